@@ -1,0 +1,1 @@
+"""Matrix files, scenario files and flags, as typed values."""

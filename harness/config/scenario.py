@@ -1,0 +1,203 @@
+"""The model of scenario.yaml: a documented failure's symptoms, cases and expectations."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Self
+
+import regex
+from packaging.version import Version
+from pydantic import Field, ValidationInfo, model_validator
+
+from harness.config import document
+from harness.config.document import Many, Misplaced, Section, choice, from_text
+from harness.config.matrix import DeviceName, PlatformName
+from harness.config.platforms import Device, Platform
+from harness.config.releases import parse_version
+from harness.errors import nearest
+from harness.outcomes import Cause, Level, Outcome, Role
+
+
+def parse_pattern(text: str) -> str:
+    try:
+        matches_nothing = regex.compile(text).search("", timeout=1)
+    except (regex.error, RecursionError, OverflowError, TimeoutError) as error:
+        raise ValueError(f"'{text}' is not a regular expression: {error}.") from None
+    if matches_nothing:
+        raise ValueError(f"the pattern '{text}' matches empty text, so any output would match.")
+    return text
+
+
+def parse_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", text):
+        raise ValueError(f"'{text}' is not a name. Use letters, digits, dots and hyphens.")
+    return text
+
+
+def parse_variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise ValueError(f"'{text}' is not the name of an environment variable.")
+    return text
+
+
+def _parse_signal(text: str) -> str:
+    name = "SIG" + text.strip().upper().removeprefix("SIG")
+    known = ["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGKILL", "SIGSEGV", "SIGTERM", "SIGTRAP"]
+    if name not in known:
+        raise ValueError(f"unknown signal '{text}'. {nearest(text, known)}")
+    return name
+
+
+Pattern = Annotated[str, from_text(parse_pattern)]
+Name = Annotated[str, from_text(parse_name)]
+
+
+class Trigger(StrEnum):
+    REPORTED = "reported"
+    OTHER = "other"
+
+
+class Symptom(Section):
+    """How a failure shows itself. `log` stands alone, or narrows a signal, exit or timeout."""
+
+    exception: Pattern | None = None
+    log: Pattern | None = None
+    signal: Annotated[str, from_text(_parse_signal)] | None = None
+    exit: int | None = None
+    timeout: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_meaning(self) -> Self:
+        if len(self.causes) > 1 or (self.exception and self.log):
+            raise ValueError("a symptom is one of: an exception, a signal, an exit, a timeout.")
+        if not self.causes and not self.log:
+            raise ValueError("a symptom needs `exception`, `log`, `signal`, `exit` or `timeout`.")
+        return self
+
+    @property
+    def pattern(self) -> str | None:
+        return self.exception or self.log
+
+    @property
+    def causes(self) -> set[Cause]:
+        """The endings that can be this symptom."""
+        declared = {
+            Cause.EXCEPTION: self.exception is not None,
+            Cause.SIGNAL: self.signal is not None,
+            Cause.EXIT: self.exit is not None,
+            Cause.TIMEOUT: self.timeout,
+        }
+        return {cause for cause, present in declared.items() if present}
+
+
+class Match(Symptom):
+    """The symptom of `--match`: one pattern, however the script ends."""
+
+    @property
+    def causes(self) -> set[Cause]:
+        return set(Cause)
+
+
+class Expectation(Section):
+    """What holds from the release `since` until a later expectation takes over."""
+
+    since: Annotated[str, from_text(lambda text: parse_version(text).base_version)] = "0.0"
+    platform: Many[PlatformName] = ()
+    device: Many[DeviceName] = ()
+    outcome: Annotated[Outcome, from_text(choice(Outcome, "outcome"))]
+    symptom: str | None = None
+    level: Annotated[Level, from_text(choice(Level, "level"))] | None = None
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.outcome is Outcome.ERROR:
+            raise Misplaced("`error` is a fault of the harness and cannot be expected.", "outcome")
+        if self.outcome is Outcome.SKIP and not self.reason:
+            raise ValueError("a `skip` needs a `reason`.")
+        if self.outcome is Outcome.WARN and not self.symptom:
+            raise ValueError("a `warn` needs the `symptom` that is printed.")
+        if self.symptom and self.outcome not in (Outcome.WARN, Outcome.FAIL):
+            raise Misplaced(f"a `{self.outcome}` has no symptom.", "symptom")
+        if self.level and self.outcome is not Outcome.WARN:
+            raise Misplaced("only a `warn` has a level.", "level")
+        return self
+
+    @property
+    def precedence(self) -> tuple[bool, bool, Version]:
+        return bool(self.platform), bool(self.device), Version(self.since)
+
+    def clashes_with(self, other: Self) -> bool:
+        return (
+            self.precedence == other.precedence
+            and bool(not self.platform or set(self.platform) & set(other.platform))
+            and bool(not self.device or set(self.device) & set(other.device))
+        )
+
+
+class Case(Section):
+    role: Annotated[Role, from_text(choice(Role, "role"))]
+    summary: str
+    trigger: Annotated[Trigger, from_text(choice(Trigger, "trigger"))] | None = None
+    script: str | None = None
+    args: Many[str] = ()
+    env: dict[Annotated[str, from_text(parse_variable)], str] = {}
+    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+    fresh: bool = False
+    expect: Many[Expectation] = ()
+
+    @model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        if self.role is Role.REPRODUCTION and self.trigger is None:
+            raise ValueError("a reproduction needs `trigger: reported` or `trigger: other`.")
+        for position, expectation in enumerate(self.expect):
+            if any(expectation.clashes_with(earlier) for earlier in self.expect[:position]):
+                raise Misplaced("an earlier expectation covers the same cells.", "expect", position)
+        return self
+
+    def script_for(self, name: str) -> str:
+        return (self.script or name.replace("-", "_") + ".py").replace("\\", "/")
+
+    def expectation(
+        self, version: Version, platform: Platform, device: Device
+    ) -> Expectation | None:
+        """The most specific that applies, then the newest. 2.16.0rc0 counts as 2.16."""
+        release = Version(version.base_version)
+        applying = [
+            expectation
+            for expectation in self.expect
+            if Version(expectation.since) <= release
+            and platform in (expectation.platform or Platform)
+            and device in (expectation.device or Device)
+        ]
+        return max(applying, key=lambda expectation: expectation.precedence, default=None)
+
+
+class ScenarioFile(Section):
+    format: int = document.FORMAT
+    title: str
+    report: str | None = None
+    cause: str
+    symptoms: dict[Name, Symptom] = {}
+    cases: dict[Name, Case] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _refers_to_what_exists(self, info: ValidationInfo) -> Self:
+        for name, case in self.cases.items():
+            if isinstance(info.context, Path):
+                _check_script(info.context, name, case)
+            for position, expected in enumerate(case.expect):
+                if expected.symptom and expected.symptom not in self.symptoms:
+                    advice = nearest(expected.symptom, self.symptoms)
+                    problem = f"unknown symptom '{expected.symptom}'. {advice}"
+                    raise Misplaced(problem, "cases", name, "expect", position, "symptom")
+        return self
+
+
+def _check_script(folder: Path, name: str, case: Case) -> None:
+    script = Path(case.script_for(name))
+    if script.is_absolute() or ".." in script.parts:
+        raise Misplaced(f"'{script}' is outside the scenario's folder.", "cases", name, "script")
+    if not (folder / script).is_file():
+        advice = nearest(str(script), sorted(path.name for path in folder.glob("*.py")))
+        raise Misplaced(f"there is no script '{script}'. {advice}", "cases", name, "script")

@@ -1,0 +1,128 @@
+"""Parse YAML into text, lists and mappings, and remember the line of each.
+
+Every scalar stays text, because YAML's own typing reads the release 2.10 as the number 2.1.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from harness.errors import UsageError
+from harness.files import read_text
+
+MAX_DEPTH = 32
+MAX_VALUES = 200_000  # With aliases expanded.
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@dataclass(frozen=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node] | None"
+    line: int
+    size: int = 1
+    height: int = 1
+
+    def plain(self) -> object:
+        if isinstance(self.value, list):
+            return [item.plain() for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: item.plain() for key, item in self.value.items()}
+        return self.value
+
+    def line_of(self, path: Sequence[str | int]) -> int:
+        """The line of the value at `path`, or of the nearest one around it."""
+        node = self
+        for step in path:
+            if isinstance(node.value, list) and isinstance(step, int):
+                node = node.value[step] if step < len(node.value) else node
+            elif isinstance(node.value, dict):
+                folded = {key.lower(): item for key, item in node.value.items()}
+                node = folded.get(str(step).lower(), node)
+        return node.line
+
+
+def parse(path: Path) -> Node:
+    text = read_text(path)
+    try:
+        return _Builder(path, yaml.parse(text, Loader=_LOADER)).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
+        advice = " Indent with spaces, not tabs." if tabbed else ""
+        raise UsageError(f"{path}:{line + 1}: not valid YAML: {error.problem}.{advice}") from error
+    except yaml.YAMLError as error:
+        raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from error
+
+
+class _Builder:
+    def __init__(self, path: Path, events: Iterator[yaml.Event]) -> None:
+        self._path = path
+        self._events = events
+        self._anchors: dict[str, Node] = {}
+
+    def document(self) -> Node:
+        documents = [
+            self._node(next(self._events), depth=1)
+            for event in self._events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+        filled = [document for document in documents if document.value is not None]
+        if not filled:
+            raise self._error(1, "the file is empty")
+        if len(filled) > 1:
+            raise self._error(filled[1].line, "a second YAML document starts here; keep one")
+        return filled[0]
+
+    def _node(self, event: yaml.Event, depth: int) -> Node:
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        if depth > MAX_DEPTH:
+            raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH}")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(line, f"the alias *{event.anchor} has no anchor before it")
+            return self._anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            empty = not event.style and event.value in ("", "~", "null")
+            node = Node(None if empty else event.value, line)
+        else:
+            node = self._collection(event, line, depth)
+        if anchor := getattr(event, "anchor", None):
+            self._anchors[anchor] = node
+        return node
+
+    def _collection(self, start: yaml.Event, line: int, depth: int) -> Node:
+        items = []
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            items.append(self._node(event, depth + 1))
+        size = 1 + sum(item.size for item in items)
+        height = 1 + max((item.height for item in items), default=0)
+        if size > MAX_VALUES:
+            raise self._error(line, f"expands past the limit of {MAX_VALUES} values")
+        if height > MAX_DEPTH:
+            raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH}")
+        is_list = isinstance(start, yaml.SequenceStartEvent)
+        return Node(items if is_list else self._mapping(items), line, size, height)
+
+    def _mapping(self, items: list[Node]) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for key, item in zip(items[::2], items[1::2], strict=True):
+            if not isinstance(key.value, str):
+                raise self._error(key.line, "a key must be text")
+            if key.value in own:
+                first = own[key.value].line
+                raise self._error(key.line, f"'{key.value}' is already set on line {first}")
+            if key.value != "<<":
+                own[key.value] = Node(item.value, key.line, item.size, item.height)
+                continue
+            for source in item.value if isinstance(item.value, list) else [item]:
+                if not isinstance(source.value, dict):
+                    raise self._error(key.line, "only mappings can be merged with <<")
+                merged = source.value | merged
+        return merged | own
+
+    def _error(self, line: int, problem: str) -> UsageError:
+        return UsageError(f"{self._path}:{line}: {problem}.")

@@ -1,0 +1,62 @@
+"""Every error that a user can meet, with the exit code that it leads to."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    SURPRISE = 1
+    USAGE = 2
+    NO_ANSWER = 3
+    INTERRUPTED = 130
+
+
+class HarnessError(Exception):
+    """An error whose text is the whole message: the cause, then what to do about it."""
+
+    exit = Exit.NO_ANSWER
+
+
+class UsageError(HarnessError):
+    """A flag or a file is wrong, so nothing ran."""
+
+    exit = Exit.USAGE
+
+
+class StaleLock(UsageError):
+    """A committed lock no longer describes the environment that it is named after."""
+
+
+class NewerFormat(UsageError):
+    """A stored file comes from a later release of the harness, and is left untouched."""
+
+    def __init__(self, source: object, found: object, known: int) -> None:
+        super().__init__(
+            f"{source} has format {found}, and this tf-harness reads up to format {known}. "
+            "Upgrade tf-harness to open it."
+        )
+
+
+class Unavailable(HarnessError):
+    """The thing cannot exist or cannot run here. Its cells are `skip`."""
+
+
+class Fault(HarnessError):
+    """The harness could not do its part. Its cells are `error`: nothing is known of TensorFlow."""
+
+
+class Interrupted(HarnessError):
+    exit = Exit.INTERRUPTED
+
+    def __init__(self) -> None:
+        super().__init__("the run was interrupted")
+
+
+def nearest(value: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the closest valid value, or all of them when none is close."""
+    choices = list(valid)
+    if close := difflib.get_close_matches(value.lower(), choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."

@@ -1,0 +1,88 @@
+"""Read text as people save it, and write or remove files without leaving half of one."""
+
+import codecs
+import os
+import shutil
+import stat
+import uuid
+from pathlib import Path
+
+from harness.errors import UsageError
+
+MEGABYTE = 1024 * 1024
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark is a prefix of this one.
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_text(path: Path, limit: int = MEGABYTE) -> str:
+    """The file's text with Unix line ends, whichever editor or shell wrote it."""
+    try:
+        with path.open("rb") as file:
+            # A file's size is no bound: it may be a pipe.
+            data = b"".join(_chunks(file.fileno(), limit))
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
+    if len(data) > limit:
+        raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
+    encoding = encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if encoding != "utf-8":
+            raise UsageError(f"{path}: not valid {encoding} text. Save it as UTF-8.") from error
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _chunks(descriptor: int, limit: int) -> list[bytes]:
+    chunks = []
+    while limit >= 0 and (chunk := os.read(descriptor, MEGABYTE)):
+        chunks.append(chunk)
+        limit -= len(chunk)
+    return chunks
+
+
+def encoding_of(start: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding
+    if start[1:4:2] == b"\0\0":
+        return "utf-16-le"
+    if start[0:4:2] == b"\0\0":
+        return "utf-16-be"
+    return "utf-8"
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a reader sees the old text or the new."""
+    data = text.encode("utf-8", "backslashreplace")
+    if path.exists() and not path.is_file():  # /dev/stdout or a pipe is written, not replaced.
+        path.write_bytes(data)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove a folder, including the parts of it that a case has made read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        return
+    for parent, folders, names in os.walk(folder):
+        # On Windows a file's own mode protects it; elsewhere only its folder's does.
+        for name in folders + names if os.name == "nt" else folders:
+            if not (path := Path(parent, name)).is_symlink():
+                path.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder)

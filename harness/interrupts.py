@@ -1,0 +1,77 @@
+"""Stop the work of every thread when the process is asked to end."""
+
+import contextlib
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from harness.errors import Interrupted
+
+_requested = threading.Event()
+_expected = threading.Event()
+_stoppers: list[Callable[[], object]] = []
+
+
+def request() -> None:
+    _requested.set()
+    for stop in list(_stoppers):
+        with contextlib.suppress(Exception):  # One that has ended must not shield the rest.
+            stop()
+
+
+def requested() -> bool:
+    return _requested.is_set()
+
+
+def check() -> None:
+    if requested():
+        raise Interrupted
+
+
+def is_expected() -> bool:
+    return _expected.is_set()
+
+
+@contextlib.contextmanager
+def expected() -> Iterator[None]:
+    """The block watches for a request itself, and must not be broken into."""
+    _expected.set()
+    try:
+        yield
+    finally:
+        _expected.clear()
+
+
+@contextlib.contextmanager
+def stopped_by(stop: Callable[[], object]) -> Iterator[None]:
+    """Have `stop` called if an interrupt comes during the block."""
+    _stoppers.append(stop)
+    try:
+        check()
+        yield
+    finally:
+        _stoppers.remove(stop)
+
+
+def run(
+    command: Sequence[str | Path], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end and capture its output. An interrupt ends the program too."""
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+        env=env,
+        cwd=cwd,
+    ) as process:
+        try:
+            with stopped_by(process.terminate):
+                output, errors = process.communicate()
+        finally:
+            process.terminate()
+    check()
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
