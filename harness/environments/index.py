@@ -1,0 +1,115 @@
+"""List a distribution's wheels from the package index, and remember the list for offline use."""
+
+import contextlib
+import datetime
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.tags import Tag
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
+from pydantic import TypeAdapter, ValidationError
+
+from harness import places
+from harness.environments import uv
+from harness.errors import Fault
+from harness.files import write_text
+
+FRESH_SECONDS = 15 * 60
+
+_Row = tuple[str, datetime.datetime | None, bool]  # File name, upload time, yanked.
+_ROWS = TypeAdapter(list[_Row])
+
+
+@dataclass(frozen=True)
+class Published:
+    """One wheel on the index."""
+
+    distribution: str
+    version: Version
+    tags: frozenset[Tag]
+    uploaded: datetime.datetime | None
+    yanked: bool = False
+
+
+class Index:
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._known: dict[str, list[Published]] = {}
+        self._mutex = threading.Lock()
+        self._down: Fault | None = None
+
+    def wheels(self, distribution: str) -> list[Published]:
+        with self._mutex:
+            if distribution not in self._known:
+                self._known[distribution] = _parse(distribution, self._rows(distribution))
+            return self._known[distribution]
+
+    def _rows(self, distribution: str) -> list[_Row]:
+        urls = uv.without_credentials(" ".join(uv.index_urls()))
+        folder = places.cache() / "index" / hashlib.sha256(urls.encode()).hexdigest()[:12]
+        file = folder / f"{distribution}.json"
+        remembered = _remembered(file)
+        if remembered is not None and time.time() - file.stat().st_mtime < FRESH_SECONDS:
+            return remembered
+        try:
+            if self._down:
+                raise self._down
+            rows = fetch_files(distribution)
+        except Fault as fault:
+            if remembered is None:
+                raise
+            if not self._down:
+                day = datetime.date.fromtimestamp(file.stat().st_mtime)
+                self._notify(f"The package index does not answer; using its list of {day}.")
+            self._down = fault
+            return remembered
+        with contextlib.suppress(OSError):
+            write_text(file, _ROWS.dump_json(rows).decode())
+        return rows
+
+
+def _remembered(file: Path) -> list[_Row] | None:
+    try:
+        return _ROWS.validate_json(file.read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def fetch_files(distribution: str) -> list[_Row]:
+    """Like uv, take the first index that has the distribution."""
+    import pypi_simple  # Slow to import, and a run from locks never needs it.
+    import requests
+
+    for url in uv.index_urls():
+        try:
+            with pypi_simple.PyPISimple(url) as client:
+                client.s.verify = os.environ.get("REQUESTS_CA_BUNDLE") or uv.certificates() or True
+                page = client.get_project_page(distribution, timeout=(10, 60))
+        except pypi_simple.NoSuchProjectError:
+            continue
+        except (
+            requests.RequestException,
+            pypi_simple.UnsupportedRepoVersionError,
+            ValueError,
+        ) as error:
+            response = getattr(error, "response", None)
+            what = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+            where = uv.without_credentials(url)
+            raise Fault(f"The package index {where} does not answer ({what}).") from None
+        return [(file.filename, file.upload_time, file.is_yanked) for file in page.packages]
+    return []
+
+
+def _parse(distribution: str, rows: list[_Row]) -> list[Published]:
+    wheels = []
+    for filename, uploaded, yanked in rows:
+        with contextlib.suppress(InvalidWheelFilename):
+            _, version, _, tags = parse_wheel_filename(filename)
+            wheels.append(Published(distribution, version, tags, uploaded, yanked))
+    return wheels

@@ -1,0 +1,71 @@
+"""Build the folder that a lock describes, for this machine's platform or for another."""
+
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+from harness import interrupts, places
+from harness.config.platforms import host_platform
+from harness.config.recipe import Recipe
+from harness.config.releases import Wheel
+from harness.environments import conda, uv
+from harness.environments.lock import Lock
+from harness.environments.pythons import executable, host_python, site_packages
+from harness.errors import Fault
+
+
+def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: bool) -> None:
+    """Files are hard links into the download cache, so damage to one is damage to both."""
+    platform = lock.request.platform
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as temporary:
+        work = Path(temporary)
+        downloads = work if distrust_downloads else places.cache() / "downloads"
+        conda.install(lock.conda, platform, folder, downloads / "conda")
+        (work / "lock.txt").write_text(_requirements(recipe, lock), "utf-8")
+        command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
+        command.append(f"--cache-dir={downloads / 'uv'}")
+        packages = folder / site_packages(platform, lock.python)
+        if platform is host_platform():
+            python = folder / executable(platform)
+        else:
+            python = host_python(lock.python)
+            command += [
+                f"--target={packages}",
+                f"--python-version={lock.python}",
+                f"--python-platform={uv.PLATFORMS[platform]}",
+            ]
+        uv.run([*command, f"--python={python}"], work)
+    _compile(python, packages.parent)
+    _open_to_all(folder)
+
+
+def _requirements(recipe: Recipe, lock: Lock) -> str:
+    lines = []
+    for package in lock.packages:
+        source = f"=={package.version}"
+        if package.name == lock.distribution and isinstance(recipe.release, Wheel):
+            source = f" @ {recipe.release.path.as_uri()}"
+        lines.append(f"{package.name}{source} --hash=sha256:{package.sha256}\n")
+    return "".join(lines)
+
+
+def _compile(python: Path, library: Path) -> None:
+    """Without bytecode an import takes four times as long, and a case cannot write any.
+
+    Packages carry files that do not compile, so only a killed compiler is a fault.
+    """
+    unused = r"[\\/](tests?|idlelib|lib2to3)[\\/].*test[^\\/]*\.py$"
+    command: list[str | Path] = [python, "-I", "-m", "compileall", "-qq", "-x", unused, library]
+    if interrupts.run(command).returncode not in (0, 1):
+        raise Fault("Python was killed while it compiled the environment.")
+
+
+def _open_to_all(folder: Path) -> None:
+    """A container's user is not the folder's owner, whose umask may shut others out."""
+    if os.name == "nt" or folder.stat().st_mode & stat.S_IROTH:
+        return
+    for path in (folder, *folder.rglob("*")):
+        if not path.is_symlink():
+            mode = path.stat().st_mode
+            path.chmod(mode | (0o555 if mode & stat.S_IXUSR else 0o444))

@@ -1,0 +1,136 @@
+"""A lock: every file of an environment by name, version and SHA-256, and no URL."""
+
+import datetime
+import functools
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Self
+
+from packaging.version import Version
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from harness.config.platforms import Platform
+from harness.config.recipe import Recipe
+from harness.errors import NewerFormat, StaleLock
+from harness.files import read_text
+
+FORMAT = 1
+
+# A lock's words end up in a requirements file and in URLs, so none may hold a separator.
+Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.+!=-]*$")]
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Request(_Part):
+    """What was asked for. A lock is stale when this differs from its recipe."""
+
+    tensorflow: str
+    platform: Platform
+    cuda: str | None
+    python: str | None
+    deps: str
+    requirements: tuple[str, ...]
+    wheel_sha256: str | None
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> Self:
+        return cls(
+            tensorflow=str(recipe.version),
+            platform=recipe.target,
+            cuda=recipe.cuda,
+            python=recipe.python,
+            deps=recipe.deps,
+            requirements=recipe.requirements,
+            wheel_sha256=recipe.wheel_sha256,
+        )
+
+
+class Package(_Part):
+    name: Word
+    version: Word
+    file: Word
+    sha256: Sha256
+
+
+class CondaPackage(Package):
+    subdir: Word
+
+
+class Lock(_Part):
+    format: int = FORMAT
+    request: Request
+    distribution: Word
+    as_of: datetime.datetime
+    """No dependency is newer than this, except those that were asked for by name."""
+    settled: bool
+    """False when `as_of` is the moment of locking, so that a later lock would differ."""
+    conda: tuple[CondaPackage, ...]
+    packages: tuple[Package, ...]
+
+    @property
+    def python(self) -> str:
+        return next(package.version for package in self.conda if package.name == "python")
+
+    @property
+    def versions(self) -> dict[str, str]:
+        libraries = [package for package in self.conda if package.name in ("cudatoolkit", "cudnn")]
+        return {package.name: package.version for package in (*self.packages, *libraries)}
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Equal for locks that install the same files."""
+        content = self.model_dump_json(include={"conda", "packages"})
+        return hashlib.sha256(f"{self.request.platform}{content}".encode()).hexdigest()
+
+    def text(self) -> str:
+        """JSON with a package to a line, which makes a change easy to review."""
+        fields = []
+        for key, value in self.model_dump(mode="json").items():
+            if isinstance(value, list):
+                rows = ",\n".join(f"    {json.dumps(row)}" for row in value)
+                fields.append(f'  "{key}": [\n{rows}\n  ]')
+            else:
+                fields.append(f'  "{key}": {json.dumps(value)}')
+        return "{\n" + ",\n".join(fields) + "\n}\n"
+
+
+def read_lock(path: Path, recipe: Recipe) -> Lock:
+    """The lock in `path`, provided that it still answers `recipe`."""
+    try:
+        data = json.loads(read_text(path))
+        if (
+            isinstance(data, dict)
+            and isinstance(found := data.get("format"), int)
+            and found > FORMAT
+        ):
+            raise NewerFormat(path, found, FORMAT)
+        lock = Lock.model_validate(data)
+        problem = _mismatch(lock, Request.of(recipe))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        problem = f"{'.'.join(map(str, error['loc']))}: {error['msg']}"
+    except (ValueError, RecursionError) as error:
+        problem = f"it cannot be read: {error}"
+    if problem:
+        raise StaleLock(f"{path} is stale: {problem}. Run `tf-harness lock` to write it again.")
+    return lock
+
+
+def _mismatch(lock: Lock, request: Request) -> str | None:
+    for field, wanted in request:
+        if (locked := getattr(lock.request, field)) != wanted:
+            return f"it was made for {field} {locked}, not {wanted}"
+    pinned = lock.versions.get(lock.distribution)
+    if pinned is None or Version(pinned) != Version(request.tensorflow):
+        return f"it does not hold {lock.distribution} {request.tensorflow}"
+    if not any(package.name == "python" for package in lock.conda):
+        return "it holds no Python"
+    for package in (*lock.conda, *lock.packages):
+        if package.name == lock.distribution and package.version not in package.file:
+            return f"{package.file} is not {package.name} {package.version}"
+    return None

@@ -1,0 +1,79 @@
+"""Find a recipe's lock: a committed one, else a cached one, else a new one."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness import places
+from harness.config.recipe import Recipe
+from harness.environments import cuda, folders
+from harness.environments.index import Index
+from harness.environments.lock import Lock, read_lock
+from harness.environments.releases import find_build
+from harness.errors import Fault, StaleLock
+from harness.files import write_text
+
+UNSETTLED_LIFE = datetime.timedelta(days=1)
+
+
+def lock_file(folder: Path, recipe: Recipe) -> Path:
+    return folder / f"{recipe.lock_name}.json"
+
+
+def check_lockable(recipe: Recipe, index: Index) -> None:
+    find_build(recipe, index)
+    cuda.conda_libraries(recipe)
+
+
+def new_lock(recipe: Recipe, index: Index) -> Lock:
+    from harness.environments.resolve import resolve  # Loads rattler, which a warm run never needs.
+
+    return resolve(recipe, find_build(recipe, index))
+
+
+class Locks:
+    def __init__(self, committed: Sequence[Path], index: Index, notify: Callable[[str], None]):
+        self._committed = [*committed, places.shipped("locks")]
+        self._cached = places.cache() / "locks"
+        self._index = index
+        self._notify = notify
+
+    def committed(self, recipe: Recipe) -> Lock | None:
+        for folder in self._committed:
+            if (file := lock_file(folder, recipe)).is_file():
+                return read_lock(file, recipe)
+        return None
+
+    def existing(self, recipe: Recipe) -> Lock | None:
+        return self.committed(recipe) or self._from_cache(recipe)
+
+    def check(self, recipe: Recipe) -> None:
+        """Raise what can be known without downloading: a stale lock, no such release, no wheel."""
+        if not self.existing(recipe):
+            check_lockable(recipe, self._index)
+
+    def get(self, recipe: Recipe) -> Lock:
+        if lock := self.committed(recipe):
+            return lock
+        file = lock_file(self._cached, recipe)
+        with folders.guarded(file):
+            cached = self._from_cache(recipe)
+            now = datetime.datetime.now(datetime.UTC)
+            if cached and (cached.settled or now - cached.as_of < UNSETTLED_LIFE):
+                return cached
+            try:
+                lock = new_lock(recipe, self._index)
+            except Fault as fault:
+                if cached is None:
+                    raise
+                self._notify(f"{recipe.name}: using the lock of {cached.as_of:%Y-%m-%d}. {fault}")
+                return cached
+            write_text(file, lock.text())
+            return lock
+
+    def _from_cache(self, recipe: Recipe) -> Lock | None:
+        file = lock_file(self._cached, recipe)
+        try:
+            return read_lock(file, recipe) if file.is_file() else None
+        except StaleLock:
+            return None
