@@ -1,0 +1,1 @@
+"""Where the guest runs."""

@@ -1,0 +1,65 @@
+"""Choose the backend for each recipe. Only `auto` ever falls back."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from harness.backends.local import Local
+from harness.backends.protocol import Backend
+from harness.config.options import BackendChoice
+from harness.config.platforms import Platform
+from harness.config.recipe import Recipe
+from harness.config.releases import Newest
+from harness.errors import Fault, Unavailable
+
+if TYPE_CHECKING:
+    from harness.backends.docker import Docker
+
+
+class Backends:
+    def __init__(
+        self, choice: BackendChoice, notify: Callable[[str], None], memory: int | None = None
+    ) -> None:
+        self._choice = choice
+        self._notify = functools.cache(notify)  # Each thing is said once.
+        self._memory = memory
+
+    @property
+    def platform(self) -> Platform:
+        return self._candidates[0].platform
+
+    def for_recipe(self, recipe: Recipe) -> Backend:
+        obstacles = []
+        for backend in self._candidates:
+            if obstacle := backend.obstacle(recipe):
+                obstacles.append(obstacle)
+                continue
+            if obstacles:
+                self._went_local(obstacles[0])
+            return backend
+        raise Unavailable(obstacles[-1])
+
+    @functools.cached_property
+    def _candidates(self) -> list[Backend]:
+        if self._choice is BackendChoice.LOCAL:
+            return [Local()]
+        try:
+            docker = self._docker()
+        except Fault as fault:
+            if self._choice is BackendChoice.DOCKER:
+                raise Fault(f"The Docker backend cannot be used: {fault}.") from fault
+            self._went_local(str(fault))
+            return [Local()]
+        return [docker] if self._choice is BackendChoice.DOCKER else [docker, Local()]
+
+    def _docker(self) -> "Docker":
+        from harness.backends.docker import Docker  # The SDK is slow to import.
+
+        docker = Docker(self._notify, self._memory)
+        docker.sweep()
+        if self._choice is BackendChoice.AUTO:
+            docker.prepare(Recipe(Newest(nightly=False), docker.platform))
+        return docker
+
+    def _went_local(self, reason: str) -> None:
+        self._notify(f"Using the local backend, where cases are not contained: {reason}.")

@@ -1,0 +1,152 @@
+"""The Docker backend: each batch gets a container, with its environment mounted read-only."""
+
+import contextlib
+import hashlib
+import socket
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from docker.models.containers import Container
+from docker.types import DeviceRequest, LogConfig, Mount
+from docker.utils.socket import STDOUT, SocketError, frames_iter
+
+from harness import places
+from harness.backends import invocation
+from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
+from harness.backends.gpus import host_gpus
+from harness.backends.images import Images
+from harness.backends.protocol import GUEST, Launch, Setting
+from harness.config.platforms import parse_platform
+from harness.config.recipe import Recipe
+from harness.environments import scratch
+from harness.errors import Fault
+
+NOBODY = "65534:65534"
+PROCESS_LIMIT = 1024
+PROCESSES_PER_CORE = 32  # Threads count too, and TensorFlow starts several pools of them.
+MEMORY_SHARE = 0.8
+
+_LOCAL_ENGINES = ("http+docker://localhost", "http+docker://localnpipe")
+
+
+class Docker:
+    name = "docker"
+
+    def __init__(self, notify: Callable[[str], None], memory: int | None = None) -> None:
+        self.client = connect()
+        with asking_engine("describe itself"):
+            self._info = self.client.info()
+        try:
+            self.platform = parse_platform(f"{self._info['OSType']}-{self._info['Architecture']}")
+        except ValueError as error:
+            raise Fault("TensorFlow has no wheels for the Docker engine's platform") from error
+        if self.platform.system != "linux":
+            raise Fault("the Docker engine is set to Windows containers")
+        if self.client.api.base_url not in _LOCAL_ENGINES:
+            raise Fault("the Docker engine is remote, and cannot mount this machine's environments")
+        self.images = Images(self.client, notify)
+        self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
+        self._cache = hashlib.sha256(bytes(places.cache())).hexdigest()[:12]
+
+    @property
+    def version(self) -> str:
+        return str(self._info["ServerVersion"])
+
+    def gpus(self) -> list[str]:
+        return host_gpus()
+
+    def obstacle(self, recipe: Recipe) -> str | None:
+        if recipe.target is not self.platform:
+            return f"the Docker engine cannot run {recipe.target}"
+        return None
+
+    def prepare(self, recipe: Recipe) -> Setting:
+        return Setting(image=self._image(recipe))
+
+    def start(self, launch: Launch) -> "ContainerGuest":
+        supervisor = invocation.supervisor_command(launch, "/env", "/in", "/work/batch")
+        gpus = [launch.gpu] if launch.gpu else []
+        image = self._image(launch.environment.recipe)
+        with asking_engine("create a container"):
+            container = self.client.containers.create(
+                image,
+                [supervisor[0], "-S", "-m", GUEST, "entry", "--", *supervisor],
+                working_dir="/in",
+                environment=invocation.variables(launch, "/env", "0" if gpus else None),
+                mounts=[
+                    Mount("/env", str(launch.environment.folder), type="bind", read_only=True),
+                    Mount("/in", str(launch.inputs), type="bind", read_only=True),
+                ],
+                device_requests=[
+                    DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]]) for gpu in gpus
+                ],
+                network_mode="bridge" if launch.network else "none",
+                labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
+                **self._containment(),
+            )
+        return ContainerGuest(container)
+
+    def sweep(self) -> None:
+        """Remove the containers of this cache's dead runs."""
+        with contextlib.suppress(*ENGINE_ERRORS):
+            ours = self.client.api.containers(all=True, filters={"label": f"{LABEL}={self._cache}"})
+            for container in ours:
+                if not scratch.is_live(container["Labels"][f"{LABEL}.owner"]):
+                    self.client.api.remove_container(container["Id"], v=True, force=True)
+
+    def _image(self, recipe: Recipe) -> str:
+        return self.images.get("linux", recipe.image)
+
+    def _containment(self) -> dict[str, Any]:
+        return {
+            "user": NOBODY,
+            "cap_drop": ["ALL"],
+            "security_opt": ["no-new-privileges"],
+            "mem_limit": self._memory,
+            "memswap_limit": self._memory,
+            "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
+            "shm_size": "1g",
+            "log_config": LogConfig(type="none"),
+            "use_config_proxy": False,
+            # When the host goes, the entry's input closes, and the container removes itself.
+            "stdin_open": True,
+            "auto_remove": True,
+        }
+
+
+class ContainerGuest:
+    def __init__(self, container: Container) -> None:
+        self._container = container
+        self._troubles = b""
+        self._stream: Any = None
+        try:
+            with asking_engine("start a container"):
+                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+                self._stream = container.attach_socket(params=streams)
+                container.start()
+        except Fault:
+            self.close()
+            raise
+
+    def messages(self) -> Iterator[bytes]:
+        try:
+            for stream, data in frames_iter(self._stream, tty=False):  # type: ignore[no-untyped-call]
+                if stream == STDOUT:
+                    yield data
+                else:
+                    self._troubles = (self._troubles + data)[-4096:]
+        except (*ENGINE_ERRORS, SocketError):
+            self._troubles += b"\nthe connection to the Docker engine dropped"
+
+    def stop(self) -> None:
+        """Hanging up ends the container, and works when the engine no longer answers."""
+        with contextlib.suppress(OSError, AttributeError):
+            getattr(self._stream, "_sock", self._stream).shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> str:
+        self.stop()
+        with contextlib.suppress(*ENGINE_ERRORS):
+            self._container.remove(v=True, force=True)
+        with contextlib.suppress(*ENGINE_ERRORS, AttributeError):
+            self._stream._response.close()
+        return self._troubles.decode("utf-8", "replace")

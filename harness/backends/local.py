@@ -1,0 +1,110 @@
+"""The local backend: the guest is a process of this machine, run as the user."""
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import guest
+from harness.backends import invocation
+from harness.backends.gpus import host_gpus
+from harness.backends.protocol import GUEST, Launch, Setting
+from harness.config.platforms import Platform, host_platform
+from harness.config.recipe import Recipe
+from harness.errors import Fault
+
+# Without these, Python cannot start on Windows or start another program.
+_WINDOWS_NEEDS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+
+
+class Local:
+    name = "local"
+
+    @property
+    def platform(self) -> Platform:
+        return host_platform()
+
+    def gpus(self) -> list[str]:
+        return host_gpus()
+
+    def obstacle(self, recipe: Recipe) -> str | None:
+        if recipe.image:
+            return "an `image` needs the Docker backend"
+        if recipe.target is not self.platform:
+            return f"this machine cannot run {recipe.target}"
+        return None
+
+    def prepare(self, recipe: Recipe) -> Setting:
+        return Setting(cuts_network=can_cut_network())
+
+    def start(self, launch: Launch) -> "LocalGuest":
+        prefix = str(launch.environment.folder)
+        work = launch.folder / "work"
+        command = invocation.supervisor_command(launch, prefix, str(launch.inputs), str(work))
+        variables = invocation.variables(launch, prefix, launch.gpu)
+        if sys.platform == "win32":
+            variables |= {name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ}
+            variables["PATH"] += f";{os.environ['SYSTEMROOT']}\\System32"
+        else:
+            options = ["--cut-network"] if can_cut_network() and not launch.network else []
+            command = [sys.executable, "-S", "-m", GUEST, "entry", *options, "--", *command]
+        return LocalGuest(command, variables, launch.inputs)
+
+
+@functools.cache
+def can_cut_network() -> bool:
+    if sys.platform != "linux":
+        return False
+    attempt = [sys.executable, "-B", "-S", "-c", "import network; network.cut()"]
+    folder = Path(guest.__file__).parent
+    return subprocess.run(attempt, cwd=folder, env={}, capture_output=True).returncode == 0
+
+
+class LocalGuest:
+    def __init__(self, command: list[str], variables: dict[str, str], folder: Path) -> None:
+        # Out of reach of the terminal's Ctrl-C, which would otherwise read as a failing case.
+        try:
+            self._process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        except OSError as error:
+            raise Fault(f"{command[0]} cannot be started: {error.strerror}") from error
+        self._troubles = b""
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def messages(self) -> Iterator[bytes]:
+        while self._process.stdout and (data := self._process.stdout.read(1 << 20)):
+            yield data
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def close(self) -> str:
+        self.stop()
+        for pipe in (self._process.stdin, self._process.stdout):
+            if pipe:
+                pipe.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=30)
+        self._process.kill()
+        self._listener.join(timeout=5)
+        return self._troubles.decode("utf-8", "replace")
+
+    def _listen(self) -> None:
+        if pipe := self._process.stderr:
+            with pipe:
+                while data := pipe.read(4096):
+                    self._troubles = (self._troubles + data)[-4096:]

@@ -1,0 +1,68 @@
+"""What a backend must be able to do, and what it is given to do it with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from harness.config.platforms import Platform
+from harness.config.recipe import Recipe
+from harness.environments.cache import Environment
+
+GUEST = "_tf_harness"
+"""The name of the guest's package among a batch's inputs."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    environment: Environment
+    folder: Path
+    """The batch's own folder on the host. `inputs` is inside it."""
+    owner: str
+    network: bool = False
+    gpu: str | None = None
+
+    @property
+    def inputs(self) -> Path:
+        return self.folder / "in"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a backend runs an environment. It is recorded with the results."""
+
+    image: str | None = None
+    emulation: str | None = None
+    cuts_network: bool = True
+
+
+class Guest(Protocol):
+    """A running supervisor."""
+
+    def messages(self) -> Iterator[bytes]:
+        """Its channel, in pieces of any size, until it ends."""
+
+    def stop(self) -> None:
+        """End it and all that it started. Any thread may call this, at any time."""
+
+    def close(self) -> str:
+        """Stop it, release what it holds, and return what it said of its own troubles."""
+
+
+class Backend(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def platform(self) -> Platform:
+        """The platform that it runs when none is named."""
+
+    def gpus(self) -> list[str]: ...
+
+    def obstacle(self, recipe: Recipe) -> str | None:
+        """Why it cannot run the recipe. Nothing is downloaded to find out."""
+
+    def prepare(self, recipe: Recipe) -> Setting:
+        """Build what it needs around the recipe's environment."""
+
+    def start(self, launch: Launch) -> Guest: ...

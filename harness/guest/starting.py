@@ -1,0 +1,87 @@
+"""The two ways to start a case: as a fresh Python, or as a fork of one that has TensorFlow."""
+
+import gc
+import importlib
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from typing import Any, Callable, Dict, NamedTuple, Optional
+
+from . import case
+from .channel import Channel
+from .workspace import Workspace
+
+Job = Dict[str, Any]
+
+
+class Child(NamedTuple):
+    pid: int
+    output: int
+    """The pipe that both of its streams write to."""
+    poll: Callable[[], Optional[int]]
+
+
+def fresh(job: Job, workspace: Workspace) -> Child:
+    reading, writing = os.pipe()
+    process = subprocess.Popen(
+        [sys.executable, case.__file__, workspace.record, job["script"], *job["args"]],
+        cwd=workspace.case,
+        env=dict(os.environ, **job["env"]),
+        stdin=subprocess.PIPE,  # Python under Wine cannot start on a null device.
+        stdout=writing,
+        stderr=writing,
+        start_new_session=sys.platform != "win32",
+    )
+    os.close(writing)
+    if process.stdin:
+        process.stdin.close()
+    return Child(process.pid, reading, process.poll)
+
+
+def import_tensorflow() -> bytes:
+    """Import it for all the forks to come, and return what it printed."""
+    diagnostics = os.dup(2)
+    with tempfile.TemporaryFile() as printed:
+        for stream in (1, 2):
+            os.dup2(printed.fileno(), stream)
+        try:
+            importlib.import_module("tensorflow")
+        finally:
+            for stream in (1, 2):
+                os.dup2(diagnostics, stream)
+            os.close(diagnostics)
+        if hasattr(gc, "freeze"):
+            gc.freeze()  # Or each fork would copy every page by collecting garbage on it.
+        printed.seek(0)
+        return printed.read()
+
+
+if sys.platform != "win32":
+
+    def forked(job: Job, workspace: Workspace, channel: Channel) -> Child:
+        """In the child this raises SystemExit, so that Python ends as it does after any script."""
+        reading, writing = os.pipe()
+        pid = os.fork()
+        if pid:
+            os.close(writing)
+            return Child(pid, reading, lambda: _poll(pid))
+        os.setsid()
+        channel.close()
+        for stream in (1, 2):
+            os.dup2(writing, stream)
+        os.close(reading)
+        os.close(writing)
+        os.chdir(workspace.case)
+        os.environ.update(job["env"])
+        random.seed()
+        if "numpy.random" in sys.modules:
+            sys.modules["numpy.random"].seed()
+        return case.run(workspace.record, job["script"], job["args"])
+
+    def _poll(pid: int) -> Optional[int]:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if not ended:
+            return None
+        return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

@@ -1,0 +1,83 @@
+"""End every process that a case started, including those that left its process group."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+import time
+from typing import Dict, List
+
+_PR_SET_CHILD_SUBREAPER = 36
+_KILL_ON_JOB_CLOSE = 0x2000
+_EXTENDED_LIMIT_INFORMATION = 9
+_ALL_ACCESS = 0x1FFFFF
+
+
+def adopt_orphans() -> None:
+    """On Linux a daemon then stays our descendant, where `end_descendants` finds it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_descendants() -> None:
+    if sys.platform == "linux":
+        give_up = time.monotonic() + 20
+        while time.monotonic() < give_up:
+            found = _descendants()
+            if not found:
+                return
+            for process in found:
+                with contextlib.suppress(OSError):
+                    os.kill(process, signal.SIGKILL)
+            with contextlib.suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+            time.sleep(0.005)
+
+
+def _descendants() -> List[int]:
+    children: Dict[int, List[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
+            parent = int(file.read().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(name))
+    found = children.pop(os.getpid(), [])
+    for process in found:
+        found.extend(children.pop(process, []))
+    return found
+
+
+if sys.platform == "win32":
+
+    class Family:
+        """A process and all that it starts, as a job object."""
+
+        def __init__(self, process: int) -> None:
+            self._kernel = ctypes.WinDLL("kernel32")
+            self._job = self._kernel.CreateJobObjectW(None, None)
+            limits = (ctypes.c_uint32 * 36)()
+            limits[4] = _KILL_ON_JOB_CLOSE
+            self._kernel.SetInformationJobObject(
+                self._job, _EXTENDED_LIMIT_INFORMATION, limits, ctypes.sizeof(limits)
+            )
+            handle = self._kernel.OpenProcess(_ALL_ACCESS, False, process)
+            self._kernel.AssignProcessToJobObject(self._job, handle)
+            self._kernel.CloseHandle(handle)
+
+        def end(self) -> None:
+            self._kernel.TerminateJobObject(self._job, 1)
+            self._kernel.CloseHandle(self._job)
+
+else:
+
+    class Family:
+        """A process that leads its own group, and all that it starts."""
+
+        def __init__(self, process: int) -> None:
+            self._leader = process
+
+        def end(self) -> None:
+            with contextlib.suppress(OSError):
+                os.killpg(self._leader, signal.SIGKILL)
+            end_descendants()

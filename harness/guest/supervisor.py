@@ -1,0 +1,119 @@
+"""Run a batch's cases one after another, and tell the host what each printed and how it ended."""
+
+import ast
+import contextlib
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from typing import Any, Dict, List, Optional
+
+from . import starting, strays
+from .channel import Channel
+from .starting import Child, Job
+from .workspace import Workspace
+
+_TICK = 0.01
+_HEARTBEAT = 2.0
+# What Windows gives as the exit code where other systems send a signal.
+_WINDOWS_CRASHES = {
+    0xC0000005: "SIGSEGV",
+    0xC00000FD: "SIGSEGV",
+    0xC000001D: "SIGILL",
+    0xC0000094: "SIGFPE",
+    0xC0000409: "SIGABRT",
+}
+
+
+def main(arguments: List[str]) -> None:
+    inputs, work = map(os.path.abspath, arguments)
+    with open(os.path.join(inputs, "batch.json"), encoding="utf-8") as file:
+        batch = json.load(file)
+    channel = Channel()
+    workspace = Workspace(work)
+    os.environ.update(workspace.variables())
+    strays.adopt_orphans()
+    printed_by_import = b""
+    if batch["fork"]:
+        printed_by_import = starting.import_tensorflow()
+        workspace.keep_what_is_there()
+    for job in batch["jobs"]:
+        workspace.reset(os.path.join(inputs, job["files"]))
+        channel.send("start")
+        channel.send("output", printed_by_import)
+        if sys.platform != "win32" and batch["fork"]:
+            child = starting.forked(job, workspace, channel)
+        else:
+            child = starting.fresh(job, workspace)
+        channel.send("end", **_watch(child, job, workspace, channel))
+    os._exit(0)  # TensorFlow's exit handlers have run in each case, and are slow.
+
+
+def _watch(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dict[str, Any]:
+    family = strays.Family(child.pid)
+    abandoned = threading.Event()
+    relay = threading.Thread(target=_relay, args=(child.output, channel, abandoned), daemon=True)
+    relay.start()
+    try:
+        ending = _wait(child, job, workspace, channel)
+    finally:
+        family.end()
+    relay.join(timeout=30)
+    abandoned.set()
+    ending.update(_read_record(workspace.record), disk_full=workspace.is_full())
+    return ending
+
+
+def _relay(output: int, channel: Channel, abandoned: threading.Event) -> None:
+    with open(output, "rb", buffering=0) as pipe, contextlib.suppress(BrokenPipeError):
+        for data in iter(lambda: pipe.read(1 << 20), b""):
+            if not abandoned.is_set():
+                channel.send("output", data)
+
+
+def _wait(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dict[str, Any]:
+    """Two clocks run in turn: one while Python starts and imports TensorFlow, one for the case."""
+    seconds = loading = silent = 0.0
+    before = time.monotonic()
+    code = child.poll()
+    while code is None and seconds < job["timeout"] and loading < job["import_timeout"]:
+        time.sleep(_TICK)
+        now = time.monotonic()
+        step, before = min(now - before, 5.0), now  # A machine that slept did not hang.
+        record = _read_record(workspace.record)
+        if record.get("importing") or not record.get("started"):
+            loading += step
+        else:
+            seconds += step
+        silent += step
+        if silent > _HEARTBEAT:
+            channel.send("alive")
+            silent = 0.0
+        code = child.poll()
+    name = _signal_name(code)
+    return {
+        "seconds": seconds,
+        "exit_code": None if name else code,
+        "signal": name,
+        "timed_out": code is None,
+    }
+
+
+def _signal_name(code: Optional[int]) -> Optional[str]:
+    if code is None or code >= 0:
+        return _WINDOWS_CRASHES.get(code or 0)
+    try:
+        return signal.Signals(-code).name
+    except ValueError:
+        return f"SIG{-code}"
+
+
+def _read_record(path: str) -> Dict[str, Any]:
+    facts: Dict[str, Any] = {}
+    # The last line may be half written.
+    with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
+        for line in file:
+            facts.update(ast.literal_eval(line.decode()))
+    return facts
