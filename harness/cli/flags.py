@@ -1,0 +1,130 @@
+"""The flags that several commands share, declared once as the fields of a group."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from harness.config.options import BackendChoice
+
+
+def option(name: str, metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, show_default=False, **more)
+
+
+def switch(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+Values = list[str] | None
+Targets = Annotated[
+    Values,
+    typer.Argument(
+        metavar="[SCENARIO[/CASE] | SCRIPT.py]...", help="What to run; by default, every scenario."
+    ),
+]
+MatrixFile = Annotated[
+    Path | None, option("--matrix", "FILE", "Default: ./matrix.yaml, else the shipped one.")
+]
+Profile = Annotated[str | None, option("--profile", "NAME", "One of the matrix file's profiles.")]
+Catalogue = Annotated[
+    Path | None, option("--scenarios", "DIR", "A catalogue to use instead of the shipped one.")
+]
+JsonFile = Annotated[
+    Path | None, option("--json", "FILE", "Write the answer as JSON; - is standard output.")
+]
+
+
+@dataclass(frozen=True)
+class AxisFlags:
+    platform: Annotated[
+        Values, option("--platform", "P", "Such as linux-x86_64 or windows-x86_64.")
+    ] = None
+    cuda: Annotated[Values, option("--cuda", "V", "none, tested, or a version.")] = None
+    device: Annotated[Values, option("--device", "cpu|gpu", "A GPU implies --cuda tested.")] = None
+    python: Annotated[
+        Values, option("--python", "V", "Default: the usual one for the release.")
+    ] = None
+    requirements: Annotated[
+        Values, option("--with", "REQUIREMENT", "Add or pin a package; repeatable.")
+    ] = None
+    deps: Annotated[
+        Values, option("--deps", "WHEN", "Dependencies as of: release, latest or YYYY-MM-DD.")
+    ] = None
+    image: Annotated[Values, option("--image", "BASE", "The container's base image.")] = None
+
+
+@dataclass(frozen=True)
+class RunFlags:
+    scenarios: Catalogue = None
+    match: Annotated[
+        str | None, option("--match", "REGEX", "The symptom to look for in your script.")
+    ] = None
+    backend: Annotated[
+        BackendChoice,
+        option("--backend", "auto|docker|local", "Default: auto.", case_sensitive=False),
+    ] = BackendChoice.AUTO
+    jobs: Annotated[
+        int | None, option("--jobs", "N", "Cells at once; default: the cores.", min=1, max=1024)
+    ] = None
+    timeout: Annotated[
+        float | None,
+        option("--timeout", "SECONDS", "For each cell, not counting the import; default 300."),
+    ] = None
+    env: Annotated[
+        Values, option("--env", "NAME[=VALUE]", "Pass a variable to the cases; repeatable.")
+    ] = None
+    network: Annotated[bool, switch("--network", "Let cases reach the network.")] = False
+    memory: Annotated[
+        str | None, option("--memory", "SIZE", "A container's cap; default 80% of the engine's.")
+    ] = None
+    fresh: Annotated[
+        bool, switch("--fresh", "Start a new Python for every case, and never fork.")
+    ] = False
+    repeat: Annotated[
+        int,
+        option(
+            "--repeat",
+            "N",
+            "Run each cell N times, and mark it flaky if they differ.",
+            min=1,
+            max=10_000,
+        ),
+    ] = 1
+    reuse: Annotated[
+        bool, switch("--reuse", "Take stored results for cells where nothing changed.")
+    ] = False
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each group that the command takes as flags of its own."""
+    signature = inspect.signature(command)
+    groups: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in signature.parameters.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, own in signature.parameters.items()
+        for parameter in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [own]
+        )
+    ]
+
+    @functools.wraps(command)
+    def flattened(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            )
+        command(**values)
+
+    flattened.__signature__ = signature.replace(parameters=flat)  # type: ignore[attr-defined]
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return flattened

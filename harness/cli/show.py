@@ -1,0 +1,66 @@
+"""`tf-harness show`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import AxisFlags, option, switch
+from harness.errors import UsageError
+
+
+def command(
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="[SCENARIO[/CASE] | SCRIPT.py]", help="By default, the whole run."),
+    ] = None,
+    tf: Annotated[flags.Values, option("--tf", "SPEC", "Only these releases.")] = None,
+    platform: Annotated[flags.Values, option("--platform", "P", "Only this platform.")] = None,
+    device: Annotated[flags.Values, option("--device", "cpu|gpu", "Only this device.")] = None,
+    environment: Annotated[
+        str | None, option("--environment", "NAME", "Only this environment.")
+    ] = None,
+    run: Annotated[
+        str | None,
+        option("--run", "RUN", "An id, last or last~N; default: the newest with the cell."),
+    ] = None,
+    lock: Annotated[bool, switch("--lock", "Print the cell's lock instead.")] = False,
+) -> None:
+    """Show a stored cell: its log, its packages and the command that repeats it."""
+    from harness.cli.reading import read_axes
+    from harness.reports import terminal
+    from harness.reports.cell import print_cell
+    from harness.results.lookup import narrow, stored_scenario
+    from harness.results.store import open_store
+
+    axes = read_axes(AxisFlags(platform=platform, device=device), tf)
+    out = terminal.console()
+    with open_store() as store:
+        if target is None:
+            if axes.model_fields_set or environment or lock:
+                raise UsageError("Name a scenario, a case or a script to choose a cell of.")
+            terminal.print_report(out, store.report(store.find_run(run or "last")))
+            return
+        scenario, source, case = stored_scenario(store, target)
+        found = narrow(
+            store.newest_results(scenario, store.find_run(run) if run else None), source, case, axes
+        )
+        found = [stored for stored in found if environment in (None, stored.result.environment)]
+        if not found:
+            raise UsageError(f"No stored cell of {target} fits. See `tf-harness show {scenario}`.")
+        if axes.tensorflow or environment:
+            found = [stored for stored in found if stored.run == found[-1].run]
+            found = [stored for stored in found if stored.result.attempts] or found
+        if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
+            terminal.print_grids(out, [stored.result for stored in found])
+            out.print(terminal.how_to_show(found[-1].result))
+            return
+        for number, run_id, result in found:
+            record = store.environments(run_id)[result.environment]
+            if lock:
+                print(store.lock_text(record.lock or "") or f"{result.environment} was not locked.")
+            else:
+                print_cell(
+                    out, run_id, result.model_copy(update={"logs": store.logs(number)}), record
+                )
+                out.print()

@@ -1,0 +1,23 @@
+"""Send a command's answers where its flags say."""
+
+import sys
+from pathlib import Path
+
+from rich.console import Console
+
+from harness.files import write_text
+from harness.reports.terminal import console
+
+
+def console_beside(*files: Path | None) -> Console:
+    """Words for people go to standard error when a file for programs takes standard output."""
+    return console(errors=Path("-") in files)
+
+
+def emit(path: Path, text: str) -> None:
+    if path == Path("-"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+        sys.stdout.buffer.flush()
+    else:
+        write_text(path, text)

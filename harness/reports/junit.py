@@ -1,0 +1,61 @@
+"""JUnit XML. A surprise is a failure; a documented failure that was expected is not."""
+
+from xml.etree import ElementTree
+
+from harness.logs import printable
+from harness.outcomes import Outcome
+from harness.reports import words
+from harness.results.records import Report, Result
+
+
+def junit_xml(report: Report, *, no_skips: bool = False) -> str:
+    suites: dict[str, list[Result]] = {}
+    for result in report.results:
+        suites.setdefault(f"{result.column}-{result.device}", []).append(result)
+    root = ElementTree.Element("testsuites", name=printable(f"tf-harness {report.run.id}"))
+    for name, results in suites.items():
+        suite = _add(root, "testsuite", name=name, timestamp=report.run.started[:19])
+        for result in results:
+            _add_case(suite, name, result, no_skips)
+        _count(suite)
+    _count(root)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "unicode", xml_declaration=False) + "\n"
+
+
+def _add_case(suite: ElementTree.Element, column: str, result: Result, no_skips: bool) -> None:
+    classname = f"{result.scenario}.{column.replace('.', '_')}"  # Viewers split it at dots.
+    case = _add(
+        suite, "testcase", classname=classname, name=result.case, time=f"{result.seconds:.2f}"
+    )
+    properties = _add(case, "properties")
+    for name in ("outcome", "symptom", "level", "expected", "emulation", "reused", "command"):
+        if value := getattr(result, name):
+            _add(properties, "property", name=name, value=str(value))
+    if result.surprise:
+        _add(case, "failure", result.message, message=words.finding(result))
+    elif result.outcome is Outcome.ERROR or (no_skips and result.outcome is Outcome.SKIP):
+        _add(case, "error", message=result.reason or "")
+    elif result.outcome is Outcome.SKIP:
+        _add(case, "skipped", message=result.reason or "")
+    if result.logs:
+        _add(case, "system-out", "\n".join(attempt.log for attempt in result.logs))
+
+
+def _add(
+    parent: ElementTree.Element, tag: str, text: str | None = None, **attributes: str
+) -> ElementTree.Element:
+    element = ElementTree.SubElement(
+        parent, tag, {key: printable(value) for key, value in attributes.items()}
+    )
+    element.text = text and printable(text)
+    return element
+
+
+def _count(element: ElementTree.Element) -> None:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for attribute, tag in tags.items():
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    element.set(
+        "time", f"{sum(float(case.attrib['time']) for case in element.iter('testcase')):.2f}"
+    )

@@ -1,0 +1,42 @@
+"""Arrange results as grids of cases by release: one grid for each platform, variant and device."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from harness.config.platforms import Device
+from harness.reports import words
+from harness.results.records import Result
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    releases: list[str]
+    rows: dict[str, dict[str, dict[str, Result]]]
+    """By scenario, then case, then release."""
+
+    def results(self, scenario: str) -> list[Result]:
+        return [result for row in self.rows[scenario].values() for result in row.values()]
+
+
+def grids(results: Iterable[Result]) -> list[Grid]:
+    groups: dict[tuple[str, str, Device], list[Result]] = {}
+    for result in results:
+        groups.setdefault((result.platform, result.variant, result.device), []).append(result)
+    return [_grid(group) for group in groups.values()]
+
+
+def _grid(results: list[Result]) -> Grid:
+    rows: dict[str, dict[str, dict[str, Result]]] = {}
+    for result in results:
+        rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
+    first = results[0]
+    backends = sorted({result.backend for result in results if result.backend})
+    parts = [first.platform, first.variant, first.device, *backends]
+    releases = sorted({result.tensorflow for result in results}, key=Version)
+    title = ", ".join(filter(None, parts))
+    if emulated := words.emulations(results):
+        title += f" (stand-ins: {', '.join(emulated)})"
+    return Grid(title, releases, rows)

@@ -1,0 +1,74 @@
+"""Show a run as it goes: a live display on a terminal, and plain lines anywhere else."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from harness import logs
+from harness.results.records import Result
+
+
+class Progress:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._mutex = threading.Lock()
+        self._activities: dict[str, str] = {}
+        self._started: dict[str, float] = {}
+        self._total = self._done = self._surprises = 0
+        self._began = time.monotonic()
+
+    @contextlib.contextmanager
+    def shown(self) -> Iterator[None]:
+        if not self._console.is_interactive:
+            yield
+            return
+        with Live(
+            console=self._console, get_renderable=self._draw, transient=True, refresh_per_second=4
+        ):
+            yield
+
+    def note(self, text: str) -> None:
+        self._console.print(Text(logs.printable(text), "cyan"))
+
+    def planned(self, cells: int) -> None:
+        self._total += cells
+
+    def working(self, environment: str, activity: str | None) -> None:
+        with self._mutex:
+            if activity:
+                is_new = environment not in self._activities
+                self._activities[environment] = activity
+                if is_new:
+                    self._started[environment] = time.monotonic()
+                    self._log(f"{environment}: started")
+            elif self._activities.pop(environment, None):
+                seconds = time.monotonic() - self._started[environment]
+                self._log(f"{environment}: done in {seconds:.0f} s")
+
+    def finished(self, result: Result) -> None:
+        self._done += 1
+        self._surprises += result.surprise
+
+    def _log(self, text: str) -> None:
+        if not self._console.is_interactive:
+            self._console.print(f"[{self._done}/{self._total}] {text}")
+
+    def _draw(self) -> Group:
+        with self._mutex:
+            lines = [
+                Text(f"  {activity:<11}{name}", no_wrap=True)
+                for name, activity in self._activities.items()
+            ]
+        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
+        surprises = f", {self._surprises} surprising" * bool(self._surprises)
+        status = Text(f"{self._done}/{self._total} cells{surprises}  {minutes}:{seconds:02}")
+        bar = Table.grid(padding=(0, 1))
+        bar.add_row(ProgressBar(self._total or None, self._done, width=24), status)
+        return Group(bar, *lines)

@@ -1,0 +1,67 @@
+"""A run's report for a terminal: the grids, what needs attention, and the totals."""
+
+import shlex
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from harness import logs
+from harness.outcomes import Outcome
+from harness.reports import grid, layout, words
+from harness.results.records import Report, Result
+
+_MOST_FINDINGS = 20
+
+
+def console(*, errors: bool = False) -> Console:
+    """It reads no markup, and leaves wrapping to the terminal so that commands can be copied."""
+    made = Console(stderr=errors, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    if not made.is_terminal and made.width == 80:
+        made.width = 120
+    return made
+
+
+def print_grids(out: Console, results: Sequence[Result]) -> None:
+    for each in layout.grids(results):
+        if any(
+            result.outcome is not Outcome.SKIP
+            for name in each.rows
+            for result in each.results(name)
+        ):
+            for line in grid.draw(each, out.width):
+                out.print(line)
+            out.print()
+
+
+def print_report(out: Console, report: Report) -> None:
+    print_grids(out, report.results)
+    for line in words.broken_installs(report):
+        out.print(Text(line, "red"))
+    findings = [result for result in report.results if _needs_attention(result)]
+    for result in findings[:_MOST_FINDINGS]:
+        mark = "!" if result.surprise else "~" if result.flaky else "-"
+        heading = f"{mark} {result.name} on {words.place(result)}: {words.finding(result)}"
+        out.print(Text(logs.one_line(heading), grid.STYLES[result.outcome]))
+        if result.message:
+            out.print(f"    {logs.one_line(result.message, max(out.width - 4, 200))}")
+    if len(findings) > _MOST_FINDINGS:
+        out.print(f"... and {len(findings) - _MOST_FINDINGS} more.")
+    if findings:
+        out.print()
+    for line in words.summary(report.results):
+        out.print(line)
+    ran = [result for result in report.results if result.attempts]
+    if example := next(iter(findings or [result for result in ran if result.message] or ran), None):
+        out.print(Text(f"Run {logs.one_line(report.run.id)}. {how_to_show(example)}", "dim"))
+
+
+def how_to_show(result: Result) -> str:
+    command = shlex.join(["tf-harness", "show", result.name, "--tf", result.tensorflow])
+    return logs.printable(f"For a cell's log: {command}")
+
+
+def _needs_attention(result: Result) -> bool:
+    """A broken install is told once, not for each of its cells."""
+    unexpected_warning = result.expected is None and result.outcome is Outcome.WARN
+    return (result.surprise or result.flaky or unexpected_warning) and not result.is_broken_install

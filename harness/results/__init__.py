@@ -1,0 +1,1 @@
+"""What runs leave behind, and the questions that it answers."""

@@ -1,0 +1,140 @@
+"""What is recorded of a run. As JSON these are the public result format."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from harness.config.platforms import Device, Platform
+from harness.errors import Exit
+from harness.outcomes import Cause, Level, Outcome, Phase, Role
+
+FORMAT = 1
+
+VersionText = Annotated[
+    str,
+    Field(
+        pattern=r"^\d{1,9}(\.\d{1,9})+((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?$"
+    ),
+]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Verdict(Record):
+    """What one attempt at a cell came to."""
+
+    outcome: Outcome
+    cause: Cause | None = None
+    symptom: str | None = None
+    level: Level | None = None
+    message: str | None = None
+    exception: str | None = None
+    exit_code: int | None = None
+    signal: str | None = None
+    warnings: tuple[str, ...] = ()
+    reason: str | None = None
+    phase: Phase = Phase.CASE
+    seconds: float = 0.0
+    forked: bool = False
+
+    @property
+    def signature(self) -> tuple[object, ...]:
+        """Equal for verdicts that say the same. A failure with no symptom is known by its kind."""
+        unnamed = self.outcome is Outcome.FAIL and self.symptom is None
+        kind = (self.cause, self.exception, self.signal) if unnamed else None
+        return self.outcome, self.symptom, self.level, kind
+
+    @property
+    def is_broken_install(self) -> bool:
+        return self.outcome is Outcome.FAIL and self.phase is Phase.ENVIRONMENT
+
+
+class Attempt(Verdict):
+    log: str = ""
+
+
+class Result(Verdict):
+    """A cell, the worst of its attempts, and what was expected."""
+
+    scenario: str
+    case: str
+    role: Role
+    trigger: str | None = None
+    source: str | None = None
+    environment: str
+    tensorflow: VersionText
+    platform: Platform
+    cuda: str | None = None
+    variant: str = ""
+    """What the matrix asked for besides release and platform, as in an environment's name."""
+    device: Device
+    backend: str | None = None
+    emulation: str | None = None
+    network: bool | None = None
+    has_symptoms: bool = True
+    expected: Outcome | None = None
+    expected_symptom: str | None = None
+    expected_level: Level | None = None
+    surprise: bool = False
+    attempts: int = 0
+    flaky: bool = False
+    counts: dict[Outcome, int] = {}
+    reused: str | None = None
+    """The run that measured it, when that is not this one."""
+    key: str | None = None
+    command: str = ""
+    logs: tuple[Attempt, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario}/{self.case}"
+
+    @property
+    def column(self) -> str:
+        """Unlike `environment`, this ignores the packages that a case adds for itself."""
+        return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
+
+    @property
+    def fails_differently(self) -> bool:
+        unnamed = self.outcome is Outcome.FAIL and self.symptom is None
+        return unnamed and self.has_symptoms and not self.is_broken_install
+
+
+class EnvironmentRecord(Record):
+    python: str | None = None
+    packages: dict[str, str] = {}
+    lock: str | None = None
+    image: str | None = None
+    distribution: str | None = None
+    deps: str = "release"
+    as_of: str | None = None
+    broken: str | None = None
+    """Why its health check failed."""
+    gpu: dict[str, str | None] | None = None
+
+
+class Run(Record):
+    id: str
+    started: str
+    finished: str | None = None
+    harness: str
+    host: dict[str, str | int] = {}
+    shard: str | None = None
+
+
+class Report(Record):
+    format: int = FORMAT
+    run: Run
+    environments: dict[str, EnvironmentRecord]
+    results: tuple[Result, ...]
+
+    def exit_code(self, *, no_skips: bool = False) -> Exit:
+        if any(result.surprise for result in self.results):
+            return Exit.SURPRISE
+        outcomes = {result.outcome for result in self.results}
+        unanswered = Outcome.ERROR in outcomes or (no_skips and Outcome.SKIP in outcomes)
+        if unanswered or not any(outcome.is_verdict for outcome in outcomes):
+            return Exit.NO_ANSWER
+        return Exit.OK

@@ -1,0 +1,193 @@
+"""The result database. Each result is committed as it arrives."""
+
+import contextlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import places
+from harness.errors import Fault, NewerFormat, UsageError
+from harness.results.records import Attempt, EnvironmentRecord, Report, Result, Run
+
+FORMAT = 1
+_APPLICATION = 0x54464852  # "TFHR"
+
+
+class Stored(NamedTuple):
+    number: int
+    run: str
+    result: Result
+
+
+@contextlib.contextmanager
+def open_store(path: Path | None = None) -> Iterator["Store"]:
+    path = path or places.store()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.closing(
+            sqlite3.connect(path, timeout=60, isolation_level=None)
+        ) as database:
+            store = Store(database)
+            store.set_up(path)
+            yield store
+    except sqlite3.Error as error:
+        raise Fault(
+            f"The result store {path} cannot be used: {error}. TF_HARNESS_STORE names another."
+        ) from error
+
+
+class Store:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def set_up(self, path: Path) -> None:
+        if self._is_blank():
+            with self.transaction():
+                if self._is_blank():  # Another run may have been first.
+                    schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+                    for statement in schema.split(";\n"):
+                        self._database.execute(statement)
+                    self._database.execute(f"PRAGMA application_id = {_APPLICATION}")
+                    self._database.execute(f"PRAGMA user_version = {FORMAT}")
+        if self._number("PRAGMA application_id") != _APPLICATION:
+            raise UsageError(
+                f"{path} is another program's database. Set TF_HARNESS_STORE elsewhere."
+            )
+        if (found := self._number("PRAGMA user_version")) > FORMAT:
+            raise NewerFormat(path, found, FORMAT)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._database.in_transaction:
+            yield
+            return
+        self._database.execute("BEGIN IMMEDIATE")
+        with self._database:
+            yield
+
+    def put_run(self, run: Run) -> None:
+        self._database.execute(
+            "INSERT INTO runs (id, started, record) VALUES (?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+            (run.id, run.started, run.model_dump_json()),
+        )
+
+    def put_environment(self, run: Run, name: str, record: EnvironmentRecord) -> None:
+        self._database.execute(
+            "REPLACE INTO environments SELECT number, ?, ? FROM runs WHERE id = ?",
+            (name, record.model_dump_json(), run.id),
+        )
+
+    def put_lock(self, digest: str, text: str) -> None:
+        self._database.execute("INSERT OR IGNORE INTO locks VALUES (?, ?)", (digest, text))
+
+    def put_result(self, run: Run, position: int, result: Result) -> None:
+        """`position` orders a run's results, which arrive in any order."""
+        cell = (result.scenario, result.source or "", result.case, result.column, result.device)
+        record = result.model_dump_json(exclude={"logs"}, exclude_defaults=True)
+        with self.transaction():
+            self._database.execute("INSERT OR IGNORE INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", cell)
+            number = self._database.execute(
+                "INSERT INTO results SELECT NULL, runs.number, ?, cells.number, started, ?, ?, ?"
+                " FROM runs, cells WHERE id = ?"
+                " AND (scenario, source, case_name, column_name, device) = (?, ?, ?, ?, ?)",
+                (position, result.outcome, result.key, record, run.id, *cell),
+            ).lastrowid
+            if result.logs:
+                logs = json.dumps([attempt.model_dump(mode="json") for attempt in result.logs])
+                packed = zlib.compress(logs.encode())
+                self._database.execute("INSERT INTO logs VALUES (?, ?)", (number, packed))
+
+    def runs(self, limit: int) -> list[Run]:
+        """Newest first."""
+        rows = self._database.execute(
+            "SELECT record FROM runs ORDER BY started DESC, number DESC LIMIT ?", (limit,)
+        )
+        return [Run.model_validate_json(record) for (record,) in rows]
+
+    def find_run(self, reference: str) -> Run:
+        """By id or the start of one, or `last`, `last~1` and so on."""
+        back = reference.lower().removeprefix("last").removeprefix("~") or "0"
+        if reference.lower().startswith("last") and back.isdecimal() and len(back) < 9:
+            found = self.runs(int(back) + 1)[int(back) :]
+        else:
+            rows = self._database.execute(
+                "SELECT record FROM runs WHERE substr(id, 1, length(?1)) = ?1", (reference,)
+            )
+            found = [Run.model_validate_json(record) for (record,) in rows]
+            found = [run for run in found if run.id == reference] or found
+        if len(found) == 1:
+            return found[0]
+        problem = "More than one run matches" if found else "There is no run"
+        raise UsageError(f"{problem} '{reference}'. `tf-harness list runs` shows them.")
+
+    def report(self, run: Run, *, logs: bool = False) -> Report:
+        rows = self._database.execute(
+            "SELECT results.number, results.record FROM results JOIN runs ON run = runs.number"
+            " WHERE id = ? ORDER BY position, results.number",
+            (run.id,),
+        )
+        results = tuple(self._result(number, record, logs) for number, record in rows.fetchall())
+        return Report(run=run, environments=self.environments(run.id), results=results)
+
+    def environments(self, run_id: str) -> dict[str, EnvironmentRecord]:
+        rows = self._database.execute(
+            "SELECT name, environments.record FROM environments JOIN runs ON run = number"
+            " WHERE id = ? ORDER BY name",
+            (run_id,),
+        )
+        return {name: EnvironmentRecord.model_validate_json(record) for name, record in rows}
+
+    def lock_text(self, digest: str) -> str | None:
+        row = self._database.execute(
+            "SELECT text FROM locks WHERE digest = ?", (digest,)
+        ).fetchone()
+        return row[0] if row else None
+
+    def scenarios(self) -> list[str]:
+        return [name for (name,) in self._database.execute("SELECT DISTINCT scenario FROM cells")]
+
+    def newest_results(self, scenario: str, run: Run | None = None) -> list[Stored]:
+        """The newest result of each of the scenario's cells, in one run or in any."""
+        rows = self._database.execute(
+            "SELECT results.number, id, results.record FROM cells"
+            " JOIN results ON results.number = ("
+            "   SELECT number FROM results WHERE cell = cells.number"
+            "   AND (?2 IS NULL OR run = (SELECT number FROM runs WHERE id = ?2))"
+            "   ORDER BY started DESC, number DESC LIMIT 1)"
+            " JOIN runs ON run = runs.number"
+            " WHERE scenario = ?1 ORDER BY results.started, position",
+            (scenario, run and run.id),
+        )
+        return [
+            Stored(number, run_id, self._result(number, record)) for number, run_id, record in rows
+        ]
+
+    def with_key(self, key: str) -> Stored | None:
+        row = self._database.execute(
+            "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
+            " WHERE key = ? AND outcome != 'error' ORDER BY results.number DESC LIMIT 1",
+            (key,),
+        ).fetchone()
+        return Stored(row[0], row[1], self._result(row[0], row[2], logs=True)) if row else None
+
+    def logs(self, number: int) -> tuple[Attempt, ...]:
+        row = self._database.execute(
+            "SELECT attempts FROM logs WHERE result = ?", (number,)
+        ).fetchone()
+        return (
+            tuple(map(Attempt.model_validate, json.loads(zlib.decompress(row[0])))) if row else ()
+        )
+
+    def _result(self, number: int, record: str, logs: bool = False) -> Result:
+        result = Result.model_validate_json(record)
+        return result.model_copy(update={"logs": self.logs(number)}) if logs else result
+
+    def _is_blank(self) -> bool:
+        return self._number("SELECT count(*) FROM sqlite_master") == 0
+
+    def _number(self, query: str) -> int:
+        return int(self._database.execute(query).fetchone()[0])

@@ -1,0 +1,1 @@
+"""A run: plan the cells, execute them, judge what was observed."""

@@ -1,0 +1,149 @@
+"""Hand a batch of jobs to one guest, and turn its messages into observations."""
+
+import contextlib
+import json
+import os
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness import guest as guest_package
+from harness import interrupts, logs
+from harness.backends.protocol import GUEST, Backend, Guest, Launch
+from harness.errors import Fault
+from harness.files import remove_tree
+from harness.running.observation import Ending, Observation
+from harness.running.output import Scanner
+
+IMPORT_TIMEOUT = 600.0
+_GUEST_FOLDER = Path(guest_package.__file__).parent
+_LONGEST_HEADER = 32 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Job:
+    files: Path
+    script: str
+    timeout: float
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    patterns: Mapping[str, str] = field(default_factory=dict)
+
+
+HEALTH_CHECK = Job(_GUEST_FOLDER, "health.py", timeout=IMPORT_TIMEOUT)
+
+
+def run_batch(
+    backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool
+) -> Iterator[Observation]:
+    """One observation for each job, in order. A Fault ends it early."""
+    try:
+        _write_inputs(launch.inputs, jobs, fork)
+        guest = backend.start(launch)
+        remaining = list(jobs)
+        try:
+            with interrupts.stopped_by(guest.stop):
+                for observation in _observe(guest, jobs, fork):
+                    del remaining[0]
+                    yield observation
+        finally:
+            troubles = guest.close()
+        interrupts.check()
+        if remaining:
+            said = " ".join(troubles.strip().splitlines()[-2:]) or "it gave no reason"
+            raise Fault(f"the guest stopped before the case ended: {logs.one_line(said)}")
+    finally:
+        with contextlib.suppress(OSError):
+            remove_tree(launch.folder)
+
+
+def _write_inputs(inputs: Path, jobs: Sequence[Job], fork: bool) -> None:
+    shutil.copytree(_GUEST_FOLDER, inputs / GUEST, ignore=shutil.ignore_patterns("__pycache__"))
+    places = {_GUEST_FOLDER: GUEST}
+    for job in jobs:
+        if job.files not in places:
+            places[job.files] = f"files-{len(places)}"
+            shutil.copytree(job.files, inputs / places[job.files], copy_function=_link)
+    described = [
+        {
+            "files": places[job.files],
+            "script": job.script,
+            "args": job.args,
+            "env": dict(job.env),
+            "timeout": job.timeout,
+            "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
+        }
+        for job in jobs
+    ]
+    (inputs / "batch.json").write_text(json.dumps({"fork": fork, "jobs": described}), "utf-8")
+    for path in (inputs, *inputs.iterdir(), *(inputs / GUEST).iterdir()):
+        path.chmod(0o755)  # For a container's user. The run's scratch folder keeps others out.
+
+
+def _link(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copy(source, destination)
+
+
+def _observe(guest: Guest, jobs: Sequence[Job], fork: bool) -> Iterator[Observation]:
+    messages = _parse(_unless_silent(guest))
+    for job in jobs:
+        scanner = Scanner(job.patterns)
+        for header, data in messages:
+            if header["event"] == "output":
+                scanner.feed(data)
+            elif header["event"] == "end":
+                yield Observation(Ending.model_validate(header), scanner.finish(), fork)
+                break
+
+
+def _unless_silent(guest: Guest) -> Iterator[bytes]:
+    """A supervisor speaks every few seconds, except while it imports TensorFlow."""
+    heard = time.monotonic()
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(5):
+            if time.monotonic() - heard > IMPORT_TIMEOUT:
+                guest.stop()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        for piece in guest.messages():
+            heard = time.monotonic()
+            yield piece
+    finally:
+        done.set()
+
+
+def _parse(pieces: Iterator[bytes]) -> Iterator[tuple[dict[str, Any], bytes]]:
+    buffer = bytearray()
+    header = None
+    for piece in pieces:
+        buffer += piece
+        while True:
+            if header is None and (end := buffer.find(b"\n")) >= 0:
+                header = _header(buffer[:end])
+                del buffer[: end + 1]
+            if header is None or len(buffer) < header["size"]:
+                break
+            yield header, bytes(buffer[: header["size"]])
+            del buffer[: header["size"]]
+            header = None
+        if len(buffer) > _LONGEST_HEADER:
+            raise Fault("the guest sent a message with no end")
+
+
+def _header(line: bytearray) -> dict[str, Any]:
+    with contextlib.suppress(ValueError):
+        header = json.loads(line)
+        if isinstance(header, dict) and isinstance(header.get("size"), int) and "event" in header:
+            return header
+    said = logs.one_line(line.decode("utf-8", "replace"))
+    raise Fault(f"something other than the guest wrote to its channel: {said}")

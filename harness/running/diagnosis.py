@@ -1,0 +1,100 @@
+"""Try each thing that a run depends on."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from harness import places
+from harness.backends.docker import Docker
+from harness.backends.gpus import host_gpus
+from harness.backends.images import PULLED_BASE
+from harness.backends.local import can_cut_network
+from harness.config.platforms import host_platform
+from harness.environments import cache, conda, uv
+from harness.environments.index import fetch_files
+from harness.errors import Fault, HarnessError, Unavailable
+from harness.results.store import open_store
+
+_GIGABYTE = 1024**3
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    is_fine: bool
+    is_needed: bool
+    detail: str
+
+
+def diagnose() -> Iterator[Finding]:
+    checks: list[tuple[str, bool, Callable[[], str]]] = [
+        ("platform", True, host_platform),
+        ("cache", True, _cache),
+        ("result store", True, _store),
+        ("package index", True, _index),
+        ("conda-forge", True, _conda),
+        ("docker backend", False, _docker),
+        ("local backend", False, _local),
+        ("GPU", False, _gpus),
+    ]
+    for subject, is_needed, check in checks:
+        try:
+            yield Finding(subject, True, is_needed, check())
+        except (HarnessError, OSError) as problem:
+            yield Finding(subject, False, is_needed, str(problem))
+
+
+def _cache() -> str:
+    folder = places.cache()
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    free = shutil.disk_usage(folder).free / _GIGABYTE
+    if free < 2:
+        raise Fault(f"{folder} has {free:.1f} GB free, and an environment takes about 1 GB")
+    return f"{folder}: {len(cache.installed())} environments, {free:.0f} GB free"
+
+
+def _store() -> str:
+    with open_store():
+        return str(places.store())
+
+
+def _index() -> str:
+    files = fetch_files("tensorflow")
+    urls = uv.without_credentials(", ".join(uv.index_urls()))
+    if not files:
+        raise Fault(f"{urls} does not list tensorflow")
+    dated = any(uploaded for _, uploaded, _ in files)
+    return urls if dated else f"{urls}; it gives no upload dates, so new locks need --deps latest"
+
+
+def _conda() -> str:
+    packages = conda.solve("3.11", (), host_platform())
+    return next(
+        f"offers Python {package.version}" for package in packages if package.name == "python"
+    )
+
+
+def _docker() -> str:
+    try:
+        docker = Docker(print)
+    except Fault as fault:
+        raise Unavailable(f"{fault}; `auto` will use the local backend") from fault
+    fallback = (
+        "or else made with mmdebstrap" if shutil.which("mmdebstrap") else "(mmdebstrap is absent)"
+    )
+    base = docker.images.present_base() or f"{PULLED_BASE} will be pulled, {fallback}"
+    return f"engine {docker.version} for {docker.platform}; base image {base}"
+
+
+def _local() -> str:
+    if not can_cut_network():
+        raise Unavailable("it works, but this system does not let it cut a case's network")
+    return "it cuts a case's network"
+
+
+def _gpus() -> str:
+    if not host_gpus():
+        raise Unavailable("nvidia-smi finds none; GPU cells will be skipped")
+    return ", ".join(host_gpus())

@@ -1,0 +1,34 @@
+"""Read an environment's health check."""
+
+from dataclasses import dataclass
+
+from harness import logs
+from harness.outcomes import Outcome
+from harness.results.records import Verdict
+
+_STEPS = {
+    "import": "TensorFlow cannot be imported",
+    "operation": "TensorFlow cannot run an operation",
+    "keras": "tf.keras cannot be loaded",
+}
+
+
+@dataclass(frozen=True)
+class Health:
+    broken: str | None = None
+    fault: str | None = None
+    """Why nothing can be concluded in this environment."""
+    usual_warnings: frozenset[str] = frozenset()
+    """The gist of each line that a bare import prints."""
+
+
+def read_health(verdict: Verdict, log: str) -> Health:
+    if verdict.outcome is Outcome.ERROR:
+        return Health(fault=verdict.reason)
+    printed_by_import = log.partition("\nhealth: import\n")[0].splitlines()
+    usual = frozenset(line.gist for line in map(logs.parse_line, printed_by_import) if line)
+    if verdict.outcome is not Outcome.FAIL:
+        return Health(usual_warnings=usual)
+    unpassed = (text for step, text in _STEPS.items() if f"\nhealth: {step}\n" not in log)
+    what = next(unpassed, "Python cannot exit cleanly after using TensorFlow")
+    return Health(broken=f"{what}: {verdict.message}", usual_warnings=usual)

@@ -1,0 +1,149 @@
+"""Turn an observation into a verdict, and compare verdicts with expectations. All of it is pure."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+import regex
+
+from harness import logs
+from harness.config.scenario import Expectation, Symptom
+from harness.outcomes import Cause, Outcome, Phase
+from harness.results.records import Verdict
+from harness.running.health import Health
+from harness.running.observation import Ending, Observation
+from harness.running.output import PATTERN_SECONDS, Sighting
+
+V = TypeVar("V", bound=Verdict)
+
+_MOST_WARNINGS = 20
+
+
+def judge(
+    observation: Observation, symptoms: Mapping[str, Symptom], health: Health, *, any_warning: bool
+) -> Verdict:
+    """With `any_warning`, a warning that a bare import does not print needs no symptom to count."""
+    ending, output = observation.ending, observation.output
+    if reason := _fault(observation) or health.fault:
+        return Verdict(outcome=Outcome.ERROR, reason=reason, forked=observation.forked)
+    sightings = output.sightings or {}
+    unusual = [line for line in output.warnings if line.gist not in health.usual_warnings]
+    verdict = Verdict(
+        outcome=Outcome.PASS,
+        exit_code=ending.exit_code,
+        signal=ending.signal,
+        warnings=tuple(logs.one_line(line.text) for line in unusual[:_MOST_WARNINGS]),
+        seconds=round(ending.seconds, 2),
+        forked=observation.forked,
+    )
+    if ending.cause:
+        try:
+            return _failure(verdict, observation, symptoms, health)
+        except TimeoutError:
+            return Verdict(outcome=Outcome.ERROR, reason=_too_slow("a symptom"))
+    if name := next((name for name in symptoms if name in sightings), None):
+        seen = sightings[name]
+        return _with(
+            verdict, outcome=Outcome.WARN, symptom=name, level=seen.level, message=seen.line
+        )
+    if any_warning and unusual:
+        return _with(
+            verdict, outcome=Outcome.WARN, level=unusual[0].level, message=verdict.warnings[0]
+        )
+    return verdict
+
+
+def worst(attempts: Sequence[V]) -> V:
+    """Of equally bad attempts the last stands, since a retry is always a fresh process."""
+    return max(reversed(attempts), key=lambda attempt: attempt.outcome.severity)
+
+
+def is_flaky(attempts: Sequence[Verdict]) -> bool:
+    return len({attempt.signature for attempt in attempts if attempt.outcome.is_verdict}) > 1
+
+
+def is_surprise(verdict: Verdict, expected: Expectation | None) -> bool:
+    if not verdict.outcome.is_verdict:
+        return False
+    if expected is None:
+        return verdict.outcome is Outcome.FAIL
+    return (
+        verdict.outcome is not expected.outcome
+        or verdict.symptom != expected.symptom
+        or expected.level not in (None, verdict.level)
+        or (verdict.is_broken_install and verdict.symptom is None)
+    )
+
+
+def _fault(observation: Observation) -> str | None:
+    ending = observation.ending
+    if observation.fault:
+        return observation.fault
+    if not ending.started:
+        return f"Python did not get as far as the script: {_last_words(observation)}"
+    if ending.timed_out and ending.importing:
+        return "`import tensorflow` did not finish in time; the machine may be overloaded"
+    if ending.cause and ending.disk_full:
+        return "the disk is full"
+    if slow := observation.output.too_slow:
+        return _too_slow(f"the symptom '{slow}'")
+    return None
+
+
+def _too_slow(what: str) -> str:
+    return f"the pattern of {what} took more than the limit of {PATTERN_SECONDS:g} s"
+
+
+def _failure(
+    verdict: Verdict, observation: Observation, symptoms: Mapping[str, Symptom], health: Health
+) -> Verdict:
+    ending = observation.ending
+    sightings = observation.output.sightings or {}
+    shown = (
+        name for name, symptom in symptoms.items() if _shows(symptom, ending, sightings.get(name))
+    )
+    name = next(shown, None)
+    last_words = sightings[name].line if name and name in sightings else _last_words(observation)
+    return _with(
+        verdict,
+        outcome=Outcome.FAIL,
+        cause=ending.cause,
+        symptom=name,
+        exception=ending.exception and logs.one_line(ending.exception),
+        message=logs.one_line(_failure_message(ending, last_words)),
+        phase=Phase.ENVIRONMENT if health.broken else Phase.CASE,
+    )
+
+
+def _shows(symptom: Symptom, ending: Ending, sighting: Sighting | None) -> bool:
+    """A traceback quotes source code, so an exception is matched by its own text, not the log."""
+    if ending.cause not in symptom.causes:
+        return False
+    if symptom.signal not in (None, ending.signal) or symptom.exit not in (None, ending.exit_code):
+        return False
+    if symptom.pattern and ending.cause is Cause.EXCEPTION:
+        text = logs.printable(ending.exception_text or "")
+        return bool(regex.search(symptom.pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS))
+    return symptom.pattern is None or sighting is not None
+
+
+def _failure_message(ending: Ending, last_words: str) -> str:
+    match ending.cause:
+        case Cause.EXCEPTION:
+            return regex.sub(r"^[\w.]+\.(?=\w+: )", "", ending.exception_text or "")
+        case Cause.TIMEOUT:
+            what = f"still running after {ending.seconds:.0f} s"
+        case Cause.SIGNAL:
+            what = f"killed by {ending.signal}"
+        case _ if ending.exit_code == 0:
+            what = "exited with 0 before the end of the script"
+        case _:
+            what = f"exited with {ending.exit_code}"
+    return f"{what}; last output: {last_words}" if last_words else what
+
+
+def _last_words(observation: Observation) -> str:
+    return logs.one_line(observation.output.log.rstrip().rpartition("\n")[2])
+
+
+def _with(verdict: Verdict, **changes: object) -> Verdict:
+    return verdict.model_copy(update=changes)

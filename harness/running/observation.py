@@ -1,0 +1,42 @@
+"""What was seen of one attempt at a case, before any judgement."""
+
+from dataclasses import dataclass, field
+
+from harness.outcomes import Cause
+from harness.results.records import Record
+from harness.running.output import Output
+
+
+class Ending(Record):
+    """The supervisor's account, merged with the record that the case's own process kept."""
+
+    seconds: float = 0.0
+    exit_code: int | None = None
+    signal: str | None = None
+    timed_out: bool = False
+    disk_full: bool = False
+    started: bool = False
+    importing: bool = False
+    completed: bool = False
+    exception: str | None = None
+    exception_text: str | None = None
+
+    @property
+    def cause(self) -> Cause | None:
+        """Why it failed. None means that it ran to its end and exited with 0."""
+        if self.exception:
+            return Cause.EXCEPTION
+        if self.timed_out:
+            return Cause.TIMEOUT
+        if self.signal:
+            return Cause.SIGNAL
+        return None if self.completed and self.exit_code == 0 else Cause.EXIT
+
+
+@dataclass(frozen=True)
+class Observation:
+    ending: Ending = field(default_factory=Ending)
+    output: Output = field(default_factory=Output)
+    forked: bool = False
+    fault: str | None = None
+    """Set when the harness lost sight of the case."""

@@ -1,0 +1,109 @@
+"""Cross the matrix with the cases: which cells there are, and what is expected of each."""
+
+import dataclasses
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.config.catalogue import MATCH_SYMPTOM, Scenario
+from harness.config.matrix import Entry, Slot
+from harness.config.options import DEFAULT_TIMEOUT, Options
+from harness.config.platforms import Device, Platform
+from harness.config.recipe import Recipe
+from harness.config.scenario import Case, Expectation
+from harness.errors import UsageError, nearest
+from harness.outcomes import Outcome
+
+MAX_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    position: int
+    scenario: Scenario
+    name: str
+    column: Recipe
+    """What the matrix asked for."""
+    recipe: Recipe
+    """The same, with any packages that the case adds."""
+    device: Device
+    expected: Expectation | None
+
+    @property
+    def case(self) -> Case:
+        return self.scenario.cases[self.name]
+
+    @property
+    def script(self) -> str:
+        return self.case.script_for(self.name)
+
+    @property
+    def declared_skip(self) -> str | None:
+        skipped = self.expected is not None and self.expected.outcome is Outcome.SKIP
+        return self.expected.reason if self.expected and skipped else None
+
+    def timeout(self, options: Options) -> float:
+        return options.timeout or self.case.timeout or DEFAULT_TIMEOUT
+
+    def command(self, options: Options, backend: str | None) -> str:
+        """The command that runs this cell alone."""
+        scenario = self.scenario
+        if scenario.script:
+            match = scenario.symptoms.get(MATCH_SYMPTOM)
+            target = [str(scenario.script), *([f"--match={match.pattern}"] if match else [])]
+        else:
+            catalogue = [] if scenario.is_shipped else ["--scenarios", str(scenario.folder)]
+            target = [f"{scenario.name}/{self.name}", *catalogue]
+        device = ["--device", "gpu"] if self.device is Device.GPU else []
+        where = ["--backend", backend] if backend else []
+        words = [*target, *self.column.flags(), *device, *where, *options.flags()]
+        return shlex.join(["tf-harness", "run", *words])
+
+
+def pin_slots(
+    entries: Sequence[Entry],
+    platform: Platform,
+    pin: Callable[[Recipe], list[Recipe]],
+    only: Sequence[str] = (),
+) -> list[Slot]:
+    """The entries' slots with exact releases. `only` names environments, as written or pinned."""
+    slots = []
+    names: dict[str, None] = {}
+    for entry in entries:
+        for written in entry.slots():
+            placed = dataclasses.replace(
+                written.recipe, platform=written.recipe.platform or platform
+            )
+            for recipe in pin(placed):
+                slot = dataclasses.replace(written, recipe=recipe)
+                aliases = dict.fromkeys((recipe.name, placed.name, written.recipe.name))
+                names |= aliases
+                if not entry.excludes(slot) and (not only or aliases.keys() & set(only)):
+                    slots.append(slot)
+    if unknown := [name for name in only if name not in names]:
+        raise UsageError(f"There is no environment '{unknown[0]}'. {nearest(unknown[0], names)}")
+    return slots
+
+
+def plan_cells(slots: Sequence[Slot], scenarios: Sequence[Scenario]) -> list[Cell]:
+    """A cell that two entries name is planned once."""
+    cells: dict[tuple[str, Device, str, str], Cell] = {}
+    for slot in slots:
+        column = slot.recipe
+        for scenario, name in _cases_for(slot, scenarios):
+            expected = scenario.cases[name].expectation(column.version, column.target, slot.device)
+            cell = Cell(len(cells), scenario, name, column, column, slot.device, expected)
+            cells.setdefault((column.name, slot.device, scenario.name, name), cell)
+        if len(cells) > MAX_CELLS:
+            raise UsageError(f"The matrix has more than the limit of {MAX_CELLS} cells.")
+    if not cells:
+        raise UsageError("There is nothing to run: `exclude` and `scenarios` leave no cell.")
+    return list(cells.values())
+
+
+def _cases_for(slot: Slot, scenarios: Sequence[Scenario]) -> Iterator[tuple[Scenario, str]]:
+    wanted = {name.lower() for name in slot.scenarios}
+    for scenario in scenarios:
+        for name in scenario.cases:
+            if not wanted or wanted & {scenario.name.lower(), f"{scenario.name}/{name}".lower()}:
+                yield scenario, name

@@ -1,0 +1,133 @@
+"""A run from top to bottom: plan, set aside what cannot run, execute, and report."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import interrupts
+from harness.backends.choice import Backends
+from harness.backends.protocol import Backend
+from harness.config.catalogue import Scenario
+from harness.config.matrix import Entry, Slot
+from harness.config.options import Options
+from harness.config.platforms import Device
+from harness.config.recipe import Recipe
+from harness.environments.index import Index
+from harness.environments.locks import Locks
+from harness.environments.releases import pin
+from harness.environments.scratch import Scratch, open_scratch
+from harness.errors import Fault, Unavailable
+from harness.outcomes import Outcome
+from harness.results.records import Run
+from harness.results.store import Store, open_store
+from harness.running.lane import Lane
+from harness.running.observer import Observer
+from harness.running.plan import Cell, pin_slots
+from harness.running.recorder import Recorder, new_run
+from harness.running.scheduler import Scheduler
+from harness.running.snapshot import Snapshot, take_snapshot
+
+
+@dataclass(frozen=True)
+class NotRun:
+    outcome: Outcome
+    reason: str
+
+
+@contextlib.contextmanager
+def open_runner(
+    options: Options, observer: Observer, locks: Sequence[Path] = ()
+) -> Iterator["Runner"]:
+    """`locks` are folders of committed locks, besides the shipped one."""
+    with open_store() as store, open_scratch() as scratch:
+        yield Runner(options, observer, locks, store, scratch)
+
+
+class Runner:
+    def __init__(
+        self,
+        options: Options,
+        observer: Observer,
+        locks: Sequence[Path],
+        store: Store,
+        scratch: Scratch,
+    ) -> None:
+        self.options = options
+        self.observer = observer
+        self.store = store
+        self.scratch = scratch
+        self.index = Index(observer.note)
+        self.locks = Locks(locks, self.index, observer.note)
+        self.backends = Backends(options.backend, observer.note, options.memory)
+        self._snapshots: dict[Path, Snapshot] = {}
+        self._placement = functools.cache(self._place)
+
+    def slots(self, entries: Sequence[Entry], only: Sequence[str] = ()) -> list[Slot]:
+        return pin_slots(
+            entries, self.backends.platform, lambda recipe: pin(recipe, self.index), only
+        )
+
+    def placement(self, cell: Cell) -> Backend | NotRun:
+        """The backend that will run the cell, or why none will. No environment is downloaded."""
+        placed = self._placement(cell.recipe, cell.device)
+        if reason := cell.declared_skip:
+            return NotRun(Outcome.SKIP, reason)
+        return placed
+
+    def note_unlocked(self, cells: Sequence[Cell], folder: Path) -> None:
+        """Say which environments of a matrix that has committed locks are missing theirs."""
+        runnable = {
+            cell.recipe: None for cell in cells if not isinstance(self.placement(cell), NotRun)
+        }
+        if names := [recipe.name for recipe in runnable if not self.locks.committed(recipe)]:
+            self.observer.note(
+                f"{folder} has no lock for {', '.join(names)}. One is kept in the cache; "
+                "`tf-harness lock` writes those of exact releases there."
+            )
+
+    def run(
+        self, cells: Sequence[Cell], options: Options | None = None, shard: str | None = None
+    ) -> Run:
+        options = options or self.options
+        placed = [(cell, self.placement(cell)) for cell in cells]
+        for cell in cells:
+            self._snapshot(cell.scenario)
+        self.observer.planned(len(cells))
+        recorder = Recorder(new_run(shard), self.store, options, self.observer)
+        groups: dict[tuple[Recipe, Device, Backend], list[Cell]] = {}
+        with self.store.transaction():
+            for cell, place in placed:
+                if isinstance(place, NotRun):
+                    recorder.not_run(cell, place.outcome, place.reason)
+                else:
+                    groups.setdefault((cell.recipe, cell.device, place), []).append(cell)
+        lanes = [
+            Lane(group, backend, self._snapshots, options, recorder)
+            for (_, _, backend), group in groups.items()
+        ]
+        with interrupts.expected():
+            Scheduler(self.locks, self.scratch, options, self.observer).run(lanes)
+            return recorder.finish()
+
+    def _place(self, recipe: Recipe, device: Device) -> Backend | NotRun:
+        try:
+            backend = self.backends.for_recipe(recipe)
+            if device is Device.GPU and not backend.gpus():
+                raise Unavailable("no GPU")
+            if device is Device.GPU and recipe.cuda is None:
+                raise Unavailable("a build without CUDA cannot use a GPU")
+            self.locks.check(recipe)
+        except Unavailable as unavailable:
+            return NotRun(Outcome.SKIP, str(unavailable))
+        except Fault as fault:
+            return NotRun(Outcome.ERROR, str(fault))
+        return backend
+
+    def _snapshot(self, scenario: Scenario) -> None:
+        if scenario.folder not in self._snapshots:
+            copy = self.scratch.new_folder("files")
+            self._snapshots[scenario.folder] = take_snapshot(
+                scenario.folder, copy, self.options.outputs
+            )

@@ -1,0 +1,112 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml", "virtualenv", "filelock"]
+# ///
+"""The sessions: one for the matrix, one for each of its environments, and one for each command.
+
+Arguments after `--` go to the command. nox starts the harness, which schedules and judges,
+because a nox session can neither warn nor time out.
+"""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+import filelock
+import nox
+
+ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(ROOT))
+
+from harness.config.matrix import Slot, load_matrix  # noqa: E402
+from harness.errors import HarnessError  # noqa: E402
+
+nox.options.default_venv_backend = "none"
+
+COMMANDS = ["list", "show", "lock", "doctor", "clean"]
+
+
+def python_with(session: nox.Session, extras: str = "") -> Path:
+    """One virtual environment serves all sessions, and needs no network once it is installed."""
+    folder = ROOT / ".nox" / ("dev" if extras else "harness")
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    stamp = folder / "installed-from"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    folder.parent.mkdir(exist_ok=True)
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        if not (python.exists() and stamp.is_file() and stamp.read_text() == wanted):
+            session.run(sys.executable, "-m", "virtualenv", "--quiet", "--clear", folder)
+            session.run(python, "-m", "pip", "install", "--quiet", "-e", f"{ROOT}{extras}")
+            stamp.write_text(wanted)
+    return python
+
+
+def harness(session: nox.Session, *arguments: str) -> None:
+    python = python_with(session)
+    with session.chdir(session.invoked_from):
+        session.run(python, "-m", "harness", *arguments, *session.posargs)
+
+
+def develop(session: nox.Session, *arguments: str) -> None:
+    session.run(python_with(session, "[dev]"), "-m", *arguments)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run every scenario in every environment of matrix.yaml."""
+    harness(session, "run")
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Run the tests, on real TensorFlow where they need it."""
+    develop(session, "pytest", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Check style and types."""
+    develop(session, "ruff", "check")
+    develop(session, "ruff", "format", "--check")
+    for platform in ("linux", "win32", "darwin"):
+        develop(session, "mypy", "--platform", platform, f"--cache-dir=.mypy_cache/{platform}")
+
+
+def add_command(name: str) -> None:
+    def forward(session: nox.Session) -> None:
+        harness(session, name)
+
+    forward.__doc__ = f"tf-harness {name}"
+    nox.session(name=name, default=False)(forward)
+
+
+def add_environment(name: str, slots: list[Slot]) -> None:
+    def run_one(session: nox.Session) -> None:
+        harness(session, "run", "--matrix", str(ROOT / "matrix.yaml"), "--environment", name)
+
+    recipe = slots[0].recipe
+    release = name.partition("-")[0]
+    tags = ["env", f"tf{release}", *sorted({str(slot.device) for slot in slots})]
+    tags += [f"tf{release[0]}"] * release[0].isdigit() + ["cuda"] * bool(recipe.cuda)
+    tags += [recipe.platform.system] if recipe.platform else []
+    run_one.__doc__ = f"Build and run this environment alone. Tags: {', '.join(tags)}"
+    nox.session(name=f"tf-{name}", tags=tags, default=False)(run_one)
+
+
+def environments() -> dict[str, list[Slot]]:
+    found: dict[str, list[Slot]] = {}
+    try:
+        for entry in load_matrix(ROOT / "matrix.yaml").matrix:
+            for slot in entry.slots():
+                found.setdefault(slot.recipe.name, []).append(slot)
+    except HarnessError as error:
+        print(f"tf-harness: {error}", file=sys.stderr)
+        sys.exit(error.exit)
+    return found
+
+
+for command in COMMANDS:
+    add_command(command)
+for environment, its_slots in environments().items():
+    add_environment(environment, its_slots)
