@@ -1,0 +1,22 @@
+"""A shape that is set inside the Python function does not get out of it."""
+
+import tensorflow as tf
+
+
+def load(index):
+    features, label = tf.fill([4], tf.cast(index, tf.float32)), tf.ones([1])
+    features.set_shape([4])
+    label.set_shape([1])
+    return features, label
+
+
+def example(index):
+    features, label = tf.py_function(load, [index], (tf.float32, tf.float32))
+    return features, label
+
+
+dataset = tf.data.Dataset.range(8).map(example)
+
+model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=(4,))])
+model.compile(optimizer="sgd", loss="mse")
+model.fit(dataset.batch(2), steps_per_epoch=4, verbose=0)
