@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml", "virtualenv", "filelock"]
+# dependencies = ["filelock", "nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml"]
 # ///
 """The sessions: one for the matrix, one for each of its environments, and one for each command.
 
@@ -19,12 +19,11 @@ import nox
 ROOT = Path(__file__).resolve().parent
 sys.path.insert(0, str(ROOT))
 
+from harness.cli import commands  # noqa: E402
 from harness.config.matrix import Slot, load_matrix  # noqa: E402
 from harness.errors import HarnessError  # noqa: E402
 
 nox.options.default_venv_backend = "none"
-
-COMMANDS = ["list", "show", "lock", "doctor", "clean"]
 
 
 def python_with(session: nox.Session, extras: str = "") -> Path:
@@ -106,7 +105,7 @@ def environments() -> dict[str, list[Slot]]:
     return found
 
 
-for command in COMMANDS:
+for command in commands.modules():
     add_command(command)
 for environment, its_slots in environments().items():
     add_environment(environment, its_slots)

@@ -11,12 +11,12 @@ from docker.types import DeviceRequest, LogConfig, Mount
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from harness import places
-from harness.backends import invocation
+from harness.backends import invocation, wine
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
 from harness.backends.images import Images
-from harness.backends.protocol import GUEST, Launch, Setting
-from harness.config.platforms import parse_platform
+from harness.backends.protocol import Launch, Setting
+from harness.config.platforms import Platform, parse_platform
 from harness.config.recipe import Recipe
 from harness.environments import scratch
 from harness.errors import Fault
@@ -55,28 +55,37 @@ class Docker:
     def gpus(self) -> list[str]:
         return host_gpus()
 
+    def is_isolated(self) -> bool:
+        return True
+
     def obstacle(self, recipe: Recipe) -> str | None:
-        if recipe.target is not self.platform:
-            return f"the Docker engine cannot run {recipe.target}"
-        return None
+        under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
+        if recipe.target is self.platform or under_wine:
+            return None
+        return f"the Docker engine cannot run {recipe.target}"
 
     def prepare(self, recipe: Recipe) -> Setting:
-        return Setting(image=self._image(recipe))
+        return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
     def start(self, launch: Launch) -> "ContainerGuest":
-        supervisor = invocation.supervisor_command(launch, "/env", "/in", "/work/batch")
         gpus = [launch.gpu] if launch.gpu else []
+        program = "wine" if wine.is_emulated(launch.environment.platform) else None
+        view = invocation.View("/env", "/in", "/work", "0" if gpus else None, program, "/opt/wine")
+        python = "/usr/bin/python3" if program else "/env/bin/python"
+        mounts = {"/env": launch.environment.folder, "/in": launch.inputs}
+        mounts |= {target: launch.inputs / name for target, name in launch.overlays.items()}
         image = self._image(launch.environment.recipe)
         with asking_engine("create a container"):
             container = self.client.containers.create(
                 image,
-                [supervisor[0], "-S", "-m", GUEST, "entry", "--", *supervisor],
-                working_dir="/in",
-                environment=invocation.variables(launch, "/env", "0" if gpus else None),
+                invocation.entry_command(launch, view, python),
+                working_dir=view.inputs,
+                environment=invocation.variables(launch, view),
                 mounts=[
-                    Mount("/env", str(launch.environment.folder), type="bind", read_only=True),
-                    Mount("/in", str(launch.inputs), type="bind", read_only=True),
+                    Mount(target, str(source), type="bind", read_only=True)
+                    for target, source in mounts.items()
                 ],
+                sysctls={"net.ipv4.ip_unprivileged_port_start": "0"} if launch.relays else None,
                 device_requests=[
                     DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]]) for gpu in gpus
                 ],
@@ -95,7 +104,7 @@ class Docker:
                     self.client.api.remove_container(container["Id"], v=True, force=True)
 
     def _image(self, recipe: Recipe) -> str:
-        return self.images.get("linux", recipe.image)
+        return self.images.get("wine" if wine.is_emulated(recipe.target) else "linux", recipe.image)
 
     def _containment(self) -> dict[str, Any]:
         return {

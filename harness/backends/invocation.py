@@ -1,33 +1,69 @@
-"""The supervisor's command and variables, which are the same in every backend but for the paths."""
+"""The guest's command and variables, which are the same in every backend but for the paths."""
 
+from dataclasses import dataclass
+
+from harness.backends import wine
 from harness.backends.protocol import GUEST, Launch
 from harness.environments.pythons import executable, site_packages
 
-
-def supervisor_command(launch: Launch, prefix: str, inputs: str, work: str) -> list[str]:
-    """To be run in `inputs`, with the environment at `prefix`."""
-    python = f"{prefix}/{executable(launch.environment.platform)}"
-    return [python, "-m", GUEST, "supervisor", inputs, work]
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
-def variables(launch: Launch, prefix: str, gpu: str | None) -> dict[str, str]:
+@dataclass(frozen=True)
+class View:
+    """A batch's surroundings as its guest sees them."""
+
+    prefix: str
+    inputs: str
+    work: str
+    gpu: str | None
+    wine: str | None = None
+    wine_template: str | None = None
+
+
+def supervisor_command(launch: Launch, view: View) -> list[str]:
+    """To be run in the inputs."""
+    python = f"{view.prefix}/{executable(launch.environment.platform)}"
+    command = [python, "-m", GUEST, "supervisor", view.inputs, f"{view.work}/batch"]
+    return [view.wine, *command] if view.wine else command
+
+
+def entry_command(launch: Launch, view: View, python: str, *options: str) -> list[str]:
+    """The supervisor under the entry, which `python` runs."""
+    relays = [f"--relay={port}={name}" for port, name in launch.relays.items()]
+    template = [f"--wine-template={view.wine_template}"] if view.wine else []
+    entry = [python, "-S", "-m", GUEST, "entry", *options, *relays, *template]
+    return [*entry, "--", *supervisor_command(launch, view)]
+
+
+def variables(launch: Launch, view: View) -> dict[str, str]:
     """All that a case finds set, besides its folders and what is declared for it."""
+    prefix = view.prefix
     common = {
         "LANG": "C.UTF-8",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "PYTHONNOUSERSITE": "1",
         "PYTHONUNBUFFERED": "1",
-        "CUDA_VISIBLE_DEVICES": gpu or "-1",
+        "CUDA_VISIBLE_DEVICES": view.gpu or "-1",
     }
-    if launch.environment.platform.system == "windows":
-        folders = [prefix, f"{prefix}/Library/bin", f"{prefix}/Scripts"]
+    if launch.environment.platform.system != "windows":
+        certificates = f"{prefix}/ssl/cacert.pem"  # Python's built-in path is the host's.
+        own = {"PATH": f"{prefix}/bin:{_SYSTEM_PATH}", "SSL_CERT_FILE": certificates}
+        return common | own | _cuda_variables(launch, prefix)
+    folders = [prefix, f"{prefix}/Library/bin", f"{prefix}/Scripts"]
+    if not view.wine:
         return common | {"PATH": ";".join(folders).replace("/", "\\")}
-    return common | {
-        "PATH": f"{prefix}/bin:/usr/local/bin:/usr/bin:/bin",
-        "SSL_CERT_FILE": f"{prefix}/ssl/cacert.pem",  # Its built-in path is the host's.
-        **_cuda_variables(launch, prefix),
-    }
+    return (
+        common
+        | wine.VARIABLES
+        | {
+            "PATH": _SYSTEM_PATH,
+            "HOME": view.work,
+            "WINEPATH": ";".join(f"Z:{folder}" for folder in folders).replace("/", "\\"),
+            "WINEPREFIX": f"{view.work}/wine",
+        }
+    )
 
 
 def _cuda_variables(launch: Launch, prefix: str) -> dict[str, str]:

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import guest
-from harness.backends import invocation
+from harness.backends import invocation, wine
 from harness.backends.gpus import host_gpus
-from harness.backends.protocol import GUEST, Launch, Setting
+from harness.backends.protocol import Launch, Setting
 from harness.config.platforms import Platform, host_platform
 from harness.config.recipe import Recipe
 from harness.errors import Fault
@@ -24,6 +24,9 @@ _WINDOWS_NEEDS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 class Local:
     name = "local"
 
+    def __init__(self) -> None:
+        self._wine_template: Path | None = None
+
     @property
     def platform(self) -> Platform:
         return host_platform()
@@ -31,37 +34,52 @@ class Local:
     def gpus(self) -> list[str]:
         return host_gpus()
 
+    def is_isolated(self) -> bool:
+        return can_isolate()
+
     def obstacle(self, recipe: Recipe) -> str | None:
         if recipe.image:
             return "an `image` needs the Docker backend"
-        if recipe.target is not self.platform:
-            return f"this machine cannot run {recipe.target}"
-        return None
+        if recipe.target is self.platform:
+            return None
+        if wine.is_emulated(recipe.target):
+            return (
+                None if wine.program() else "Windows builds need Wine on Linux x86_64, or Windows"
+            )
+        return f"this machine cannot run {recipe.target}"
 
     def prepare(self, recipe: Recipe) -> Setting:
-        return Setting(cuts_network=can_cut_network())
+        if not wine.is_emulated(recipe.target):
+            return Setting()
+        self._wine_template = self._wine_template or wine.template_prefix(wine.program() or "wine")
+        return Setting(emulation="wine")
 
     def start(self, launch: Launch) -> "LocalGuest":
-        prefix = str(launch.environment.folder)
-        work = launch.folder / "work"
-        command = invocation.supervisor_command(launch, prefix, str(launch.inputs), str(work))
-        variables = invocation.variables(launch, prefix, launch.gpu)
+        view = invocation.View(
+            prefix=str(launch.environment.folder),
+            inputs=str(launch.inputs),
+            work=str(launch.folder),
+            gpu=launch.gpu,
+            wine=wine.program() if wine.is_emulated(launch.environment.platform) else None,
+            wine_template=str(self._wine_template),
+        )
+        variables = invocation.variables(launch, view)
         if sys.platform == "win32":
+            command = invocation.supervisor_command(launch, view)
             variables |= {name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ}
             variables["PATH"] += f";{os.environ['SYSTEMROOT']}\\System32"
         else:
-            options = ["--cut-network"] if can_cut_network() and not launch.network else []
-            command = [sys.executable, "-S", "-m", GUEST, "entry", *options, "--", *command]
+            options = ["--isolate"] if can_isolate() and not launch.network else []
+            options += [f"--overlay={target}={name}" for target, name in launch.overlays.items()]
+            command = invocation.entry_command(launch, view, sys.executable, *options)
         return LocalGuest(command, variables, launch.inputs)
 
 
 @functools.cache
-def can_cut_network() -> bool:
-    if sys.platform != "linux":
-        return False
-    attempt = [sys.executable, "-B", "-S", "-c", "import network; network.cut()"]
+def can_isolate() -> bool:
+    attempt = [sys.executable, "-B", "-S", "-c", "import namespaces; namespaces.isolate()"]
     folder = Path(guest.__file__).parent
-    return subprocess.run(attempt, cwd=folder, env={}, capture_output=True).returncode == 0
+    return subprocess.run(attempt, cwd=folder, capture_output=True).returncode == 0
 
 
 class LocalGuest:

@@ -1,7 +1,7 @@
 """What a backend must be able to do, and what it is given to do it with."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +21,8 @@ class Launch:
     owner: str
     network: bool = False
     gpu: str | None = None
+    relays: Mapping[int, str] = field(default_factory=dict)
+    overlays: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def inputs(self) -> Path:
@@ -33,7 +35,6 @@ class Setting:
 
     image: str | None = None
     emulation: str | None = None
-    cuts_network: bool = True
 
 
 class Guest(Protocol):
@@ -58,6 +59,9 @@ class Backend(Protocol):
         """The platform that it runs when none is named."""
 
     def gpus(self) -> list[str]: ...
+
+    def is_isolated(self) -> bool:
+        """Whether its guests can have a network of their own."""
 
     def obstacle(self, recipe: Recipe) -> str | None:
         """Why it cannot run the recipe. Nothing is downloaded to find out."""

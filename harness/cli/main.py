@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `list` stay quick.
 """
 
+import importlib
 import io
 import signal
 import sys
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from harness import __version__, interrupts
-from harness.cli import clean, doctor, listing, lock, run, show
+from harness.cli import commands
 from harness.errors import Exit, HarnessError
 from harness.logs import printable
 
@@ -22,12 +23,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command("run")(run.command)
-app.command("list")(listing.command)
-app.command("show")(show.command)
-app.command("lock")(lock.command)
-app.command("doctor")(doctor.command)
-app.command("clean")(clean.command)
+for name, module in commands.modules().items():
+    app.command(name)(importlib.import_module(module).command)
 
 
 def _print_version(asked: bool) -> None:

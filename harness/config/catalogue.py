@@ -24,6 +24,7 @@ class Scenario:
     cases: Mapping[str, Case]
     cause: str = ""
     report: str | None = None
+    advice: str | None = None
     script: Path | None = None
     """Set when the scenario is a user's own script."""
 
@@ -45,7 +46,14 @@ def load_scenario(file: Path) -> Scenario:
     spec = document.load(file, ScenarioFile)
     folder = file.parent.resolve()
     return Scenario(
-        folder.name, folder, spec.title, spec.symptoms, spec.cases, spec.cause, spec.report
+        folder.name,
+        folder,
+        spec.title,
+        spec.symptoms,
+        spec.cases,
+        spec.cause,
+        spec.report,
+        spec.advice,
     )
 
 
@@ -53,13 +61,15 @@ def load_catalogue(folder: Path | None) -> dict[str, Scenario]:
     folder = folder or places.shipped("scenarios")
     if not folder.is_dir():
         raise UsageError(f"There is no folder of scenarios at {folder}.")
-    files = [file for place in (folder, *sorted(folder.iterdir())) if (file := _file_in(place))]
+    files = [
+        file for place in (folder, *sorted(folder.iterdir())) if (file := scenario_file(place))
+    ]
     if not files:
         raise UsageError(f"{folder} holds no scenario: no folder in it has a scenario.yaml.")
     return {scenario.name: scenario for scenario in map(load_scenario, files)}
 
 
-def _file_in(folder: Path) -> Path | None:
+def scenario_file(folder: Path) -> Path | None:
     names = ("scenario.yaml", "scenario.yml")
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     return next((file for file in files if file.name.lower() in names), None)
@@ -93,9 +103,13 @@ def find_cases(target: str, catalogue: Mapping[str, Scenario]) -> tuple[Scenario
     return scenario, [_known(case, list(scenario.cases), f"case of {scenario.name} named")]
 
 
+def folded(name: str) -> str:
+    return name.strip("/").lower().replace("_", "-")
+
+
 def _known(name: str, names: list[str], noun: str) -> str:
     for known in sorted(names, key=lambda known: known != name):
-        if known.lower().replace("_", "-") == name.lower().replace("_", "-"):
+        if folded(known) == folded(name):
             return known
     raise UsageError(f"There is no {noun} '{name}'. {nearest(name, names)}")
 
@@ -113,7 +127,7 @@ def select_scenarios(
     for target in targets:
         if is_script(target):
             scenario, names = script_scenario(Path(target).expanduser(), match), [SCRIPT_CASE]
-        elif target not in catalogue and (file := _file_in(Path(target))):
+        elif target not in catalogue and (file := scenario_file(Path(target))):
             scenario = load_scenario(file)
             names = list(scenario.cases)
         else:

@@ -4,7 +4,8 @@ import datetime
 import functools
 import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -64,6 +65,11 @@ class Recipe:
     @property
     def wheel_sha256(self) -> str | None:
         return _sha256(self.release.path) if isinstance(self.release, Wheel) else None
+
+    def adding(self, requirements: Sequence[str]) -> "Recipe":
+        if not requirements:
+            return self
+        return replace(self, requirements=tuple(sorted({*self.requirements, *requirements})))
 
     def flags(self) -> list[str]:
         """The flags of `run` that ask for this recipe."""

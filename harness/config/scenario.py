@@ -13,6 +13,7 @@ from harness.config import document
 from harness.config.document import Many, Misplaced, Section, choice, from_text
 from harness.config.matrix import DeviceName, PlatformName
 from harness.config.platforms import Device, Platform
+from harness.config.recipe import parse_requirement
 from harness.config.releases import parse_version
 from harness.errors import nearest
 from harness.outcomes import Cause, Level, Outcome, Role
@@ -55,6 +56,15 @@ Name = Annotated[str, from_text(parse_name)]
 class Trigger(StrEnum):
     REPORTED = "reported"
     OTHER = "other"
+
+
+class Need(StrEnum):
+    GCS_EMULATOR = "gcs-emulator"
+    TPU_WORKER = "tpu-worker"
+
+
+class Emulation(StrEnum):
+    WINE = "wine"
 
 
 class Symptom(Section):
@@ -104,10 +114,13 @@ class Expectation(Section):
     since: Annotated[str, from_text(lambda text: parse_version(text).base_version)] = "0.0"
     platform: Many[PlatformName] = ()
     device: Many[DeviceName] = ()
+    emulation: Annotated[Emulation, from_text(choice(Emulation, "emulation"))] | None = None
     outcome: Annotated[Outcome, from_text(choice(Outcome, "outcome"))]
     symptom: str | None = None
     level: Annotated[Level, from_text(choice(Level, "level"))] | None = None
     reason: str | None = None
+    unverified: bool = False
+    """Taken from a report, and never measured."""
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -124,8 +137,8 @@ class Expectation(Section):
         return self
 
     @property
-    def precedence(self) -> tuple[bool, bool, Version]:
-        return bool(self.platform), bool(self.device), Version(self.since)
+    def precedence(self) -> tuple[bool, bool, bool, Version]:
+        return bool(self.emulation), bool(self.platform), bool(self.device), Version(self.since)
 
     def clashes_with(self, other: Self) -> bool:
         return (
@@ -142,6 +155,8 @@ class Case(Section):
     script: str | None = None
     args: Many[str] = ()
     env: dict[Annotated[str, from_text(parse_variable)], str] = {}
+    needs: Many[Annotated[Need, from_text(choice(Need, "service"))]] = ()
+    requirements: Many[Annotated[str, from_text(parse_requirement)]] = Field((), alias="with")
     timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
     fresh: bool = False
     expect: Many[Expectation] = ()
@@ -159,7 +174,7 @@ class Case(Section):
         return (self.script or name.replace("-", "_") + ".py").replace("\\", "/")
 
     def expectation(
-        self, version: Version, platform: Platform, device: Device
+        self, version: Version, platform: Platform, device: Device, *, wine: bool = False
     ) -> Expectation | None:
         """The most specific that applies, then the newest. 2.16.0rc0 counts as 2.16."""
         release = Version(version.base_version)
@@ -169,6 +184,7 @@ class Case(Section):
             if Version(expectation.since) <= release
             and platform in (expectation.platform or Platform)
             and device in (expectation.device or Device)
+            and (wine or not expectation.emulation)
         ]
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
 
@@ -178,6 +194,7 @@ class ScenarioFile(Section):
     title: str
     report: str | None = None
     cause: str
+    advice: str | None = None
     symptoms: dict[Name, Symptom] = {}
     cases: dict[Name, Case] = Field(min_length=1)
 

@@ -4,7 +4,7 @@ Every scalar stays text, because YAML's own typing reads the release 2.10 as the
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -22,6 +22,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
+    last_line: int
     size: int = 1
     height: int = 1
 
@@ -86,7 +87,7 @@ class _Builder:
             return self._anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             empty = not event.style and event.value in ("", "~", "null")
-            node = Node(None if empty else event.value, line)
+            node = Node(None if empty else event.value, line, _last_line(event))
         else:
             node = self._collection(event, line, depth)
         if anchor := getattr(event, "anchor", None):
@@ -104,7 +105,9 @@ class _Builder:
         if height > MAX_DEPTH:
             raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH}")
         is_list = isinstance(start, yaml.SequenceStartEvent)
-        return Node(items if is_list else self._mapping(items), line, size, height)
+        ends = [_last_line(event)] if getattr(start, "flow_style", False) else []
+        last_line = max([line, *ends, *(item.last_line for item in items)])
+        return Node(items if is_list else self._mapping(items), line, last_line, size, height)
 
     def _mapping(self, items: list[Node]) -> dict[str, Node]:
         own: dict[str, Node] = {}
@@ -116,7 +119,7 @@ class _Builder:
                 first = own[key.value].line
                 raise self._error(key.line, f"'{key.value}' is already set on line {first}")
             if key.value != "<<":
-                own[key.value] = Node(item.value, key.line, item.size, item.height)
+                own[key.value] = replace(item, line=key.line)
                 continue
             for source in item.value if isinstance(item.value, list) else [item]:
                 if not isinstance(source.value, dict):
@@ -126,3 +129,8 @@ class _Builder:
 
     def _error(self, line: int, problem: str) -> UsageError:
         return UsageError(f"{self._path}:{line}: {problem}.")
+
+
+def _last_line(event: yaml.Event) -> int:
+    """Folded text ends at the start of the line after it."""
+    return event.end_mark.line + bool(event.end_mark.column) if event.end_mark else 1

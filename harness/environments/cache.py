@@ -62,7 +62,7 @@ def remove_downloads(*, and_locks: bool) -> bool:
     """Remove what environments are built from, unless a live run may be building one."""
     if scratch.live_owners():
         return False
-    for name in ["downloads", "pythons", "index"] + ["locks"] * and_locks:
+    for name in ["downloads", "pythons", "wine", "index"] + ["locks"] * and_locks:
         remove_tree(places.cache() / name)
     return True
 

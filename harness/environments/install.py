@@ -24,18 +24,21 @@ def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: boo
         conda.install(lock.conda, platform, folder, downloads / "conda")
         (work / "lock.txt").write_text(_requirements(recipe, lock), "utf-8")
         command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
-        command.append(f"--cache-dir={downloads / 'uv'}")
         packages = folder / site_packages(platform, lock.python)
         if platform is host_platform():
             python = folder / executable(platform)
+            variables = {"UV_CACHE_DIR": str(downloads / "uv")}
         else:
             python = host_python(lock.python)
+            # With no compiler, an archive with an optional extension builds as pure Python. What
+            # was built for this machine must not be found in the cache either.
+            variables = {"UV_CACHE_DIR": str(downloads / "uv-foreign"), "CC": "false"}
             command += [
                 f"--target={packages}",
                 f"--python-version={lock.python}",
                 f"--python-platform={uv.PLATFORMS[platform]}",
             ]
-        uv.run([*command, f"--python={python}"], work)
+        uv.run([*command, f"--python={python}"], work, **variables)
     _compile(python, packages.parent)
     _open_to_all(folder)
 

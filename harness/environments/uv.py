@@ -33,9 +33,9 @@ _NOT_INHERITED = re.compile(
 )
 
 
-def run(arguments: Sequence[str | Path], folder: Path) -> str:
+def run(arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
     """Run uv in `folder`, which keeps the settings of the user's project out of it."""
-    return _run(arguments, folder, _inherited() | _pip_settings())
+    return _run(arguments, folder, _inherited() | _pip_settings() | variables)
 
 
 @functools.cache

@@ -73,8 +73,22 @@ def describe(error: "Optional[BaseException]") -> str:
     return "\n".join(parts)
 
 
+def complete(record: Record, gpu_proof: "Optional[str]") -> None:
+    """The proof comes after the script, which may need to be the first to touch the GPU."""
+    record.add(completed=True)
+    if gpu_proof:
+        import runpy
+
+        try:
+            record.add(gpu=runpy.run_path(gpu_proof)["prove"]())
+        except Exception as error:
+            record.add(gpu_problem=describe(error))
+
+
 def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
     record = Record(record_path)
+    on_gpu = os.environ.get("TF_HARNESS_DEVICE") == "gpu"
+    gpu_proof = os.path.join(os.path.dirname(__file__), "gpu.py") if on_gpu else None
     path = os.path.abspath(script)
     with open(path, "rb") as file:
         source = file.read()
@@ -89,14 +103,17 @@ def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
     try:
         exec(compile(source, path, "exec"), main.__dict__)
     except SystemExit as leaving:
-        record.add(completed=leaving.code in (None, 0))
+        if leaving.code in (None, 0):
+            complete(record, gpu_proof)
         raise
     except BaseException as error:
         record.add(exception=type(error).__name__, exception_text=describe(error))
         frames = error.__traceback__ and error.__traceback__.tb_next
+        # Python keeps these until late in its exit, and TensorFlow 2.0 deadlocks if it does not.
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, frames
         sys.excepthook(type(error), error.with_traceback(frames), frames)
         sys.exit(1)
-    record.add(completed=True)
+    complete(record, gpu_proof)
     sys.exit(0)
 
 

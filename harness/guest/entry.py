@@ -13,31 +13,55 @@ import sys
 import threading
 from typing import List
 
-from . import network, strays
+from . import namespaces, relay, strays, wine
+
+_SIGKILL = 9
 
 
 def main(arguments: List[str]) -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--cut-network", action="store_true")
+    parser.add_argument("--isolate", action="store_true")
+    parser.add_argument("--overlay", action="append", default=[], metavar="TARGET=FILE")
+    parser.add_argument("--relay", action="append", default=[], metavar="PORT=SOCKET")
+    parser.add_argument("--wine-template")
     parser.add_argument("command", nargs="+")
     options = parser.parse_args(arguments)
-    if options.cut_network:
-        network.cut()
+    if options.isolate:
+        namespaces.isolate()
+        for target, source in (pair.split("=", 1) for pair in options.overlay):
+            namespaces.overlay(target, source)
+    for port, path in (pair.split("=", 1) for pair in options.relay):
+        relay.start(int(port), path)
+    if options.wine_template:
+        wine.clone_prefix(options.wine_template, os.environ["WINEPREFIX"])
     strays.adopt_orphans()
     child = subprocess.Popen(options.command, stdin=subprocess.PIPE, start_new_session=True)
     if child.stdin:
         child.stdin.close()
-    signal.signal(signal.SIGTERM, lambda *_: child.kill())
-    threading.Thread(target=_kill_when_abandoned, args=(child,), daemon=True).start()
-    code = child.wait()
+    signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
+    threading.Thread(target=_kill_when_abandoned, args=(child.pid,), daemon=True).start()
+    code = _wait_for(child.pid)
     strays.Family(child.pid).end()
     if code:
         print(f"the supervisor ended with status {code}", file=sys.stderr, flush=True)
     os._exit(1 if code else 0)
 
 
-def _kill_when_abandoned(child: "subprocess.Popen[bytes]") -> None:
+def _wait_for(child: int) -> int:
+    """Orphans are ours to collect too, or they would fill a container's limit on processes."""
+    while True:
+        ended, status = os.waitpid(-1, 0)
+        if ended == child:
+            return status >> 8 or status
+
+
+def _kill_when_abandoned(child: int) -> None:
     with contextlib.suppress(OSError):
         while os.read(0, 1024):
             pass
-    child.kill()
+    _kill(child)
+
+
+def _kill(child: int) -> None:
+    with contextlib.suppress(OSError):
+        os.kill(child, _SIGKILL)

@@ -4,11 +4,41 @@ It is run as a case. The host reads the steps that it prints, and takes all that
 first as the output of a bare import.
 """
 
+import contextlib
+import ctypes
+import os
+import sys
+from typing import List
+
 import tensorflow as tf
 
 
 def passed(step: str) -> None:
     print("\nhealth: " + step, flush=True)
+
+
+def check_cuda() -> None:
+    """The libraries that this build asks for must load, and from the environment."""
+    from tensorflow.python.platform import build_info
+
+    if not tf.test.is_built_with_cuda():
+        raise ImportError("this build of TensorFlow has no CUDA")
+    facts = getattr(build_info, "build_info", vars(build_info))
+    for library, name in (("cudart", "cuda_version"), ("cudnn", "cudnn_version")):
+        version = facts.get(name) or facts.get(name + "_number")
+        if version and sys.platform == "linux":
+            major = version.partition(".")[0]
+            print(load([f"lib{library}.so.{suffix}" for suffix in (version, major + ".0", major)]))
+
+
+def load(names: List[str]) -> str:
+    for name in names:
+        with contextlib.suppress(OSError), open("/proc/self/maps") as maps:
+            ctypes.CDLL(name)
+            path = next(line[line.index("/") :].strip() for line in maps if "/" + name in line)
+            if path.startswith(os.path.realpath(sys.prefix)):
+                return "loaded " + path
+    raise ImportError(f"{names[0]} cannot be loaded from the environment")
 
 
 passed("import")
@@ -26,3 +56,7 @@ passed("operation")
 if release >= (1, 4):  # The first release with tf.keras.
     tf.keras.layers.Dense(1)
 passed("keras")
+
+if "--cuda" in sys.argv:
+    check_cuda()
+passed("cuda")

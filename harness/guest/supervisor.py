@@ -12,6 +12,7 @@ from typing import Any, Dict, List, Optional
 
 from . import starting, strays
 from .channel import Channel
+from .sidecar import Sidecar
 from .starting import Child, Job
 from .workspace import Workspace
 
@@ -41,23 +42,29 @@ def main(arguments: List[str]) -> None:
         workspace.keep_what_is_there()
     for job in batch["jobs"]:
         workspace.reset(os.path.join(inputs, job["files"]))
-        channel.send("start")
+        job["env"].update({name: os.path.join(inputs, path) for name, path in job["paths"].items()})
+        sidecars = [Sidecar(script, job["env"], workspace) for script in job["sidecars"]]
+        for sidecar in sidecars:
+            job["env"].update(sidecar.wait_until_ready(job["import_timeout"], channel))
         channel.send("output", printed_by_import)
         if sys.platform != "win32" and batch["fork"]:
             child = starting.forked(job, workspace, channel)
         else:
             child = starting.fresh(job, workspace)
-        channel.send("end", **_watch(child, job, workspace, channel))
+        channel.send("end", **_watch(child, sidecars, job, workspace, channel))
     os._exit(0)  # TensorFlow's exit handlers have run in each case, and are slow.
 
 
-def _watch(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dict[str, Any]:
+def _watch(
+    child: Child, sidecars: List[Sidecar], job: Job, workspace: Workspace, channel: Channel
+) -> Dict[str, Any]:
     family = strays.Family(child.pid)
     abandoned = threading.Event()
     relay = threading.Thread(target=_relay, args=(child.output, channel, abandoned), daemon=True)
     relay.start()
     try:
         ending = _wait(child, job, workspace, channel)
+        ending["trouble"] = next(filter(None, (sidecar.trouble() for sidecar in sidecars)), None)
     finally:
         family.end()
     relay.join(timeout=30)

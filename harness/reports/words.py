@@ -38,7 +38,8 @@ def got(result: Result) -> str:
 def expected(result: Result) -> str | None:
     if result.expected is None:
         return None
-    return outcome_phrase(result.expected, result.expected_symptom, result.expected_level)
+    phrase = outcome_phrase(result.expected, result.expected_symptom, result.expected_level)
+    return phrase + " [unverified]" * result.unverified
 
 
 def finding(result: Result) -> str:

@@ -77,6 +77,8 @@ class Result(Verdict):
     expected: Outcome | None = None
     expected_symptom: str | None = None
     expected_level: Level | None = None
+    unverified: bool = False
+    """The expectation comes from a report, and has never been measured."""
     surprise: bool = False
     attempts: int = 0
     flaky: bool = False

@@ -7,17 +7,21 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from harness import guest as guest_package
 from harness import interrupts, logs
 from harness.backends.protocol import GUEST, Backend, Guest, Launch
+from harness.config.platforms import Device
+from harness.config.scenario import Need
 from harness.errors import Fault
 from harness.files import remove_tree
 from harness.running.observation import Ending, Observation
-from harness.running.output import Scanner
+from harness.running.output import Output, Scanner
+from harness.services.protocol import Provision
+from harness.services.table import SERVICES
 
 IMPORT_TIMEOUT = 600.0
 _GUEST_FOLDER = Path(guest_package.__file__).parent
@@ -32,6 +36,7 @@ class Job:
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     patterns: Mapping[str, str] = field(default_factory=dict)
+    needs: tuple[Need, ...] = ()
 
 
 HEALTH_CHECK = Job(_GUEST_FOLDER, "health.py", timeout=IMPORT_TIMEOUT)
@@ -41,27 +46,56 @@ def run_batch(
     backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool
 ) -> Iterator[Observation]:
     """One observation for each job, in order. A Fault ends it early."""
-    try:
-        _write_inputs(launch.inputs, jobs, fork)
-        guest = backend.start(launch)
-        remaining = list(jobs)
+    with contextlib.ExitStack() as stack:
+        stack.callback(_remove, launch.folder)
+        launch.inputs.mkdir()
+        provisions = [
+            stack.enter_context(
+                SERVICES[need].provide(launch.inputs, isolated=backend.is_isolated())
+            )
+            for need in dict.fromkeys(need for job in jobs for need in job.needs)
+        ]
+        _write_inputs(launch, jobs, provisions, fork)
+        guest = backend.start(_connected(launch, provisions))
+        remaining = len(jobs)
         try:
             with interrupts.stopped_by(guest.stop):
-                for observation in _observe(guest, jobs, fork):
-                    del remaining[0]
-                    yield observation
+                for ending, output in _observe(guest, jobs):
+                    remaining -= 1
+                    blame = next(filter(None, (each.trouble() for each in provisions)), None)
+                    ending = ending.model_copy(update={"trouble": ending.trouble or blame})
+                    yield Observation(
+                        ending, output, fork, Device.GPU if launch.gpu else Device.CPU
+                    )
         finally:
             troubles = guest.close()
         interrupts.check()
         if remaining:
             said = " ".join(troubles.strip().splitlines()[-2:]) or "it gave no reason"
             raise Fault(f"the guest stopped before the case ended: {logs.one_line(said)}")
-    finally:
-        with contextlib.suppress(OSError):
-            remove_tree(launch.folder)
 
 
-def _write_inputs(inputs: Path, jobs: Sequence[Job], fork: bool) -> None:
+def _remove(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # The end of the run tries again.
+        remove_tree(folder)
+
+
+def _connected(launch: Launch, provisions: Sequence[Provision]) -> Launch:
+    """A case with a stand-in never has the network too, or it might reach the real thing."""
+    return replace(
+        launch,
+        network=launch.network and not provisions,
+        relays={port: name for each in provisions for port, name in each.relays.items()},
+        overlays={path: name for each in provisions for path, name in each.overlays.items()},
+    )
+
+
+def _write_inputs(
+    launch: Launch, jobs: Sequence[Job], provisions: Sequence[Provision], fork: bool
+) -> None:
+    inputs = launch.inputs
+    variables = {name: value for each in provisions for name, value in each.variables.items()}
+    variables |= {"TF_HARNESS_DEVICE": "gpu" if launch.gpu else "cpu"}
     shutil.copytree(_GUEST_FOLDER, inputs / GUEST, ignore=shutil.ignore_patterns("__pycache__"))
     places = {_GUEST_FOLDER: GUEST}
     for job in jobs:
@@ -73,7 +107,11 @@ def _write_inputs(inputs: Path, jobs: Sequence[Job], fork: bool) -> None:
             "files": places[job.files],
             "script": job.script,
             "args": job.args,
-            "env": dict(job.env),
+            "env": {**job.env, **variables},
+            "paths": {
+                name: path for each in provisions for name, path in each.path_variables.items()
+            },
+            "sidecars": [sidecar for each in provisions for sidecar in each.sidecars],
             "timeout": job.timeout,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
         }
@@ -81,7 +119,7 @@ def _write_inputs(inputs: Path, jobs: Sequence[Job], fork: bool) -> None:
     ]
     (inputs / "batch.json").write_text(json.dumps({"fork": fork, "jobs": described}), "utf-8")
     for path in (inputs, *inputs.iterdir(), *(inputs / GUEST).iterdir()):
-        path.chmod(0o755)  # For a container's user. The run's scratch folder keeps others out.
+        path.chmod(path.stat().st_mode | 0o555)  # For a container's user. Scratch keeps others out.
 
 
 def _link(source: str, destination: str) -> None:
@@ -91,7 +129,7 @@ def _link(source: str, destination: str) -> None:
         shutil.copy(source, destination)
 
 
-def _observe(guest: Guest, jobs: Sequence[Job], fork: bool) -> Iterator[Observation]:
+def _observe(guest: Guest, jobs: Sequence[Job]) -> Iterator[tuple[Ending, Output]]:
     messages = _parse(_unless_silent(guest))
     for job in jobs:
         scanner = Scanner(job.patterns)
@@ -99,7 +137,7 @@ def _observe(guest: Guest, jobs: Sequence[Job], fork: bool) -> Iterator[Observat
             if header["event"] == "output":
                 scanner.feed(data)
             elif header["event"] == "end":
-                yield Observation(Ending.model_validate(header), scanner.finish(), fork)
+                yield Ending.model_validate(header), scanner.finish()
                 break
 
 

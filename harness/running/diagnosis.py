@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from harness import places
+from harness.backends import wine
 from harness.backends.docker import Docker
 from harness.backends.gpus import host_gpus
 from harness.backends.images import PULLED_BASE
-from harness.backends.local import can_cut_network
+from harness.backends.local import can_isolate
 from harness.config.platforms import host_platform
 from harness.environments import cache, conda, uv
 from harness.environments.index import fetch_files
@@ -36,6 +37,7 @@ def diagnose() -> Iterator[Finding]:
         ("conda-forge", True, _conda),
         ("docker backend", False, _docker),
         ("local backend", False, _local),
+        ("local Wine", False, _wine),
         ("GPU", False, _gpus),
     ]
     for subject, is_needed, check in checks:
@@ -89,7 +91,7 @@ def _docker() -> str:
 
 
 def _local() -> str:
-    if not can_cut_network():
+    if not can_isolate():
         raise Unavailable("it works, but this system does not let it cut a case's network")
     return "it cuts a case's network"
 
@@ -98,3 +100,9 @@ def _gpus() -> str:
     if not host_gpus():
         raise Unavailable("nvidia-smi finds none; GPU cells will be skipped")
     return ", ".join(host_gpus())
+
+
+def _wine() -> str:
+    if program := wine.program():
+        return program
+    raise Unavailable("not found; Windows builds need Windows, or Docker or Wine on Linux x86_64")

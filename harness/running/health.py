@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from harness import logs
+from harness.config.platforms import Device
 from harness.outcomes import Outcome
 from harness.results.records import Verdict
 
@@ -10,6 +11,7 @@ _STEPS = {
     "import": "TensorFlow cannot be imported",
     "operation": "TensorFlow cannot run an operation",
     "keras": "tf.keras cannot be loaded",
+    "cuda": "CUDA cannot be used",
 }
 
 
@@ -22,9 +24,11 @@ class Health:
     """The gist of each line that a bare import prints."""
 
 
-def read_health(verdict: Verdict, log: str) -> Health:
+def read_health(verdict: Verdict, log: str, device: Device) -> Health:
     if verdict.outcome is Outcome.ERROR:
         return Health(fault=verdict.reason)
+    if verdict.outcome is Outcome.FAIL and device is Device.GPU:
+        return Health(fault=f"no operation could be placed on the GPU: {verdict.message}")
     printed_by_import = log.partition("\nhealth: import\n")[0].splitlines()
     usual = frozenset(line.gist for line in map(logs.parse_line, printed_by_import) if line)
     if verdict.outcome is not Outcome.FAIL:

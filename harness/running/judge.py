@@ -6,6 +6,7 @@ from typing import TypeVar
 import regex
 
 from harness import logs
+from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
 from harness.outcomes import Cause, Outcome, Phase
 from harness.results.records import Verdict
@@ -84,6 +85,10 @@ def _fault(observation: Observation) -> str | None:
         return "`import tensorflow` did not finish in time; the machine may be overloaded"
     if ending.cause and ending.disk_full:
         return "the disk is full"
+    if ending.cause and ending.trouble:
+        return logs.one_line(ending.trouble)
+    if observation.device is Device.GPU and not ending.cause and not ending.gpu:
+        return logs.one_line(f"no operation could be placed on the GPU: {ending.gpu_problem}")
     if slow := observation.output.too_slow:
         return _too_slow(f"the symptom '{slow}'")
     return None

@@ -79,7 +79,8 @@ class Lane:
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with the health check foremost. `width` may run at once."""
-        health = Task(dataclasses.replace(HEALTH_CHECK, env=self._options.variables))
+        args = ("--cuda",) if self.recipe.cuda else ()
+        health = Task(dataclasses.replace(HEALTH_CHECK, args=args, env=self._options.variables))
         forks = [task for task in self._open if self._can_fork(task)]
         fresh = [task for task in self._open if not self._can_fork(task)] * self._options.repeat
         if not forks:
@@ -97,8 +98,10 @@ class Lane:
             verdict = judge.judge(observation, {}, Health(), any_warning=False)
             if observation.forked and verdict.outcome is not Outcome.PASS:
                 return [Batch(self, [task])]
-            self._health = read_health(verdict, observation.output.log)
-            self._recorder.checked(self.recipe, self._health)
+            self._health = read_health(verdict, observation.output.log, self.device)
+            self._recorder.describe(
+                self.recipe, broken=self._health.broken, gpu=observation.ending.gpu
+            )
         retries = []
         while self._health and self._unjudged:
             retries += self._judge(*self._unjudged.pop(0), self._health)
@@ -139,8 +142,9 @@ class Lane:
 
     def _close(self, task: Task, reused: str | None = None) -> None:
         if task.cell:
-            name = self.backend.name
-            self._recorder.ran(task.cell, task.attempts, name, self._setting, task.key, reused)
+            self._recorder.ran(
+                task.cell, task.attempts, self.backend, self._setting, task.key, reused
+            )
         self._open.remove(task)
         task.attempts = []
 
@@ -166,12 +170,13 @@ class Lane:
             cell.case.args,
             {**cell.case.env, **self._options.variables},
             {name: symptom.pattern for name, symptom in symptoms.items() if symptom.pattern},
+            cell.case.needs,
         )
 
     def _can_fork(self, task: Task) -> bool:
         options = self._options
         return (
-            not (options.fresh or options.repeat > 1 or task.job.env)
+            not (options.fresh or options.repeat > 1 or task.job.env or task.job.needs)
             and self.device is Device.CPU
             and self.recipe.target.system == "linux"
             and task.cell is not None
@@ -186,12 +191,17 @@ class Lane:
         symptoms = scenario.symptoms if scenario else {}
         parts = [
             *(__version__, lock.digest, self.device, self.backend.name),
-            *(dataclasses.astuple(self._setting), self._options.network, self._options.memory),
+            *(
+                dataclasses.astuple(self._setting),
+                self.backend.is_isolated(),
+                self._options.network,
+                self._options.memory,
+            ),
             *(
                 scenario and self._snapshots[scenario.folder].digest,
                 scenario and bool(scenario.script),
             ),
-            *(job.script, job.args, sorted(job.env.items()), job.timeout),
+            *(job.script, job.args, sorted(job.env.items()), job.timeout, job.needs),
             [(name, symptom.model_dump()) for name, symptom in symptoms.items()],
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from harness.config.platforms import Device
 from harness.outcomes import Cause
 from harness.results.records import Record
 from harness.running.output import Output
@@ -20,6 +21,10 @@ class Ending(Record):
     completed: bool = False
     exception: str | None = None
     exception_text: str | None = None
+    trouble: str | None = None
+    """What went wrong with a service beside the case."""
+    gpu: dict[str, str | None] | None = None
+    gpu_problem: str | None = None
 
     @property
     def cause(self) -> Cause | None:
@@ -38,5 +43,6 @@ class Observation:
     ending: Ending = field(default_factory=Ending)
     output: Output = field(default_factory=Output)
     forked: bool = False
+    device: Device = Device.CPU
     fault: str | None = None
     """Set when the harness lost sight of the case."""

@@ -2,10 +2,11 @@
 
 import dataclasses
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.config.catalogue import MATCH_SYMPTOM, Scenario
+from harness.backends.wine import is_emulated
+from harness.config.catalogue import MATCH_SYMPTOM, Scenario, find_cases, folded
 from harness.config.matrix import Entry, Slot
 from harness.config.options import DEFAULT_TIMEOUT, Options
 from harness.config.platforms import Device, Platform
@@ -85,14 +86,38 @@ def pin_slots(
     return slots
 
 
+def make_room_for(entries: Sequence[Entry], targets: Sequence[Scenario]) -> list[Entry]:
+    """A case that was asked for by name, and that no entry lists, runs on the first entry."""
+    unlisted = tuple(
+        f"{scenario.name}/{name}"
+        for scenario in targets
+        for name in scenario.cases
+        if not any(_lists(entry.scenarios, scenario, name) for entry in entries)
+    )
+    first, *others = entries
+    return [first.model_copy(update={"scenarios": first.scenarios + unlisted}), *others]
+
+
+def check_listed(entries: Sequence[Entry], catalogue: Mapping[str, Scenario]) -> None:
+    """A misspelt name would otherwise drop its cells from the run without a word."""
+    for name in (name for entry in entries for name in entry.scenarios):
+        try:
+            find_cases(name, catalogue)
+        except UsageError as error:
+            raise UsageError(f"In the matrix's `scenarios`: {error}") from error
+
+
 def plan_cells(slots: Sequence[Slot], scenarios: Sequence[Scenario]) -> list[Cell]:
     """A cell that two entries name is planned once."""
     cells: dict[tuple[str, Device, str, str], Cell] = {}
     for slot in slots:
         column = slot.recipe
+        wine = is_emulated(column.target)
         for scenario, name in _cases_for(slot, scenarios):
-            expected = scenario.cases[name].expectation(column.version, column.target, slot.device)
-            cell = Cell(len(cells), scenario, name, column, column, slot.device, expected)
+            case = scenario.cases[name]
+            expected = case.expectation(column.version, column.target, slot.device, wine=wine)
+            recipe = column.adding(case.requirements)
+            cell = Cell(len(cells), scenario, name, column, recipe, slot.device, expected)
             cells.setdefault((column.name, slot.device, scenario.name, name), cell)
         if len(cells) > MAX_CELLS:
             raise UsageError(f"The matrix has more than the limit of {MAX_CELLS} cells.")
@@ -102,8 +127,12 @@ def plan_cells(slots: Sequence[Slot], scenarios: Sequence[Scenario]) -> list[Cel
 
 
 def _cases_for(slot: Slot, scenarios: Sequence[Scenario]) -> Iterator[tuple[Scenario, str]]:
-    wanted = {name.lower() for name in slot.scenarios}
     for scenario in scenarios:
         for name in scenario.cases:
-            if not wanted or wanted & {scenario.name.lower(), f"{scenario.name}/{name}".lower()}:
+            if _lists(slot.scenarios, scenario, name):
                 yield scenario, name
+
+
+def _lists(names: Sequence[str], scenario: Scenario, case: str) -> bool:
+    own = {folded(scenario.name), folded(f"{scenario.name}/{case}")}
+    return not names or not own.isdisjoint(map(folded, names))

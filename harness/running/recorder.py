@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Sequence
 
 from harness import __version__
-from harness.backends.protocol import Setting
+from harness.backends.protocol import Backend, Setting
 from harness.config.options import Options
 from harness.config.recipe import Recipe
 from harness.environments.lock import Lock
@@ -16,7 +16,6 @@ from harness.outcomes import Outcome
 from harness.results.records import Attempt, EnvironmentRecord, Result, Run, Verdict
 from harness.results.store import Store
 from harness.running import judge
-from harness.running.health import Health
 from harness.running.observer import Observer
 from harness.running.plan import Cell
 
@@ -58,9 +57,6 @@ class Recorder:
             as_of=lock.as_of.isoformat(),
         )
 
-    def checked(self, recipe: Recipe, health: Health) -> None:
-        self.describe(recipe, broken=health.broken)
-
     def describe(self, recipe: Recipe, **facts: object) -> None:
         known = self._environments.get(recipe.name)
         learnt = {name: fact for name, fact in facts.items() if fact is not None}
@@ -78,7 +74,7 @@ class Recorder:
         self,
         cell: Cell,
         attempts: Sequence[Attempt],
-        backend: str,
+        backend: Backend,
         setting: Setting,
         key: str | None,
         reused: str | None = None,
@@ -86,9 +82,9 @@ class Recorder:
         self._put(
             cell,
             judge.worst(attempts),
-            backend,
-            emulation=setting.emulation,
-            network=self._options.network or not setting.cuts_network,
+            backend.name,
+            emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
+            network=not backend.is_isolated() or (self._options.network and not cell.case.needs),
             attempts=len(attempts),
             flaky=judge.is_flaky(attempts),
             counts=collections.Counter(attempt.outcome for attempt in attempts),
@@ -122,6 +118,7 @@ class Recorder:
             "expected": expected and expected.outcome,
             "expected_symptom": expected and expected.symptom,
             "expected_level": expected and expected.level,
+            "unverified": bool(expected and expected.unverified),
             "surprise": judge.is_surprise(verdict, expected),
             "command": cell.command(self._options, backend),
         }

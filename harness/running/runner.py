@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 from harness import interrupts
 from harness.backends.choice import Backends
 from harness.backends.protocol import Backend
+from harness.backends.wine import is_emulated
 from harness.config.catalogue import Scenario
 from harness.config.matrix import Entry, Slot
 from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.config.recipe import Recipe
+from harness.config.scenario import Need
 from harness.environments.index import Index
 from harness.environments.locks import Locks
 from harness.environments.releases import pin
@@ -28,6 +31,7 @@ from harness.running.plan import Cell, pin_slots
 from harness.running.recorder import Recorder, new_run
 from harness.running.scheduler import Scheduler
 from harness.running.snapshot import Snapshot, take_snapshot
+from harness.services.table import SERVICES
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,11 @@ class Runner:
 
     def placement(self, cell: Cell) -> Backend | NotRun:
         """The backend that will run the cell, or why none will. No environment is downloaded."""
-        placed = self._placement(cell.recipe, cell.device)
-        if reason := cell.declared_skip:
+        placed = self._placement(cell.column, cell.device)
+        if isinstance(placed, NotRun):
+            return placed
+        obstacles = (_service_obstacle(need, cell.recipe, placed) for need in cell.case.needs)
+        if reason := cell.declared_skip or next(filter(None, obstacles), None):
             return NotRun(Outcome.SKIP, reason)
         return placed
 
@@ -116,6 +123,8 @@ class Runner:
             backend = self.backends.for_recipe(recipe)
             if device is Device.GPU and not backend.gpus():
                 raise Unavailable("no GPU")
+            if device is Device.GPU and is_emulated(recipe.target):
+                raise Unavailable("Wine cannot use a GPU")
             if device is Device.GPU and recipe.cuda is None:
                 raise Unavailable("a build without CUDA cannot use a GPU")
             self.locks.check(recipe)
@@ -131,3 +140,9 @@ class Runner:
             self._snapshots[scenario.folder] = take_snapshot(
                 scenario.folder, copy, self.options.outputs
             )
+
+
+def _service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
+    if backend.is_isolated() and sys.platform != "linux":
+        return f"only a Linux host can hand the {need} to a container; try --backend local"
+    return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness import interrupts
+from harness import interrupts, places
 from harness.cli import flags
 from harness.cli.flags import AxisFlags, RunFlags, option, switch
 
@@ -37,12 +37,18 @@ def command(
     from harness.reports.junit import junit_xml
     from harness.reports.plan import print_plan
     from harness.reports.progress import Progress
-    from harness.running.plan import plan_cells
+    from harness.running.plan import check_listed, make_room_for, plan_cells
     from harness.running.runner import open_runner
 
     options = reading.read_options(how, json, junit)
     entries = select_entries(matrix, profile, reading.read_axes(axes, tf))
     scenarios = reading.read_targets(targets, how)
+    if targets or (
+        how.scenarios and not matrix and find_matrix(None) == places.shipped("matrix.yaml")
+    ):
+        entries = make_room_for(entries, scenarios)
+    else:
+        check_listed(entries, {scenario.name: scenario for scenario in scenarios})
     locks = find_matrix(matrix).parent / "locks"
     out = writing.console_beside(json, junit)
     progress = Progress(terminal.console(errors=True))

@@ -1,0 +1,45 @@
+"""A service that runs beside the case, in its environment. What it prints is not the case's."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from typing import Dict, Optional
+
+from .channel import Channel
+from .workspace import Workspace
+
+
+class Sidecar:
+    def __init__(self, script: str, env: Dict[str, str], workspace: Workspace) -> None:
+        self._log = os.path.join(workspace.root, script + ".log")
+        with open(self._log, "wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", f"{__package__}.{script}"],
+                env=dict(os.environ, **env),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def wait_until_ready(self, seconds: float, channel: Channel) -> Dict[str, str]:
+        """The variable through which the case finds it. Exits if it does not come up."""
+        give_up = time.monotonic() + seconds
+        while self._process.poll() is None and time.monotonic() < give_up:
+            ready = re.search(r"\nready: (\w+)=(.+)\n", self._printed())
+            if ready:
+                return {ready.group(1): ready.group(2)}
+            channel.send("alive")
+            time.sleep(0.05)
+        self._process.kill()
+        sys.exit(self.trouble() or "a service did not start in time")
+
+    def trouble(self) -> Optional[str]:
+        if self._process.poll() is None:
+            return None
+        return "a service stopped: " + self._printed().strip().rpartition("\n")[2]
+
+    def _printed(self) -> str:
+        with open(self._log, encoding="utf-8", errors="replace") as log:
+            return log.read()

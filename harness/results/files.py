@@ -1,0 +1,47 @@
+"""Read a run from a result file, or from the store."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from harness.errors import NewerFormat, UsageError
+from harness.files import MEGABYTE, read_text
+from harness.results.records import FORMAT, Report
+from harness.results.store import Store
+
+MAX_BYTES = 1024 * MEGABYTE
+
+
+def read_report(path: Path) -> Report:
+    try:
+        data = json.loads(read_text(path, MAX_BYTES))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise UsageError(f"{path}: not a result file: {error}.") from error
+    found = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(found, int) or "run" not in data:
+        raise UsageError(f"{path} is not a result file. `tf-harness run --json` writes one.")
+    if found > FORMAT:
+        raise NewerFormat(path, found, FORMAT)
+    try:
+        report = Report.model_validate(data)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise UsageError(
+            f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+        ) from invalid
+    if unknown := {result.environment for result in report.results} - report.environments.keys():
+        raise UsageError(f"{path}: the environment '{min(unknown)}' is not described.")
+    return report
+
+
+def is_file_name(reference: str) -> bool:
+    return reference.lower().endswith(".json") or Path(reference).is_file()
+
+
+def find_report(store: Store, reference: str, *, logs: bool = False) -> Report:
+    if is_file_name(reference):
+        return read_report(Path(reference))
+    return store.report(store.find_run(reference), logs=logs)

@@ -1,0 +1,1 @@
+"""What a case may ask to have around it."""

@@ -1,0 +1,128 @@
+"""gcp-storage-emulator behind TLS, reached directly or as a proxy. It forwards nothing anywhere."""
+
+import contextlib
+import io
+import logging
+import socket
+import ssl
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import trustme
+from gcp_storage_emulator.handlers.buckets import create_bucket
+from gcp_storage_emulator.server import RequestHandler
+from gcp_storage_emulator.storage import Storage
+
+logging.getLogger("gcp_storage_emulator").addHandler(logging.NullHandler())
+
+
+class Server:
+    server_address = ("127.0.0.1", 443)  # The emulator asks, as of any HTTP server.
+
+    def __init__(self, hosts: Sequence[str], bucket: str) -> None:
+        authority = trustme.CA(key_type=trustme.KeyType.RSA)
+        self.authority = authority.cert_pem.bytes()
+        self.trouble: str | None = None
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(*hosts, key_type=trustme.KeyType.RSA).configure_cert(self._tls)
+        self._storage = Storage(use_memory_fs=True)
+        self.mutex = threading.Lock()
+        create_bucket(bucket, self._storage)
+
+    def accept(self, listener: socket.socket, closing: threading.Event) -> None:
+        while not closing.is_set():
+            with contextlib.suppress(OSError):
+                connection, _ = listener.accept()
+                threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        connection.settimeout(60)
+        with connection, contextlib.suppress(OSError):
+            if connection.recv(1, socket.MSG_PEEK) == b"C":
+                _accept_tunnel(connection)
+            if not connection.recv(1, socket.MSG_PEEK):
+                return
+            try:
+                secured = self._tls.wrap_socket(connection, server_side=True)
+            except OSError as error:
+                self.trouble = (
+                    f"TensorFlow could not shake hands with the storage emulator: {error}"
+                )
+                return
+            with secured:
+                self._answer(secured)
+
+    def _answer(self, connection: socket.socket) -> None:
+        try:
+            _Handler(self._storage, connection, ("127.0.0.1", 0), self)
+        except OSError:
+            raise
+        except Exception as error:
+            self.trouble = f"the storage emulator failed: {error!r}"
+
+
+@contextlib.contextmanager
+def serving(listener: socket.socket, hosts: Sequence[str], bucket: str) -> Iterator[Server]:
+    server = Server(hosts, bucket)
+    closing = threading.Event()
+    listener.settimeout(0.1)
+    thread = threading.Thread(target=server.accept, args=(listener, closing), daemon=True)
+    thread.start()
+    try:
+        yield server
+    finally:
+        closing.set()
+        thread.join()
+
+
+def _accept_tunnel(connection: socket.socket) -> None:
+    request = b""
+    while not request.endswith(b"\r\n\r\n") and (byte := connection.recv(1)):
+        request += byte
+    connection.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+
+
+class _Handler(RequestHandler):  # type: ignore[misc]
+    protocol_version = "HTTP/1.1"  # For `Expect: 100-continue`, without which curl waits a second.
+    rfile: io.BufferedIOBase
+
+    def parse_request(self) -> bool:
+        """Read the whole body first. The emulator would store a chunked one with its framing."""
+        if not super().parse_request():
+            return False
+        if self.headers.get("Transfer-Encoding", "").lower() == "chunked":
+            body = b"".join(self._chunks())
+        else:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        for name in ("Transfer-Encoding", "Content-Length"):
+            del self.headers[name]
+        self.headers["Content-Length"] = str(len(body))
+        self.rfile.close()
+        self.rfile = io.BytesIO(body)
+        self.server.mutex.acquire()  # The emulator's storage is not made for threads.
+        self._has_turn = True
+        return True
+
+    def handle(self) -> None:
+        self._has_turn = False
+        try:
+            self.handle_one_request()
+        finally:
+            if self._has_turn:
+                self.server.mutex.release()
+
+    def send_response(self, *arguments: Any) -> None:
+        super().send_response(*arguments)
+        self.send_header("Connection", "close")
+
+    def send_header(self, name: str, value: str) -> None:
+        if name.lower() == "location":
+            value = value.replace("http://", "https://", 1)
+        super().send_header(name, value)
+
+    def _chunks(self) -> Iterator[bytes]:
+        while size := int(self.rfile.readline().partition(b";")[0].strip() or b"0", 16):
+            yield self.rfile.read(size)
+            self.rfile.readline()
+        self.rfile.readline()
