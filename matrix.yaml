@@ -1,7 +1,32 @@
 # What `nox -s matrix` runs. Each entry is the product of its lists; see docs/matrix.md.
 # After a change here, run `tf-harness lock`.
 matrix:
+  # The five reports, on the releases at which they change. A script or scenario that no entry
+  # lists runs on this first one.
   - tensorflow: [1.15.0, 2.1.0, 2.2.0, 2.15.1, 2.16.1, 2.22.0]
+    scenarios: [unknown-rank, end-of-sequence, gs-scheme, long-checkpoint-path, tpu-local-checkpoint]
+
+  # The Keras that the report of end-of-sequence names.
+  - tensorflow: 2.16.1
+    with: keras==3.3.3
+    scenarios: end-of-sequence/fit-tfrecords
+
+  # The Linux build that can be left without its GCS client.
+  - tensorflow: 2.6.0
+    scenarios: [gs-scheme/client-switched-off, gs-scheme/local-copy]
+
+  # Windows builds: native on Windows, and under Wine on Linux.
+  - tensorflow: 1.2.1
+    platform: windows-x86_64
+    scenarios: long-checkpoint-path
+  - tensorflow: 2.2.0
+    platform: windows-x86_64
+    scenarios: [gs-scheme/gfile, gs-scheme/read-file, gs-scheme/scheme-registered, gs-scheme/local-copy]
+
+  # Skipped, with nothing downloaded, where there is no GPU.
+  - tensorflow: [2.2.0, 2.16.1]
+    device: gpu
+    scenarios: [unknown-rank, end-of-sequence]
 
 profiles:
   # The first release of each minor. 2.16.0 was never published, and 2.15.0 cannot be installed
@@ -12,6 +37,18 @@ profiles:
         2.10.0, 2.11.0, 2.12.0, 2.13.0, 2.14.0, 2.15.1, 2.16.1, 2.17.0, 2.18.0, 2.19.0, 2.20.0,
         2.21.0, 2.22.0,
       ]
+  # CUDA builds on the CPU: about 5 GB of downloads.
+  cuda:
+    - tensorflow: [2.2.0, 2.16.1]
+      cuda: tested
+      scenarios: [unknown-rank, end-of-sequence]
+  gpu:
+    - tensorflow: [2.2.0, 2.16.1]
+      device: gpu
+  windows:
+    - tensorflow: [1.2.1, 2.2.0, 2.16.1, 2.22.0]
+      platform: windows-x86_64
+      scenarios: [gs-scheme, long-checkpoint-path]
   latest:
     - tensorflow: latest
   nightly:

@@ -77,9 +77,8 @@ cases:
       - {since: 1.14, outcome: fail, symptom: unknown-rank}
       - {since: 2.0, outcome: fail, symptom: as-list}
       - {since: 2.1, outcome: fail, symptom: unknown-rank}
-      - {since: 2.2, outcome: fail, symptom: rank-undefined}
-      - {since: 2.4, outcome: pass}
-      - {since: 2.16, outcome: fail, symptom: unknown-rank}
+      - {since: 2.2, outcome: pass}
+      - {since: 2.16, outcome: fail, symptom: as-list}
       - {since: 2.22, outcome: pass}
   subclassed-model:
     role: reproduction
@@ -122,8 +121,7 @@ cases:
       - {since: 1.14, outcome: fail, symptom: unknown-rank}
       - {since: 2.0, outcome: fail, symptom: as-list}
       - {since: 2.1, outcome: fail, symptom: unknown-rank}
-      - {since: 2.2, outcome: fail, symptom: rank-undefined}
-      - {since: 2.4, outcome: pass}
+      - {since: 2.2, outcome: pass}
       - {since: 2.16, outcome: fail, symptom: unknown-rank}
       - {since: 2.22, outcome: pass}
   output-shapes:

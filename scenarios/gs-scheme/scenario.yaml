@@ -1,0 +1,82 @@
+title: A build without the GCS client cannot open gs:// paths
+report: https://github.com/tensorflow/tensorflow/issues/38477
+cause: >-
+  The client for Google Cloud Storage is compiled in or left out when TensorFlow is built, and a
+  path whose scheme has no client is refused. Windows wheels had none up to 2.2, and from 2.3 to
+  2.19 have one that the file operations see and tf.io.gfile does not. The report's own build was
+  compiled from source, so every reproduction here is another way to its symptom.
+advice: >-
+  Use a build that has the client, or copy the data to a local disk. `tf-harness check-build` says
+  whether a wheel, an environment or a source tree has it, and what to change.
+
+symptoms:
+  gs-scheme:
+    exception: File system scheme '?gs'? not implemented
+
+cases:
+  tfds-load:
+    role: reproduction
+    trigger: other
+    summary: Call tfds.load with a data_dir in a bucket
+    needs: gcs-emulator
+    with: [tensorflow-datasets==2.1.0, tensorflow-metadata==0.22.0, googleapis-common-protos==1.51.0]
+    expect:
+      - {outcome: skip, reason: the report's tfds 2.1.0 goes with TensorFlow 2.2}
+      - {since: 2.2, outcome: pass}
+      - {since: 2.3, outcome: skip, reason: the report's tfds 2.1.0 goes with TensorFlow 2.2}
+      - {since: 2.2, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {since: 2.3, platform: windows-x86_64, outcome: skip, reason: the report's tfds 2.1.0 goes with TensorFlow 2.2}
+  gfile:
+    role: reproduction
+    trigger: other
+    summary: Check, write, read, list and remove a file in a bucket with tf.io.gfile
+    needs: gcs-emulator
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {since: 2.20, platform: windows-x86_64, outcome: pass}
+  read-file:
+    role: reproduction
+    trigger: other
+    summary: Write and read a file in a bucket with tf.io.write_file and read_file
+    needs: gcs-emulator
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {since: 2.3, platform: windows-x86_64, outcome: pass}
+  scheme-registered:
+    role: reproduction
+    trigger: other
+    summary: Ask tf.io.gfile about gs://, which needs neither a network nor an emulator
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {since: 2.20, platform: windows-x86_64, outcome: pass}
+  client-switched-off:
+    role: reproduction
+    trigger: other
+    summary: The same with TF_USE_MODULAR_FILESYSTEM=1, which turns the built-in client off
+    script: scheme_registered.py
+    env: {TF_USE_MODULAR_FILESYSTEM: 1}
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+  build-with-client:
+    role: workaround
+    summary: Use a build that has the client, such as any Linux wheel
+    script: gfile.py
+    needs: gcs-emulator
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+      - {since: 1.14, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
+      - {since: 2.20, platform: windows-x86_64, outcome: pass}
+  local-copy:
+    role: workaround
+    summary: Read a local copy of the data
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
