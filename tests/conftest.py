@@ -1,0 +1,15 @@
+"""What every test gets: a store of its own, no image pulls, and repeatable property tests."""
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=100, deadline=None, database=None
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_store(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TF_HARNESS_STORE", str(tmp_path_factory.mktemp("store") / "results.db"))
+    monkeypatch.setenv("TF_HARNESS_NO_PULL", "1")
