@@ -24,7 +24,16 @@ class View:
 def supervisor_command(launch: Launch, view: View) -> list[str]:
     """To be run in the inputs."""
     python = f"{view.prefix}/{executable(launch.environment.platform)}"
-    command = [python, "-m", GUEST, "supervisor", view.inputs, f"{view.work}/batch"]
+    program = "supervisor" if launch.attached is None else "shell"
+    command = [
+        python,
+        "-m",
+        GUEST,
+        program,
+        view.inputs,
+        f"{view.work}/batch",
+        *(launch.attached or ()),
+    ]
     return [view.wine, *command] if view.wine else command
 
 
@@ -32,7 +41,8 @@ def entry_command(launch: Launch, view: View, python: str, *options: str) -> lis
     """The supervisor under the entry, which `python` runs."""
     relays = [f"--relay={port}={name}" for port, name in launch.relays.items()]
     template = [f"--wine-template={view.wine_template}"] if view.wine else []
-    entry = [python, "-S", "-m", GUEST, "entry", *options, *relays, *template]
+    attached = ["--attached"] * (launch.attached is not None)
+    entry = [python, "-S", "-m", GUEST, "entry", *options, *relays, *template, *attached]
     return [*entry, "--", *supervisor_command(launch, view)]
 
 
@@ -41,6 +51,7 @@ def variables(launch: Launch, view: View) -> dict[str, str]:
     prefix = view.prefix
     common = {
         "LANG": "C.UTF-8",
+        "USER": "nobody",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "PYTHONNOUSERSITE": "1",

@@ -11,8 +11,8 @@ from harness.errors import Fault
 
 VARIABLES = {
     "WINEDEBUG": "-all",
-    # Microsoft's C runtime from the environment, and no offer to download Mono or Gecko.
-    "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",
+    # Microsoft's C runtime from the environment, and nothing that waits for a person.
+    "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe=",
 }
 
 

@@ -8,7 +8,8 @@ def clone_prefix(template: str, prefix: str) -> None:
     """The registry is copied. Windows itself, which is large and never written, is a link."""
     drive = os.path.join(prefix, "drive_c")
     devices = os.path.join(prefix, "dosdevices")
-    os.makedirs(drive)
+    for name in ("Local", "LocalLow", "Roaming"):  # Wine's TLS crashes without them.
+        os.makedirs(os.path.join(drive, "users", os.environ["USER"], "AppData", name))
     os.makedirs(devices)
     for name in ("system.reg", "user.reg", "userdef.reg"):
         shutil.copyfile(os.path.join(template, name), os.path.join(prefix, name))

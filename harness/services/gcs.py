@@ -43,7 +43,7 @@ class GcsEmulator:
             serving(listener, HOSTS, BUCKET) as server,
         ):
             port = 443 if isolated else listener.getsockname()[1]
-            (inputs / "gcs-ca.pem").write_bytes(server.authority)
+            (inputs / "gcs-ca.pem").write_bytes(server.certificates.authority)
             (inputs / "gcs-hosts").write_text(f"127.0.0.1 localhost {' '.join(HOSTS)}\n", "ascii")
             overlays = {
                 "/etc/ssl/certs/ca-certificates.crt": "gcs-ca.pem",
@@ -58,7 +58,7 @@ class GcsEmulator:
                     "no_proxy": "127.0.0.1,localhost",  # gRPC would use the proxy too.
                 },
                 path_variables={"CURL_CA_BUNDLE": "gcs-ca.pem"},
-                relays={443: "gcs.sock"} if isolated else {},
+                relays={443: "gcs.sock", 80: "gcs.sock"} if isolated else {},
                 overlays=overlays if isolated else {},
                 trouble=lambda: server.trouble,
             )

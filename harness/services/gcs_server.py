@@ -4,15 +4,15 @@ import contextlib
 import io
 import logging
 import socket
-import ssl
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import trustme
 from gcp_storage_emulator.handlers.buckets import create_bucket
 from gcp_storage_emulator.server import RequestHandler
 from gcp_storage_emulator.storage import Storage
+
+from harness.services.certificates import issue
 
 logging.getLogger("gcp_storage_emulator").addHandler(logging.NullHandler())
 
@@ -21,11 +21,8 @@ class Server:
     server_address = ("127.0.0.1", 443)  # The emulator asks, as of any HTTP server.
 
     def __init__(self, hosts: Sequence[str], bucket: str) -> None:
-        authority = trustme.CA(key_type=trustme.KeyType.RSA)
-        self.authority = authority.cert_pem.bytes()
+        self.certificates = issue(tuple(hosts))
         self.trouble: str | None = None
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert(*hosts, key_type=trustme.KeyType.RSA).configure_cert(self._tls)
         self._storage = Storage(use_memory_fs=True)
         self.mutex = threading.Lock()
         create_bucket(bucket, self._storage)
@@ -39,12 +36,16 @@ class Server:
     def _serve(self, connection: socket.socket) -> None:
         connection.settimeout(60)
         with connection, contextlib.suppress(OSError):
-            if connection.recv(1, socket.MSG_PEEK) == b"C":
-                _accept_tunnel(connection)
+            first = connection.recv(1, socket.MSG_PEEK)
+            if first == b"G":  # The only plain GET is for the revocation list.
+                _reply(connection, self.certificates.revocation_list)
+                return
+            if first == b"C":  # CONNECT, after which the client speaks TLS.
+                _reply(connection, b"")
             if not connection.recv(1, socket.MSG_PEEK):
                 return
             try:
-                secured = self._tls.wrap_socket(connection, server_side=True)
+                secured = self.certificates.server.wrap_socket(connection, server_side=True)
             except OSError as error:
                 self.trouble = (
                     f"TensorFlow could not shake hands with the storage emulator: {error}"
@@ -76,11 +77,12 @@ def serving(listener: socket.socket, hosts: Sequence[str], bucket: str) -> Itera
         thread.join()
 
 
-def _accept_tunnel(connection: socket.socket) -> None:
+def _reply(connection: socket.socket, body: bytes) -> None:
     request = b""
     while not request.endswith(b"\r\n\r\n") and (byte := connection.recv(1)):
         request += byte
-    connection.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+    length = b"Content-Length: %d\r\n" % len(body) if body else b""
+    connection.sendall(b"HTTP/1.1 200 OK\r\n" + length + b"\r\n" + body)
 
 
 class _Handler(RequestHandler):  # type: ignore[misc]

@@ -12,6 +12,10 @@ advice: >-
 symptoms:
   gs-scheme:
     exception: File system scheme '?gs'? not implemented
+  no-plugin:
+    exception: No module named 'tensorflow_io_gcs_filesystem'
+  upload-cut-short:
+    exception: 'retry attempts failed.*HTTP response code 308'
 
 cases:
   tfds-load:
@@ -62,8 +66,11 @@ cases:
     script: scheme_registered.py
     env: {TF_USE_MODULAR_FILESYSTEM: 1}
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
+      - {outcome: skip, reason: TF_USE_MODULAR_FILESYSTEM is new in 2.6}
+      - {since: 2.6, outcome: fail, symptom: gs-scheme}
+      - {since: 2.7, outcome: pass}
+      - {since: 2.20, outcome: fail, symptom: no-plugin}
+      - {platform: windows-x86_64, outcome: skip, reason: Windows builds show the symptom without it}
   build-with-client:
     role: workaround
     summary: Use a build that has the client, such as any Linux wheel
@@ -80,3 +87,15 @@ cases:
     expect:
       - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
       - {since: 1.14, outcome: pass}
+  every-byte:
+    role: control
+    summary: Upload all 256 byte values; the Windows client stops at 0x1A, as in a text file
+    script: gfile.py
+    args: --every-byte
+    needs: gcs-emulator
+    env: {GCS_RETRY_CONFIG_MAX_RETRIES: 1}
+    expect:
+      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
+      - {since: 1.14, outcome: pass}
+      - {since: 1.14, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
+      - {since: 2.20, platform: windows-x86_64, outcome: fail, symptom: upload-cut-short}
