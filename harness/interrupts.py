@@ -1,6 +1,7 @@
 """Stop the work of every thread when the process is asked to end."""
 
 import contextlib
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -75,3 +76,15 @@ def run(
             process.terminate()
     check()
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def hand_over(
+    command: Sequence[str], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
+) -> int:
+    """Give a program the terminal, and Ctrl-C with it, until it ends."""
+    handler = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with subprocess.Popen(command, env=env, cwd=cwd) as process, stopped_by(process.terminate):
+            return process.wait()
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -2,15 +2,21 @@
 
 import contextlib
 import hashlib
+import shutil
 import socket
+import sys
+import tarfile
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
 from docker.types import DeviceRequest, LogConfig, Mount
+from docker.utils import parse_repository_tag
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
-from harness import places
+from harness import interrupts, places
 from harness.backends import invocation, wine
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
@@ -68,32 +74,63 @@ class Docker:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
     def start(self, launch: Launch) -> "ContainerGuest":
-        gpus = [launch.gpu] if launch.gpu else []
-        program = "wine" if wine.is_emulated(launch.environment.platform) else None
-        view = invocation.View("/env", "/in", "/work", "0" if gpus else None, program, "/opt/wine")
-        python = "/usr/bin/python3" if program else "/env/bin/python"
-        mounts = {"/env": launch.environment.folder, "/in": launch.inputs}
-        mounts |= {target: launch.inputs / name for target, name in launch.overlays.items()}
-        image = self._image(launch.environment.recipe)
-        with asking_engine("create a container"):
+        return ContainerGuest(self._create(launch))
+
+    def attach(self, launch: Launch) -> int:
+        """Through the `docker` command, which knows how to drive a terminal."""
+        if not (program := shutil.which("docker")):
+            raise Fault("A shell in a container needs the `docker` command. Try --backend local.")
+        container = self._create(launch, tty=sys.stdin.isatty() and sys.stdout.isatty())
+        try:
+            return interrupts.hand_over(
+                [program, "start", "--attach", "--interactive", str(container.id)]
+            )
+        finally:
+            with contextlib.suppress(*ENGINE_ERRORS):
+                container.remove(v=True, force=True)
+
+    def freeze(self, launch: Launch, name: str) -> None:
+        """Make an image that holds all that the launch would mount, and runs its command."""
+        base = self._image(launch.environment.recipe)
+        with tempfile.TemporaryFile(dir=launch.folder) as archive, asking_engine(f"make {name}"):
+            with tarfile.open(fileobj=archive, mode="w") as contents:
+                for target, source in _mounts(launch).items():
+                    contents.add(source, target.lstrip("/"))
+            archive.seek(0)
+            settings = _settings(launch)
+            command = settings.pop("command")
+            split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
             container = self.client.containers.create(
+                base, command[split:], entrypoint=command[:split], **settings
+            )
+            try:
+                container.put_archive("/", archive)
+                self.client.api.timeout = 3600
+                container.commit(*parse_repository_tag(name))
+            finally:
+                container.remove(v=True, force=True)
+
+    def _create(self, launch: Launch, *, tty: bool = False) -> Container:
+        image = self._image(launch.environment.recipe)
+        gpus = (
+            [DeviceRequest(device_ids=[launch.gpu], capabilities=[["gpu"]])] if launch.gpu else []
+        )
+        with asking_engine("create a container"):
+            container: Container = self.client.containers.create(
                 image,
-                invocation.entry_command(launch, view, python),
-                working_dir=view.inputs,
-                environment=invocation.variables(launch, view),
                 mounts=[
                     Mount(target, str(source), type="bind", read_only=True)
-                    for target, source in mounts.items()
+                    for target, source in _mounts(launch).items()
                 ],
                 sysctls={"net.ipv4.ip_unprivileged_port_start": "0"} if launch.relays else None,
-                device_requests=[
-                    DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]]) for gpu in gpus
-                ],
+                device_requests=gpus,
                 network_mode="bridge" if launch.network else "none",
                 labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
+                tty=tty,
+                **_settings(launch),
                 **self._containment(),
             )
-        return ContainerGuest(container)
+        return container
 
     def sweep(self) -> None:
         """Remove the containers of this cache's dead runs."""
@@ -116,11 +153,27 @@ class Docker:
             "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
             "shm_size": "1g",
             "log_config": LogConfig(type="none"),
-            "use_config_proxy": False,
             # When the host goes, the entry's input closes, and the container removes itself.
             "stdin_open": True,
             "auto_remove": True,
         }
+
+
+def _mounts(launch: Launch) -> dict[str, Path]:
+    overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
+    return {"/env": launch.environment.folder, "/in": launch.inputs, **overlays}
+
+
+def _settings(launch: Launch) -> dict[str, Any]:
+    program = "wine" if wine.is_emulated(launch.environment.platform) else None
+    view = invocation.View("/env", "/in", "/work", launch.gpu and "0", program, "/opt/wine")
+    python = "/usr/bin/python3" if program else "/env/bin/python"
+    return {
+        "command": invocation.entry_command(launch, view, python),
+        "working_dir": view.inputs,
+        "environment": invocation.variables(launch, view),
+        "use_config_proxy": False,
+    }
 
 
 class ContainerGuest:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import guest
+from harness import guest, interrupts
 from harness.backends import invocation, wine
 from harness.backends.gpus import host_gpus
 from harness.backends.protocol import Launch, Setting
@@ -55,6 +55,14 @@ class Local:
         return Setting(emulation="wine")
 
     def start(self, launch: Launch) -> "LocalGuest":
+        return LocalGuest(*self._invocation(launch), launch.inputs)
+
+    def attach(self, launch: Launch) -> int:
+        command, variables = self._invocation(launch)
+        terminal = {name: os.environ[name] for name in ("TERM",) if name in os.environ}
+        return interrupts.hand_over(command, env=variables | terminal, cwd=launch.inputs)
+
+    def _invocation(self, launch: Launch) -> tuple[list[str], dict[str, str]]:
         view = invocation.View(
             prefix=str(launch.environment.folder),
             inputs=str(launch.inputs),
@@ -72,7 +80,7 @@ class Local:
             options = ["--isolate"] if can_isolate() and not launch.network else []
             options += [f"--overlay={target}={name}" for target, name in launch.overlays.items()]
             command = invocation.entry_command(launch, view, sys.executable, *options)
-        return LocalGuest(command, variables, launch.inputs)
+        return command, variables
 
 
 @functools.cache

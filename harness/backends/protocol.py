@@ -23,6 +23,8 @@ class Launch:
     gpu: str | None = None
     relays: Mapping[int, str] = field(default_factory=dict)
     overlays: Mapping[str, str] = field(default_factory=dict)
+    attached: tuple[str, ...] | None = None
+    """A command to run on the user's own streams, in place of the supervisor. Empty is a shell."""
 
     @property
     def inputs(self) -> Path:
@@ -70,3 +72,6 @@ class Backend(Protocol):
         """Build what it needs around the recipe's environment."""
 
     def start(self, launch: Launch) -> Guest: ...
+
+    def attach(self, launch: Launch) -> int:
+        """Run the launch's attached command, and return its exit code."""

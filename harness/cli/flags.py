@@ -38,6 +38,37 @@ Catalogue = Annotated[
 JsonFile = Annotated[
     Path | None, option("--json", "FILE", "Write the answer as JSON; - is standard output.")
 ]
+MarkdownFile = Annotated[
+    Path | None, option("--markdown", "FILE", "Write Markdown, for an issue or a CI summary.")
+]
+Target = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py")]
+Releases = Annotated[
+    Values,
+    option("--tf", "SPEC[,SPEC...]", "2.16.1, 2.16, 2.12..2.16, latest, nightly, or a wheel."),
+]
+LockName = Annotated[str | None, option("--lock", "FILE|DIGEST", "Use exactly this lock.")]
+From = Annotated[str | None, option("--from", "V", "The first release.")]
+To = Annotated[str | None, option("--to", "V", "The second release.")]
+OnlyReleases = Annotated[Values, option("--tf", "SPEC", "Only these releases.")]
+OnlyPlatforms = Annotated[Values, option("--platform", "P", "Only this platform.")]
+OnlyDevices = Annotated[Values, option("--device", "cpu|gpu", "Only this device.")]
+
+
+@dataclass(frozen=True)
+class ReportFlags:
+    no_skips: Annotated[
+        bool, switch("--no-skips", "Count a cell that could not run as an error.")
+    ] = False
+    json: JsonFile = None
+    junit: Annotated[Path | None, option("--junit", "FILE", "Write JUnit XML.")] = None
+    html: Annotated[Path | None, option("--html", "FILE", "Write a self-contained web page.")] = (
+        None
+    )
+    markdown: MarkdownFile = None
+
+    @property
+    def paths(self) -> list[Path | None]:
+        return [self.json, self.junit, self.html, self.markdown]
 
 
 @dataclass(frozen=True)

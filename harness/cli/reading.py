@@ -25,7 +25,7 @@ def parsed(flag: str, parse: Callable[[str], T], text: str) -> T:
         raise UsageError(f"{flag}: {error}") from error
 
 
-def read_axes(flags: AxisFlags, releases: Sequence[str] | None = None) -> Axes:
+def read_axes(flags: AxisFlags, releases: Sequence[str] | None = None, flag: str = "--tf") -> Axes:
     lists = {
         name: getattr(flags, name)
         for name in ("platform", "cuda", "device", "python", "deps", "image")
@@ -37,10 +37,8 @@ def read_axes(flags: AxisFlags, releases: Sequence[str] | None = None) -> Axes:
         return Axes.model_validate(given)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        flag = "tf" if error["loc"][0] == "tensorflow" else error["loc"][0]
-        raise UsageError(
-            f"--{flag}: {error.get('ctx', {}).get('error', error['msg'])}"
-        ) from invalid
+        flag = flag if error["loc"][0] == "tensorflow" else f"--{error['loc'][0]}"
+        raise UsageError(f"{flag}: {error.get('ctx', {}).get('error', error['msg'])}") from invalid
 
 
 def read_options(flags: RunFlags, *outputs: Path | None) -> Options:

@@ -3,10 +3,13 @@
 import sys
 from pathlib import Path
 
+from pydantic import BaseModel
 from rich.console import Console
 
+from harness.cli.flags import ReportFlags
 from harness.files import write_text
-from harness.reports.terminal import console
+from harness.reports.terminal import console, print_report
+from harness.results.records import Report
 
 
 def console_beside(*files: Path | None) -> Console:
@@ -21,3 +24,30 @@ def emit(path: Path, text: str) -> None:
         sys.stdout.buffer.flush()
     else:
         write_text(path, text)
+
+
+def emit_json(path: Path | None, answer: BaseModel) -> None:
+    if path:
+        emit(path, answer.model_dump_json(indent=1) + "\n")
+
+
+def write_reports(report: Report, files: ReportFlags) -> None:
+    emit_json(files.json, report)
+    if files.junit:
+        from harness.reports.junit import junit_xml
+
+        emit(files.junit, junit_xml(report, no_skips=files.no_skips))
+    if files.html:
+        from harness.reports.page import html_page
+
+        emit(files.html, html_page(report))
+    if files.markdown:
+        from harness.reports.markdown import report_markdown
+
+        emit(files.markdown, report_markdown(report))
+
+
+def publish(report: Report, files: ReportFlags, out: Console) -> None:
+    """The terminal comes first, so that a file which cannot be written hides no result."""
+    print_report(out, report)
+    write_reports(report, files)

@@ -29,6 +29,8 @@ class Recipe:
     deps: str = "release"
     requirements: tuple[str, ...] = ()
     image: str | None = None
+    lock: str | None = None
+    """The digest of a lock that is to be used as it is, in place of resolving."""
 
     @property
     def version(self) -> Version:
@@ -59,6 +61,7 @@ class Recipe:
             self.python and f"py{self.python}",
             self.deps != "release" and f"deps-{self.deps}",
             self.requirements and f"with-{_slug(' '.join(self.requirements))}",
+            self.lock and f"lock-{self.lock[:12]}",
         ]
         return "-".join(part for part in parts if isinstance(part, str))
 
@@ -67,7 +70,7 @@ class Recipe:
         return _sha256(self.release.path) if isinstance(self.release, Wheel) else None
 
     def adding(self, requirements: Sequence[str]) -> "Recipe":
-        if not requirements:
+        if not requirements or self.lock:
             return self
         return replace(self, requirements=tuple(sorted({*self.requirements, *requirements})))
 
@@ -80,6 +83,7 @@ class Recipe:
             ("--python", self.python),
             ("--deps", self.deps if self.deps != "release" else None),
             ("--image", self.image),
+            ("--lock", self.lock and self.lock[:12]),
             *(("--with", requirement) for requirement in self.requirements),
         ]
         return [word for flag, value in flags if value for word in (flag, str(value))]

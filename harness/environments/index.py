@@ -1,4 +1,4 @@
-"""List a distribution's wheels from the package index, and remember the list for offline use."""
+"""List a distribution's files from the package index, and remember the list for offline use."""
 
 import contextlib
 import datetime
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.tags import Tag
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 from pydantic import TypeAdapter, ValidationError
 
@@ -28,7 +28,7 @@ _ROWS = TypeAdapter(list[_Row])
 
 @dataclass(frozen=True)
 class Published:
-    """One wheel on the index."""
+    """One file on the index. A source archive has no tags."""
 
     distribution: str
     version: Version
@@ -45,6 +45,14 @@ class Index:
         self._down: Fault | None = None
 
     def wheels(self, distribution: str) -> list[Published]:
+        return [file for file in self._files(distribution) if file.tags]
+
+    def versions(self, distribution: str) -> list[Version]:
+        """The final releases that have not been withdrawn, oldest first."""
+        found = {file.version for file in self._files(distribution) if not file.yanked}
+        return sorted(version for version in found if not version.is_prerelease)
+
+    def _files(self, distribution: str) -> list[Published]:
         with self._mutex:
             if distribution not in self._known:
                 self._known[distribution] = _parse(distribution, self._rows(distribution))
@@ -107,9 +115,12 @@ def fetch_files(distribution: str) -> list[_Row]:
 
 
 def _parse(distribution: str, rows: list[_Row]) -> list[Published]:
-    wheels = []
+    files = []
     for filename, uploaded, yanked in rows:
-        with contextlib.suppress(InvalidWheelFilename):
-            _, version, _, tags = parse_wheel_filename(filename)
-            wheels.append(Published(distribution, version, tags, uploaded, yanked))
-    return wheels
+        with contextlib.suppress(ValueError):  # An installer would pass over such a name too.
+            if filename.endswith(".whl"):
+                _, version, _, tags = parse_wheel_filename(filename)
+            else:
+                version, tags = parse_sdist_filename(filename)[1], frozenset()
+            files.append(Published(distribution, version, tags, uploaded, yanked))
+    return files

@@ -5,14 +5,14 @@ import stat
 import tempfile
 from pathlib import Path
 
-from harness import interrupts, places
+from harness import places
 from harness.config.platforms import host_platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
 from harness.environments import conda, uv
+from harness.environments.bytecode import borrow_bytecode, compile_bytecode
 from harness.environments.lock import Lock
 from harness.environments.pythons import executable, host_python, site_packages
-from harness.errors import Fault
 
 
 def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: bool) -> None:
@@ -39,7 +39,8 @@ def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: boo
                 f"--python-platform={uv.PLATFORMS[platform]}",
             ]
         uv.run([*command, f"--python={python}"], work, **variables)
-    _compile(python, packages.parent)
+    borrow_bytecode(lock, folder, packages.parent)
+    compile_bytecode(python, packages.parent)
     _open_to_all(folder)
 
 
@@ -51,17 +52,6 @@ def _requirements(recipe: Recipe, lock: Lock) -> str:
             source = f" @ {recipe.release.path.as_uri()}"
         lines.append(f"{package.name}{source} --hash=sha256:{package.sha256}\n")
     return "".join(lines)
-
-
-def _compile(python: Path, library: Path) -> None:
-    """Without bytecode an import takes four times as long, and a case cannot write any.
-
-    Packages carry files that do not compile, so only a killed compiler is a fault.
-    """
-    unused = r"[\\/](tests?|idlelib|lib2to3)[\\/].*test[^\\/]*\.py$"
-    command: list[str | Path] = [python, "-I", "-m", "compileall", "-qq", "-x", unused, library]
-    if interrupts.run(command).returncode not in (0, 1):
-        raise Fault("Python was killed while it compiled the environment.")
 
 
 def _open_to_all(folder: Path) -> None:

@@ -99,38 +99,43 @@ class Lock(_Part):
         return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
-def read_lock(path: Path, recipe: Recipe) -> Lock:
-    """The lock in `path`, provided that it still answers `recipe`."""
+def parse_lock(text: str, source: object) -> Lock:
+    """Raises ValueError, with what is wrong, for anything but a sound lock."""
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(text)
         if (
             isinstance(data, dict)
             and isinstance(found := data.get("format"), int)
             and found > FORMAT
         ):
-            raise NewerFormat(path, found, FORMAT)
+            raise NewerFormat(source, found, FORMAT)
         lock = Lock.model_validate(data)
-        problem = _mismatch(lock, Request.of(recipe))
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        problem = f"{'.'.join(map(str, error['loc']))}: {error['msg']}"
+        raise ValueError(f"{'.'.join(map(str, error['loc']))}: {error['msg']}") from None
     except (ValueError, RecursionError) as error:
-        problem = f"it cannot be read: {error}"
-    if problem:
-        raise StaleLock(f"{path} is stale: {problem}. Run `tf-harness lock` to write it again.")
+        raise ValueError(f"it cannot be read: {error}") from None
+    _check_content(lock)
     return lock
 
 
-def _mismatch(lock: Lock, request: Request) -> str | None:
-    for field, wanted in request:
-        if (locked := getattr(lock.request, field)) != wanted:
-            return f"it was made for {field} {locked}, not {wanted}"
+def read_lock(path: Path, recipe: Recipe) -> Lock:
+    """The lock in `path`, provided that it still answers `recipe`."""
+    try:
+        lock = parse_lock(read_text(path), path)
+        for field, wanted in Request.of(recipe):
+            if (locked := getattr(lock.request, field)) != wanted:
+                raise ValueError(f"it was made for {field} {locked}, not {wanted}")
+    except ValueError as problem:
+        advice = "Run `tf-harness lock` to write it again."
+        raise StaleLock(f"{path} is stale: {problem}. {advice}") from problem
+    return lock
+
+
+def _check_content(lock: Lock) -> None:
+    release = lock.request.tensorflow
     pinned = lock.versions.get(lock.distribution)
-    if pinned is None or Version(pinned) != Version(request.tensorflow):
-        return f"it does not hold {lock.distribution} {request.tensorflow}"
+    if pinned is None or Version(pinned) != Version(release):
+        raise ValueError(f"it does not hold {lock.distribution} {release}")
     if not any(package.name == "python" for package in lock.conda):
-        return "it holds no Python"
-    for package in (*lock.conda, *lock.packages):
-        if package.name == lock.distribution and package.version not in package.file:
-            return f"{package.file} is not {package.name} {package.version}"
-    return None
+        raise ValueError("it holds no Python")

@@ -1,5 +1,6 @@
 """Find a recipe's lock: a committed one, else a cached one, else a new one."""
 
+import dataclasses
 import datetime
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,9 +9,9 @@ from harness import places
 from harness.config.recipe import Recipe
 from harness.environments import cuda, folders
 from harness.environments.index import Index
-from harness.environments.lock import Lock, read_lock
+from harness.environments.lock import Lock, Request, read_lock
 from harness.environments.releases import find_build
-from harness.errors import Fault, StaleLock
+from harness.errors import Fault, StaleLock, UsageError
 from harness.files import write_text
 
 UNSETTLED_LIFE = datetime.timedelta(days=1)
@@ -52,6 +53,16 @@ class Locks:
         if not self.existing(recipe):
             check_lockable(recipe, self._index)
 
+    def adopt(self, lock: Lock, recipe: Recipe) -> Recipe:
+        """The recipe, tied to exactly this lock's files."""
+        if (lock.request.tensorflow, lock.request.platform) != (str(recipe.version), recipe.target):
+            held = f"{lock.request.tensorflow} on {lock.request.platform}"
+            raise UsageError(f"The lock is for {held}, not for {recipe.name}.")
+        tied = dataclasses.replace(recipe, lock=lock.digest)
+        adopted = lock.model_copy(update={"request": Request.of(tied), "settled": True})
+        write_text(lock_file(self._cached, tied), adopted.text())
+        return tied
+
     def get(self, recipe: Recipe) -> Lock:
         if lock := self.committed(recipe):
             return lock
@@ -61,6 +72,8 @@ class Locks:
             now = datetime.datetime.now(datetime.UTC)
             if cached and (cached.settled or now - cached.as_of < UNSETTLED_LIFE):
                 return cached
+            if recipe.lock:
+                raise Fault(f"{file} was removed while it was in use")
             try:
                 lock = new_lock(recipe, self._index)
             except Fault as fault:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
-from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 
+from harness.config.platforms import Platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
 from harness.environments import conda, cuda, tags, uv
@@ -103,41 +103,61 @@ class _Resolver:
             rule = f"tensorflow=={recipe.version}" if published else "tensorflow"
             (self._folder / "rule.txt").write_text(rule, "utf-8")
             flags = [*flags, "--constraints=rule.txt" if published else "--excludes=rule.txt"]
-        command = [
-            *("pip", "compile", "in.txt", "--output-file=pylock.toml", "--quiet"),
-            f"--python={host_python(self._python)}",
-            f"--python-version={self._python}",
-            f"--python-platform={uv.PLATFORMS[recipe.target]}",
-        ]
-        uv.run(command + flags, self._folder)
-        resolved = tomllib.loads((self._folder / "pylock.toml").read_text("utf-8"))["packages"]
-        ranking = tags.ranking(recipe.target, self._python)
+        entries = _compile(self._folder, self._python, recipe.target, flags)
         return tuple(
-            self._package(entry, ranking)
-            for entry in resolved
+            self._package(entry)
+            for entry in entries
             if not (stands_in and entry["name"] == "tensorflow")
         )
 
-    def _package(self, entry: dict[str, Any], ranking: dict[Tag, int]) -> Package:
-        """The one file that will be installed: the best wheel, or else the source archive."""
-        recipe = self._recipe
-        if entry["name"] == self._distribution and isinstance(recipe.release, Wheel):
-            file, sha256 = recipe.release.path.name, recipe.wheel_sha256
-        else:
-            ranked = [
-                (ranking[tag], wheel)
-                for wheel in entry.get("wheels", [])
-                for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
-            ]
-            best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
-            if best is None:
-                raise Fault(
-                    f"{entry['name']} {entry.get('version')} has no file for {recipe.target}"
-                )
-            file, sha256 = _file_name(best), best.get("hashes", {}).get("sha256")
-        if not sha256:
-            raise Fault(f"The package index gives no SHA-256 for {file}, so it cannot be locked.")
-        return Package(name=entry["name"], version=entry["version"], file=file, sha256=sha256)
+    def _package(self, entry: dict[str, Any]) -> Package:
+        release, sha256 = self._recipe.release, self._recipe.wheel_sha256
+        if entry["name"] == self._distribution and isinstance(release, Wheel) and sha256:
+            return Package(
+                name=entry["name"], version=entry["version"], file=release.path.name, sha256=sha256
+            )
+        return _best_file(entry, self._python, self._recipe.target)
+
+
+def lock_package(lock: Lock, name: str, version: str) -> Package:
+    """One version of one package for the lock's Python and platform, whatever it depends on."""
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+        Path(folder, "in.txt").write_text(f"{name}=={version}", "utf-8")
+        (entry,) = _compile(Path(folder), lock.python, lock.request.platform, ["--no-deps"])
+    return _best_file(entry, lock.python, lock.request.platform)
+
+
+def _compile(
+    folder: Path, python: str, platform: Platform, flags: list[str]
+) -> list[dict[str, Any]]:
+    command = [
+        *("pip", "compile", "in.txt", "--output-file=pylock.toml", "--quiet"),
+        f"--python={host_python(python)}",
+        f"--python-version={python}",
+        f"--python-platform={uv.PLATFORMS[platform]}",
+    ]
+    uv.run(command + flags, folder)
+    return list(tomllib.loads((folder / "pylock.toml").read_text("utf-8"))["packages"])
+
+
+def _best_file(entry: dict[str, Any], python: str, platform: Platform) -> Package:
+    """The one file that will be installed: the best wheel, or else the source archive."""
+    ranking = tags.ranking(platform, python)
+    ranked = [
+        (ranking[tag], wheel)
+        for wheel in entry.get("wheels", [])
+        for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
+    ]
+    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
+    if best is None:
+        raise Fault(f"{entry['name']} {entry.get('version')} has no file for {platform}")
+    if not (sha256 := best.get("hashes", {}).get("sha256")):
+        raise Fault(
+            f"The package index gives no SHA-256 for {_file_name(best)}, so it cannot be locked."
+        )
+    return Package(
+        name=entry["name"], version=entry["version"], file=_file_name(best), sha256=sha256
+    )
 
 
 def _exempt(*names: str) -> list[str]:

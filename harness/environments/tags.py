@@ -1,5 +1,6 @@
 """Which wheels suit a platform and a Python, neither of which need be this machine's."""
 
+import functools
 from collections.abc import Iterable
 
 from packaging import tags
@@ -31,6 +32,7 @@ def pythons(wheel: Iterable[Tag]) -> set[int]:
     return {int(minor) for minor in minors if minor.isdecimal() and int(minor) >= 6}
 
 
+@functools.cache
 def ranking(platform: Platform, python: str) -> dict[Tag, int]:
     """The place of each tag that can be installed, best first."""
     version = (3, minor_of(python))

@@ -1,4 +1,4 @@
-"""Start one of the guest's programs: `python -m GUEST entry|supervisor ARGUMENT...`."""
+"""Start one of the guest's programs: `python -m GUEST entry|supervisor|shell ARGUMENT...`."""
 
 import importlib
 import sys

@@ -23,6 +23,7 @@ def main(arguments: List[str]) -> None:
     parser.add_argument("--isolate", action="store_true")
     parser.add_argument("--overlay", action="append", default=[], metavar="TARGET=FILE")
     parser.add_argument("--relay", action="append", default=[], metavar="PORT=SOCKET")
+    parser.add_argument("--attached", action="store_true", help="hand the command our streams")
     parser.add_argument("--wine-template")
     parser.add_argument("command", nargs="+")
     options = parser.parse_args(arguments)
@@ -35,6 +36,8 @@ def main(arguments: List[str]) -> None:
     if options.wine_template:
         wine.clone_prefix(options.wine_template, os.environ["WINEPREFIX"])
     strays.adopt_orphans()
+    if options.attached:
+        _run_attached(options.command)
     child = subprocess.Popen(options.command, stdin=subprocess.PIPE, start_new_session=True)
     if child.stdin:
         child.stdin.close()
@@ -47,12 +50,21 @@ def main(arguments: List[str]) -> None:
     os._exit(1 if code else 0)
 
 
+def _run_attached(command: List[str]) -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # It is meant for what runs in the shell.
+    child = subprocess.Popen(command)
+    signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
+    code = _wait_for(child.pid)
+    strays.end_descendants()
+    os._exit(code)
+
+
 def _wait_for(child: int) -> int:
     """Orphans are ours to collect too, or they would fill a container's limit on processes."""
     while True:
         ended, status = os.waitpid(-1, 0)
         if ended == child:
-            return status >> 8 or status
+            return status >> 8 or (status and 128 + status % 128)
 
 
 def _kill_when_abandoned(child: int) -> None:

@@ -5,9 +5,8 @@ import re
 import subprocess
 import sys
 import time
-from typing import Dict, Optional
+from typing import Any, Callable, Dict, List, Optional
 
-from .channel import Channel
 from .workspace import Workspace
 
 
@@ -23,14 +22,14 @@ class Sidecar:
                 stderr=log,
             )
 
-    def wait_until_ready(self, seconds: float, channel: Channel) -> Dict[str, str]:
+    def wait_until_ready(self, seconds: float, heartbeat: Callable[[], object]) -> Dict[str, str]:
         """The variable through which the case finds it. Exits if it does not come up."""
         give_up = time.monotonic() + seconds
         while self._process.poll() is None and time.monotonic() < give_up:
             ready = re.search(r"\nready: (\w+)=(.+)\n", self._printed())
             if ready:
                 return {ready.group(1): ready.group(2)}
-            channel.send("alive")
+            heartbeat()
             time.sleep(0.05)
         self._process.kill()
         sys.exit(self.trouble() or "a service did not start in time")
@@ -43,3 +42,14 @@ class Sidecar:
     def _printed(self) -> str:
         with open(self._log, encoding="utf-8", errors="replace") as log:
             return log.read()
+
+
+def start_services(
+    job: Dict[str, Any], inputs: str, workspace: Workspace, heartbeat: Callable[[], object]
+) -> List[Sidecar]:
+    """Start the job's sidecars, and complete its variables with where its services are."""
+    job["env"].update({name: os.path.join(inputs, path) for name, path in job["paths"].items()})
+    sidecars = [Sidecar(script, job["env"], workspace) for script in job["sidecars"]]
+    for sidecar in sidecars:
+        job["env"].update(sidecar.wait_until_ready(job["import_timeout"], heartbeat))
+    return sidecars

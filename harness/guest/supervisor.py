@@ -12,7 +12,7 @@ from typing import Any, Dict, List, Optional
 
 from . import starting, strays
 from .channel import Channel
-from .sidecar import Sidecar
+from .sidecar import Sidecar, start_services
 from .starting import Child, Job
 from .workspace import Workspace
 
@@ -42,10 +42,7 @@ def main(arguments: List[str]) -> None:
         workspace.keep_what_is_there()
     for job in batch["jobs"]:
         workspace.reset(os.path.join(inputs, job["files"]))
-        job["env"].update({name: os.path.join(inputs, path) for name, path in job["paths"].items()})
-        sidecars = [Sidecar(script, job["env"], workspace) for script in job["sidecars"]]
-        for sidecar in sidecars:
-            job["env"].update(sidecar.wait_until_ready(job["import_timeout"], channel))
+        sidecars = start_services(job, inputs, workspace, lambda: channel.send("alive"))
         channel.send("output", printed_by_import)
         if sys.platform != "win32" and batch["fork"]:
             child = starting.forked(job, workspace, channel)

@@ -9,12 +9,12 @@ from harness.logs import printable
 from harness.reports import grid, words
 from harness.results.records import EnvironmentRecord, Result
 
+_LABEL = 10
 
-def print_cell(out: Console, run: str, result: Result, environment: EnvironmentRecord) -> None:
-    out.print(Text(printable(f"{result.name} on {words.place(result)}"), "bold"))
+
+def facts(run: str, result: Result, environment: EnvironmentRecord) -> dict[str, str]:
     network = {True: "network open", False: "no network", None: None}[result.network]
-    packages = " ".join(f"{name}=={version}" for name, version in environment.packages.items())
-    facts = {
+    known = {
         "Outcome": words.got(result),
         "Expected": words.expected(result),
         "Message": result.message,
@@ -27,23 +27,35 @@ def print_cell(out: Console, run: str, result: Result, environment: EnvironmentR
         "Run": run + (f", reused from {result.reused}" if result.reused else ""),
         "Backend": ", ".join(filter(None, (result.backend, network))),
         "Stand-in": result.emulation,
-        "GPU": environment.gpu
-        and ", ".join(f"{key} {value}" for key, value in environment.gpu.items()),
+        "GPU": ", ".join(f"{key} {value}" for key, value in (environment.gpu or {}).items()),
         "Python": environment.python,
-        "Packages": f"\n{'':10}".join(
-            textwrap.wrap(packages, out.width - 10, break_on_hyphens=False)
+        "Packages": " ".join(
+            f"{name}=={version}" for name, version in environment.packages.items()
         ),
         "As of": environment.as_of,
         "Lock": environment.lock,
         "Repeat": result.command,
     }
-    for label, value in facts.items():
-        if value:
-            style = grid.STYLES[result.outcome] if label == "Outcome" else ""
-            out.print(Text.assemble((f"{label:<10}", "dim"), (printable(value), style)))
-    for number, attempt in enumerate(result.logs, start=1):
-        process = "forked" if attempt.forked else "fresh process"
-        verdict = words.verdict_phrase(attempt)
-        heading = f"Log {number} of {len(result.logs)}: {verdict}, {process}, {attempt.seconds} s"
-        out.print(Text(f"\n{printable(heading)}", "bold"))
+    return {label: printable(value) for label, value in known.items() if value}
+
+
+def log_heading(result: Result, position: int) -> str:
+    attempt = result.logs[position]
+    process = "forked" if attempt.forked else "fresh process"
+    verdict = words.verdict_phrase(attempt)
+    return printable(
+        f"Log {position + 1} of {len(result.logs)}: {verdict}, {process}, {attempt.seconds} s"
+    )
+
+
+def print_cell(out: Console, run: str, result: Result, environment: EnvironmentRecord) -> None:
+    out.print(Text(printable(f"{result.name} on {words.place(result)}"), "bold"))
+    for label, value in facts(run, result, environment).items():
+        if label == "Packages":
+            lines = textwrap.wrap(value, out.width - _LABEL, break_on_hyphens=False)
+            value = ("\n" + " " * _LABEL).join(lines)
+        style = grid.STYLES[result.outcome] if label == "Outcome" else ""
+        out.print(Text.assemble((label.ljust(_LABEL), "dim"), (value, style)))
+    for position, attempt in enumerate(result.logs):
+        out.print(Text(f"\n{log_heading(result, position)}", "bold"))
         out.out(printable(attempt.log).rstrip() or "(no output)")

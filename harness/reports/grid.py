@@ -18,7 +18,7 @@ STYLES = {
     Outcome.ERROR: "magenta",
 }
 _LETTERS = {"pass": ".", "warn": "W", "fail": "F", "skip": "-", "error": "E", "broken": "B"}
-_MARKS = {"?": "fails differently", "!": "surprise", "~": "flaky", "*": "with a stand-in"}
+MARKS = {"?": "fails differently", "!": "surprise", "~": "flaky", "*": "with a stand-in"}
 
 
 def draw(grid: Grid, width: int) -> Iterator[Text]:
@@ -41,11 +41,11 @@ def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
     return dict(zip(symptoms, string.ascii_lowercase, strict=False)) if len(symptoms) > 1 else {}
 
 
-def _word(result: Result) -> str:
+def word(result: Result) -> str:
     return "broken" if result.is_broken_install else str(result.outcome)
 
 
-def _marks(result: Result) -> str:
+def marks(result: Result) -> str:
     everywhere = result.emulation == "wine"  # The title says so.
     shown = (
         result.fails_differently,
@@ -53,7 +53,7 @@ def _marks(result: Result) -> str:
         result.flaky,
         result.emulation and not everywhere,
     )
-    return "".join(mark for mark, present in zip(_MARKS, shown, strict=True) if present)
+    return "".join(mark for mark, present in zip(MARKS, shown, strict=True) if present)
 
 
 class _Table:
@@ -112,10 +112,10 @@ class _Table:
 
     def _cell(self, result: Result) -> Text:
         key = self._keys[result.scenario].get(result.symptom or "", "")
-        word = _word(result)
-        text = _LETTERS[word] + key if self.compact else f"{word} {key}".strip()
+        shown = word(result)
+        text = _LETTERS[shown] + key if self.compact else f"{shown} {key}".strip()
         return Text(
-            text + _marks(result), STYLES[result.outcome] + " bold reverse" * result.surprise
+            text + marks(result), STYLES[result.outcome] + " bold reverse" * result.surprise
         )
 
     def _line(self, label: str, cells: Mapping[str, Text]) -> Text:
@@ -133,10 +133,10 @@ class _Table:
 
 def _legend(table: _Table, keys: Mapping[str, Mapping[str, str]]) -> Iterator[Text]:
     results = table.results()
-    words = {_word(result) for result in results} if table.compact else set()
-    marks = "".join(map(_marks, results))
-    entries = [f"{letter} {word}" for word, letter in _LETTERS.items() if word in words]
-    entries += [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
+    words = {word(result) for result in results} if table.compact else set()
+    used = "".join(map(marks, results))
+    entries = [f"{letter} {name}" for name, letter in _LETTERS.items() if name in words]
+    entries += [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]
     if entries:
         yield Text("   ".join(entries), "dim")
     for scenario, letters in keys.items():

@@ -12,6 +12,7 @@ from harness.results.records import Result
 
 @dataclass(frozen=True)
 class Grid:
+    place: str
     title: str
     releases: list[str]
     rows: dict[str, dict[str, dict[str, Result]]]
@@ -34,9 +35,9 @@ def _grid(results: list[Result]) -> Grid:
         rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
     first = results[0]
     backends = sorted({result.backend for result in results if result.backend})
-    parts = [first.platform, first.variant, first.device, *backends]
+    parts = [first.place, *backends]
     releases = sorted({result.tensorflow for result in results}, key=Version)
-    title = ", ".join(filter(None, parts))
+    title = ", ".join(parts)
     if emulated := words.emulations(results):
         title += f" (stand-ins: {', '.join(emulated)})"
-    return Grid(title, releases, rows)
+    return Grid(first.place, title, releases, rows)

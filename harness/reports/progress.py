@@ -16,7 +16,9 @@ from harness.results.records import Result
 
 
 class Progress:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, *, quiet: bool = False) -> None:
+        """A quiet one writes no line for each environment, since a search has its own."""
+        self._quiet = quiet
         self._console = console
         self._mutex = threading.Lock()
         self._activities: dict[str, str] = {}
@@ -57,7 +59,7 @@ class Progress:
         self._surprises += result.surprise
 
     def _log(self, text: str) -> None:
-        if not self._console.is_interactive:
+        if not (self._console.is_interactive or self._quiet):
             self._console.print(f"[{self._done}/{self._total}] {text}")
 
     def _draw(self) -> Group:

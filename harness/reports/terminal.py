@@ -38,7 +38,7 @@ def print_report(out: Console, report: Report) -> None:
     print_grids(out, report.results)
     for line in words.broken_installs(report):
         out.print(Text(line, "red"))
-    findings = [result for result in report.results if _needs_attention(result)]
+    findings = [result for result in report.results if needs_attention(result)]
     for result in findings[:_MOST_FINDINGS]:
         mark = "!" if result.surprise else "~" if result.flaky else "-"
         heading = f"{mark} {result.name} on {words.place(result)}: {words.finding(result)}"
@@ -61,7 +61,7 @@ def how_to_show(result: Result) -> str:
     return logs.printable(f"For a cell's log: {command}")
 
 
-def _needs_attention(result: Result) -> bool:
+def needs_attention(result: Result) -> bool:
     """A broken install is told once, not for each of its cells."""
     unexpected_warning = result.expected is None and result.outcome is Outcome.WARN
     return (result.surprise or result.flaky or unexpected_warning) and not result.is_broken_install

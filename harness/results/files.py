@@ -45,3 +45,13 @@ def find_report(store: Store, reference: str, *, logs: bool = False) -> Report:
     if is_file_name(reference):
         return read_report(Path(reference))
     return store.report(store.find_run(reference), logs=logs)
+
+
+def is_release(reference: str) -> bool:
+    """A run's id has no dot."""
+    is_word = reference.lower() in ("latest", "nightly")
+    return (
+        is_word
+        or reference.lower().endswith(".whl")
+        or ("." in reference and not is_file_name(reference))
+    )

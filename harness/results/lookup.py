@@ -1,16 +1,17 @@
 """Find stored results by the names that a user types."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
-from harness.config.catalogue import is_script
+from harness.config.catalogue import folded, is_script
 from harness.config.matrix import Axes
 from harness.config.releases import Exact, Minor, Onwards, Release, Wheel
 from harness.errors import UsageError, nearest
-from harness.results.records import Result
-from harness.results.store import Store, Stored
+from harness.results.history import Drift, History, series_of
+from harness.results.records import Report, Result
+from harness.results.store import Store
 
 
 def stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
@@ -32,19 +33,55 @@ def stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | N
     return name, source, case or None
 
 
-def narrow(
-    found: Sequence[Stored], source: str | None, case: str | None, axes: Axes
-) -> list[Stored]:
-    cases = sorted({stored.result.case for stored in found})
+def chooser(
+    results: Sequence[Result], source: str | None, case: str | None, axes: Axes
+) -> Callable[[Result], bool]:
+    """A test for the results that were asked for. A case that `results` lack is refused."""
+    cases = sorted({result.case for result in results})
     if case and case not in cases:
         raise UsageError(f"No result is stored for the case '{case}'. {nearest(case, cases)}")
-    return [
-        stored
-        for stored in found
-        if source in (None, stored.result.source)
-        and case in (None, stored.result.case)
-        and _is_on(stored.result, axes)
+    return lambda result: (
+        source in (None, result.source) and case in (None, result.case) and _is_on(result, axes)
+    )
+
+
+def find_history(store: Store, target: str, axes: Axes) -> History:
+    """A cell stands at its newest verdict: a later skip or error does not wipe one out."""
+    scenario, source, case = stored_scenario(store, target)
+    cells = store.last_seen(scenario)
+    is_chosen = chooser([cell[0][1] for cell in cells], source, case, axes)
+    results, drifts = [], []
+    for cell in (cell for cell in cells if is_chosen(cell[0][1])):
+        verdicts = [(time, result) for time, result in cell if result.outcome.is_verdict]
+        newest = (verdicts or cell)[-1][1]
+        if "lock-" not in newest.variant:  # A search's mix of packages is no release.
+            results.append(newest)
+        if len(verdicts) > 1:
+            seen = {result.outcome: time for time, result in verdicts}
+            drifts.append(
+                Drift(case=newest.case, column=newest.column, device=newest.device, last_seen=seen)
+            )
+    if not results:
+        raise UsageError(f"No stored result of {target} fits.")
+    return History(series=tuple(series_of(results)), drifts=tuple(drifts))
+
+
+def cut_to(report: Report, targets: Sequence[str]) -> Report:
+    """The report with only the targets' results. No target means all."""
+    if not targets:
+        return report
+    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
+    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
+    if absent := sorted(wanted - present):
+        raise UsageError(
+            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
+        )
+    kept = [
+        result
+        for result in report.results
+        if wanted & {folded(result.scenario), folded(result.name)}
     ]
+    return report.model_copy(update={"results": tuple(kept)})
 
 
 def _is_on(result: Result, axes: Axes) -> bool:

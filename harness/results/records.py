@@ -99,6 +99,11 @@ class Result(Verdict):
         return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
 
     @property
+    def place(self) -> str:
+        """All that tells its column from others, except the release."""
+        return ", ".join(filter(None, (self.platform, self.variant, self.device)))
+
+    @property
     def fails_differently(self) -> bool:
         unnamed = self.outcome is Outcome.FAIL and self.symptom is None
         return unnamed and self.has_symptoms and not self.is_broken_install
@@ -117,13 +122,23 @@ class EnvironmentRecord(Record):
     gpu: dict[str, str | None] | None = None
 
 
+class ScenarioRecord(Record):
+    title: str
+    report: str | None = None
+    cause: str = ""
+    advice: str | None = None
+    cases: dict[str, str] = {}
+    """Each case's summary."""
+
+
 class Run(Record):
     id: str
     started: str
     finished: str | None = None
     harness: str
     host: dict[str, str | int] = {}
-    shard: str | None = None
+    scenarios: dict[str, ScenarioRecord] = {}
+    shard: str | None = Field(None, pattern=r"^\d{1,4}/\d{1,4}$")
 
 
 class Report(Record):
@@ -131,6 +146,8 @@ class Report(Record):
     run: Run
     environments: dict[str, EnvironmentRecord]
     results: tuple[Result, ...]
+    locks: dict[str, str] = {}
+    """The text of each environment's lock, by digest."""
 
     def exit_code(self, *, no_skips: bool = False) -> Exit:
         if any(result.surprise for result in self.results):

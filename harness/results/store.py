@@ -1,6 +1,7 @@
 """The result database. Each result is committed as it arrives."""
 
 import contextlib
+import itertools
 import json
 import sqlite3
 import zlib
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from harness import places
 from harness.errors import Fault, NewerFormat, UsageError
+from harness.outcomes import Outcome
 from harness.results.records import Attempt, EnvironmentRecord, Report, Result, Run
 
 FORMAT = 1
@@ -125,13 +127,17 @@ class Store:
         raise UsageError(f"{problem} '{reference}'. `tf-harness list runs` shows them.")
 
     def report(self, run: Run, *, logs: bool = False) -> Report:
+        """With `logs` it is whole: every attempt's log, and every lock."""
         rows = self._database.execute(
             "SELECT results.number, results.record FROM results JOIN runs ON run = runs.number"
             " WHERE id = ? ORDER BY position, results.number",
             (run.id,),
         )
         results = tuple(self._result(number, record, logs) for number, record in rows.fetchall())
-        return Report(run=run, environments=self.environments(run.id), results=results)
+        environments = self.environments(run.id)
+        digests = [each.lock for each in environments.values() if each.lock and logs]
+        locks = {digest: text for digest in digests if (text := self.lock_text(digest))}
+        return Report(run=run, environments=environments, results=results, locks=locks)
 
     def environments(self, run_id: str) -> dict[str, EnvironmentRecord]:
         rows = self._database.execute(
@@ -142,10 +148,51 @@ class Store:
         return {name: EnvironmentRecord.model_validate_json(record) for name, record in rows}
 
     def lock_text(self, digest: str) -> str | None:
+        """By its digest, or the start of one."""
+        start = "sha256:" + digest.removeprefix("sha256:")
+        rows = self._database.execute(
+            "SELECT text FROM locks WHERE digest >= ?1 AND digest < ?1 || 'g'", (start,)
+        ).fetchmany(2)
+        return rows[0][0] if digest and len(rows) == 1 else None
+
+    def newest_lock(self, environment: str) -> str | None:
         row = self._database.execute(
-            "SELECT text FROM locks WHERE digest = ?", (digest,)
+            "SELECT text FROM environments JOIN locks ON digest = json_extract(record, '$.lock')"
+            " WHERE name = ? ORDER BY run DESC LIMIT 1",
+            (environment,),
         ).fetchone()
         return row[0] if row else None
+
+    def put_report(self, report: Report) -> bool:
+        """Store a whole run, unless it is there already."""
+        with self.transaction():
+            if self._database.execute(
+                "SELECT 1 FROM runs WHERE id = ?", (report.run.id,)
+            ).fetchone():
+                return False
+            self.put_run(report.run)
+            for name, record in report.environments.items():
+                self.put_environment(report.run, name, record)
+            for digest, text in report.locks.items():
+                self.put_lock(digest, text)
+            for position, result in enumerate(report.results):
+                self.put_result(report.run, position, result)
+        return True
+
+    def last_seen(self, scenario: str) -> list[list[tuple[str, Result]]]:
+        """For each of the scenario's cells, its newest result of each outcome, oldest first."""
+        rows = self._database.execute(
+            "SELECT cells.number, started, record FROM cells, json_each(?2) AS outcomes"
+            " JOIN results ON results.number = ("
+            "   SELECT number FROM results WHERE cell = cells.number AND outcome = outcomes.value"
+            "   ORDER BY started DESC, number DESC LIMIT 1)"
+            " WHERE scenario = ?1 ORDER BY cells.number, started, results.number",
+            (scenario, json.dumps(list(Outcome))),
+        )
+        return [
+            [(started, Result.model_validate_json(record)) for _, started, record in group]
+            for _, group in itertools.groupby(rows, lambda row: row[0])
+        ]
 
     def scenarios(self) -> list[str]:
         return [name for (name,) in self._database.execute("SELECT DISTINCT scenario FROM cells")]

@@ -46,17 +46,8 @@ def run_batch(
     backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool
 ) -> Iterator[Observation]:
     """One observation for each job, in order. A Fault ends it early."""
-    with contextlib.ExitStack() as stack:
-        stack.callback(_remove, launch.folder)
-        launch.inputs.mkdir()
-        provisions = [
-            stack.enter_context(
-                SERVICES[need].provide(launch.inputs, isolated=backend.is_isolated())
-            )
-            for need in dict.fromkeys(need for job in jobs for need in job.needs)
-        ]
-        _write_inputs(launch, jobs, provisions, fork)
-        guest = backend.start(_connected(launch, provisions))
+    with set_up(backend, launch, jobs, fork=fork) as (launch, provisions):
+        guest = backend.start(launch)
         remaining = len(jobs)
         try:
             with interrupts.stopped_by(guest.stop):
@@ -73,6 +64,24 @@ def run_batch(
         if remaining:
             said = " ".join(troubles.strip().splitlines()[-2:]) or "it gave no reason"
             raise Fault(f"the guest stopped before the case ended: {logs.one_line(said)}")
+
+
+@contextlib.contextmanager
+def set_up(
+    backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool = False
+) -> Iterator[tuple[Launch, list[Provision]]]:
+    """Write the jobs' inputs and start their services, for as long as the block lasts."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(_remove, launch.folder)
+        launch.inputs.mkdir()
+        provisions = [
+            stack.enter_context(
+                SERVICES[need].provide(launch.inputs, isolated=backend.is_isolated())
+            )
+            for need in dict.fromkeys(need for job in jobs for need in job.needs)
+        ]
+        _write_inputs(launch, jobs, provisions, fork)
+        yield _connected(launch, provisions), provisions
 
 
 def _remove(folder: Path) -> None:

@@ -43,6 +43,19 @@ class Batch:
     fork: bool = False
 
 
+def job_of(cell: Cell, snapshot: Snapshot, options: Options) -> Job:
+    symptoms = cell.scenario.symptoms
+    return Job(
+        snapshot.folder,
+        cell.script,
+        cell.timeout(options),
+        cell.case.args,
+        {**cell.case.env, **options.variables},
+        {name: symptom.pattern for name, symptom in symptoms.items() if symptom.pattern},
+        cell.case.needs,
+    )
+
+
 class Lane:
     def __init__(
         self,
@@ -59,7 +72,9 @@ class Lane:
         self._options = options
         self._recorder = recorder
         self._setting = Setting()
-        self._open = [Task(self._job(cell), cell) for cell in cells]
+        self._open = [
+            Task(job_of(cell, snapshots[cell.scenario.folder], options), cell) for cell in cells
+        ]
         self._health: Health | None = None
         self._unjudged: list[tuple[Task, Observation]] = []
 
@@ -160,18 +175,6 @@ class Lane:
             self._recorder.describe(self.recipe, broken=earlier.broken, gpu=earlier.gpu)
             task.attempts = list(result.logs)
             self._close(task, reused=result.reused or stored.run)
-
-    def _job(self, cell: Cell) -> Job:
-        symptoms = cell.scenario.symptoms
-        return Job(
-            self._snapshots[cell.scenario.folder].folder,
-            cell.script,
-            cell.timeout(self._options),
-            cell.case.args,
-            {**cell.case.env, **self._options.variables},
-            {name: symptom.pattern for name, symptom in symptoms.items() if symptom.pattern},
-            cell.case.needs,
-        )
 
     def _can_fork(self, task: Task) -> bool:
         options = self._options

@@ -1,8 +1,9 @@
 """Cross the matrix with the cases: which cells there are, and what is expected of each."""
 
 import dataclasses
+import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.backends.wine import is_emulated
@@ -37,6 +38,11 @@ class Cell:
     @property
     def script(self) -> str:
         return self.case.script_for(self.name)
+
+    @property
+    def invocation(self) -> tuple[str, ...]:
+        """What a person would type in the case's folder."""
+        return ("python", self.script, *self.case.args)
 
     @property
     def declared_skip(self) -> str | None:
@@ -98,8 +104,9 @@ def make_room_for(entries: Sequence[Entry], targets: Sequence[Scenario]) -> list
     return [first.model_copy(update={"scenarios": first.scenarios + unlisted}), *others]
 
 
-def check_listed(entries: Sequence[Entry], catalogue: Mapping[str, Scenario]) -> None:
+def check_listed(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> None:
     """A misspelt name would otherwise drop its cells from the run without a word."""
+    catalogue = {scenario.name: scenario for scenario in scenarios}
     for name in (name for entry in entries for name in entry.scenarios):
         try:
             find_cases(name, catalogue)
@@ -136,3 +143,19 @@ def _cases_for(slot: Slot, scenarios: Sequence[Scenario]) -> Iterator[tuple[Scen
 def _lists(names: Sequence[str], scenario: Scenario, case: str) -> bool:
     own = {folded(scenario.name), folded(f"{scenario.name}/{case}")}
     return not names or not own.isdisjoint(map(folded, names))
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError(f"'{text}' is not a shard. Write 2/4 for the second of four.")
+    return int(found[1]), int(found[2])
+
+
+def shard_of(cells: Sequence[Cell], number: int, total: int) -> list[Cell]:
+    """Environments are dealt out in the matrix's order, so every machine deals alike."""
+    columns = list(dict.fromkeys(cell.column.name for cell in cells))
+    if len(columns) < total:
+        raise UsageError(f"--shard: {len(columns)} environments cannot be split {total} ways.")
+    own = set(columns[number - 1 :: total])
+    return [cell for cell in cells if cell.column.name in own]

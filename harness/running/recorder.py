@@ -9,18 +9,20 @@ from collections.abc import Sequence
 
 from harness import __version__
 from harness.backends.protocol import Backend, Setting
+from harness.config.catalogue import Scenario
 from harness.config.options import Options
 from harness.config.recipe import Recipe
 from harness.environments.lock import Lock
 from harness.outcomes import Outcome
-from harness.results.records import Attempt, EnvironmentRecord, Result, Run, Verdict
+from harness.results.records import Attempt, EnvironmentRecord, Result, Run, ScenarioRecord, Verdict
 from harness.results.store import Store
 from harness.running import judge
 from harness.running.observer import Observer
 from harness.running.plan import Cell
 
 
-def new_run(shard: str | None = None) -> Run:
+def new_run(cells: Sequence[Cell], shard: str | None) -> Run:
+    scenarios = {cell.scenario.name: cell.scenario for cell in cells}
     now = datetime.datetime.now(datetime.UTC)
     return Run(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -33,7 +35,19 @@ def new_run(shard: str | None = None) -> Run:
             "python": platform.python_version(),
             "cores": os.cpu_count() or 1,
         },
+        scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
         shard=shard,
+    )
+
+
+def _describe(scenario: Scenario) -> ScenarioRecord:
+    cases = {name: case.summary for name, case in scenario.cases.items()}
+    return ScenarioRecord(
+        title=scenario.title,
+        report=scenario.report,
+        cause=scenario.cause,
+        advice=scenario.advice,
+        cases=cases,
     )
 
 

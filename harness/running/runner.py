@@ -4,7 +4,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import interrupts
@@ -18,6 +18,7 @@ from harness.config.platforms import Device
 from harness.config.recipe import Recipe
 from harness.config.scenario import Need
 from harness.environments.index import Index
+from harness.environments.lock import Lock
 from harness.environments.locks import Locks
 from harness.environments.releases import pin
 from harness.environments.scratch import Scratch, open_scratch
@@ -73,6 +74,9 @@ class Runner:
             entries, self.backends.platform, lambda recipe: pin(recipe, self.index), only
         )
 
+    def tie(self, slots: Sequence[Slot], lock: Lock) -> list[Slot]:
+        return [replace(slot, recipe=self.locks.adopt(lock, slot.recipe)) for slot in slots]
+
     def placement(self, cell: Cell) -> Backend | NotRun:
         """The backend that will run the cell, or why none will. No environment is downloaded."""
         placed = self._placement(cell.column, cell.device)
@@ -85,6 +89,8 @@ class Runner:
 
     def note_unlocked(self, cells: Sequence[Cell], folder: Path) -> None:
         """Say which environments of a matrix that has committed locks are missing theirs."""
+        if not folder.is_dir():
+            return
         runnable = {
             cell.recipe: None for cell in cells if not isinstance(self.placement(cell), NotRun)
         }
@@ -100,9 +106,9 @@ class Runner:
         options = options or self.options
         placed = [(cell, self.placement(cell)) for cell in cells]
         for cell in cells:
-            self._snapshot(cell.scenario)
+            self.snapshot(cell.scenario)
         self.observer.planned(len(cells))
-        recorder = Recorder(new_run(shard), self.store, options, self.observer)
+        recorder = Recorder(new_run(cells, shard), self.store, options, self.observer)
         groups: dict[tuple[Recipe, Device, Backend], list[Cell]] = {}
         with self.store.transaction():
             for cell, place in placed:
@@ -134,12 +140,13 @@ class Runner:
             return NotRun(Outcome.ERROR, str(fault))
         return backend
 
-    def _snapshot(self, scenario: Scenario) -> None:
+    def snapshot(self, scenario: Scenario) -> Snapshot:
         if scenario.folder not in self._snapshots:
             copy = self.scratch.new_folder("files")
             self._snapshots[scenario.folder] = take_snapshot(
                 scenario.folder, copy, self.options.outputs
             )
+        return self._snapshots[scenario.folder]
 
 
 def _service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:

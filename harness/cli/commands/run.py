@@ -1,22 +1,18 @@
 """`tf-harness run`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from harness import interrupts, places
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags, option, switch
+from harness.cli.flags import AxisFlags, ReportFlags, RunFlags, option, switch
 
 
 @flags.with_groups
 def command(
     targets: flags.Targets = None,
-    tf: Annotated[
-        flags.Values,
-        option("--tf", "SPEC[,SPEC...]", "2.16.1, 2.16, 2.12..2.16, latest, nightly, or a wheel."),
-    ] = None,
+    tf: flags.Releases = None,
     matrix: flags.MatrixFile = None,
     profile: flags.Profile = None,
     environment: Annotated[
@@ -24,48 +20,43 @@ def command(
     ] = None,
     *,
     axes: AxisFlags,
+    lock: flags.LockName = None,
     how: RunFlags,
-    no_skips: Annotated[bool, switch("--no-skips", "Exit 3 if a cell could not run here.")] = False,
+    shard: Annotated[
+        str | None, option("--shard", "K/N", "Run the Kth of N shares of the environments.")
+    ] = None,
     dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and run nothing.")] = False,
-    json: flags.JsonFile = None,
-    junit: Annotated[Path | None, option("--junit", "FILE", "Write JUnit XML.")] = None,
+    files: ReportFlags,
 ) -> None:
-    """Run scenarios or your own scripts on TensorFlow releases."""
+    """Run scenarios or your own code on TensorFlow releases."""
     from harness.cli import reading, writing
+    from harness.cli.session import open_session
     from harness.config.matrix import find_matrix, select_entries
-    from harness.reports import terminal
-    from harness.reports.junit import junit_xml
     from harness.reports.plan import print_plan
-    from harness.reports.progress import Progress
-    from harness.running.plan import check_listed, make_room_for, plan_cells
-    from harness.running.runner import open_runner
+    from harness.running import plan
 
-    options = reading.read_options(how, json, junit)
-    entries = select_entries(matrix, profile, reading.read_axes(axes, tf))
-    scenarios = reading.read_targets(targets, how)
-    if targets or (
-        how.scenarios and not matrix and find_matrix(None) == places.shipped("matrix.yaml")
-    ):
-        entries = make_room_for(entries, scenarios)
-    else:
-        check_listed(entries, {scenario.name: scenario for scenario in scenarios})
-    locks = find_matrix(matrix).parent / "locks"
-    out = writing.console_beside(json, junit)
-    progress = Progress(terminal.console(errors=True))
-    with open_runner(options, progress, [locks]) as runner:
-        cells = plan_cells(runner.slots(entries, environment or ()), scenarios)
+    share = reading.parsed("--shard", plan.parse_shard, shard) if shard else None
+    out = writing.console_beside(*files.paths)
+    with open_session(targets, axes, how, files.paths, matrix) as session:
+        runner = session.runner
+        if lock:
+            slots = session.slots(tf, lock=lock)
+        else:
+            entries = select_entries(matrix, profile, session.axes(tf))
+            if targets or (how.scenarios and find_matrix(matrix) == places.shipped("matrix.yaml")):
+                entries = plan.make_room_for(entries, session.scenarios)
+            else:
+                plan.check_listed(entries, session.scenarios)
+            slots = runner.slots(entries, environment or ())
+        cells = plan.shard_of(session.cells(slots), *share) if share else session.cells(slots)
         if dry_run:
             print_plan(out, [(cell, runner.placement(cell)) for cell in cells], runner.locks)
             return
-        if locks.is_dir() and not tf and axes == AxisFlags():
-            runner.note_unlocked(cells, locks)
-        with progress.shown():
-            run = runner.run(cells)
-        report = runner.store.report(run, logs=bool(json or junit))
-    if json:
-        writing.emit(json, report.model_dump_json(indent=1) + "\n")
-    if junit:
-        writing.emit(junit, junit_xml(report, no_skips=no_skips))
-    terminal.print_report(out, report)
+        if not (tf or lock) and axes == AxisFlags():
+            runner.note_unlocked(cells, find_matrix(matrix).parent / "locks")
+        with session.progress.shown():
+            run = runner.run(cells, shard=share and "{}/{}".format(*share))
+        report = runner.store.report(run, logs=any(files.paths))
+    writing.publish(report, files, out)
     interrupts.check()
-    raise typer.Exit(report.exit_code(no_skips=no_skips))
+    raise typer.Exit(report.exit_code(no_skips=files.no_skips))

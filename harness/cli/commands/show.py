@@ -14,9 +14,9 @@ def command(
         str | None,
         typer.Argument(metavar="[SCENARIO[/CASE] | SCRIPT.py]", help="By default, the whole run."),
     ] = None,
-    tf: Annotated[flags.Values, option("--tf", "SPEC", "Only these releases.")] = None,
-    platform: Annotated[flags.Values, option("--platform", "P", "Only this platform.")] = None,
-    device: Annotated[flags.Values, option("--device", "cpu|gpu", "Only this device.")] = None,
+    tf: flags.OnlyReleases = None,
+    platform: flags.OnlyPlatforms = None,
+    device: flags.OnlyDevices = None,
     environment: Annotated[
         str | None, option("--environment", "NAME", "Only this environment.")
     ] = None,
@@ -30,7 +30,7 @@ def command(
     from harness.cli.reading import read_axes
     from harness.reports import terminal
     from harness.reports.cell import print_cell
-    from harness.results.lookup import narrow, stored_scenario
+    from harness.results.lookup import chooser, stored_scenario
     from harness.results.store import open_store
 
     axes = read_axes(AxisFlags(platform=platform, device=device), tf)
@@ -42,10 +42,13 @@ def command(
             terminal.print_report(out, store.report(store.find_run(run or "last")))
             return
         scenario, source, case = stored_scenario(store, target)
-        found = narrow(
-            store.newest_results(scenario, store.find_run(run) if run else None), source, case, axes
-        )
-        found = [stored for stored in found if environment in (None, stored.result.environment)]
+        found = store.newest_results(scenario, store.find_run(run) if run else None)
+        is_chosen = chooser([stored.result for stored in found], source, case, axes)
+        found = [
+            stored
+            for stored in found
+            if is_chosen(stored.result) and environment in (None, stored.result.environment)
+        ]
         if not found:
             raise UsageError(f"No stored cell of {target} fits. See `tf-harness show {scenario}`.")
         if axes.tensorflow or environment:

@@ -1,0 +1,85 @@
+"""Markdown, for an issue or a CI summary."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from harness.logs import one_line
+from harness.outcomes import Outcome
+from harness.reports import changes, grid, layout, words
+from harness.reports.terminal import needs_attention
+from harness.results.diff import Diff, Kind
+from harness.results.records import Report
+
+_MOST_FINDINGS = 100
+
+
+def report_markdown(report: Report) -> str:
+    lines = [f"## tf-harness run {_text(report.run.id)}", ""]
+    lines += [
+        f"- {_text(line)}"
+        for line in (*words.summary(report.results), *words.broken_installs(report))
+    ]
+    if findings := [result for result in report.results if needs_attention(result)]:
+        rows = [
+            (each.name, words.place(each), words.finding(each), each.message or "")
+            for each in findings
+        ]
+        lines += [
+            "",
+            "### Needs attention",
+            "",
+            *_table(("Case", "Where", "Result", "Message"), rows[:_MOST_FINDINGS]),
+        ]
+        lines += ["", f"And {len(rows) - _MOST_FINDINGS} more."] * (len(rows) > _MOST_FINDINGS)
+    for each in layout.grids(report.results):
+        cases = [
+            (f"{scenario}/{case}", row)
+            for scenario, cases in each.rows.items()
+            for case, row in cases.items()
+        ]
+        if any(result.outcome is not Outcome.SKIP for _, row in cases for result in row.values()):
+            cells = [
+                (
+                    name,
+                    *(
+                        grid.word(row[tf]) + grid.marks(row[tf]) if tf in row else ""
+                        for tf in each.releases
+                    ),
+                )
+                for name, row in cases
+            ]
+            lines += ["", f"### {_text(each.title)}", "", *_table(("Case", *each.releases), cells)]
+    lines += ["", _text(", ".join(f"{mark} {meaning}" for mark, meaning in grid.MARKS.items()))]
+    return "\n".join(lines) + "\n"
+
+
+def diff_markdown(diff: Diff) -> str:
+    lines = [f"## {_text(diff.before)} to {_text(diff.after)}", "", changes.totals(diff), ""]
+    for kind in (Kind.REGRESSED, Kind.FIXED, Kind.CHANGED):
+        for change in (change for change in diff.changes if change.kind is kind):
+            lines.append(
+                f"- **{kind}** {_text('; '.join((changes.describe(change), *change.details)))}"
+            )
+    for reason, names in changes.unknowns(diff).items():
+        lines.append(f"- **unknown** {words.count(len(names), 'cell')}: {_text(reason)}")
+    for environment in diff.environments:
+        rows = [
+            (each.name, each.before or "absent", each.after or "absent")
+            for each in environment.packages
+        ]
+        lines += ["", *_table(("Package", environment.before, environment.after), rows)]
+    return "\n".join(lines) + "\n"
+
+
+def _table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    yield _row(heading)
+    yield "|" + "---|" * len(heading)
+    yield from map(_row, rows)
+
+
+def _row(cells: tuple[str, ...]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#@]", lambda found: "\\" + found[0], one_line(text, 1000))

@@ -1,0 +1,162 @@
+"""Compare two sets of results."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from enum import StrEnum
+
+from harness.errors import Exit
+from harness.outcomes import Outcome
+from harness.results.records import FORMAT, EnvironmentRecord, Record, Report, Result, Verdict
+
+Column = tuple[str, str]  # The column's name, and the device.
+
+
+class Kind(StrEnum):
+    REGRESSED = "regressed"
+    FIXED = "fixed"
+    CHANGED = "changed"
+    UNKNOWN = "unknown"
+
+
+class Change(Record):
+    scenario: str
+    case: str
+    kind: Kind
+    before: Result | None
+    after: Result | None
+    details: tuple[str, ...] = ()
+
+
+class PackageChange(Record):
+    name: str
+    before: str | None
+    after: str | None
+
+
+class EnvironmentChange(Record):
+    before: str
+    after: str
+    packages: tuple[PackageChange, ...]
+
+
+class Diff(Record):
+    format: int = FORMAT
+    before: str
+    after: str
+    changes: tuple[Change, ...]
+    unchanged: int
+    environments: tuple[EnvironmentChange, ...]
+
+    @property
+    def exit_code(self) -> Exit:
+        if any(change.kind is Kind.REGRESSED for change in self.changes):
+            return Exit.SURPRISE
+        sides = [side for change in self.changes for side in (change.before, change.after) if side]
+        compared = self.unchanged or any(change.kind is not Kind.UNKNOWN for change in self.changes)
+        has_error = any(side.outcome is Outcome.ERROR for side in sides)
+        return Exit.OK if compared and not has_error else Exit.NO_ANSWER
+
+
+def compare(before: Verdict | None, after: Verdict | None) -> Kind | None:
+    """None means no change."""
+    if not (before and after and before.outcome.is_verdict and after.outcome.is_verdict):
+        return Kind.UNKNOWN
+    if after.outcome.severity > before.outcome.severity:
+        return Kind.REGRESSED
+    if after.outcome.severity < before.outcome.severity:
+        return Kind.FIXED
+    return None if before.signature == after.signature else Kind.CHANGED
+
+
+def diff(before: Report, after: Report, names: tuple[str, str] | None = None) -> Diff:
+    changes = []
+    unchanged = 0
+    environments: dict[tuple[str, str], None] = {}
+    for old, new in _pairs(before.results, after.results):
+        if old and new:
+            environments[old.environment, new.environment] = None
+        if kind := compare(old, new):
+            sides = [side.model_copy(update={"logs": ()}) if side else None for side in (old, new)]
+            known = next(filter(None, sides))
+            changes.append(
+                Change(
+                    scenario=known.scenario,
+                    case=known.case,
+                    kind=kind,
+                    before=sides[0],
+                    after=sides[1],
+                )
+            )
+        else:
+            unchanged += 1
+    differing = [
+        EnvironmentChange(before=old, after=new, packages=packages)
+        for old, new in environments
+        if (packages := _package_changes(before.environments[old], after.environments[new]))
+    ]
+    first, second = names or (before.run.id, after.run.id)
+    return Diff(
+        before=first,
+        after=second,
+        changes=tuple(changes),
+        unchanged=unchanged,
+        environments=tuple(differing),
+    )
+
+
+def _pairs(
+    before: Sequence[Result], after: Sequence[Result]
+) -> Iterator[tuple[Result | None, Result | None]]:
+    old, new = _columns(before), _columns(after)
+    partners = _partners(old, new)
+    for column, results in old.items():
+        others = new[partners[column]] if column in partners else {}
+        for name in results | others:
+            yield results.get(name), others.get(name)
+    for column in new:
+        if column not in partners.values():
+            yield from ((None, result) for result in new[column].values())
+
+
+def _columns(results: Sequence[Result]) -> dict[Column, dict[str, Result]]:
+    columns: dict[Column, dict[str, Result]] = {}
+    for result in results:
+        columns.setdefault((result.column, result.device), {})[result.name] = result
+    return columns
+
+
+def _partners(
+    old: Mapping[Column, Mapping[str, Result]], new: Mapping[Column, Mapping[str, Result]]
+) -> dict[Column, Column]:
+    """Like goes with like. What is left pairs up only where there is no other candidate."""
+    if len(old) == len(new) == 1:
+        return dict(zip(old, new, strict=True))
+    partners = {column: column for column in old if column in new}
+    likenesses: list[Callable[[Result], Hashable]] = [
+        lambda result: (result.platform, result.device, result.variant),
+        lambda result: (result.platform, result.device, result.tensorflow),
+        lambda result: (result.platform, result.device, bool(result.cuda)),
+    ]
+    for likeness in likenesses:
+        groups: dict[Hashable, tuple[list[Column], list[Column]]] = {}
+        taken = (set(partners), set(partners.values()))
+        for side, columns in enumerate((old, new)):
+            for column in columns.keys() - taken[side]:
+                sample = next(iter(columns[column].values()))
+                groups.setdefault(likeness(sample), ([], []))[side].append(column)
+        partners |= {
+            left[0]: right[0] for left, right in groups.values() if len(left) == len(right) == 1
+        }
+    return partners
+
+
+def _package_changes(
+    before: EnvironmentRecord, after: EnvironmentRecord
+) -> tuple[PackageChange, ...]:
+    if not (before.python and after.python):
+        return ()
+    old, new = ({"python": each.python, **each.packages} for each in (before, after))
+    return tuple(
+        PackageChange(name=name, before=old.get(name), after=new.get(name))
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    )

@@ -1,0 +1,65 @@
+"""Give a person one cell's environment: as a shell, or as an image to keep."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.backends.docker import Docker
+from harness.backends.protocol import Backend, Launch
+from harness.config.platforms import Device
+from harness.config.scenario import Need
+from harness.environments.cache import ensure_environment
+from harness.environments.lock import parse_lock
+from harness.errors import Unavailable, UsageError
+from harness.running.batch import Job, set_up
+from harness.running.lane import job_of
+from harness.running.plan import Cell
+from harness.running.runner import NotRun, Runner
+
+
+def one_cell(cells: Sequence[Cell]) -> Cell:
+    if len(cells) > 1:
+        names = list(dict.fromkeys(f"{cell.scenario.name}/{cell.name}" for cell in cells))
+        which = (
+            f"one case, such as {names[0]}"
+            if len(names) > 1
+            else "one release, platform and device"
+        )
+        raise UsageError(f"That is {len(cells)} cells. Name {which}.")
+    return cells[0]
+
+
+def open_shell(runner: Runner, cell: Cell, command: Sequence[str]) -> int:
+    backend, launch, job = _prepare(runner, cell)
+    with set_up(backend, replace(launch, attached=tuple(command)), [job]) as (ready, _):
+        return backend.attach(ready)
+
+
+def make_image(runner: Runner, cell: Cell, name: str) -> None:
+    if Need.GCS_EMULATOR in cell.case.needs:
+        raise UsageError(
+            "This case needs the storage emulator, which runs outside the image. Use `shell`."
+        )
+    if secret := next((text for text in runner.options.env if "=" not in text), None):
+        raise UsageError(
+            f"The value of {secret} would stay in the image. Pass it to `docker run -e`."
+        )
+    backend, launch, job = _prepare(runner, cell)
+    if not isinstance(backend, Docker):
+        raise UsageError("An image needs the Docker backend.")
+    with set_up(backend, replace(launch, attached=cell.invocation), [job]) as (ready, _):
+        backend.freeze(ready, name)
+
+
+def _prepare(runner: Runner, cell: Cell) -> tuple[Backend, Launch, Job]:
+    """With the lock that the cell last ran on, which for today's dependencies is not today's."""
+    backend = runner.placement(cell)
+    if isinstance(backend, NotRun):
+        raise Unavailable(f"This cell cannot run here: {backend.reason}.")
+    stored = runner.store.newest_lock(cell.recipe.name)
+    lock = parse_lock(stored, cell.recipe.name) if stored else runner.locks.get(cell.recipe)
+    backend.prepare(cell.recipe)
+    environment = ensure_environment(cell.recipe, lock, runner.scratch)
+    gpu = backend.gpus()[0] if cell.device is Device.GPU else None
+    folder = runner.scratch.new_folder("batch")
+    launch = Launch(environment, folder, runner.scratch.owner, runner.options.network, gpu)
+    return backend, launch, job_of(cell, runner.snapshot(cell.scenario), runner.options)
