@@ -38,16 +38,24 @@ def main(arguments: List[str]) -> None:
     strays.adopt_orphans()
     if options.attached:
         _run_attached(options.command)
-    child = subprocess.Popen(options.command, stdin=subprocess.PIPE, start_new_session=True)
+    _keep_niceness()
+    child = subprocess.Popen(options.command, stdin=subprocess.PIPE)
     if child.stdin:
         child.stdin.close()
     signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
     threading.Thread(target=_kill_when_abandoned, args=(child.pid,), daemon=True).start()
     code = _wait_for(child.pid)
-    strays.Family(child.pid).end()
+    strays.end_descendants()
     if code:
         print(f"the supervisor ended with status {code}", file=sys.stderr, flush=True)
     os._exit(1 if code else 0)
+
+
+def _keep_niceness() -> None:
+    """Linux shares the processor between sessions first, and a batch is a session of its own."""
+    if sys.platform == "linux" and os.nice(0) > 0:
+        with contextlib.suppress(OSError), open("/proc/self/autogroup", "w") as group:
+            group.write(str(os.nice(0)))
 
 
 def _run_attached(command: List[str]) -> None:

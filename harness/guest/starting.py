@@ -32,7 +32,7 @@ def fresh(job: Job, workspace: Workspace) -> Child:
         stdin=subprocess.PIPE,  # Python under Wine cannot start on a null device.
         stdout=writing,
         stderr=writing,
-        start_new_session=sys.platform != "win32",
+        preexec_fn=getattr(os, "setpgrp", None),
     )
     os.close(writing)
     if process.stdin:
@@ -67,7 +67,7 @@ if sys.platform != "win32":
         if pid:
             os.close(writing)
             return Child(pid, reading, lambda: _poll(pid))
-        os.setsid()
+        os.setpgrp()
         channel.close()
         for stream in (1, 2):
             os.dup2(writing, stream)
