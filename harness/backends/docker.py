@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import shutil
 import socket
 import sys
@@ -50,6 +51,7 @@ class Docker:
             raise Fault("the Docker engine is set to Windows containers")
         if self.client.api.base_url not in _LOCAL_ENGINES:
             raise Fault("the Docker engine is remote, and cannot mount this machine's environments")
+        self._is_rootless = "rootless" in str(self._info.get("SecurityOptions"))
         self.images = Images(self.client, notify)
         self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
         self._cache = hashlib.sha256(bytes(places.cache())).hexdigest()[:12]
@@ -127,6 +129,7 @@ class Docker:
                 network_mode="bridge" if launch.network else "none",
                 labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
                 tty=tty,
+                user=self._user(launch),
                 **_settings(launch),
                 **self._containment(),
             )
@@ -143,9 +146,14 @@ class Docker:
     def _image(self, recipe: Recipe) -> str:
         return self.images.get("wine" if wine.is_emulated(recipe.target) else "linux", recipe.image)
 
+    def _user(self, launch: Launch) -> str:
+        """Data that only its owner may read needs its owner, who is never root here."""
+        if sys.platform == "linux" and launch.data and os.getuid() and not self._is_rootless:
+            return f"{os.getuid()}:{os.getgid()}"
+        return NOBODY
+
     def _containment(self) -> dict[str, Any]:
         return {
-            "user": NOBODY,
             "cap_drop": ["ALL"],
             "security_opt": ["no-new-privileges"],
             "mem_limit": self._memory,
@@ -161,12 +169,21 @@ class Docker:
 
 def _mounts(launch: Launch) -> dict[str, Path]:
     overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
-    return {"/env": launch.environment.folder, "/in": launch.inputs, **overlays}
+    data = {"/data": launch.data} if launch.data else {}
+    return {"/env": launch.environment.folder, "/in": launch.inputs, **data, **overlays}
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
     program = "wine" if wine.is_emulated(launch.environment.platform) else None
-    view = invocation.View("/env", "/in", "/work", launch.gpu and "0", program, "/opt/wine")
+    view = invocation.View(
+        "/env",
+        "/in",
+        "/work",
+        launch.gpu and "0",
+        program,
+        "/opt/wine",
+        "/data" if launch.data else None,
+    )
     python = "/usr/bin/python3" if program else "/env/bin/python"
     return {
         "command": invocation.entry_command(launch, view, python),

@@ -19,6 +19,7 @@ class View:
     gpu: str | None
     wine: str | None = None
     wine_template: str | None = None
+    data: str | None = None
 
 
 def supervisor_command(launch: Launch, view: View) -> list[str]:
@@ -57,6 +58,7 @@ def variables(launch: Launch, view: View) -> dict[str, str]:
         "PYTHONNOUSERSITE": "1",
         "PYTHONUNBUFFERED": "1",
         "CUDA_VISIBLE_DEVICES": view.gpu or "-1",
+        **({"TF_HARNESS_DATA": view.data} if view.data else {}),
     }
     if launch.environment.platform.system != "windows":
         certificates = f"{prefix}/ssl/cacert.pem"  # Python's built-in path is the host's.

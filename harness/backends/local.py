@@ -70,6 +70,7 @@ class Local:
             gpu=launch.gpu,
             wine=wine.program() if wine.is_emulated(launch.environment.platform) else None,
             wine_template=str(self._wine_template),
+            data=str(launch.data) if launch.data else None,
         )
         variables = invocation.variables(launch, view)
         if sys.platform == "win32":
@@ -77,7 +78,8 @@ class Local:
             variables |= {name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ}
             variables["PATH"] += f";{os.environ['SYSTEMROOT']}\\System32"
         else:
-            options = ["--isolate"] if can_isolate() and not launch.network else []
+            options = ["--isolate"] * can_isolate() + ["--keep-network"] * launch.network
+            options += [f"--read-only={folder}" for folder in (view.prefix, view.data) if folder]
             options += [f"--overlay={target}={name}" for target, name in launch.overlays.items()]
             command = invocation.entry_command(launch, view, sys.executable, *options)
         return command, variables

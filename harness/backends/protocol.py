@@ -21,6 +21,8 @@ class Launch:
     owner: str
     network: bool = False
     gpu: str | None = None
+    data: Path | None = None
+    """A folder of the user's, to be seen read-only."""
     relays: Mapping[int, str] = field(default_factory=dict)
     overlays: Mapping[str, str] = field(default_factory=dict)
     attached: tuple[str, ...] | None = None

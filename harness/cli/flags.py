@@ -25,7 +25,8 @@ Values = list[str] | None
 Targets = Annotated[
     Values,
     typer.Argument(
-        metavar="[SCENARIO[/CASE] | SCRIPT.py]...", help="What to run; by default, every scenario."
+        metavar="[SCENARIO[/CASE] | SCRIPT.py]... | -- COMMAND",
+        help="What to run; by default, every scenario.",
     ),
 ]
 MatrixFile = Annotated[
@@ -41,7 +42,7 @@ JsonFile = Annotated[
 MarkdownFile = Annotated[
     Path | None, option("--markdown", "FILE", "Write Markdown, for an issue or a CI summary.")
 ]
-Target = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py")]
+Target = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py | -- COMMAND")]
 Releases = Annotated[
     Values,
     option("--tf", "SPEC[,SPEC...]", "2.16.1, 2.16, 2.12..2.16, latest, nightly, or a wheel."),
@@ -95,6 +96,26 @@ class RunFlags:
     scenarios: Catalogue = None
     match: Annotated[
         str | None, option("--match", "REGEX", "The symptom to look for in your script.")
+    ] = None
+    project: Annotated[
+        Path | None, option("--project", "DIR", "Run the command after -- in a copy of DIR.")
+    ] = None
+    requirement: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "-r", "--requirement", metavar="FILE", help="Requirements, or a pasted pip freeze."
+        ),
+    ] = None
+    test: Annotated[str | None, option("--test", "ID", "Only this test of a pytest suite.")] = None
+    data: Annotated[
+        Path | None, option("--data", "DIR", "A folder to show read-only, without copying it.")
+    ] = None
+    artifacts: Annotated[
+        Path | None, option("--artifacts", "DIR", "Collect the files that each cell writes.")
+    ] = None
+    inputs: Annotated[
+        Path | None,
+        option("--inputs", "DIR", "Run once on each release's folder of an earlier --artifacts."),
     ] = None
     backend: Annotated[
         BackendChoice,

@@ -9,9 +9,17 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from harness.cli.flags import AxisFlags, RunFlags
-from harness.config.catalogue import Scenario, is_script, load_catalogue, select_scenarios
-from harness.config.matrix import Axes
+from harness.config.catalogue import (
+    Scenario,
+    is_script,
+    load_catalogue,
+    project_scenario,
+    select_scenarios,
+)
+from harness.config.commands import name_of
+from harness.config.matrix import Axes, find_matrix, load_matrix
 from harness.config.options import Options, cores, parse_size
+from harness.config.project import Command, Project
 from harness.config.scenario import parse_pattern
 from harness.errors import UsageError
 
@@ -54,17 +62,58 @@ def read_options(flags: RunFlags, *outputs: Path | None) -> Options:
         fresh=flags.fresh,
         repeat=flags.repeat,
         reuse=flags.reuse,
+        test=flags.test,
+        data=flags.data and _folder("--data", flags.data),
+        artifacts=flags.artifacts and _folder("--artifacts", flags.artifacts, may_be_new=True),
+        inputs=flags.inputs and _folder("--inputs", flags.inputs),
+        requirement_files=tuple(file.resolve() for file in flags.requirement or ()),
         outputs=frozenset(writable(path).resolve() for path in outputs if path),
     )
     options.variables  # noqa: B018 - refuses a bad --env before anything runs.
     return options
 
 
-def read_targets(targets: Sequence[str] | None, flags: RunFlags) -> list[Scenario]:
+def read_project(
+    targets: Sequence[str] | None, flags: RunFlags, matrix: Path | None
+) -> Project | None:
+    """From --project, whose targets are a command, or else from the matrix file."""
+    if flags.project:
+        if not targets:
+            raise UsageError("--project needs a command after --, such as: -- python train.py")
+        commands = {name_of(targets): Command(run=tuple(targets))}
+        return Project(path=_folder("--project", flags.project), commands=commands)
+    project = (
+        load_matrix(find_matrix(matrix)).project
+        if matrix or Path("matrix.yaml").is_file()
+        else None
+    )
+    is_meant = project and all(
+        target.partition("/")[0] == project.path.name for target in targets or ()
+    )
+    return project if is_meant else None
+
+
+def read_targets(
+    targets: Sequence[str] | None, flags: RunFlags, project: Project | None, matrix: Path | None
+) -> list[Scenario]:
     match = None if flags.match is None else parsed("--match", parse_pattern, flags.match)
+    if project and flags.project:
+        return [project_scenario(project, match)]
+    if project:
+        declared = project_scenario(project, match, find_matrix(matrix).resolve())
+        return select_scenarios(targets or [], {declared.name: declared}, None)
     only_scripts = targets and all(map(is_script, targets))
     catalogue = {} if only_scripts else load_catalogue(flags.scenarios)
     return select_scenarios(targets or [], catalogue, match)
+
+
+def _folder(flag: str, path: Path, *, may_be_new: bool = False) -> Path:
+    folder = path.expanduser().resolve()
+    if may_be_new:
+        writable(folder / "new")
+    elif not folder.is_dir():
+        raise UsageError(f"{flag}: there is no folder at {path}.")
+    return folder
 
 
 def writable(path: Path) -> Path:

@@ -2,18 +2,22 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.cli import reading
 from harness.cli.flags import AxisFlags, RunFlags
 from harness.config.catalogue import Scenario
+from harness.config.commands import is_pytest
 from harness.config.matrix import Axes, Slot, find_matrix, select_entries
+from harness.config.requirements import Reading, requirements_of
+from harness.environments import uv
 from harness.environments.lock import Lock, parse_lock
 from harness.errors import UsageError
 from harness.files import read_text
 from harness.reports.progress import Progress
 from harness.reports.terminal import console
+from harness.running.artifacts import kept_in
 from harness.running.plan import Cell, plan_cells
 from harness.running.runner import Runner, open_runner
 
@@ -24,6 +28,12 @@ class Session:
     progress: Progress
     scenarios: list[Scenario]
     flags: AxisFlags
+    requirements: Reading
+
+    @property
+    def pinned_release(self) -> list[str] | None:
+        """The release that the requirements ask for, which stands where no other is named."""
+        return [pinned] if (pinned := self.requirements.pinned_release) else None
 
     def axes(self, releases: Sequence[str] | None, flag: str = "--tf") -> Axes:
         return reading.read_axes(self.flags, releases, flag)
@@ -33,7 +43,7 @@ class Session:
     ) -> list[Slot]:
         """Of the releases alone, with no matrix. A lock names its own release."""
         if lock is None:
-            if not releases:
+            if not (releases := releases or self.pinned_release):
                 raise UsageError(f"Name a release with {flag}.")
             return self.runner.slots(select_entries(None, None, self.axes(releases, flag)))
         found = self._read_lock(lock)
@@ -44,7 +54,13 @@ class Session:
         )
 
     def cells(self, slots: Sequence[Slot]) -> list[Cell]:
-        return plan_cells(slots, self.scenarios)
+        pins = self.requirements.tensorflow
+        if any(slot.recipe.version not in pin.specifier for slot in slots for pin in pins):
+            self.progress.note(
+                f"The requirement {', '.join(map(str, pins))} is replaced by each release."
+            )
+        inputs = self.runner.options.inputs
+        return plan_cells(slots, self.scenarios, kept_in(inputs) if inputs else ())
 
     def _read_lock(self, reference: str) -> Lock:
         is_file = Path(reference).is_file()
@@ -66,8 +82,22 @@ def open_session(
     *,
     quiet: bool = False,
 ) -> Iterator[Session]:
+    project = reading.read_project(targets, how, matrix)
+    if project:
+        how = replace(
+            how, data=how.data or project.data, artifacts=how.artifacts or project.artifacts
+        )
     options = reading.read_options(how, *outputs)
-    scenarios = reading.read_targets(targets, how)
+    scenarios = reading.read_targets(targets, how, project, matrix)
+    if options.test and not any(
+        is_pytest(case.command) for each in scenarios for case in each.cases.values()
+    ):
+        raise UsageError("--test is for a project whose command is pytest.")
+    requirements = requirements_of(project, options.requirement_files)
+    uv.use_indexes(requirements.indexes)
     progress = Progress(console(errors=True), quiet=quiet)
+    for line in requirements.left_out:
+        progress.note(f"Left out {line}.")
     with open_runner(options, progress, [find_matrix(matrix).parent / "locks"]) as runner:
-        yield Session(runner, progress, scenarios, axes)
+        runner.project = requirements.for_recipes()
+        yield Session(runner, progress, scenarios, axes, requirements)

@@ -1,18 +1,21 @@
 """Find the scenarios of a catalogue, and turn a command line's targets into cases to run."""
 
 import dataclasses
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import places
 from harness.config import document
-from harness.config.scenario import Case, Match, ScenarioFile, Symptom
+from harness.config.project import Project
+from harness.config.scenario import Case, CommandCase, Match, ScenarioFile, Symptom
 from harness.errors import UsageError, nearest
 from harness.outcomes import Role
 
 SCRIPT_CASE = "script"
 MATCH_SYMPTOM = "match"
+COMMAND_TIMEOUT = 3600.0
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,17 @@ class Scenario:
     advice: str | None = None
     script: Path | None = None
     """Set when the scenario is a user's own script."""
+    is_project: bool = False
+    matrix: Path | None = None
+    """The file that declares the project, if one does."""
+
+    @property
+    def is_users_code(self) -> bool:
+        return self.is_project or self.script is not None
 
     @property
     def is_shipped(self) -> bool:
-        return self.script is None and self.folder.parent == places.shipped("scenarios")
+        return not self.is_users_code and self.folder.parent == places.shipped("scenarios")
 
     @property
     def source(self) -> str | None:
@@ -38,7 +48,9 @@ class Scenario:
         return None if self.is_shipped else str(self.script or self.folder)
 
     def only(self, cases: Sequence[str]) -> "Scenario":
-        kept = {name: case for name, case in self.cases.items() if name in cases}
+        """With the cases that make their inputs."""
+        wanted = {*cases, *(self.cases[name].inputs for name in cases)}
+        kept = {name: case for name, case in self.cases.items() if name in wanted}
         return dataclasses.replace(self, cases=kept)
 
 
@@ -84,10 +96,37 @@ def script_scenario(script: Path, match: str | None) -> Scenario:
     case = Case.model_construct(
         role=Role.REPRODUCTION, summary=script.name, script=script.name, fresh=True
     )
-    symptoms = {MATCH_SYMPTOM: Match.model_construct(log=match)} if match else {}
     return Scenario(
-        script.stem, script.parent, script.name, symptoms, {SCRIPT_CASE: case}, script=script
+        script.stem,
+        script.parent,
+        script.name,
+        _matching(match),
+        {SCRIPT_CASE: case},
+        script=script,
     )
+
+
+def project_scenario(project: Project, match: str | None, matrix: Path | None = None) -> Scenario:
+    cases = {
+        name: CommandCase.model_construct(
+            role=Role.REPRODUCTION,
+            summary=shlex.join(command.run),
+            words=command.run,
+            inputs=command.inputs,
+            env=project.env,
+            timeout=command.timeout or COMMAND_TIMEOUT,
+            fresh=True,
+        )
+        for name, command in project.commands.items()
+    }
+    name = project.path.name or "project"
+    return Scenario(
+        name, project.path, name, _matching(match), cases, is_project=True, matrix=matrix
+    )
+
+
+def _matching(match: str | None) -> dict[str, Symptom]:
+    return {MATCH_SYMPTOM: Match.model_construct(log=match)} if match else {}
 
 
 def is_script(target: str) -> bool:

@@ -13,6 +13,7 @@ from harness import places
 from harness.config import document
 from harness.config.document import Many, Section, choice, from_text
 from harness.config.platforms import Device, Platform, parse_platform
+from harness.config.project import Project
 from harness.config.recipe import Recipe, parse_cuda, parse_deps, parse_python, parse_requirement
 from harness.config.releases import Exact, Minor, Release, parse_releases
 from harness.errors import UsageError, nearest
@@ -127,6 +128,7 @@ class Matrix(Section):
     format: int = document.FORMAT
     matrix: Many[Entry] = Field(min_length=1)
     profiles: dict[str, Annotated[Many[Entry], Field(min_length=1)]] = {}
+    project: Project | None = None
 
     def entries(self, profile: str | None) -> tuple[Entry, ...]:
         if profile is None:

@@ -36,6 +36,12 @@ class Options:
     fresh: bool = False
     repeat: int = 1
     reuse: bool = False
+    test: str | None = None
+    """The one test of a suite to run."""
+    data: Path | None = None
+    artifacts: Path | None = None
+    inputs: Path | None = None
+    requirement_files: tuple[Path, ...] = ()
     outputs: frozenset[Path] = frozenset()
     """The files that the command itself writes, which are no part of a script's folder."""
 
@@ -48,6 +54,9 @@ class Options:
         flags = [word for variable in self.env for word in ("--env", variable)]
         flags += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
         flags += ["--memory", str(self.memory)] if self.memory else []
+        flags += [word for file in self.requirement_files for word in ("-r", str(file))]
+        flags += ["--data", str(self.data)] if self.data else []
+        flags += ["--inputs", str(self.inputs)] if self.inputs else []
         return flags + ["--network"] * self.network
 
 

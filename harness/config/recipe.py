@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -20,6 +20,16 @@ TENSORFLOW_NAME = re.compile(r"(tensorflow|tf-nightly)(-(cpu|gpu|intel|macos|cpu
 
 
 @dataclass(frozen=True)
+class ProjectRequirements:
+    """Unlike `with`, these are taken as of the environment's date where they can be."""
+
+    requirements: tuple[str, ...]
+    constraints: tuple[str, ...] = ()
+    freeze_of: str | None = None
+    """The release whose environment they list in full. There they win over what it requires."""
+
+
+@dataclass(frozen=True)
 class Recipe:
     release: Release
     platform: Platform | None = None
@@ -29,6 +39,7 @@ class Recipe:
     deps: str = "release"
     requirements: tuple[str, ...] = ()
     image: str | None = None
+    project: ProjectRequirements | None = None
     lock: str | None = None
     """The digest of a lock that is to be used as it is, in place of resolving."""
 
@@ -61,6 +72,8 @@ class Recipe:
             self.python and f"py{self.python}",
             self.deps != "release" and f"deps-{self.deps}",
             self.requirements and f"with-{_slug(' '.join(self.requirements))}",
+            self.project
+            and f"req-{hashlib.sha256(repr(astuple(self.project)).encode()).hexdigest()[:8]}",
             self.lock and f"lock-{self.lock[:12]}",
         ]
         return "-".join(part for part in parts if isinstance(part, str))

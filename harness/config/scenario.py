@@ -1,6 +1,5 @@
 """The model of scenario.yaml: a documented failure's symptoms, cases and expectations."""
 
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
@@ -12,6 +11,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from harness.config import document
 from harness.config.document import Many, Misplaced, Section, choice, from_text
 from harness.config.matrix import DeviceName, PlatformName
+from harness.config.names import Name, parse_variable
 from harness.config.platforms import Device, Platform
 from harness.config.recipe import parse_requirement
 from harness.config.releases import parse_version
@@ -29,18 +29,6 @@ def parse_pattern(text: str) -> str:
     return text
 
 
-def parse_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", text):
-        raise ValueError(f"'{text}' is not a name. Use letters, digits, dots and hyphens.")
-    return text
-
-
-def parse_variable(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
-        raise ValueError(f"'{text}' is not the name of an environment variable.")
-    return text
-
-
 def _parse_signal(text: str) -> str:
     name = "SIG" + text.strip().upper().removeprefix("SIG")
     known = ["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGKILL", "SIGSEGV", "SIGTERM", "SIGTRAP"]
@@ -49,8 +37,8 @@ def _parse_signal(text: str) -> str:
     return name
 
 
+Release = Annotated[str, from_text(lambda text: parse_version(text).base_version)]
 Pattern = Annotated[str, from_text(parse_pattern)]
-Name = Annotated[str, from_text(parse_name)]
 
 
 class Trigger(StrEnum):
@@ -111,7 +99,9 @@ class Match(Symptom):
 class Expectation(Section):
     """What holds from the release `since` until a later expectation takes over."""
 
-    since: Annotated[str, from_text(lambda text: parse_version(text).base_version)] = "0.0"
+    since: Release = "0.0"
+    saved_since: Release = "0.0"
+    """For a case with inputs: the first release whose artifacts this is about."""
     platform: Many[PlatformName] = ()
     device: Many[DeviceName] = ()
     emulation: Annotated[Emulation, from_text(choice(Emulation, "emulation"))] | None = None
@@ -137,8 +127,9 @@ class Expectation(Section):
         return self
 
     @property
-    def precedence(self) -> tuple[bool, bool, bool, Version]:
-        return bool(self.emulation), bool(self.platform), bool(self.device), Version(self.since)
+    def precedence(self) -> tuple[bool, bool, bool, Version, Version]:
+        scope = bool(self.emulation), bool(self.platform), bool(self.device)
+        return *scope, Version(self.saved_since), Version(self.since)
 
     def clashes_with(self, other: Self) -> bool:
         return (
@@ -154,6 +145,8 @@ class Case(Section):
     trigger: Annotated[Trigger, from_text(choice(Trigger, "trigger"))] | None = None
     script: str | None = None
     args: Many[str] = ()
+    inputs: str | None = None
+    """The case whose artifacts, from each release of the run, this one is given."""
     env: dict[Annotated[str, from_text(parse_variable)], str] = {}
     needs: Many[Annotated[Need, from_text(choice(Need, "service"))]] = ()
     requirements: Many[Annotated[str, from_text(parse_requirement)]] = Field((), alias="with")
@@ -170,11 +163,22 @@ class Case(Section):
                 raise Misplaced("an earlier expectation covers the same cells.", "expect", position)
         return self
 
+    @property
+    def command(self) -> tuple[str, ...]:
+        """Only a project's cases have one, in place of a script."""
+        return ()
+
     def script_for(self, name: str) -> str:
         return (self.script or name.replace("-", "_") + ".py").replace("\\", "/")
 
     def expectation(
-        self, version: Version, platform: Platform, device: Device, *, wine: bool = False
+        self,
+        version: Version,
+        platform: Platform,
+        device: Device,
+        *,
+        wine: bool = False,
+        saved_on: Version | None = None,
     ) -> Expectation | None:
         """The most specific that applies, then the newest. 2.16.0rc0 counts as 2.16."""
         release = Version(version.base_version)
@@ -184,9 +188,18 @@ class Case(Section):
             if Version(expectation.since) <= release
             and platform in (expectation.platform or Platform)
             and device in (expectation.device or Device)
+            and Version(expectation.saved_since) <= Version((saved_on or release).base_version)
             and (wine or not expectation.emulation)
         ]
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
+
+
+class CommandCase(Case):
+    words: tuple[str, ...]
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return self.words
 
 
 class ScenarioFile(Section):
@@ -203,6 +216,12 @@ class ScenarioFile(Section):
         for name, case in self.cases.items():
             if isinstance(info.context, Path):
                 _check_script(info.context, name, case)
+            makers = [other for other, maker in self.cases.items() if not maker.inputs]
+            if case.inputs and case.inputs not in makers:
+                problem = (
+                    f"'{case.inputs}' is no case without inputs. {nearest(case.inputs, makers)}"
+                )
+                raise Misplaced(problem, "cases", name, "inputs")
             for position, expected in enumerate(case.expect):
                 if expected.symptom and expected.symptom not in self.symptoms:
                     advice = nearest(expected.symptom, self.symptoms)

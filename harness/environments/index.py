@@ -90,10 +90,11 @@ def _remembered(file: Path) -> list[_Row] | None:
 
 
 def fetch_files(distribution: str) -> list[_Row]:
-    """Like uv, take the first index that has the distribution."""
+    """From every index, since a private one may hold a few files of a public name."""
     import pypi_simple  # Slow to import, and a run from locks never needs it.
     import requests
 
+    rows: list[_Row] = []
     for url in uv.index_urls():
         try:
             with pypi_simple.PyPISimple(url) as client:
@@ -110,8 +111,8 @@ def fetch_files(distribution: str) -> list[_Row]:
             what = type(error).__name__ if response is None else f"HTTP {response.status_code}"
             where = uv.without_credentials(url)
             raise Fault(f"The package index {where} does not answer ({what}).") from None
-        return [(file.filename, file.upload_time, file.is_yanked) for file in page.packages]
-    return []
+        rows += [(file.filename, file.upload_time, file.is_yanked) for file in page.packages]
+    return sorted(rows, key=lambda row: row[1] is None)
 
 
 def _parse(distribution: str, rows: list[_Row]) -> list[Published]:

@@ -39,6 +39,7 @@ def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: boo
                 f"--python-platform={uv.PLATFORMS[platform]}",
             ]
         uv.run([*command, f"--python={python}"], work, **variables)
+    _free_scripts(folder, python)
     borrow_bytecode(lock, folder, packages.parent)
     compile_bytecode(python, packages.parent)
     _open_to_all(folder)
@@ -52,6 +53,16 @@ def _requirements(recipe: Recipe, lock: Lock) -> str:
             source = f" @ {recipe.release.path.as_uri()}"
         lines.append(f"{package.name}{source} --hash=sha256:{package.sha256}\n")
     return "".join(lines)
+
+
+def _free_scripts(folder: Path, python: Path) -> None:
+    """A script names its Python by a path that a container lacks. PATH finds it anywhere."""
+    path = bytes(python)
+    for script in folder.glob("bin/*"):
+        status = script.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size < 65536:
+            freed = script.read_bytes().replace(b"#!%b\n" % path, b"#!/usr/bin/env python\n")
+            script.write_bytes(freed.replace(b"'exec' '%b'" % path, b"'exec' python"))
 
 
 def _open_to_all(folder: Path) -> None:

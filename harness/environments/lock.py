@@ -11,7 +11,7 @@ from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
+from harness.config.recipe import ProjectRequirements, Recipe
 from harness.errors import NewerFormat, StaleLock
 from harness.files import read_text
 
@@ -36,6 +36,7 @@ class Request(_Part):
     deps: str
     requirements: tuple[str, ...]
     wheel_sha256: str | None
+    project: ProjectRequirements | None = None
 
     @classmethod
     def of(cls, recipe: Recipe) -> Self:
@@ -47,6 +48,7 @@ class Request(_Part):
             deps=recipe.deps,
             requirements=recipe.requirements,
             wheel_sha256=recipe.wheel_sha256,
+            project=recipe.project,
         )
 
 
@@ -69,6 +71,8 @@ class Lock(_Part):
     """No dependency is newer than this, except those that were asked for by name."""
     settled: bool
     """False when `as_of` is the moment of locking, so that a later lock would differ."""
+    notes: tuple[str, ...] = ()
+    """Where it departs from what was asked for. They are shown whenever it is used."""
     conda: tuple[CondaPackage, ...]
     packages: tuple[Package, ...]
 
@@ -91,7 +95,7 @@ class Lock(_Part):
         """JSON with a package to a line, which makes a change easy to review."""
         fields = []
         for key, value in self.model_dump(mode="json").items():
-            if isinstance(value, list):
+            if isinstance(value, list) and value:
                 rows = ",\n".join(f"    {json.dumps(row)}" for row in value)
                 fields.append(f'  "{key}": [\n{rows}\n  ]')
             else:

@@ -1,22 +1,22 @@
 """Resolve a recipe's dependencies, as they stood on its date, into a lock."""
 
+import contextlib
+import dataclasses
 import datetime
+import re
 import tempfile
-import tomllib
-import urllib.parse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
-from packaging.utils import parse_wheel_filename
+from packaging.version import Version
 
-from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
+from harness.config.recipe import ProjectRequirements, Recipe
 from harness.config.releases import Wheel
-from harness.environments import conda, cuda, tags, uv
+from harness.environments import conda, cuda
+from harness.environments.compiling import best_file, compile_alone, compile_folder
 from harness.environments.lock import Lock, Package, Request
-from harness.environments.pythons import host_python
 from harness.environments.releases import Build
 from harness.errors import Fault
 
@@ -38,6 +38,8 @@ def resolve(recipe: Recipe, build: Build) -> Lock:
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
         resolver = _Resolver(recipe, build.distribution, extra, python, Path(folder))
         packages = resolver.as_of(cutoff)
+        if recipe.project:
+            packages = resolver.with_project(recipe.project, cutoff)
         if recipe.requirements:
             packages = resolver.adding(recipe.requirements)
     return Lock(
@@ -45,6 +47,7 @@ def resolve(recipe: Recipe, build: Build) -> Lock:
         distribution=build.distribution,
         as_of=cutoff or now,
         settled=cutoff is not None,
+        notes=tuple(resolver.notes),
         conda=interpreter,
         packages=packages,
     )
@@ -74,6 +77,9 @@ class _Resolver:
         own = isinstance(recipe.release, Wheel)
         source = f" @ {Path(str(recipe.release)).as_uri()}" if own else f"=={recipe.version}"
         self._tensorflow = distribution + extra + source
+        self._project = ProjectRequirements(())
+        self._overrides: list[str] = []
+        self.notes: list[str] = []
 
     def as_of(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
         if cutoff is None:
@@ -88,6 +94,57 @@ class _Resolver:
             # Only as a second try, since setuptools is also imported at run time.
             return self._compile((), dated + _exempt(*_BUILD_TOOLS))
 
+    def with_project(
+        self, project: ProjectRequirements, cutoff: datetime.datetime | None
+    ) -> tuple[Package, ...]:
+        """After `as_of`, whose versions are kept wherever the project allows."""
+        self._project = project
+        if project.freeze_of and Version(project.freeze_of) == self._recipe.version:
+            return self._rebuild_freeze()
+        with contextlib.suppress(Fault):
+            return self.as_of(cutoff)
+        try:
+            packages = self._compile((), [])
+        except Fault as fault:
+            named = _named_in(str(fault), (*project.requirements, *project.constraints))
+            if not named:
+                raise
+            raise Fault(
+                f"{', '.join(named)} blocks TensorFlow {self._recipe.version}. {fault}"
+            ) from fault
+        self.notes.append(
+            f"the requirements cannot be met as of {cutoff:%Y-%m-%d}, or their index has no upload "
+            "dates, so those that TensorFlow does not need are today's"
+        )
+        return packages
+
+    def _rebuild_freeze(self) -> tuple[Package, ...]:
+        """Every pin stands, even against what another requires, unless it cannot be had."""
+        pins = list(self._project.requirements)
+        unwanted = [pin for pin in pins if pin.startswith("nvidia-") and not self._recipe.cuda]
+        reason = "which only a CUDA build needs"
+        while True:
+            if unwanted:
+                self.notes.append(f"left out {', '.join(unwanted)}, {reason}")
+            pins = self._overrides = [pin for pin in pins if pin not in unwanted]
+            self._project = dataclasses.replace(self._project, requirements=tuple(pins))
+            try:
+                return self._compile((), [])
+            except Fault as fault:
+                unwanted = [pin for pin in _named_in(str(fault), pins) if not self._exists(pin)]
+                reason = f"which the index lacks for Python {self._python} on {self._recipe.target}"
+                if not unwanted:
+                    raise
+
+    def _exists(self, pin: str) -> bool:
+        try:
+            compile_alone(pin, self._python, self._recipe.target)
+        except Fault as fault:
+            if "No solution found" not in str(fault) and "Failed to build" not in str(fault):
+                raise
+            return False
+        return True
+
     def adding(self, requirements: Sequence[str]) -> tuple[Package, ...]:
         """uv keeps the versions of the last resolution, except where `requirements` need others."""
         names = [Requirement(requirement).name for requirement in requirements]
@@ -95,15 +152,25 @@ class _Resolver:
 
     def _compile(self, requirements: Sequence[str], flags: list[str]) -> tuple[Package, ...]:
         recipe = self._recipe
-        (self._folder / "in.txt").write_text("\n".join([self._tensorflow, *requirements]), "utf-8")
         # A package that requires `tensorflow` must suit this release, and not bring a second one.
         published = not isinstance(recipe.release, Wheel) and not recipe.version.is_devrelease
         stands_in = self._distribution != "tensorflow"
-        if stands_in:
-            rule = f"tensorflow=={recipe.version}" if published else "tensorflow"
-            (self._folder / "rule.txt").write_text(rule, "utf-8")
-            flags = [*flags, "--constraints=rule.txt" if published else "--excludes=rule.txt"]
-        entries = _compile(self._folder, self._python, recipe.target, flags)
+        named = {Requirement(requirement).name for requirement in requirements}
+
+        def unless_named(pins: Sequence[str]) -> list[str]:
+            return [pin for pin in pins if Requirement(pin).name not in named]
+
+        wanted = [self._tensorflow, *requirements, *unless_named(self._project.requirements)]
+        same_release = [f"tensorflow=={recipe.version}"] * (stands_in and published)
+        rules = {
+            "constraints": unless_named(self._project.constraints) + same_release,
+            "overrides": unless_named(self._overrides),
+            "excludes": ["tensorflow"] * (stands_in and not published),
+        }
+        for name, lines in {"in": wanted, **rules}.items():
+            (self._folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+        flags = flags + [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
+        entries = compile_folder(self._folder, self._python, recipe.target, flags)
         return tuple(
             self._package(entry)
             for entry in entries
@@ -116,54 +183,13 @@ class _Resolver:
             return Package(
                 name=entry["name"], version=entry["version"], file=release.path.name, sha256=sha256
             )
-        return _best_file(entry, self._python, self._recipe.target)
+        return best_file(entry, self._python, self._recipe.target)
 
 
-def lock_package(lock: Lock, name: str, version: str) -> Package:
-    """One version of one package for the lock's Python and platform, whatever it depends on."""
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-        Path(folder, "in.txt").write_text(f"{name}=={version}", "utf-8")
-        (entry,) = _compile(Path(folder), lock.python, lock.request.platform, ["--no-deps"])
-    return _best_file(entry, lock.python, lock.request.platform)
-
-
-def _compile(
-    folder: Path, python: str, platform: Platform, flags: list[str]
-) -> list[dict[str, Any]]:
-    command = [
-        *("pip", "compile", "in.txt", "--output-file=pylock.toml", "--quiet"),
-        f"--python={host_python(python)}",
-        f"--python-version={python}",
-        f"--python-platform={uv.PLATFORMS[platform]}",
-    ]
-    uv.run(command + flags, folder)
-    return list(tomllib.loads((folder / "pylock.toml").read_text("utf-8"))["packages"])
-
-
-def _best_file(entry: dict[str, Any], python: str, platform: Platform) -> Package:
-    """The one file that will be installed: the best wheel, or else the source archive."""
-    ranking = tags.ranking(platform, python)
-    ranked = [
-        (ranking[tag], wheel)
-        for wheel in entry.get("wheels", [])
-        for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
-    ]
-    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
-    if best is None:
-        raise Fault(f"{entry['name']} {entry.get('version')} has no file for {platform}")
-    if not (sha256 := best.get("hashes", {}).get("sha256")):
-        raise Fault(
-            f"The package index gives no SHA-256 for {_file_name(best)}, so it cannot be locked."
-        )
-    return Package(
-        name=entry["name"], version=entry["version"], file=_file_name(best), sha256=sha256
-    )
+def _named_in(explanation: str, requirements: Sequence[str]) -> list[str]:
+    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", explanation))
+    return [text for text in requirements if Requirement(text).name in words]
 
 
 def _exempt(*names: str) -> list[str]:
     return [f"--exclude-newer-package={name}=false" for name in dict.fromkeys(names)]
-
-
-def _file_name(file: dict[str, Any]) -> str:
-    location = urllib.parse.urlsplit(file.get("url") or file["path"]).path
-    return str(file.get("name") or urllib.parse.unquote(location.rpartition("/")[2]))

@@ -31,6 +31,7 @@ _NOT_INHERITED = re.compile(
     r"|NO_VERIFY_HASHES|REQUIRE_HASHES|NO_BUILD.*)|PYTHON(PATH|HOME|PYCACHEPREFIX|OPTIMIZE)"
     r"|VIRTUAL_ENV|CONDA_PREFIX"
 )
+_from_files: dict[str, str] = {}
 
 
 def run(arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
@@ -42,6 +43,13 @@ def run(arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
 def index_urls() -> tuple[str, ...]:
     """The indexes in the order in which uv tries them. They may hold credentials."""
     return _ask_for_indexes(_inherited() | _pip_settings())
+
+
+def use_indexes(settings: Mapping[str, str]) -> None:
+    """Add the index options of a requirements file, which outrank pip's own, as they do in pip."""
+    _from_files.update(settings)
+    for cached in (index_urls, _pip_settings):
+        cached.cache_clear()
 
 
 def without_credentials(text: str) -> str:
@@ -83,11 +91,16 @@ def _ask_for_indexes(variables: Mapping[str, str], *flags: str) -> tuple[str, ..
 def _pip_settings() -> dict[str, str]:
     """pip's index settings in uv's words, unless uv has been given an index of its own."""
     pip = _pip_configuration()
+    extras = [each["extra-index-url"] for each in (pip, _from_files) if "extra-index-url" in each]
+    pip |= _from_files | ({"extra-index-url": " ".join(extras)} if extras else {})
     settings = {}
     if "cert" in pip and "SSL_CERT_FILE" not in os.environ:
         settings["SSL_CERT_FILE"] = pip["cert"]
     indexes = {"index-url": "UV_DEFAULT_INDEX", "extra-index-url": "UV_INDEX"}
-    if indexes.keys() & pip.keys() and not _uv_has_own_index():
+    if indexes.keys() & pip.keys() and _uv_has_own_index():
+        pip = _from_files
+    if indexes.keys() & pip.keys():
+        settings["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip's: the best of all indexes.
         known = indexes | {"trusted-host": "UV_INSECURE_HOST"}
         settings |= {known[key]: " ".join(pip[key].split()) for key in known.keys() & pip.keys()}
     return settings

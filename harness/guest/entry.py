@@ -21,6 +21,8 @@ _SIGKILL = 9
 def main(arguments: List[str]) -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--isolate", action="store_true")
+    parser.add_argument("--keep-network", action="store_true")
+    parser.add_argument("--read-only", action="append", default=[], metavar="FOLDER")
     parser.add_argument("--overlay", action="append", default=[], metavar="TARGET=FILE")
     parser.add_argument("--relay", action="append", default=[], metavar="PORT=SOCKET")
     parser.add_argument("--attached", action="store_true", help="hand the command our streams")
@@ -28,7 +30,9 @@ def main(arguments: List[str]) -> None:
     parser.add_argument("command", nargs="+")
     options = parser.parse_args(arguments)
     if options.isolate:
-        namespaces.isolate()
+        namespaces.isolate(network=not options.keep_network)
+        for folder in options.read_only:
+            namespaces.make_read_only(folder)
         for target, source in (pair.split("=", 1) for pair in options.overlay):
             namespaces.overlay(target, source)
     for port, path in (pair.split("=", 1) for pair in options.relay):

@@ -18,7 +18,7 @@ def main(arguments: List[str]) -> None:
         (job,) = json.load(file)["jobs"]
     workspace = Workspace(work)
     os.environ.update(workspace.variables())
-    workspace.reset(os.path.join(inputs, job["files"]))
+    workspace.reset(job, inputs)
     start_services(job, inputs, workspace, lambda: None)
     shell = "cmd.exe" if sys.platform == "win32" else shutil.which("bash") or "sh"
     command = arguments[2:] or [shell]

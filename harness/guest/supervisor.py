@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -41,7 +42,7 @@ def main(arguments: List[str]) -> None:
         printed_by_import = starting.import_tensorflow()
         workspace.keep_what_is_there()
     for job in batch["jobs"]:
-        workspace.reset(os.path.join(inputs, job["files"]))
+        workspace.reset(job, inputs)
         sidecars = start_services(job, inputs, workspace, lambda: channel.send("alive"))
         channel.send("output", printed_by_import)
         if sys.platform != "win32" and batch["fork"]:
@@ -67,6 +68,12 @@ def _watch(
     relay.join(timeout=30)
     abandoned.set()
     ending.update(_read_record(workspace.record), disk_full=workspace.is_full())
+    ending.update(metrics=workspace.reported("metrics"), tests=workspace.reported("tests"))
+    for name, path in workspace.written().items() if job["collects"] else ():
+        with open(path, "rb") as file:
+            channel.send("artifact", name=name)
+            for data in iter(functools.partial(file.read, 1 << 20), b""):
+                channel.send("artifact", data, name=name)
     return ending
 
 

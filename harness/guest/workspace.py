@@ -4,9 +4,11 @@ import contextlib
 import os
 import shutil
 import stat
-from typing import Dict, Set
+from typing import Any, Dict, Iterator, Set, Tuple
 
 _NEARLY_FULL = 32 * 1024 * 1024
+_REPORT_LIMIT = 48 * 1024 * 1024
+_CACHES = ("__pycache__", ".pytest_cache")
 
 
 class Workspace:
@@ -15,26 +17,65 @@ class Workspace:
         self.case = os.path.join(root, "case")
         self.home = os.path.join(root, "home")
         self.temporary = os.path.join(root, "tmp")
+        self.artifacts = os.path.join(root, "artifacts")
         self.record = os.path.join(root, "record")
         self._kept: Set[str] = set()
+        self._given: Dict[str, Tuple[int, int]] = {}
         for folder in (self.home, self.temporary):
             os.makedirs(folder)
         self.keep_what_is_there()
 
     def variables(self) -> Dict[str, str]:
-        homes = dict.fromkeys(("HOME", "USERPROFILE"), self.home)
-        return dict(homes, **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.temporary))
+        return {
+            **dict.fromkeys(("HOME", "USERPROFILE"), self.home),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.temporary),
+            "TF_HARNESS_ARTIFACTS": self.artifacts,
+            "TF_HARNESS_METRICS": os.path.join(self.root, "metrics"),
+            "TF_HARNESS_TESTS": os.path.join(self.root, "tests"),
+        }
 
     def keep_what_is_there(self) -> None:
         """An import leaves files that it expects to find again."""
         for parent, folders, files in os.walk(self.root):
             self._kept.update(os.path.join(parent, name) for name in folders + files)
 
-    def reset(self, files: str) -> None:
+    def reset(self, job: Dict[str, Any], inputs: str) -> None:
+        """Lay out the job's files, and add where they are to its variables."""
         self._tidy(self.root)
-        for folder in (self.home, self.temporary):
+        for folder in (self.home, self.temporary, self.artifacts):
             os.makedirs(folder, exist_ok=True)
-        shutil.copytree(files, self.case)
+        shutil.copytree(os.path.join(inputs, job["files"]), self.case)
+        self._given = dict(_files_in(self.case))
+        if job["inputs"]:
+            job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
+            shutil.copytree(os.path.join(inputs, job["inputs"]), os.path.join(self.root, "inputs"))
+        if job["is_command"]:
+            job["env"].setdefault(
+                "PYTHONPATH", self.case + os.pathsep + os.path.join(self.case, "src")
+            )
+        if job["script_is_ours"]:
+            job["script"] = os.path.join(os.path.dirname(os.path.abspath(__file__)), job["script"])
+        if job["data_link"]:
+            link = os.path.join(self.case, job["data_link"])
+            with contextlib.suppress(OSError):  # TF_HARNESS_DATA still leads there.
+                os.makedirs(os.path.dirname(link), exist_ok=True)
+                os.symlink(os.environ["TF_HARNESS_DATA"], link, target_is_directory=True)
+
+    def written(self) -> Dict[str, str]:
+        """The paths, by name, of what the case made or changed in its folder or as an artifact."""
+        changed = [name for name, state in _files_in(self.case) if self._given.get(name) != state]
+        return {
+            **{name: os.path.join(self.case, name) for name in changed},
+            **{name: os.path.join(self.artifacts, name) for name, _ in _files_in(self.artifacts)},
+        }
+
+    def reported(self, name: str) -> str:
+        """What the case wrote to the file that a variable named for it."""
+        try:
+            with open(os.path.join(self.root, name), "rb") as file:
+                return file.read(_REPORT_LIMIT).decode("utf-8", "replace")
+        except OSError:
+            return ""
 
     def is_full(self) -> bool:
         return shutil.disk_usage(self.root).free < _NEARLY_FULL
@@ -48,3 +89,14 @@ class Workspace:
             if entry.path not in self._kept:
                 with contextlib.suppress(FileNotFoundError):
                     (os.rmdir if is_folder else os.unlink)(entry.path)
+
+
+def _files_in(folder: str) -> Iterator[Tuple[str, Tuple[int, int]]]:
+    """Each plain file's name, size and time. No link is followed."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _CACHES]
+        for path in (os.path.join(parent, name) for name in names):
+            status = os.lstat(path)
+            if stat.S_ISREG(status.st_mode):
+                name = os.path.relpath(path, folder).replace(os.sep, "/")
+                yield name, (status.st_size, status.st_mtime_ns)

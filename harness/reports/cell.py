@@ -19,6 +19,7 @@ def facts(run: str, result: Result, environment: EnvironmentRecord) -> dict[str,
         "Expected": words.expected(result),
         "Message": result.message,
         "Reason": result.reason,
+        "Metrics": ", ".join(f"{name} {value:.6g}" for name, value in result.metrics.items()),
         "Broken": environment.broken,
         "Role": ", ".join(
             filter(None, (result.role, result.trigger and f"{result.trigger} trigger"))

@@ -9,6 +9,7 @@ from rich.text import Text
 from harness import logs
 from harness.outcomes import Outcome
 from harness.reports import grid, layout, words
+from harness.results.history import series_of
 from harness.results.records import Report, Result
 
 _MOST_FINDINGS = 20
@@ -39,6 +40,7 @@ def print_report(out: Console, report: Report) -> None:
     for line in words.broken_installs(report):
         out.print(Text(line, "red"))
     findings = [result for result in report.results if needs_attention(result)]
+    findings = _print_turns(out, report.results, findings)
     for result in findings[:_MOST_FINDINGS]:
         mark = "!" if result.surprise else "~" if result.flaky else "-"
         heading = f"{mark} {result.name} on {words.place(result)}: {words.finding(result)}"
@@ -54,6 +56,24 @@ def print_report(out: Console, report: Report) -> None:
     ran = [result for result in report.results if result.attempts]
     if example := next(iter(findings or [result for result in ran if result.message] or ran), None):
         out.print(Text(f"Run {logs.one_line(report.run.id)}. {how_to_show(example)}", "dim"))
+
+
+def _print_turns(out: Console, results: Sequence[Result], findings: list[Result]) -> list[Result]:
+    """Tell users' code by the release at which it changed, and return the other findings."""
+    told = set()
+    for series in series_of(result for result in results if result.expected is None):
+        by_release = {result.tensorflow: result for result in series.results}
+        for event in series.events:
+            after = by_release[event.after]
+            line = f"{after.name}: {words.turn_phrase(event, after)}"
+            out.print(Text(logs.one_line(line), grid.STYLES[after.outcome]))
+            if after.message:
+                out.print(f"    {logs.one_line(after.message, max(out.width - 4, 200))}")
+        for stretch in series.stretches()[1:]:
+            told |= {id(result) for result in stretch if not result.flaky}
+    if told:
+        out.print()
+    return [result for result in findings if id(result) not in told]
 
 
 def how_to_show(result: Result) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from harness import logs
 from harness.config.platforms import Device
 from harness.outcomes import Level, Outcome
+from harness.results.history import Event
 from harness.results.records import Report, Result, Verdict
 
 
@@ -46,6 +47,14 @@ def finding(result: Result) -> str:
     """What happened, and what was expected if that differs."""
     wanted = expected(result)
     return f"expected {wanted}, got {got(result)}" if wanted and result.surprise else got(result)
+
+
+def turn_phrase(event: Event, after: Result) -> str:
+    what = str(event.turn)
+    if event.turn.is_regression:
+        what = "broke" if after.outcome is Outcome.FAIL else "began to warn"
+    where = f" ({after.place})" if after.variant and not after.variant.startswith("req-") else ""
+    return f"{what} in {event.after}{where}, after {event.before}"
 
 
 def place(result: Result) -> str:

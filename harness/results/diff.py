@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from harness.errors import Exit
 from harness.outcomes import Outcome
+from harness.results.metrics import Tolerance, drifts
 from harness.results.records import FORMAT, EnvironmentRecord, Record, Report, Result, Verdict
 
 Column = tuple[str, str]  # The column's name, and the device.
@@ -67,14 +68,22 @@ def compare(before: Verdict | None, after: Verdict | None) -> Kind | None:
     return None if before.signature == after.signature else Kind.CHANGED
 
 
-def diff(before: Report, after: Report, names: tuple[str, str] | None = None) -> Diff:
+def diff(
+    before: Report,
+    after: Report,
+    names: tuple[str, str] | None = None,
+    tolerance: Tolerance | None = None,
+) -> Diff:
     changes = []
     unchanged = 0
     environments: dict[tuple[str, str], None] = {}
     for old, new in _pairs(before.results, after.results):
         if old and new:
             environments[old.environment, new.environment] = None
-        if kind := compare(old, new):
+        details: tuple[str, ...] = ()
+        if old and new and {old.outcome, new.outcome} <= {Outcome.PASS, Outcome.WARN}:
+            details = tuple(drifts(old.metrics, new.metrics, tolerance or Tolerance()))
+        if kind := Kind.REGRESSED if details else compare(old, new):
             sides = [side.model_copy(update={"logs": ()}) if side else None for side in (old, new)]
             known = next(filter(None, sides))
             changes.append(
@@ -84,6 +93,7 @@ def diff(before: Report, after: Report, names: tuple[str, str] | None = None) ->
                     kind=kind,
                     before=sides[0],
                     after=sides[1],
+                    details=details,
                 )
             )
         else:

@@ -17,7 +17,9 @@ from harness.results.store import Store
 def stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
     """The scenario, the script's path if one was named, and the case if one was."""
     source = case = None
-    if is_script(target) and not any(target.startswith(f"{name}/") for name in store.scenarios()):
+    if is_script(target) and (
+        Path(target).is_file() or target.partition("/")[0] not in store.scenarios()
+    ):
         script = Path(target).expanduser()
         name = script.stem
         source = str(script.parent.resolve() / script.name)

@@ -19,7 +19,7 @@ VersionText = Annotated[
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="strings")
 
 
 class Verdict(Record):
@@ -38,6 +38,7 @@ class Verdict(Record):
     phase: Phase = Phase.CASE
     seconds: float = 0.0
     forked: bool = False
+    metrics: dict[str, float] = {}
 
     @property
     def signature(self) -> tuple[object, ...]:
@@ -60,6 +61,8 @@ class Result(Verdict):
 
     scenario: str
     case: str
+    test: str | None = None
+    """pytest's id, when the cell is one test of a suite."""
     role: Role
     trigger: str | None = None
     source: str | None = None

@@ -213,13 +213,20 @@ class Store:
             Stored(number, run_id, self._result(number, record)) for number, run_id, record in rows
         ]
 
-    def with_key(self, key: str) -> Stored | None:
-        row = self._database.execute(
+    def with_key(self, key: str) -> list[Stored]:
+        """The newest results of one job, which are several for a suite, unless one is an error."""
+        rows = self._database.execute(
             "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
-            " WHERE key = ? AND outcome != 'error' ORDER BY results.number DESC LIMIT 1",
+            " WHERE key = ?1 AND (run, position) = (SELECT run, position FROM results"
+            "   WHERE key = ?1 AND outcome != 'error' ORDER BY number DESC LIMIT 1)"
+            " ORDER BY results.number",
             (key,),
-        ).fetchone()
-        return Stored(row[0], row[1], self._result(row[0], row[2], logs=True)) if row else None
+        ).fetchall()
+        found = [
+            Stored(number, run, self._result(number, record, logs=True))
+            for number, run, record in rows
+        ]
+        return [] if any(each.result.outcome is Outcome.ERROR for each in found) else found
 
     def logs(self, number: int) -> tuple[Attempt, ...]:
         row = self._database.execute(

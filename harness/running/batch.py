@@ -6,40 +6,24 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness import guest as guest_package
 from harness import interrupts, logs
 from harness.backends.protocol import GUEST, Backend, Guest, Launch
 from harness.config.platforms import Device
-from harness.config.scenario import Need
 from harness.errors import Fault
 from harness.files import remove_tree
+from harness.running import artifacts
+from harness.running.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
 from harness.running.observation import Ending, Observation
-from harness.running.output import Output, Scanner
+from harness.running.output import Scanner
 from harness.services.protocol import Provision
 from harness.services.table import SERVICES
 
-IMPORT_TIMEOUT = 600.0
-_GUEST_FOLDER = Path(guest_package.__file__).parent
-_LONGEST_HEADER = 32 * 1024 * 1024
-
-
-@dataclass(frozen=True)
-class Job:
-    files: Path
-    script: str
-    timeout: float
-    args: tuple[str, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
-    patterns: Mapping[str, str] = field(default_factory=dict)
-    needs: tuple[Need, ...] = ()
-
-
-HEALTH_CHECK = Job(_GUEST_FOLDER, "health.py", timeout=IMPORT_TIMEOUT)
+_LONGEST_HEADER = 128 * 1024 * 1024
 
 
 def run_batch(
@@ -51,13 +35,14 @@ def run_batch(
         remaining = len(jobs)
         try:
             with interrupts.stopped_by(guest.stop):
-                for ending, output in _observe(guest, jobs):
+                for seen in _observe(guest, jobs, launch.folder):
                     remaining -= 1
                     blame = next(filter(None, (each.trouble() for each in provisions)), None)
-                    ending = ending.model_copy(update={"trouble": ending.trouble or blame})
-                    yield Observation(
-                        ending, output, fork, Device.GPU if launch.gpu else Device.CPU
+                    ending = seen.ending.model_copy(
+                        update={"trouble": seen.ending.trouble or blame}
                     )
+                    device = Device.GPU if launch.gpu else Device.CPU
+                    yield replace(seen, ending=ending, forked=fork, device=device)
         finally:
             troubles = guest.close()
         interrupts.check()
@@ -105,17 +90,22 @@ def _write_inputs(
     inputs = launch.inputs
     variables = {name: value for each in provisions for name, value in each.variables.items()}
     variables |= {"TF_HARNESS_DEVICE": "gpu" if launch.gpu else "cpu"}
-    shutil.copytree(_GUEST_FOLDER, inputs / GUEST, ignore=shutil.ignore_patterns("__pycache__"))
-    places = {_GUEST_FOLDER: GUEST}
-    for job in jobs:
-        if job.files not in places:
-            places[job.files] = f"files-{len(places)}"
-            shutil.copytree(job.files, inputs / places[job.files], copy_function=_link)
+    shutil.copytree(GUEST_FOLDER, inputs / GUEST, ignore=shutil.ignore_patterns("__pycache__"))
+    places = {GUEST_FOLDER: GUEST}
+    for folder in (folder for job in jobs for folder in (job.files, job.inputs) if folder):
+        if folder not in places:
+            places[folder] = f"files-{len(places)}"
+            shutil.copytree(folder, inputs / places[folder], copy_function=_link)
     described = [
         {
             "files": places[job.files],
             "script": job.script,
+            "script_is_ours": job.script_is_ours,
+            "is_command": job.is_command,
             "args": job.args,
+            "inputs": job.inputs and places[job.inputs],
+            "data_link": job.data_link,
+            "collects": job.collects,
             "env": {**job.env, **variables},
             "paths": {
                 name: path for each in provisions for name, path in each.path_variables.items()
@@ -138,15 +128,23 @@ def _link(source: str, destination: str) -> None:
         shutil.copy(source, destination)
 
 
-def _observe(guest: Guest, jobs: Sequence[Job]) -> Iterator[tuple[Ending, Output]]:
+def _observe(guest: Guest, jobs: Sequence[Job], folder: Path) -> Iterator[Observation]:
+    """Artifacts go beside the batch's folder, which they outlive."""
     messages = _parse(_unless_silent(guest))
-    for job in jobs:
+    for number, job in enumerate(jobs):
         scanner = Scanner(job.patterns)
+        received = folder.with_name(f"{folder.name}-artifacts-{number}") if job.collects else None
+        if received:
+            received.mkdir()
         for header, data in messages:
             if header["event"] == "output":
                 scanner.feed(data)
+            elif header["event"] == "artifact" and received:
+                artifacts.receive(received, header["name"], data)
             elif header["event"] == "end":
-                yield Ending.model_validate(header), scanner.finish()
+                yield Observation(
+                    Ending.model_validate(header), scanner.finish(), artifacts=received
+                )
                 break
 
 

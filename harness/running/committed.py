@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.config.catalogue import Scenario
 from harness.config.matrix import Entry
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
+from harness.config.recipe import ProjectRequirements, Recipe
 from harness.config.releases import Exact
 from harness.environments.index import Index
 from harness.environments.lock import read_lock
@@ -18,13 +18,18 @@ from harness.running.plan import pin_slots, plan_cells
 
 
 def wanted_locks(
-    entries: Sequence[Entry], scenarios: Sequence[Scenario], platform: Platform, index: Index
+    entries: Sequence[Entry],
+    scenarios: Sequence[Scenario],
+    platform: Platform,
+    index: Index,
+    project: ProjectRequirements | None,
 ) -> dict[str, Recipe]:
     """Only exact releases are committed: a lock must not freeze `latest` or `2.16`."""
     slots = pin_slots(
         entries,
         platform,
         lambda recipe: pin(recipe, index) if isinstance(recipe.release, Exact) else [],
+        project=project,
     )
     recipes = [slot.recipe for slot in slots]
     with contextlib.suppress(UsageError):  # A matrix may be meant for scripts alone.

@@ -1,5 +1,6 @@
 """Turn an observation into a verdict, and compare verdicts with expectations. All of it is pure."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -8,7 +9,8 @@ import regex
 from harness import logs
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
-from harness.outcomes import Cause, Outcome, Phase
+from harness.outcomes import Cause, Level, Outcome, Phase
+from harness.results.metrics import parse_metrics
 from harness.results.records import Verdict
 from harness.running.health import Health
 from harness.running.observation import Ending, Observation
@@ -28,7 +30,9 @@ def judge(
         return Verdict(outcome=Outcome.ERROR, reason=reason, forked=observation.forked)
     sightings = output.sightings or {}
     unusual = [line for line in output.warnings if line.gist not in health.usual_warnings]
+    metrics, doubt = _metrics(ending.metrics)
     verdict = Verdict(
+        metrics=metrics,
         outcome=Outcome.PASS,
         exit_code=ending.exit_code,
         signal=ending.signal,
@@ -46,6 +50,8 @@ def judge(
         return _with(
             verdict, outcome=Outcome.WARN, symptom=name, level=seen.level, message=seen.line
         )
+    if doubt:
+        return _with(verdict, outcome=Outcome.WARN, level=Level.WARNING, message=doubt)
     if any_warning and unusual:
         return _with(
             verdict, outcome=Outcome.WARN, level=unusual[0].level, message=verdict.warnings[0]
@@ -92,6 +98,16 @@ def _fault(observation: Observation) -> str | None:
     if slow := observation.output.too_slow:
         return _too_slow(f"the symptom '{slow}'")
     return None
+
+
+def _metrics(text: str) -> tuple[dict[str, float], str | None]:
+    """With the reason, if there is one, not to call the run that reported them a pass."""
+    try:
+        metrics = parse_metrics(text) if text else {}
+    except ValueError as error:
+        return {}, logs.one_line(f"the file in TF_HARNESS_METRICS cannot be read: {error}")
+    lost = [f"{name} is {value}" for name, value in metrics.items() if not math.isfinite(value)]
+    return metrics, logs.one_line(f"the metric {lost[0]}") if lost else None
 
 
 def _too_slow(what: str) -> str:

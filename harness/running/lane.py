@@ -2,26 +2,24 @@
 
 import dataclasses
 import hashlib
-import json
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness import __version__
 from harness.backends.protocol import Backend, Setting
+from harness.config.commands import is_pytest
 from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.environments.lock import Lock
 from harness.outcomes import Outcome
 from harness.results.records import Attempt
-from harness.running import judge
-from harness.running.batch import HEALTH_CHECK, Job
+from harness.running import judge, suites
+from harness.running.forking import can_be_forked
 from harness.running.health import Health, read_health
+from harness.running.jobs import HEALTH_CHECK, Job
 from harness.running.observation import Observation
 from harness.running.plan import Cell
 from harness.running.recorder import Recorder
-from harness.running.snapshot import Snapshot, can_be_forked
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
 
@@ -33,7 +31,9 @@ class Task:
     job: Job
     cell: Cell | None = None
     key: str | None = None
-    attempts: list[Attempt] = dataclasses.field(default_factory=list)
+    """Stands for all that its result depends on. Without one it is never reused."""
+    attempts: dict[str | None, list[Attempt]] = dataclasses.field(default_factory=dict)
+    """The cell's own under None, and under their ids those of the tests that it ran."""
 
 
 @dataclass(frozen=True)
@@ -43,38 +43,18 @@ class Batch:
     fork: bool = False
 
 
-def job_of(cell: Cell, snapshot: Snapshot, options: Options) -> Job:
-    symptoms = cell.scenario.symptoms
-    return Job(
-        snapshot.folder,
-        cell.script,
-        cell.timeout(options),
-        cell.case.args,
-        {**cell.case.env, **options.variables},
-        {name: symptom.pattern for name, symptom in symptoms.items() if symptom.pattern},
-        cell.case.needs,
-    )
-
-
 class Lane:
     def __init__(
-        self,
-        cells: list[Cell],
-        backend: Backend,
-        snapshots: Mapping[Path, Snapshot],
-        options: Options,
-        recorder: Recorder,
+        self, tasks: list[Task], backend: Backend, options: Options, recorder: Recorder
     ) -> None:
-        self.recipe = cells[0].recipe
-        self.device = cells[0].device
+        first = next(task.cell for task in tasks if task.cell)
+        self.recipe = first.recipe
+        self.device = first.device
         self.backend = backend
-        self._snapshots = snapshots
         self._options = options
         self._recorder = recorder
         self._setting = Setting()
-        self._open = [
-            Task(job_of(cell, snapshots[cell.scenario.folder], options), cell) for cell in cells
-        ]
+        self._open = list(tasks)
         self._health: Health | None = None
         self._unjudged: list[tuple[Task, Observation]] = []
 
@@ -88,8 +68,8 @@ class Lane:
         self._recorder.locked(self.recipe, lock)
         self._recorder.describe(self.recipe, image=setting.image)
         for task in list(self._open):
-            task.key = self._key(task, lock)
-            if self._options.reuse:
+            task.key = task.key and self._key(task.key, lock)
+            if task.key and self._options.reuse and not task.job.collects:
                 self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:
@@ -131,7 +111,8 @@ class Lane:
     def abandon(self, outcome: Outcome, reason: str) -> None:
         for task in list(self._open):
             if task.attempts:
-                task.attempts.append(Attempt(outcome=Outcome.ERROR, reason=reason))
+                for attempts in task.attempts.values():
+                    attempts.append(Attempt(outcome=Outcome.ERROR, reason=reason))
                 task.key = None
                 self._close(task)
             elif task.cell:
@@ -142,16 +123,26 @@ class Lane:
         if task.cell is None or task not in self._open:
             return []
         scenario = task.cell.scenario
-        any_warning = scenario.script is not None and not scenario.symptoms
+        is_suite = is_pytest(task.cell.case.command)
+        any_warning = scenario.is_users_code and not scenario.symptoms and not is_suite
         verdict = judge.judge(observation, scenario.symptoms, health, any_warning=any_warning)
-        task.attempts.append(Attempt(**dict(verdict), log=observation.output.log))
+        whole = Attempt(**dict(verdict), log=observation.output.log)
+        parts = (
+            suites.split(whole, observation, scenario.symptoms, health)
+            if is_suite
+            else {None: whole}
+        )
+        for test, attempt in parts.items():
+            task.attempts.setdefault(test, []).append(attempt)
+        if observation.artifacts:
+            self._recorder.collected(task.cell, observation.artifacts)
         if (
             observation.forked
             and not health.broken
             and judge.is_surprise(verdict, task.cell.expected)
         ):
             return [Batch(self, [task])]
-        if len(task.attempts) >= self._options.repeat:
+        if len(task.attempts[None]) >= self._options.repeat:
             self._close(task)
         return []
 
@@ -161,20 +152,20 @@ class Lane:
                 task.cell, task.attempts, self.backend, self._setting, task.key, reused
             )
         self._open.remove(task)
-        task.attempts = []
+        task.attempts = {}
 
     def _reuse(self, task: Task, key: str) -> None:
         stored = self._recorder.store.with_key(key)
-        if stored is None or task.cell is None:
+        if not stored or task.cell is None:
             return
-        result = stored.result
+        run, result = stored[0].run, stored[0].result
         fresh = sum(not attempt.forked for attempt in result.logs)
         wants_fresh = not self._can_fork(task) or judge.is_surprise(result, task.cell.expected)
         if fresh >= (self._options.repeat if wants_fresh else 0) and result.logs:
-            earlier = self._recorder.store.environments(stored.run)[result.environment]
+            earlier = self._recorder.store.environments(run)[result.environment]
             self._recorder.describe(self.recipe, broken=earlier.broken, gpu=earlier.gpu)
-            task.attempts = list(result.logs)
-            self._close(task, reused=result.reused or stored.run)
+            task.attempts = {each.result.test: list(each.result.logs) for each in stored}
+            self._close(task, reused=result.reused or run)
 
     def _can_fork(self, task: Task) -> bool:
         options = self._options
@@ -187,24 +178,6 @@ class Lane:
             and can_be_forked(task.job.files / task.job.script)
         )
 
-    def _key(self, task: Task, lock: Lock) -> str:
-        """A digest of everything that a result depends on."""
-        job = task.job
-        scenario = task.cell.scenario if task.cell else None
-        symptoms = scenario.symptoms if scenario else {}
-        parts = [
-            *(__version__, lock.digest, self.device, self.backend.name),
-            *(
-                dataclasses.astuple(self._setting),
-                self.backend.is_isolated(),
-                self._options.network,
-                self._options.memory,
-            ),
-            *(
-                scenario and self._snapshots[scenario.folder].digest,
-                scenario and bool(scenario.script),
-            ),
-            *(job.script, job.args, sorted(job.env.items()), job.timeout, job.needs),
-            [(name, symptom.model_dump()) for name, symptom in symptoms.items()],
-        ]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    def _key(self, of_job: str, lock: Lock) -> str:
+        where = (self.device, self.backend.name, self.backend.is_isolated(), self._setting)
+        return hashlib.sha256(repr((of_job, __version__, lock.digest, where)).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """What was seen of one attempt at a case, before any judgement."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness.config.platforms import Device
 from harness.outcomes import Cause
@@ -25,6 +26,8 @@ class Ending(Record):
     """What went wrong with a service beside the case."""
     gpu: dict[str, str | None] | None = None
     gpu_problem: str | None = None
+    metrics: str = ""
+    tests: str = ""
 
     @property
     def cause(self) -> Cause | None:
@@ -44,5 +47,6 @@ class Observation:
     output: Output = field(default_factory=Output)
     forked: bool = False
     device: Device = Device.CPU
+    artifacts: Path | None = None
     fault: str | None = None
     """Set when the harness lost sight of the case."""

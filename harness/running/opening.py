@@ -10,8 +10,8 @@ from harness.config.scenario import Need
 from harness.environments.cache import ensure_environment
 from harness.environments.lock import parse_lock
 from harness.errors import Unavailable, UsageError
-from harness.running.batch import Job, set_up
-from harness.running.lane import job_of
+from harness.running.batch import set_up
+from harness.running.jobs import Job, job_of
 from harness.running.plan import Cell
 from harness.running.runner import NotRun, Runner
 
@@ -61,5 +61,7 @@ def _prepare(runner: Runner, cell: Cell) -> tuple[Backend, Launch, Job]:
     environment = ensure_environment(cell.recipe, lock, runner.scratch)
     gpu = backend.gpus()[0] if cell.device is Device.GPU else None
     folder = runner.scratch.new_folder("batch")
-    launch = Launch(environment, folder, runner.scratch.owner, runner.options.network, gpu)
-    return backend, launch, job_of(cell, runner.snapshot(cell.scenario), runner.options)
+    launch = Launch(
+        environment, folder, runner.scratch.owner, runner.options.network, gpu, runner.options.data
+    )
+    return backend, launch, job_of(cell, runner.snapshot(cell.scenario).folder, runner.options)

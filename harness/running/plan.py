@@ -5,18 +5,30 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
 
 from harness.backends.wine import is_emulated
 from harness.config.catalogue import MATCH_SYMPTOM, Scenario, find_cases, folded
 from harness.config.matrix import Entry, Slot
 from harness.config.options import DEFAULT_TIMEOUT, Options
 from harness.config.platforms import Device, Platform
-from harness.config.recipe import Recipe
+from harness.config.recipe import ProjectRequirements, Recipe
 from harness.config.scenario import Case, Expectation
 from harness.errors import UsageError, nearest
 from harness.outcomes import Outcome
 
 MAX_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Input:
+    """The artifacts of one release: from a cell of this run, or from a folder."""
+
+    version: Version
+    maker: int | None = None
+    folder: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +42,16 @@ class Cell:
     """The same, with any packages that the case adds."""
     device: Device
     expected: Expectation | None
+    input: Input | None = None
+
+    @property
+    def label(self) -> str:
+        """The name of its row."""
+        return f"{self.name}@{self.input.version}" if self.input else self.name
+
+    @property
+    def is_maker(self) -> bool:
+        return any(case.inputs == self.name for case in self.scenario.cases.values())
 
     @property
     def case(self) -> Case:
@@ -42,7 +64,7 @@ class Cell:
     @property
     def invocation(self) -> tuple[str, ...]:
         """What a person would type in the case's folder."""
-        return ("python", self.script, *self.case.args)
+        return self.case.command or ("python", self.script, *self.case.args)
 
     @property
     def declared_skip(self) -> str | None:
@@ -52,19 +74,36 @@ class Cell:
     def timeout(self, options: Options) -> float:
         return options.timeout or self.case.timeout or DEFAULT_TIMEOUT
 
-    def command(self, options: Options, backend: str | None) -> str:
-        """The command that runs this cell alone."""
+    def command(self, options: Options, backend: str | None, test: str | None = None) -> str:
+        """The command that runs this cell alone, or with the one that makes its input."""
+        scenario = self.scenario
+        match = scenario.symptoms.get(MATCH_SYMPTOM) if scenario.is_users_code else None
+        words = ["tf-harness", "run", *self._target(), *self.column.flags()]
+        if (
+            self.input
+            and self.input.maker is not None
+            and self.input.version != self.column.version
+        ):
+            words += ["--tf", str(self.input.version)]
+        words += [f"--match={match.pattern}"] if match else []
+        words += ["--device", "gpu"] if self.device is Device.GPU else []
+        words += ["--backend", backend] if backend else []
+        words += options.flags()
+        words += ["--test", test] if test else []
+        if scenario.is_project and not scenario.matrix:
+            words += ["--", *self.case.command]
+        return shlex.join(words)
+
+    def _target(self) -> list[str]:
         scenario = self.scenario
         if scenario.script:
-            match = scenario.symptoms.get(MATCH_SYMPTOM)
-            target = [str(scenario.script), *([f"--match={match.pattern}"] if match else [])]
-        else:
-            catalogue = [] if scenario.is_shipped else ["--scenarios", str(scenario.folder)]
-            target = [f"{scenario.name}/{self.name}", *catalogue]
-        device = ["--device", "gpu"] if self.device is Device.GPU else []
-        where = ["--backend", backend] if backend else []
-        words = [*target, *self.column.flags(), *device, *where, *options.flags()]
-        return shlex.join(["tf-harness", "run", *words])
+            return [str(scenario.script)]
+        if scenario.matrix:
+            return [f"{scenario.name}/{self.name}", "--matrix", str(scenario.matrix)]
+        if scenario.is_project:
+            return ["--project", str(scenario.folder)]
+        catalogue = [] if scenario.is_shipped else ["--scenarios", str(scenario.folder)]
+        return [f"{scenario.name}/{self.name}", *catalogue]
 
 
 def pin_slots(
@@ -72,6 +111,7 @@ def pin_slots(
     platform: Platform,
     pin: Callable[[Recipe], list[Recipe]],
     only: Sequence[str] = (),
+    project: ProjectRequirements | None = None,
 ) -> list[Slot]:
     """The entries' slots with exact releases. `only` names environments, as written or pinned."""
     slots = []
@@ -79,7 +119,7 @@ def pin_slots(
     for entry in entries:
         for written in entry.slots():
             placed = dataclasses.replace(
-                written.recipe, platform=written.recipe.platform or platform
+                written.recipe, platform=written.recipe.platform or platform, project=project
             )
             for recipe in pin(placed):
                 slot = dataclasses.replace(written, recipe=recipe)
@@ -114,23 +154,61 @@ def check_listed(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> Non
             raise UsageError(f"In the matrix's `scenarios`: {error}") from error
 
 
-def plan_cells(slots: Sequence[Slot], scenarios: Sequence[Scenario]) -> list[Cell]:
-    """A cell that two entries name is planned once."""
+def plan_cells(
+    slots: Sequence[Slot], scenarios: Sequence[Scenario], given: Sequence[Input] = ()
+) -> list[Cell]:
+    """A cell that two entries name is planned once. Every case runs on each of `given`."""
     cells: dict[tuple[str, Device, str, str], Cell] = {}
-    for slot in slots:
-        column = slot.recipe
-        wine = is_emulated(column.target)
-        for scenario, name in _cases_for(slot, scenarios):
-            case = scenario.cases[name]
-            expected = case.expectation(column.version, column.target, slot.device, wine=wine)
-            recipe = column.adding(case.requirements)
-            cell = Cell(len(cells), scenario, name, column, recipe, slot.device, expected)
-            cells.setdefault((column.name, slot.device, scenario.name, name), cell)
+    makers: dict[tuple[object, ...], list[Input]] = {}
+
+    def add(slot: Slot, scenario: Scenario, name: str, source: Input | None) -> None:
+        column, case = slot.recipe, scenario.cases[name]
+        expected = case.expectation(
+            column.version,
+            column.target,
+            slot.device,
+            wine=is_emulated(column.target),
+            saved_on=source.version if source else None,
+        )
+        recipe = column.adding(case.requirements)
+        cell = Cell(len(cells), scenario, name, column, recipe, slot.device, expected, source)
+        is_new = (
+            cells.setdefault((column.name, slot.device, scenario.name, cell.label), cell) is cell
+        )
+        if is_new and cell.is_maker and not cell.declared_skip:
+            makers.setdefault(_family(slot, scenario, name), []).append(
+                Input(column.version, cell.position)
+            )
         if len(cells) > MAX_CELLS:
             raise UsageError(f"The matrix has more than the limit of {MAX_CELLS} cells.")
+
+    wanted = [(slot, *case) for slot in slots for case in _cases_for(slot, scenarios)]
+    for slot, scenario, name in sorted(
+        wanted, key=lambda each: bool(each[1].cases[each[2]].inputs)
+    ):
+        maker = scenario.cases[name].inputs
+        sources = makers.get(_family(slot, scenario, maker), ()) if maker else given
+        for source in sources:
+            add(slot, scenario, name, source)
+        if not sources:
+            add(slot, scenario, name, None)
     if not cells:
         raise UsageError("There is nothing to run: `exclude` and `scenarios` leave no cell.")
     return list(cells.values())
+
+
+def _family(slot: Slot, scenario: Scenario, case: str) -> tuple[object, ...]:
+    """Artifacts pass between columns that differ in the release alone."""
+    recipe = slot.recipe
+    return (
+        scenario.name,
+        case,
+        slot.device,
+        recipe.target,
+        bool(recipe.cuda),
+        recipe.deps,
+        recipe.requirements,
+    )
 
 
 def _cases_for(slot: Slot, scenarios: Sequence[Scenario]) -> Iterator[tuple[Scenario, str]]:

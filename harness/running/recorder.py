@@ -5,18 +5,21 @@ import datetime
 import os
 import platform
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from harness import __version__
 from harness.backends.protocol import Backend, Setting
 from harness.config.catalogue import Scenario
+from harness.config.commands import is_pytest
 from harness.config.options import Options
 from harness.config.recipe import Recipe
 from harness.environments.lock import Lock
+from harness.files import remove_tree
 from harness.outcomes import Outcome
 from harness.results.records import Attempt, EnvironmentRecord, Result, Run, ScenarioRecord, Verdict
 from harness.results.store import Store
-from harness.running import judge
+from harness.running import artifacts, judge
 from harness.running.observer import Observer
 from harness.running.plan import Cell
 
@@ -51,6 +54,14 @@ def _describe(scenario: Scenario) -> ScenarioRecord:
     )
 
 
+def _row(cell: Cell, test: str | None) -> str:
+    """A test goes by its id, with its command's name only where another may run it too."""
+    if test is None:
+        return cell.label
+    suites = sum(is_pytest(case.command) for case in cell.scenario.cases.values())
+    return f"{cell.label}:{test}" if cell.input or suites > 1 else test
+
+
 class Recorder:
     def __init__(self, run: Run, store: Store, options: Options, observer: Observer) -> None:
         self.run = run
@@ -58,9 +69,13 @@ class Recorder:
         self._options = options
         self._observer = observer
         self._environments: dict[str, EnvironmentRecord] = {}
+        self.made: dict[int | None, Path] = {}
+        """The artifacts of the cells that others take as input, by position."""
         store.put_run(run)
 
     def locked(self, recipe: Recipe, lock: Lock) -> None:
+        for note in lock.notes:
+            self._observer.note(f"{recipe.name}: {note}.")
         self.store.put_lock(f"sha256:{lock.digest}", lock.text())
         self.describe(
             recipe,
@@ -84,28 +99,43 @@ class Recorder:
     ) -> None:
         self._put(cell, Verdict(outcome=outcome, reason=reason), backend)
 
+    def collected(self, cell: Cell, folder: Path) -> None:
+        if self._options.artifacts:
+            artifacts.keep(folder, cell, self._options.artifacts)
+        if cell.is_maker:
+            self.made[cell.position] = folder
+        else:
+            remove_tree(folder)
+
     def ran(
         self,
         cell: Cell,
-        attempts: Sequence[Attempt],
+        parts: Mapping[str | None, Sequence[Attempt]],
         backend: Backend,
         setting: Setting,
         key: str | None,
         reused: str | None = None,
     ) -> None:
-        self._put(
-            cell,
-            judge.worst(attempts),
-            backend.name,
-            emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
-            network=not backend.is_isolated() or (self._options.network and not cell.case.needs),
-            attempts=len(attempts),
-            flaky=judge.is_flaky(attempts),
-            counts=collections.Counter(attempt.outcome for attempt in attempts),
-            key=key,
-            reused=reused,
-            logs=attempts,
-        )
+        """A suite is stored whole or not at all."""
+        if judge.worst(parts[None]).outcome not in (Outcome.PASS, Outcome.WARN):
+            self.made.pop(cell.position, None)
+        with self.store.transaction():
+            for test, attempts in parts.items():
+                self._put(
+                    cell,
+                    judge.worst(attempts),
+                    backend.name,
+                    test,
+                    emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
+                    network=not backend.is_isolated()
+                    or (self._options.network and not cell.case.needs),
+                    attempts=len(attempts),
+                    flaky=judge.is_flaky(attempts),
+                    counts=collections.Counter(attempt.outcome for attempt in attempts),
+                    key=key,
+                    reused=reused,
+                    logs=attempts,
+                )
 
     def finish(self) -> Run:
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
@@ -113,11 +143,19 @@ class Recorder:
         self.store.put_run(self.run)
         return self.run
 
-    def _put(self, cell: Cell, verdict: Verdict, backend: str | None, **facts: object) -> None:
+    def _put(
+        self,
+        cell: Cell,
+        verdict: Verdict,
+        backend: str | None,
+        test: str | None = None,
+        **facts: object,
+    ) -> None:
         column, expected = cell.column, cell.expected
         identity = {
             "scenario": cell.scenario.name,
-            "case": cell.name,
+            "case": _row(cell, test),
+            "test": test,
             "role": cell.case.role,
             "trigger": cell.case.trigger,
             "source": cell.scenario.source,
@@ -134,7 +172,7 @@ class Recorder:
             "expected_level": expected and expected.level,
             "unverified": bool(expected and expected.unverified),
             "surprise": judge.is_surprise(verdict, expected),
-            "command": cell.command(self._options, backend),
+            "command": cell.command(self._options, backend, test),
         }
         result = Result.model_validate(verdict.model_dump(exclude={"log"}) | identity | facts)
         self.describe(cell.recipe)

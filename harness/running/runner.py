@@ -15,7 +15,7 @@ from harness.config.catalogue import Scenario
 from harness.config.matrix import Entry, Slot
 from harness.config.options import Options
 from harness.config.platforms import Device
-from harness.config.recipe import Recipe
+from harness.config.recipe import ProjectRequirements, Recipe
 from harness.config.scenario import Need
 from harness.environments.index import Index
 from harness.environments.lock import Lock
@@ -26,12 +26,13 @@ from harness.errors import Fault, Unavailable
 from harness.outcomes import Outcome
 from harness.results.records import Run
 from harness.results.store import Store, open_store
-from harness.running.lane import Lane
+from harness.running.jobs import job_of
+from harness.running.lane import Lane, Task
 from harness.running.observer import Observer
 from harness.running.plan import Cell, pin_slots
 from harness.running.recorder import Recorder, new_run
 from harness.running.scheduler import Scheduler
-from harness.running.snapshot import Snapshot, take_snapshot
+from harness.running.snapshot import Snapshot, listing_digest, take_snapshot
 from harness.services.table import SERVICES
 
 
@@ -66,12 +67,18 @@ class Runner:
         self.index = Index(observer.note)
         self.locks = Locks(locks, self.index, observer.note)
         self.backends = Backends(options.backend, observer.note, options.memory)
-        self._snapshots: dict[Path, Snapshot] = {}
+        self.project: ProjectRequirements | None = None
+        self._copy = functools.cache(self._take_snapshot)
+        self._listing = functools.cache(listing_digest)
         self._placement = functools.cache(self._place)
 
     def slots(self, entries: Sequence[Entry], only: Sequence[str] = ()) -> list[Slot]:
         return pin_slots(
-            entries, self.backends.platform, lambda recipe: pin(recipe, self.index), only
+            entries,
+            self.backends.platform,
+            lambda recipe: pin(recipe, self.index),
+            only,
+            self.project,
         )
 
     def tie(self, slots: Sequence[Slot], lock: Lock) -> list[Slot]:
@@ -109,20 +116,46 @@ class Runner:
             self.snapshot(cell.scenario)
         self.observer.planned(len(cells))
         recorder = Recorder(new_run(cells, shard), self.store, options, self.observer)
-        groups: dict[tuple[Recipe, Device, Backend], list[Cell]] = {}
+        with interrupts.expected():
+            for takes_input in (False, True):  # Those that do come after those that make it.
+                stage = [
+                    (cell, place) for cell, place in placed if bool(cell.case.inputs) == takes_input
+                ]
+                lanes = self._lanes(stage, options, recorder)
+                Scheduler(self.locks, self.scratch, options, self.observer).run(lanes)
+            return recorder.finish()
+
+    def _lanes(
+        self, placed: Sequence[tuple[Cell, Backend | NotRun]], options: Options, recorder: Recorder
+    ) -> list[Lane]:
+        groups: dict[tuple[Recipe, Device, Backend], list[Task]] = {}
         with self.store.transaction():
             for cell, place in placed:
+                source = cell.input
+                inputs = source.folder or recorder.made.get(source.maker) if source else None
                 if isinstance(place, NotRun):
                     recorder.not_run(cell, place.outcome, place.reason)
+                elif cell.case.inputs and not inputs:
+                    recorder.not_run(cell, Outcome.SKIP, f"{cell.case.inputs} left nothing to load")
                 else:
-                    groups.setdefault((cell.recipe, cell.device, place), []).append(cell)
-        lanes = [
-            Lane(group, backend, self._snapshots, options, recorder)
-            for (_, _, backend), group in groups.items()
+                    task = self._task(cell, inputs, options)
+                    groups.setdefault((cell.recipe, cell.device, place), []).append(task)
+        return [
+            Lane(tasks, backend, options, recorder) for (_, _, backend), tasks in groups.items()
         ]
-        with interrupts.expected():
-            Scheduler(self.locks, self.scratch, options, self.observer).run(lanes)
-            return recorder.finish()
+
+    def _task(self, cell: Cell, inputs: Path | None, options: Options) -> Task:
+        files = self.snapshot(cell.scenario)
+        loaded = self._copy(inputs) if inputs else None
+        job = job_of(cell, files.folder, options, loaded.folder if loaded else None)
+        if options.data and not options.reuse:  # Listing the data takes time, so only on request.
+            return Task(job, cell)
+        depends_on = (
+            *(files.digest, loaded and loaded.digest, options.data and self._listing(options.data)),
+            *(replace(job, files=Path(), inputs=None, collects=False), cell.scenario.symptoms),
+            *(cell.scenario.is_users_code, options.network, options.memory),
+        )
+        return Task(job, cell, repr(depends_on))
 
     def _place(self, recipe: Recipe, device: Device) -> Backend | NotRun:
         try:
@@ -141,12 +174,14 @@ class Runner:
         return backend
 
     def snapshot(self, scenario: Scenario) -> Snapshot:
-        if scenario.folder not in self._snapshots:
-            copy = self.scratch.new_folder("files")
-            self._snapshots[scenario.folder] = take_snapshot(
-                scenario.folder, copy, self.options.outputs
-            )
-        return self._snapshots[scenario.folder]
+        return self._copy(scenario.folder, scenario.is_project)
+
+    def _take_snapshot(self, folder: Path, is_project: bool = False) -> Snapshot:
+        options = self.options
+        without = options.outputs | set(
+            filter(None, (options.data, options.artifacts, options.inputs))
+        )
+        return take_snapshot(folder, self.scratch.new_folder("files"), without, obey_git=is_project)
 
 
 def _service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:

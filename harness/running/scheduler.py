@@ -124,7 +124,14 @@ class Scheduler:
         try:
             folder = self._scratch.new_folder("batch")
             environment = self._environments[lane]
-            launch = Launch(environment, folder, self._scratch.owner, self._options.network, gpu)
+            launch = Launch(
+                environment,
+                folder,
+                self._scratch.owner,
+                self._options.network,
+                gpu,
+                self._options.data,
+            )
             for seen in run_batch(
                 lane.backend, launch, [task.job for task in tasks], fork=batch.fork
             ):

@@ -1,17 +1,16 @@
 """Copy a scenario's or a script's folder once, so that every cell sees the same files."""
 
-import ast
 import hashlib
 import os
 import shutil
 import stat
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import places
 from harness.errors import UsageError
+from harness.running.ignoring import ignore_rules
 
 MAX_BYTES = 2 * 1024**3
 MAX_FILES = 50_000
@@ -27,11 +26,19 @@ class Snapshot:
 
 
 def take_snapshot(
-    source: Path, destination: Path, without: frozenset[Path] = frozenset()
+    source: Path,
+    destination: Path,
+    without: frozenset[Path] = frozenset(),
+    *,
+    obey_git: bool = False,
 ) -> Snapshot:
     """Links are copied as what they point to, so that no write can follow one back out."""
     harness = {places.cache(), places.store(), Path(f"{places.store()}-journal")}
-    paths = _within_limits(source, _walk(source, (source,), without | harness))
+    is_ignored = ignore_rules(source) if obey_git else lambda path: False
+    kept = _walk(
+        source, (source,), lambda path: path.resolve() in without | harness or is_ignored(path)
+    )
+    paths = _within_limits(source, kept)
     digest = hashlib.sha256()
     destination.chmod(0o755)
     for path in paths:
@@ -48,18 +55,19 @@ def take_snapshot(
     return Snapshot(destination, digest.hexdigest())
 
 
-def _walk(folder: Path, ancestors: tuple[Path, ...], without: frozenset[Path]) -> Iterator[Path]:
+def _walk(
+    folder: Path, ancestors: tuple[Path, ...], is_left_out: Callable[[Path], bool]
+) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name in _LEFT_OUT or not os.access(path, os.R_OK):
+        if path.name in _LEFT_OUT or not os.access(path, os.R_OK) or is_left_out(path):
             continue
-        if (real := path.resolve()) in without:
-            continue
+        real = path.resolve()
         leads_back = any(ancestor.is_relative_to(real) for ancestor in ancestors)
         if path.is_file():
             yield path
         elif path.is_dir() and not _is_environment(path) and not leads_back:
             yield path
-            yield from _walk(path, (*ancestors, real), without)
+            yield from _walk(path, (*ancestors, real), is_left_out)
 
 
 def _is_environment(folder: Path) -> bool:
@@ -75,36 +83,18 @@ def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
         if size > MAX_BYTES or len(paths) > MAX_FILES:
             raise UsageError(
                 f"{source} is copied for each cell, and holds more than the limit of "
-                f"{MAX_BYTES // 1024**3} GB or {MAX_FILES} files. Move the script and what it "
-                "needs to a folder of their own."
+                f"{MAX_BYTES // 1024**3} GB or {MAX_FILES} files. Name large data with --data, "
+                "or move the script to a folder of its own."
             )
     return paths
 
 
-def can_be_forked(script: Path) -> bool:
-    """Whether the script does nothing before `import tensorflow` that the import could notice."""
-    try:
-        statements = ast.parse(script.read_bytes()).body
-    except (SyntaxError, ValueError, OSError, RecursionError):
-        return False
-    for statement in statements:
-        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
-            continue
-        if isinstance(statement, ast.Import):
-            modules = [alias.name for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom):
-            modules = [statement.module or ""]
-        else:
-            return False
-        for package in (module.partition(".")[0] for module in modules):
-            if package == "tensorflow":
-                return not _shadows_a_module(script.parent)
-            if package != "numpy" and package not in sys.stdlib_module_names:
-                return False
-    return False
-
-
-def _shadows_a_module(folder: Path) -> bool:
-    """A fresh Python would import such a file in place of one that a fork has already loaded."""
-    loaded = sys.stdlib_module_names | {"tensorflow", "keras", "numpy"}
-    return any(path.name.removesuffix(".py") in loaded for path in folder.iterdir())
+def listing_digest(folder: Path) -> str:
+    """Of names, sizes and times, for a folder that is too large to read."""
+    digest = hashlib.sha256()
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        for path in (Path(parent, name) for name in sorted(names)):
+            status = path.stat() if path.exists() else path.lstat()
+            digest.update(os.fsencode(f"{path}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+    return digest.hexdigest()

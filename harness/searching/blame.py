@@ -8,9 +8,9 @@ from packaging.version import Version
 
 from harness.config.recipe import Recipe
 from harness.environments import splice, tags
+from harness.environments.compiling import lock_package
 from harness.environments.lock import Lock
 from harness.environments.releases import pin
-from harness.environments.resolve import lock_package
 from harness.environments.splice import INTERPRETER, TENSORFLOW
 from harness.errors import Exit, Fault, Unavailable
 from harness.reports import words

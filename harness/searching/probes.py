@@ -73,7 +73,7 @@ class Prober:
         interrupts.check()
         found = {}
         for recipe in recipes:
-            result = next(each for each in report.results if each.column == recipe.name)
+            result = _subject([each for each in report.results if each.column == recipe.name])
             found[recipe] = result
             self._note(result, confirmation)
         return found
@@ -93,6 +93,15 @@ class Prober:
         self.records.append(record)
         how = " (again)" if confirmation else " (stored)" if result.reused else ""
         self.runner.observer.note(f"  {result.column}: {summary}{how}")
+
+
+def _subject(results: Sequence[Result]) -> Result:
+    """A suite's one test, unless the suite never got as far as it."""
+    whole, *tests = results
+    if len(tests) > 1:
+        example = max(tests, key=lambda test: test.outcome.severity)
+        raise UsageError(f"A search follows one test. Name it, as in --test {example.test}.")
+    return tests[0] if tests else whole
 
 
 @dataclasses.dataclass(frozen=True)

@@ -22,17 +22,25 @@ def command(
     *,
     axes: AxisFlags,
     how: RunFlags,
+    tolerance: Annotated[
+        flags.Values,
+        flags.option("--tolerance", "[METRIC=]N[%]", "How far a metric may move; default 1%."),
+    ] = None,
     json: flags.JsonFile = None,
     markdown: flags.MarkdownFile = None,
 ) -> None:
     """Compare two runs, result files or releases. Exits 1 on a regression."""
-    from harness.cli import writing
+    from harness.cli import reading, writing
     from harness.reports.changes import print_diff
     from harness.reports.markdown import diff_markdown
     from harness.results.diff import diff
+    from harness.results.metrics import parse_tolerance
 
+    margins = (
+        reading.parsed("--tolerance", parse_tolerance, ",".join(tolerance)) if tolerance else None
+    )
     sides = [_side(side, targets, axes, how) for side in (before, after)]
-    answer = diff(sides[0], sides[1], (before, after))
+    answer = diff(sides[0], sides[1], (before, after), margins)
     writing.emit_json(json, answer)
     if markdown:
         writing.emit(markdown, diff_markdown(answer))
@@ -47,7 +55,7 @@ def _side(reference: str, targets: flags.Values, axes: AxisFlags, how: RunFlags)
 
     if not is_release(reference):
         with open_store() as store:
-            return cut_to(find_report(store, reference), targets or [])
+            return cut_to(find_report(store, reference), [] if how.project else targets or [])
 
     import dataclasses
 

@@ -33,6 +33,8 @@ def command(
     from harness.config.catalogue import load_catalogue
     from harness.config.matrix import load_matrix
     from harness.config.platforms import Platform
+    from harness.config.requirements import requirements_of
+    from harness.environments import uv
     from harness.environments.index import Index
     from harness.environments.locks import check_lockable, lock_file, new_lock
     from harness.environments.scratch import open_scratch
@@ -47,13 +49,17 @@ def command(
         for name in ([profile] if profile else [None, *loaded.profiles])
         for entry in loaded.entries(name)
     ]
-    catalogue = list(load_catalogue(scenarios).values())
+    catalogue = [] if loaded.project else list(load_catalogue(scenarios).values())
+    requirements = requirements_of(loaded.project, ())
+    uv.use_indexes(requirements.indexes)
     index = Index(print)
     asked = read_axes(AxisFlags(platform=platform)).platform or [Platform.LINUX_X86_64]
     recipes = {
         name: recipe
         for each in Platform
-        for name, recipe in wanted_locks(entries, catalogue, each, index).items()
+        for name, recipe in wanted_locks(
+            entries, catalogue, each, index, requirements.for_recipes()
+        ).items()
         if each in asked or lock_file(folder, recipe).exists()
     }
     code = Exit.OK

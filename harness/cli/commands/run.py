@@ -42,8 +42,10 @@ def command(
         if lock:
             slots = session.slots(tf, lock=lock)
         else:
+            is_shipped = find_matrix(matrix) == places.shipped("matrix.yaml")
+            tf = tf or (session.pinned_release if is_shipped and not profile else None)
             entries = select_entries(matrix, profile, session.axes(tf))
-            if targets or (how.scenarios and find_matrix(matrix) == places.shipped("matrix.yaml")):
+            if targets or (how.scenarios and is_shipped):
                 entries = plan.make_room_for(entries, session.scenarios)
             else:
                 plan.check_listed(entries, session.scenarios)
@@ -52,7 +54,7 @@ def command(
         if dry_run:
             print_plan(out, [(cell, runner.placement(cell)) for cell in cells], runner.locks)
             return
-        if not (tf or lock) and axes == AxisFlags():
+        if not (tf or lock or how.project or how.requirement) and axes == AxisFlags():
             runner.note_unlocked(cells, find_matrix(matrix).parent / "locks")
         with session.progress.shown():
             run = runner.run(cells, shard=share and "{}/{}".format(*share))

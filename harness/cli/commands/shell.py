@@ -25,9 +25,10 @@ def command(
     from harness.cli.session import open_session
     from harness.running.opening import one_cell, open_shell
 
-    with open_session(words[:1], axes, how) as session:
+    target, instead = (words, words) if how.project else (words[:1], words[1:])
+    with open_session(target, axes, how) as session:
         cell = one_cell(session.cells(session.slots(tf, lock=lock)))
-        if not words[1:]:
+        if not instead:
             how_to_run = shlex.join(cell.invocation)
             print(f"Opening {cell.recipe.name}. The case is: {how_to_run}", file=sys.stderr)
-        raise typer.Exit(open_shell(session.runner, cell, words[1:]))
+        raise typer.Exit(open_shell(session.runner, cell, instead))

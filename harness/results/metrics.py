@@ -1,0 +1,81 @@
+"""The numbers that a command reports, and what counts as a change in them."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+MOST = 10_000
+_TINY = 1e-9
+
+
+def parse_metrics(text: str) -> dict[str, float]:
+    """Nested objects and lists give dotted names. Raises ValueError if it is no JSON object."""
+    try:
+        data = json.loads(text.removeprefix("\ufeff"))
+        if not isinstance(data, dict):
+            raise ValueError("it is not an object")
+        numbers = dict(_numbers("", data))
+    except (RecursionError, OverflowError) as error:
+        raise ValueError(str(error)) from None
+    if len(numbers) > MOST:
+        raise ValueError(f"it holds more than {MOST} numbers")
+    return numbers
+
+
+def _numbers(name: str, value: object) -> Iterator[tuple[str, float]]:
+    if isinstance(value, int | float):
+        yield name, float(value)
+    elif value is None or str(value).lower().lstrip("-") in ("nan", "inf", "infinity"):
+        yield name, float(value if isinstance(value, str) else "nan")  # As strict JSON writes them.
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _numbers(f"{name}.{key}" if name else str(key), item)
+
+
+@dataclass(frozen=True)
+class Margin:
+    relative: float = 0.0
+    absolute: float = _TINY
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    default: Margin = Margin(relative=0.01)
+    named: Mapping[str, Margin] = field(default_factory=dict)
+
+    def allows(self, name: str, before: float, after: float) -> bool:
+        margin = self.named.get(name, self.default)
+        return abs(after - before) <= max(margin.relative * abs(before), margin.absolute)
+
+
+def parse_tolerance(text: str) -> Tolerance:
+    """`5%` is relative, `0.05` absolute, and `loss=5%` is for one metric. Commas join them."""
+    margins = {}
+    for part in text.split(","):
+        name, _, amount = (word.strip() for word in part.rpartition("="))
+        try:
+            number = float(amount.removesuffix("%"))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number < math.inf:
+            raise ValueError(f"'{part}' is not a tolerance. Write 5%, 0.05 or loss=5%.")
+        margins[name] = (
+            Margin(relative=number / 100) if amount.endswith("%") else Margin(absolute=number)
+        )
+    return Tolerance(margins.pop("", Tolerance().default), margins)
+
+
+def drifts(
+    before: Mapping[str, float], after: Mapping[str, float], tolerance: Tolerance
+) -> Iterator[str]:
+    """Each metric that went missing, stopped being finite, or moved too far either way."""
+    for name in {**before, **after}:
+        old, new = before.get(name), after.get(name)
+        if new is None:
+            yield f"{name} is no longer reported"
+        elif old is None or not math.isfinite(old):
+            if old is None and not math.isfinite(new):
+                yield f"{name} is {new}"
+        elif not math.isfinite(new) or not tolerance.allows(name, old, new):
+            yield f"{name} {old:.6g} -> {new:.6g}"

@@ -1,0 +1,55 @@
+"""Receive the files that a cell wrote, keep them, and find them again as another cell's input."""
+
+import re
+import shutil
+from pathlib import Path, PurePosixPath
+
+from packaging.version import InvalidVersion, Version
+
+from harness.config.platforms import Device
+from harness.errors import Fault, UsageError
+from harness.files import remove_tree
+from harness.running.plan import Cell, Input
+
+
+def receive(folder: Path, name: str, data: bytes) -> None:
+    """Add a piece to a file. The name comes from the guest, and must stay inside the folder."""
+    parts = PurePosixPath(name).parts
+    if not parts or not (path := folder.joinpath(*parts).resolve()).is_relative_to(
+        folder.resolve()
+    ):
+        raise Fault(f"the guest named an artifact outside its folder: {name!r}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(data)
+
+
+def keep(received: Path, cell: Cell, root: Path) -> None:
+    """An earlier run's files for the same cell are replaced, so that none passes for this one's."""
+    column = cell.column.name + "-gpu" * (cell.device is Device.GPU)
+    folder = root / column / cell.scenario.name / cell.label
+    remove_tree(folder)
+    shutil.copytree(received, folder)
+
+
+def kept_in(root: Path) -> list[Input]:
+    """The cells' folders of an earlier `--artifacts`."""
+    found = []
+    for folder in sorted(root.glob("*/*/*/")):
+        release = re.match(r"[^-]*", folder.parent.parent.name)
+        try:
+            found.append((Version(release[0] if release else ""), folder))
+        except InvalidVersion:
+            continue
+    found = [
+        (version, folder) for version, folder in found if folder.is_dir() and any(folder.iterdir())
+    ]
+    if not found:
+        raise UsageError(
+            f"--inputs: {root} holds no artifacts. Name the folder that --artifacts filled."
+        )
+    if len({version for version, _ in found}) < len(found):
+        raise UsageError(
+            f"--inputs: {root} holds two cells of one release. Give each command its own folder."
+        )
+    return [Input(version, folder=folder) for version, folder in sorted(found)]
