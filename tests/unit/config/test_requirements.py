@@ -1,0 +1,75 @@
+import pytest
+
+from harness.config.commands import is_pytest, name_of, python_arguments
+from harness.config.project import Project
+from harness.config.requirements import read_requirements, requirements_of
+from harness.errors import UsageError
+
+PASTED = """```
+(venv) C:\\work> pip freeze
+absl-py==1.4.0
+certifi @ file:///croot/certifi_1671487769961/work/certifi
+-e git+https://token@example.invalid/team/repo.git#egg=repo
+NumPy==1.23.5 \\
+    --hash=sha256:00
+six          1.16.0
+tensorflow-gpu==2.10.1  # as reported
+WARNING: You are using pip version 21
+```
+"""
+
+
+def test_a_pasted_freeze_gives_its_pins_its_release_and_what_was_left_out(tmp_path):
+    (file := tmp_path / "freeze.txt").write_bytes(PASTED.replace("\n", "\r\n").encode("utf-16"))
+    reading = read_requirements([file])
+    assert reading.for_recipes().requirements == ("absl-py==1.4.0", "numpy==1.23.5", "six==1.16.0")
+    assert reading.for_recipes().freeze_of == "2.10.1"
+    assert reading.left_out == [
+        "certifi (freeze.txt:4), which comes from a URL or a path",
+        "the option -e (freeze.txt:5)",
+    ]
+
+
+def test_included_files_constraints_and_indexes_are_followed(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "-r b.txt\n-c c.txt\n--extra-index-url=http://127.0.0.1/simple\n"
+    )
+    (tmp_path / "b.txt").write_text("pandas>=1\n")
+    (tmp_path / "c.txt").write_text("numpy<2\n")
+    reading = read_requirements([tmp_path / "a.txt"])
+    assert (reading.requirements, reading.constraints) == (["pandas>=1"], ["numpy<2"])
+    assert reading.indexes == {"extra-index-url": "http://127.0.0.1/simple"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("six\nnumpy = 1\n", "a.txt:2: not a"), ("-r a.txt", "itself")]
+)
+def test_a_wrong_file_is_refused(tmp_path, text, message):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        read_requirements([tmp_path / "a.txt"])
+
+
+def test_a_pyproject_gives_its_dependencies_and_a_suite_gets_pytest(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        '[project]\ndependencies = ["tensorflow==2.12.0", "six==1.16.0"]\n'
+        '[project.optional-dependencies]\ntest = ["mock"]\ndocs = ["sphinx"]\n'
+    )
+    found = requirements_of(Project(path=tmp_path, commands={"t": "python -m pytest -q"}), ())
+    assert found.for_recipes().requirements == ("mock", "pytest", "six==1.16.0")
+    assert (found.pinned_release, found.for_recipes().freeze_of) == ("2.12.0", None)
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "inside_python"),
+    [
+        ("python3 -u src/train.py --epochs 1", "train", ("src/train.py", "--epochs", "1")),
+        ("pytest -x", "pytest", ("-m", "pytest", "-x")),
+        ("python -X dev train.py", "python", None),
+        ("bash run.sh", "bash", None),
+    ],
+)
+def test_commands_are_recognised(command, name, inside_python):
+    words = command.split()
+    assert (name_of(words), python_arguments(words)) == (name, inside_python)
+    assert is_pytest(words) == (name == "pytest")

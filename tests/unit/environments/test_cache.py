@@ -1,0 +1,59 @@
+import concurrent.futures
+
+import pytest
+
+from harness import places
+from harness.environments import cache, folders, scratch
+from harness.errors import Fault
+
+
+@pytest.fixture
+def folder():
+    return places.cache() / "environments" / "one"
+
+
+def builder(folder, calls):
+    def build(damaged):
+        calls.append(damaged)
+        folder.mkdir()
+        (folder / "file").write_text("whole")
+
+    return build
+
+
+def test_a_folder_is_built_once_however_many_ask(folder):
+    calls = []
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: folders.ensure(folder, builder(folder, calls)), range(4)))
+    assert calls == [False]
+
+
+@pytest.mark.parametrize("damage", [lambda file: file.unlink(), lambda file: file.write_text("")])
+def test_a_damaged_folder_is_built_again(folder, damage):
+    calls = []
+    folders.ensure(folder, builder(folder, calls))
+    damage(folder / "file")
+    folders.ensure(folder, builder(folder, calls))
+    assert (calls, (folder / "file").read_text()) == ([False, True], "whole")
+
+
+def test_a_failed_build_leaves_nothing(folder):
+    def build(damaged):
+        folder.mkdir()
+        raise Fault("no")
+
+    with pytest.raises(Fault):
+        folders.ensure(folder, build)
+    assert not folder.exists()
+
+
+def test_cleaning_spares_what_a_live_run_uses_and_removes_what_a_dead_one_left(folder):
+    folders.ensure(folder, builder(folder, []))
+    (dead := scratch.root() / "dead").mkdir(parents=True)
+    with scratch.open_scratch() as live:
+        live.claim(folder)
+        assert not dead.exists()
+        assert cache.remove_environments() == 1
+        assert not cache.remove_downloads(and_locks=True)
+    assert cache.remove_environments() == 0
+    assert not folder.exists()

@@ -1,0 +1,101 @@
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+from harness.reports import grid, layout, terminal, timeline, words
+from harness.reports.junit import junit_xml
+from harness.reports.markdown import report_markdown
+from tests.samples import report, result
+
+HOSTILE = "<script>alert(1)</script> ]]> | [red]x[/red] \x07\x1b[2J"
+
+
+def drawn(results, width):
+    return [line.plain for line in grid.draw(layout.grids(results)[0], width)]
+
+
+def test_a_grid_reads_without_colour():
+    results = [
+        result("pass", "2.9.0"),
+        result("fail", "2.10.0", surprise=True),
+        result("fail", "2.11.0", phase="environment"),
+    ]
+    assert drawn(results, 80)[1:] == [
+        "          2.9.0  2.10.0  2.11.0",
+        "scenario",
+        "  case    pass   fail?!  broken",
+        "? fails differently   ! surprise",
+    ]
+
+
+@pytest.mark.parametrize("width", [40, 80, 120, 300])
+def test_a_grid_fits_any_width_and_loses_no_cell(width):
+    results = [result("warn", f"2.{minor}.0", case="c" * 30) for minor in range(25)]
+    lines = drawn(results, width)
+    assert max(map(len, lines)) <= width
+    assert sum(len(line.split()) - 1 for line in lines if "ccc" in line) == 25
+
+
+def test_the_summary_counts_what_did_not_run():
+    results = [
+        result(),
+        result("skip", device="gpu", reason="no GPU"),
+        result("error", reason="the disk is full"),
+    ]
+    assert words.summary(results) == [
+        "3 cells: 1 pass, 1 skip, 1 error; no surprises.",
+        "0 of 1 GPU cell ran: no GPU.",
+        "1 cell had an error in 2.16.1-linux-x86_64: the disk is full.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("results", "no_skips", "code"),
+    [
+        ([result("fail", expected="fail"), result("skip")], False, 0),
+        ([result(), result("skip")], True, 3),
+        ([result("skip")], False, 3),
+        ([result(), result("error")], False, 3),
+        ([result(surprise=True), result("error")], False, 1),
+    ],
+)
+def test_the_exit_code(results, no_skips, code):
+    assert report(*results).exit_code(no_skips=no_skips) == code
+
+
+def test_junit_fails_surprises_and_not_documented_failures():
+    results = [
+        result("fail", case="known"),
+        result(case="fixed", surprise=True),
+        result("skip"),
+        result("error"),
+    ]
+    root = ElementTree.fromstring(junit_xml(report(*results)))
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == [
+        "4",
+        "1",
+        "1",
+        "1",
+    ]
+    assert root.find(".//failure/..").get("name") == "fixed"
+
+
+def test_a_log_stays_text_in_every_report():
+    hostile = report(result("fail", message=HOSTILE, log=HOSTILE, surprise=True))
+    assert "]]> | [red]" in ElementTree.fromstring(junit_xml(hostile)).find(".//system-out").text
+    assert r"\<script\>alert(1)\</script\> \]\]\> \| \[red\]" in report_markdown(hostile)
+    out = terminal.console()
+    out.file = io.StringIO()
+    terminal.print_report(out, hostile)
+    assert "[red]x[/red]" in out.file.getvalue()
+    assert "\x1b[2J" not in out.file.getvalue()
+
+
+def test_a_workaround_is_not_said_to_hold_where_it_did_not_run():
+    outcomes = ["pass", "pass", "pass", "skip", "pass", "fail"]
+    results = [
+        result(outcome, f"2.{minor}.0", role="workaround") for minor, outcome in enumerate(outcomes)
+    ]
+    (found,) = timeline.workarounds(results)
+    assert (found.holds, found.fails) == ("2.0.0 to 2.2.0, 2.4.0", "2.5.0")
