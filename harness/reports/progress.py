@@ -55,7 +55,7 @@ class Progress:
                 self._log(f"{environment}: done in {seconds:.0f} s")
 
     def finished(self, result: Result) -> None:
-        self._done += 1
+        self._done += result.test is None  # A suite's tests are not known when it is planned.
         self._surprises += result.surprise
 
     def _log(self, text: str) -> None:

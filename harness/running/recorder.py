@@ -57,7 +57,7 @@ def _describe(scenario: Scenario) -> ScenarioRecord:
 def _row(cell: Cell, test: str | None) -> str:
     """A test goes by its id, with its command's name only where another may run it too."""
     if test is None:
-        return cell.label
+        return f"{cell.label} (session)" if is_pytest(cell.case.command) else cell.label
     suites = sum(is_pytest(case.command) for case in cell.scenario.cases.values())
     return f"{cell.label}:{test}" if cell.input or suites > 1 else test
 

@@ -67,9 +67,7 @@ def test_a_folder_past_the_limit_is_refused(tmp_path, monkeypatch):
     ("files", "forks"),
     [
         (
-            {
-                "a.py": '"""Doc."""\nimport os, numpy\nimport tensorflow as tf\nos.nice(1)'
-            },
+            {"a.py": '"""Doc."""\nimport os, numpy\nimport tensorflow as tf\nos.nice(1)'},
             True,
         ),
         ({"a.py": 'import os\nos.environ["A"] = "1"\nimport tensorflow'}, False),

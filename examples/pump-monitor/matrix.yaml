@@ -1,0 +1,8 @@
+matrix:
+  - tensorflow: 2.12..latest
+
+project:
+  data: data
+  commands:
+    train: python train.py --epochs 3
+    tests: pytest

@@ -1,0 +1,1 @@
+"""Predict from four sensors whether a pump is about to fail."""

@@ -1,0 +1,65 @@
+"""The harness as it is installed outside its checkout, and as nox offers it."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from uv import find_uv_bin
+
+from tests.driver import ROOT, missing
+
+
+def output(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_harness_has_its_matrix_scenarios_locks_and_dockerfiles(
+    tmp_path, engine, source
+):
+    uv = find_uv_bin()
+    if source == "wheel":
+        output(
+            uv, "build", "--out-dir", tmp_path, ROOT, cwd=tmp_path
+        )  # By way of the source archive.
+        (package,) = tmp_path.glob("*.whl")
+    elif (ROOT / ".git").exists():
+        package = f"git+{ROOT.as_uri()}"
+    else:
+        missing("this is not a git checkout")
+    output(uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    output(uv, "pip", "install", "--python", "env", package, cwd=tmp_path)
+    run = [
+        "run",
+        "end-of-sequence/iterate",
+        "--environment",
+        "2.16.1",
+        "--backend",
+        "docker",
+        "--json",
+        "-",
+    ]
+    report = json.loads(output(tmp_path / "env/bin/tf-harness", *run, cwd=tmp_path))
+    (result,) = report["results"]
+    assert (result["outcome"], result["source"]) == ("warn", None)
+    committed = json.loads((ROOT / "locks" / f"{result['environment']}.json").read_text())
+    assert [json.loads(text)["packages"] for text in report["locks"].values()] == [
+        committed["packages"]
+    ]
+
+
+def test_nox_has_a_tagged_session_for_each_environment():
+    def sessions(*flags):
+        return [
+            each["session"]
+            for each in json.loads(
+                output(sys.executable, "-m", "nox", "-l", "--json", *flags, cwd=ROOT)
+            )
+        ]
+
+    assert sessions() == ["matrix"]
+    assert sessions("-t", "tf1") == ["tf-1.15.0", "tf-1.2.1-windows-x86_64"]
+    assert sessions("-t", "gpu") == ["tf-2.2.0-cuda-tested", "tf-2.16.1-cuda-tested"]

@@ -1,0 +1,78 @@
+"""The web page, in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from harness.reports.page import html_page
+from tests.driver import missing
+from tests.samples import report, result
+
+HOSTILE = "</script><script>document.title = 'taken'</script><img src=x>"
+RESULTS = [
+    result("pass", "2.1.0", "first"),
+    result(
+        "fail",
+        "2.2.0",
+        "first",
+        log=HOSTILE,
+        message=HOSTILE,
+        command="tf-harness run x",
+        surprise=True,
+    ),
+    result("pass", "2.1.0", "second", role="workaround"),
+    result("pass", "2.2.0", "second", role="workaround"),
+    result("skip", "2.2.0", HOSTILE, device="gpu", reason="no GPU"),
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        missing("Chromium is not installed")
+    with sync_playwright() as playwright:
+        resolves_nothing = "--host-resolver-rules=MAP * ~NOTFOUND"
+        yield playwright.chromium.launch(executable_path=program, args=[resolves_nothing])
+
+
+@pytest.fixture
+def page(browser, tmp_path):
+    (file := tmp_path / "report.html").write_text(
+        html_page(report(*RESULTS, packages={"keras": "3.0.5"})), "utf-8"
+    )
+    opened = browser.new_context(offline=True).new_page()
+    problems = []
+    opened.on("pageerror", lambda error: problems.append(error))
+    opened.on("console", lambda message: problems.append(message.text))
+    opened.goto(file.as_uri())
+    yield opened
+    assert not problems
+
+
+def test_a_cell_opens_by_keyboard_and_its_log_stays_text(page):
+    page.locator('.grid [tabindex="0"]').first.focus()
+    for key in ("ArrowDown", "ArrowRight", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog pre")).to_have_text(HOSTILE)
+    expect(page.locator("dialog dl")).to_contain_text("keras==3.0.5")
+    expect(page.locator("dialog dl")).to_contain_text("tf-harness run x")
+    assert page.title() != "taken" and page.locator("img").count() == 0
+    page.keyboard.press("Escape")
+    expect(page.locator(":focus")).to_have_text("fail?!")
+
+
+def test_filters_narrow_the_rows(page):
+    rows = page.locator(".grid tbody tr:visible")
+    expect(rows).to_have_count(3)
+    page.select_option("#where", "linux-x86_64, cpu")
+    expect(rows).to_have_count(2)
+    page.select_option("#outcome", "surprise")
+    expect(rows).to_have_count(1)
+    page.fill("#find", "second")
+    expect(page.locator("#nothing")).to_be_visible()
+
+
+def test_regressions_and_workarounds_are_told_in_words(page):
+    expect(page.locator(".regression")).to_contain_text("appeared")
+    expect(page.locator(".plain tbody")).to_contain_text("2.1.0, 2.2.0")
