@@ -15,7 +15,8 @@ from typing import List
 
 from . import namespaces, relay, strays, wine
 
-_SIGKILL = 9
+# On Linux we find its descendants ourselves. Elsewhere the supervisor must be left to end its case.
+_STOP = 9 if sys.platform == "linux" else 15
 
 
 def main(arguments: List[str]) -> None:
@@ -88,4 +89,4 @@ def _kill_when_abandoned(child: int) -> None:
 
 def _kill(child: int) -> None:
     with contextlib.suppress(OSError):
-        os.kill(child, _SIGKILL)
+        os.kill(child, _STOP)

@@ -37,6 +37,8 @@ def main(arguments: List[str]) -> None:
     workspace = Workspace(work)
     os.environ.update(workspace.variables())
     strays.adopt_orphans()
+    if sys.platform == "darwin":
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
     printed_by_import = b""
     if batch["fork"]:
         printed_by_import = starting.import_tensorflow()

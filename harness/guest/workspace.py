@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import stat
+import sys
 from typing import Any, Dict, Iterator, Set, Tuple
 
 _NEARLY_FULL = 32 * 1024 * 1024
@@ -56,6 +57,8 @@ class Workspace:
         if job["script_is_ours"]:
             job["script"] = os.path.join(os.path.dirname(os.path.abspath(__file__)), job["script"])
         if job["data_link"]:
+            if not os.access(os.environ["TF_HARNESS_DATA"], os.R_OK | os.X_OK):
+                sys.exit("the container's user may not read the data folder")
             link = os.path.join(self.case, job["data_link"])
             with contextlib.suppress(OSError):  # TF_HARNESS_DATA still leads there.
                 os.makedirs(os.path.dirname(link), exist_ok=True)

@@ -7,13 +7,14 @@ from rich.text import Text
 
 from harness.logs import printable
 from harness.reports import grid, words
-from harness.results.records import EnvironmentRecord, Result
+from harness.results.records import EnvironmentRecord, Result, Run
 
 _LABEL = 10
 
 
-def facts(run: str, result: Result, environment: EnvironmentRecord) -> dict[str, str]:
+def facts(run: Run, result: Result, environment: EnvironmentRecord) -> dict[str, str]:
     network = {True: "network open", False: "no network", None: None}[result.network]
+    about = run.scenarios.get(result.scenario) if result.symptom else None
     known = {
         "Outcome": words.got(result),
         "Expected": words.expected(result),
@@ -21,11 +22,13 @@ def facts(run: str, result: Result, environment: EnvironmentRecord) -> dict[str,
         "Reason": result.reason,
         "Metrics": ", ".join(f"{name} {value:.6g}" for name, value in result.metrics.items()),
         "Broken": environment.broken,
+        "Cause": about.cause if about else None,
+        "Advice": about.advice if about else None,
         "Role": ", ".join(
             filter(None, (result.role, result.trigger and f"{result.trigger} trigger"))
         ),
         "Source": result.source,
-        "Run": run + (f", reused from {result.reused}" if result.reused else ""),
+        "Run": run.id + (f", reused from {result.reused}" if result.reused else ""),
         "Backend": ", ".join(filter(None, (result.backend, network))),
         "Stand-in": result.emulation,
         "GPU": ", ".join(f"{key} {value}" for key, value in (environment.gpu or {}).items()),
@@ -49,10 +52,10 @@ def log_heading(result: Result, position: int) -> str:
     )
 
 
-def print_cell(out: Console, run: str, result: Result, environment: EnvironmentRecord) -> None:
+def print_cell(out: Console, run: Run, result: Result, environment: EnvironmentRecord) -> None:
     out.print(Text(printable(f"{result.name} on {words.place(result)}"), "bold"))
     for label, value in facts(run, result, environment).items():
-        if label == "Packages":
+        if label in ("Packages", "Cause", "Advice"):
             lines = textwrap.wrap(value, out.width - _LABEL, break_on_hyphens=False)
             value = ("\n" + " " * _LABEL).join(lines)
         style = grid.STYLES[result.outcome] if label == "Outcome" else ""

@@ -69,7 +69,7 @@ def _packs(report: Report) -> list[str]:
 def _details(report: Report, result: Result) -> dict[str, object]:
     return {
         "title": f"{result.name} on {words.place(result)}",
-        "facts": facts(report.run.id, result, report.environments[result.environment]),
+        "facts": facts(report.run, result, report.environments[result.environment]),
         "logs": [
             (log_heading(result, at), printable(attempt.log))
             for at, attempt in enumerate(result.logs)
