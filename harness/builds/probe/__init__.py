@@ -1,0 +1,1 @@
+"""Answer by running the build."""

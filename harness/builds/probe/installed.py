@@ -1,0 +1,63 @@
+"""Install a wheel as an environment like any other, and run the probe there as a case."""
+
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from harness.backends.choice import Backends
+from harness.backends.protocol import Launch
+from harness.builds.probe import session
+from harness.builds.probe.transcript import Transcript, last_words, parse_steps
+from harness.config.options import BackendChoice
+from harness.config.platforms import Platform
+from harness.config.recipe import Recipe
+from harness.config.releases import parse_releases
+from harness.config.scenario import Need
+from harness.environments.cache import ensure_environment
+from harness.environments.index import Index
+from harness.environments.locks import Locks
+from harness.environments.scratch import Scratch
+from harness.errors import Unavailable
+from harness.running.batch import Job, run_batch
+from harness.services.table import SERVICES
+
+
+class InstalledWheel:
+    def __init__(
+        self,
+        wheel: Path,
+        platform: Platform | None,
+        choice: BackendChoice,
+        scratch: Scratch,
+        notify: Callable[[str], None],
+    ) -> None:
+        if platform is None:
+            raise Unavailable("it is for a platform that the harness does not run")
+        try:
+            recipe = Recipe(parse_releases(str(wheel))[0], platform)
+        except ValueError:
+            raise Unavailable("it cannot be installed under this file name") from None
+        self._scratch = scratch
+        self._backend = Backends(choice, notify).for_recipe(recipe)
+        notify(f"Installing {wheel.name} to run it; --static would only read it.")
+        lock = Locks((), Index(notify), notify).get(recipe)
+        self.environment = ensure_environment(recipe, lock, scratch)
+        self.emulation = self._backend.prepare(recipe).emulation
+
+    def probe(self, timeout: float, variables: Mapping[str, str]) -> Transcript:
+        obstacle = self._emulator_obstacle()
+        needs = () if obstacle else (Need.GCS_EMULATOR,)
+        job = Job(session.GUEST_FOLDER, session.PROBE, timeout, env=variables, needs=needs)
+        launch = Launch(self.environment, self._scratch.new_folder("batch"), self._scratch.owner)
+        (seen,) = run_batch(self._backend, launch, [job], fork=False)
+        ending, log = seen.ending, seen.output.log
+        late = ending.timed_out and f"it ran past {timeout:g} s"
+        crashed = ending.signal and f"Python was ended by {ending.signal}"
+        why = ending.trouble or late or crashed or last_words(log)
+        return Transcript(parse_steps(log), why, obstacle)
+
+    def _emulator_obstacle(self) -> str | None:
+        isolated = self._backend.is_isolated()
+        if isolated and sys.platform != "linux":
+            return "only a Linux host can hand the emulator to a container; try --backend local"
+        return SERVICES[Need.GCS_EMULATOR].obstacle(self.environment.recipe, isolated=isolated)

@@ -1,0 +1,169 @@
+"""Ask the TensorFlow in this Python about its file systems, and print each finding as it is made.
+
+    build_probe.py                    schemes, plugins, and a round trip if a bucket is provided
+    build_probe.py gs://BUCKET/PATH   one read, with whatever credentials are at hand
+
+A step is announced before it starts, so that the host can tell which one crashed or hung.
+"""
+
+import faulthandler
+import importlib
+import importlib.util
+import json
+import os
+import platform
+import sys
+import warnings
+from typing import Any, Callable, Dict, Optional
+
+_STEP_SECONDS = 60
+_SCHEMES = ("gs", "s3", "hdfs")
+_PLUGINS = ("tensorflow_io_gcs_filesystem", "tensorflow_io")
+
+
+def say(**facts: Any) -> None:
+    print("\nbuild-probe: " + json.dumps(facts, default=str), flush=True)
+
+
+def step(name: str, action: Callable[..., Any], *arguments: Any, timed: bool = True) -> bool:
+    say(step=name)
+    if timed:  # The client retries a failed connection for minutes, and may hold Python's lock.
+        faulthandler.dump_traceback_later(_STEP_SECONDS, exit=True)
+    try:
+        value = action(*arguments)
+    except Exception as error:
+        say(step=name, done=True, error=type(error).__name__, message=str(error)[-2000:])
+        return False
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+    say(step=name, done=True, value=value)
+    return True
+
+
+def module(name: str) -> Any:
+    return importlib.import_module("tensorflow" + name)
+
+
+def is_installed(name: str) -> bool:
+    """A bare folder of that name, such as an uninstall leaves, is not a package."""
+    spec = importlib.util.find_spec(name)
+    return spec is not None and spec.origin not in (None, "namespace")
+
+
+def load() -> None:
+    module(".python.lib.io.file_io")
+
+
+def identify() -> Dict[str, Any]:
+    tf = module("")
+    try:
+        recorded = vars(module(".python.platform.build_info"))
+    except ImportError:
+        recorded = {}
+    recorded = recorded.get("build_info", recorded)
+    return {
+        "version": tf.__version__,
+        "git_revision": getattr(tf, "__git_version__", None),
+        "compiler": getattr(tf, "__compiler_version__", None),
+        "python": platform.python_version(),
+        "platform": sys.platform + "-" + platform.machine(),
+        "build_info": {name: value for name, value in recorded.items() if "cud" in name},
+    }
+
+
+def run_operation(name: str, *inputs: Any) -> Any:
+    tf = module("")
+    v1 = getattr(getattr(tf, "compat", None), "v1", tf)
+    with tf.Graph().as_default(), v1.Session(config=v1.ConfigProto(device_count={"GPU": 0})) as run:
+        return run.run(getattr(v1, name)(*inputs))
+
+
+def stat_by_gfile(scheme: str) -> None:
+    """A path with no bucket is refused before any connection is made."""
+    module(".python.lib.io.file_io").stat(scheme + "://")
+
+
+def read_by_operation(scheme: str) -> None:
+    run_operation("read_file", scheme + "://")
+
+
+def expect(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise AssertionError(otherwise)
+
+
+def round_trip_by_gfile(bucket: str) -> None:
+    file_io = module(".python.lib.io.file_io")
+    path, content = bucket + "/gfile/probe.bin", os.urandom(70000)
+    with file_io.FileIO(path, "wb") as file:
+        file.write(content)
+    with file_io.FileIO(path, "rb") as file:
+        expect(file.read() == content, "other bytes came back")
+    expect(file_io.list_directory(bucket + "/gfile") == ["probe.bin"], "the file is not listed")
+    file_io.delete_file(path)
+    expect(not file_io.file_exists(path), "the file exists after it is removed")
+
+
+def round_trip_by_operations(bucket: str) -> None:
+    path, content = bucket + "/operations/probe.bin", os.urandom(70000)
+    run_operation("write_file", path, content)
+    expect(run_operation("read_file", path) == content, "other bytes came back")
+
+
+def load_plugin(name: str) -> None:
+    """The plugin only warns when its library does not load."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        importlib.import_module(name)
+    for warning in caught:
+        if "not loaded" in str(warning.message) or "unable to load" in str(warning.message):
+            raise ImportError(str(warning.message))
+
+
+def version_of(name: str) -> Optional[str]:
+    for folder in filter(os.path.isdir, sys.path):
+        for entry in os.listdir(folder):
+            if entry.startswith(name + "-") and entry.endswith(".dist-info"):
+                return entry[len(name) + 1 : -len(".dist-info")]
+    return None
+
+
+def read_own(path: str) -> str:
+    file_io = module(".python.lib.io.file_io")
+    if file_io.stat(path).is_directory:
+        return f"listed {len(file_io.list_directory(path))} entries of"
+    with file_io.FileIO(path, "rb") as file:
+        file.read(1)
+    return "read the start of"
+
+
+def examine(bucket: Optional[str]) -> None:
+    step("identity", identify)
+    for scheme in _SCHEMES:
+        step("gfile " + scheme, stat_by_gfile, scheme)
+        step("operations " + scheme, read_by_operation, scheme)
+    if bucket:
+        step("gfile round trip", round_trip_by_gfile, bucket)
+        step("operations round trip", round_trip_by_operations, bucket)
+    # Last, because a plugin adds schemes, and one built for another release can crash.
+    for name in filter(is_installed, _PLUGINS):
+        step("version " + name, version_of, name)
+        if step("plugin " + name, load_plugin, name):
+            step("gfile gs with " + name, stat_by_gfile, "gs")
+
+
+def main() -> None:
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    step("switch", os.environ.get, "TF_USE_MODULAR_FILESYSTEM")
+    step("installed", is_installed, "tensorflow")
+    if step("import", load, timed=False):
+        if sys.argv[1:]:
+            step("bucket", read_own, sys.argv[1])
+        else:
+            examine(os.environ.get("TF_HARNESS_BUCKET"))
+
+
+if __name__ == "__main__":
+    main()
