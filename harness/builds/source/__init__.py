@@ -1,0 +1,1 @@
+"""Answer from a source tree, before it is compiled."""

@@ -1,0 +1,91 @@
+"""Read rc files as Bazel does: imports in place, and each line's words under its command."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.builds.source.layout import text_of
+from harness.errors import UsageError
+
+_MOST_FILES = 200
+# Unlike in a shell, a backslash escapes within single quotes too, and a quote may stay open.
+_PIECE = re.compile(
+    r"""(?P<space>\s+)|(?P<comment>\#.*)|(?P<quote>["'])(?P<quoted>(?:\\.|(?!(?P=quote)).)*)
+        (?P=quote)?|(?P<bare>(?:\\.|[^\s\#"'])+)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    place: str
+    """Its file and line, or the command line."""
+
+
+@dataclass
+class RcFiles:
+    sections: dict[str, list[Word]] = field(default_factory=dict)
+    """By what their lines begin with, such as `build` or `common:linux`."""
+    files: list[Path] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """The places of imports that depend on Bazel's version."""
+
+
+def read_rc_files(tree: Path, *, users_too: bool) -> RcFiles:
+    """`tools/bazel.rc` is in trees so old that their Bazel still reads it."""
+    files = [tree / "tools" / "bazel.rc", tree / ".bazelrc"]
+    if users_too:
+        files = [Path("/etc/bazel.bazelrc"), *files, Path(os.path.expanduser("~"), ".bazelrc")]
+    found = RcFiles()
+    for file in files:
+        if file.is_file() and file.resolve() not in found.files:
+            _read(tree, file, found, ())
+    return found
+
+
+def split_line(line: str) -> list[str]:
+    words = [""]
+    for piece in _PIECE.finditer(line):
+        if piece["space"]:
+            words.append("")
+        else:
+            words[-1] += re.sub(r"\\(.?)", r"\1", piece["quoted"] or piece["bare"] or "")
+    return [word for word in words if word]
+
+
+def _read(tree: Path, file: Path, found: RcFiles, importers: tuple[Path, ...]) -> None:
+    found.files.append(file.resolve())
+    importers = (*importers, file.resolve())
+    shown = file.relative_to(tree).as_posix() if file.is_relative_to(tree) else file
+    for number, line in _logical_lines(text_of(file)):
+        place = f"{shown}:{number}"
+        match split_line(line):
+            case ["import" | "try-import" as keyword, name]:
+                imported = tree / name.removeprefix("%workspace%/")
+                if not os.path.isfile(imported):
+                    if keyword == "import":
+                        raise UsageError(f"{place}: the imported file {imported} does not exist.")
+                elif imported.resolve() in importers or len(found.files) > _MOST_FILES:
+                    raise UsageError(f"{place}: the imports go round in a loop through {name}.")
+                else:
+                    _read(tree, imported, found, importers)
+            case ["import" | "try-import" as keyword, *_]:
+                raise UsageError(f"{place}: {keyword} takes one path. Quote one that has spaces.")
+            case ["try-import-if-bazel-version", *_]:
+                found.unread.append(place)
+            case [section, *words] if words:
+                found.sections.setdefault(section, []).extend(Word(word, place) for word in words)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines are joined before comments are seen, so a comment can be continued too."""
+    start, pending = 1, ""
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        if line.endswith("\\"):
+            pending += line[:-1]
+        else:
+            yield start, pending + line
+            start, pending = number + 1, ""
