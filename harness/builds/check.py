@@ -1,0 +1,133 @@
+"""Check a target: read what can be read, run what can be run, and put the two together.
+
+What running needs is imported where it is used, so that reading a wheel stays quick.
+"""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.builds.answer import SWITCH, Answer, Capability, Kind, Method, Status
+from harness.builds.probe.running import run_probe
+from harness.builds.probe.verdict import judge_bucket
+from harness.builds.static import reading
+from harness.builds.static.wheel import open_wheel
+from harness.builds.targets import Target
+from harness.config.options import DEFAULT_TIMEOUT, BackendChoice
+from harness.config.platforms import Platform, host_platform
+from harness.errors import Fault, Unavailable, UsageError
+
+
+@dataclass(frozen=True)
+class Checking:
+    notify: Callable[[str], None]
+    static: bool = False
+    backend: BackendChoice = BackendChoice.AUTO
+    timeout: float = DEFAULT_TIMEOUT
+    variables: Mapping[str, str] = field(default_factory=dict)
+    bucket: str | None = None
+
+    @property
+    def with_switch(self) -> dict[str, str]:
+        """The switch counts where the shell has it, as it will when the user runs the build."""
+        return {name: os.environ[name] for name in {SWITCH} & set(os.environ)} | {**self.variables}
+
+
+def check_built(target: Target, how: Checking) -> Answer:
+    checks = {Kind.WHEEL: _wheel, Kind.ENVIRONMENT: _environment, Kind.IMAGE: _image}
+    answer = checks[target.kind](target, how)
+    if how.bucket and "bucket" not in answer.capabilities:
+        reason = f"{how.bucket} was not read, because this build does not run natively here"
+        unread = Capability(status=Status.UNKNOWN, method=Method.RUN, evidence=(reason,))
+        return _with_bucket(answer, unread)
+    return answer
+
+
+def combine(read: Answer, run: Answer) -> Answer:
+    """Running has the last word: code that is there but cannot be shown to work is not a yes."""
+    capabilities = {}
+    for name, ran in run.capabilities.items():
+        seen = read.capabilities[name]
+        update = {"evidence": (*ran.evidence, *seen.evidence), "read": seen.status}
+        capabilities[name] = ran.model_copy(update=update)
+    return run.model_copy(
+        update={
+            "capabilities": capabilities,
+            "build": run.build.over(read.build),
+            "variables": read.variables | run.variables,
+        }
+    )
+
+
+def _wheel(target: Target, how: Checking) -> Answer:
+    with open_wheel(Path(target.name)) as wheel:
+        read = reading.read_wheel(wheel, how.with_switch)
+        if read is None:
+            return reading.read_stub(wheel)
+    if how.static:
+        return read
+    try:
+        return _run_wheel(target, wheel.platform, read, how)
+    except (Unavailable, Fault) as obstacle:
+        return read.noting(f"The wheel was read and not run: {str(obstacle).rstrip('.')}.")
+
+
+def _run_wheel(target: Target, platform: Platform | None, read: Answer, how: Checking) -> Answer:
+    from harness.builds.probe.installed import InstalledWheel
+    from harness.environments.pythons import executable
+    from harness.environments.scratch import open_scratch
+
+    with open_scratch() as scratch:
+        installed = InstalledWheel(target.path, platform, how.backend, scratch, how.notify)
+        probe = functools.partial(installed.probe, how.timeout)
+        answer = combine(read, run_probe(probe, target.name, Kind.WHEEL, how.with_switch))
+        if installed.emulation:
+            return answer.model_copy(update={"emulation": (installed.emulation, *answer.emulation)})
+        if platform is host_platform():
+            return _try_bucket(answer, installed.environment.folder / executable(platform), how)
+        return answer
+
+
+def _environment(target: Target, how: Checking) -> Answer:
+    if how.static:
+        return reading.read_environment(target.prefix, how.with_switch)
+    if target.path.suffix.lower() == ".exe" and sys.platform != "win32":
+        read = reading.read_environment(target.prefix, how.with_switch)
+        return read.noting("The environment was read and not run: its Python is for Windows.")
+    from harness.builds.probe.python import probe_python
+
+    probe = functools.partial(probe_python, target.path, how.timeout)
+    answer = run_probe(probe, target.name, Kind.ENVIRONMENT, how.variables)
+    return _try_bucket(answer, target.path, how)
+
+
+def _image(target: Target, how: Checking) -> Answer:
+    if how.static or how.bucket:
+        flag = "--static" if how.static else "--bucket"
+        raise UsageError(f"{flag} does not apply to an image, which is run with no network.")
+    from harness.backends.docker import Docker
+    from harness.builds.probe.image import ensure_image, probe_image
+
+    try:
+        client = Docker(how.notify).client
+    except Fault as fault:
+        raise Fault(f"The image cannot be checked: {fault}.") from fault
+    ensure_image(client, target.name)
+    probe = functools.partial(probe_image, client, target.name, how.timeout)
+    return run_probe(probe, f"docker:{target.name}", Kind.IMAGE, how.variables)
+
+
+def _try_bucket(answer: Answer, python: Path, how: Checking) -> Answer:
+    if not how.bucket:
+        return answer
+    from harness.builds.probe.python import read_bucket
+
+    transcript = read_bucket(python, how.timeout, how.variables, how.bucket)
+    return _with_bucket(answer, judge_bucket(transcript, how.bucket))
+
+
+def _with_bucket(answer: Answer, bucket: Capability) -> Answer:
+    return answer.model_copy(update={"capabilities": answer.capabilities | {"bucket": bucket}})

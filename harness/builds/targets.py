@@ -1,0 +1,69 @@
+"""Tell what the user has named: a wheel, a Python or its environment, an image, or a tree."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.builds.answer import Kind
+from harness.builds.source.layout import is_source_tree
+from harness.errors import UsageError
+
+_PYTHONS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+_KINDS = "Name a wheel, a Python, an environment's folder, a source tree, or docker:IMAGE."
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: Kind
+    name: str
+    """The image, or the path of the wheel, the tree or the Python."""
+
+    @property
+    def path(self) -> Path:
+        """Links are kept: a virtual environment's Python is a link that leads out of it."""
+        return Path(os.path.abspath(self.name))
+
+    @property
+    def prefix(self) -> Path:
+        folder = self.path.parent
+        return folder.parent if folder.name in ("bin", "Scripts") else folder
+
+
+def find_target(text: str) -> Target:
+    if text.startswith("docker:"):
+        if not (image := text.removeprefix("docker:").removeprefix("//")):
+            raise UsageError("Name the image, as in docker:tensorflow/tensorflow:2.16.1.")
+        return Target(Kind.IMAGE, image)
+    path = Path(os.path.expanduser(text))
+    if text and path.is_dir():
+        return _folder(path)
+    if path.is_file():
+        return _file(path)
+    if program := shutil.which(text):
+        return _file(Path(program))
+    raise UsageError(f"'{text}' does not exist. {_KINDS}")
+
+
+def _folder(folder: Path) -> Target:
+    if is_source_tree(folder):
+        return Target(Kind.SOURCE, str(folder))
+    for python in _PYTHONS:
+        if (folder / python).is_file():
+            return Target(Kind.ENVIRONMENT, str(folder / python))
+    wheel = next(folder.glob("*.whl"), None)
+    raise UsageError(
+        f"{folder} is not a TensorFlow source tree (it has no tensorflow/ beside a WORKSPACE or "
+        f".bazelrc), and holds no Python. {f'Did you mean {wheel}?' if wheel else _KINDS}"
+    )
+
+
+def _file(path: Path) -> Target:
+    """Only what is named like a Python is ever run."""
+    if path.suffix.lower() in (".whl", ".zip"):
+        return Target(Kind.WHEEL, str(path))
+    if path.name.lower().startswith("python") and (
+        os.access(path, os.X_OK) or path.suffix.lower() == ".exe"
+    ):
+        return Target(Kind.ENVIRONMENT, str(path))
+    raise UsageError(f"{path} is neither a wheel nor a Python. {_KINDS}")

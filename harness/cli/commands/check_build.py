@@ -1,0 +1,107 @@
+"""`tf-harness check-build`."""
+
+import math
+import re
+from typing import Annotated
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import option, switch
+from harness.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
+from harness.errors import UsageError, nearest
+
+
+def command(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="WHEEL | PYTHON | VENV | SOURCE_TREE | docker:IMAGE", help="What to check."
+        ),
+    ],
+    bazel_flags: Annotated[
+        flags.Values,
+        typer.Argument(metavar="[-- BAZEL_FLAGS]", help="For a tree: other flags that you plan."),
+    ] = None,
+    require: Annotated[
+        flags.Values, option("--require", "gs|s3|hdfs", "Exit 1 if it is no or partial.")
+    ] = None,
+    static: Annotated[bool, switch("--static", "Only read: install and run nothing.")] = False,
+    config: Annotated[
+        flags.Values, option("--config", "NAME", "For a tree: a Bazel config that you plan.")
+    ] = None,
+    define: Annotated[
+        flags.Values, option("--define", "K=V", "For a tree: a define, applied after --config.")
+    ] = None,
+    platform: Annotated[
+        str | None, option("--platform", "P", "For a tree: where it is built; default here.")
+    ] = None,
+    bucket: Annotated[
+        str | None, option("--bucket", "gs://...", "Also read this, with your own credentials.")
+    ] = None,
+    env: Annotated[
+        flags.Values, option("--env", "NAME[=VALUE]", "Set a variable for the build; repeatable.")
+    ] = None,
+    backend: Annotated[
+        BackendChoice,
+        option("--backend", "auto|docker|local", "Where a wheel runs.", case_sensitive=False),
+    ] = BackendChoice.AUTO,
+    timeout: Annotated[
+        float, option("--timeout", "SECONDS", "For running the build; default 300.")
+    ] = DEFAULT_TIMEOUT,
+    json: flags.JsonFile = None,
+) -> None:
+    """Say whether a build of TensorFlow supports gs://, why not, and what to change."""
+    from harness.builds.answer import SCHEMES, Kind
+    from harness.builds.check import Checking, check_built
+    from harness.builds.source.reading import read_tree
+    from harness.builds.targets import find_target
+    from harness.cli import reading, writing
+    from harness.config.platforms import host_platform, parse_platform
+    from harness.reports import terminal
+    from harness.reports.builds import print_answer
+
+    required = read_required(require, SCHEMES)
+    if json:
+        reading.writable(json)
+    if not 0 < timeout < math.inf:
+        raise UsageError("--timeout: give a number of seconds above 0.")
+    found = find_target(target)
+    _check_bucket(bucket, runs=not static and found.kind is not Kind.SOURCE)
+    planned = [f"--config={name}" for name in config or ()]
+    planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
+    if found.kind is Kind.SOURCE:
+        where = reading.parsed("--platform", parse_platform, platform) if platform else None
+        _refuse_stray(bazel_flags)
+        answer = read_tree(found.path, planned, where or host_platform())
+    elif planned or platform:
+        raise UsageError(f"{(planned or ['--platform'])[0]} applies only to a source tree.")
+    else:
+        variables = Options(env=tuple(env or ())).variables
+        notify = terminal.console(errors=True).print
+        answer = check_built(found, Checking(notify, static, backend, timeout, variables, bucket))
+    if json:
+        writing.emit(json, answer.model_dump_json(indent=1) + "\n")
+    print_answer(writing.console_beside(json), answer, required)
+    raise typer.Exit(answer.exit_code(required))
+
+
+def read_required(values: flags.Values, known: tuple[str, ...]) -> list[str]:
+    names = [name for value in values or () for name in value.split(",")]
+    names = [name.strip().lower().removesuffix("://") for name in names]
+    for name in names:
+        if name not in known:
+            raise UsageError(f"--require: '{name}' is not a file system. {nearest(name, known)}")
+    return names
+
+
+def _check_bucket(bucket: str | None, *, runs: bool) -> None:
+    if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
+        raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
+    if bucket and not runs:
+        raise UsageError("--bucket needs a build that is run: not a source tree, nor --static.")
+
+
+def _refuse_stray(bazel_flags: flags.Values) -> None:
+    if bazel_flags and not bazel_flags[0].startswith(("-", "//", "@")):
+        raise UsageError(f"'{bazel_flags[0]}' is not a Bazel flag. Check one target at a time.")
