@@ -25,6 +25,12 @@ def say(**facts: Any) -> None:
     print("\nbuild-probe: " + json.dumps(facts, default=str), flush=True)
 
 
+def gist(error: Exception) -> str:
+    """An operation's error has a stack trace before or after it, in indented lines."""
+    lines = str(error).strip().splitlines()
+    return " ".join(line for line in lines if not line[:1].isspace())[:4000]
+
+
 def step(name: str, action: Callable[..., Any], *arguments: Any, timed: bool = True) -> bool:
     say(step=name)
     if timed:  # The client retries a failed connection for minutes, and may hold Python's lock.
@@ -32,7 +38,7 @@ def step(name: str, action: Callable[..., Any], *arguments: Any, timed: bool = T
     try:
         value = action(*arguments)
     except Exception as error:
-        say(step=name, done=True, error=type(error).__name__, message=str(error)[-2000:])
+        say(step=name, done=True, error=type(error).__name__, message=gist(error))
         return False
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -20,14 +20,7 @@ def print_answer(out: Console, answer: Answer, required: list[str]) -> None:
     """`gs` and what is required are explained. The other schemes get a line each."""
     out.print(logs.printable(f"{answer.target} ({answer.kind})\n"))
     for name, capability in answer.capabilities.items():
-        status = (capability.status, _STYLES[capability.status])
-        label = name if name == "bucket" else f"{name}://"
-        out.print(Text.assemble(f"{label:<10}", status, f" ({_how(capability)})"))
-        if name in ("gs", "bucket", *required):
-            for line in capability.evidence:
-                print_row(out, "", f"- {line}")
-            if capability.advice:
-                print_row(out, "", f"Fix: {capability.advice}")
+        print_capability(out, name, capability, explained=name in ("gs", "bucket", *required))
     out.print()
     for label, text in _rows(answer):
         print_row(out, label, text)
@@ -36,6 +29,17 @@ def print_answer(out: Console, answer: Answer, required: list[str]) -> None:
         out.print(logs.printable(note))
     if "bucket" not in answer.capabilities:
         out.print("This tests the build, not your access to a bucket; --bucket tries that.")
+
+
+def print_capability(out: Console, name: str, capability: Capability, *, explained: bool) -> None:
+    status = (capability.status, _STYLES[capability.status])
+    label = name if name == "bucket" else f"{name}://"
+    out.print(Text.assemble(f"{label:<10}", status, f" ({_how(capability)})"))
+    if explained:
+        for line in capability.evidence:
+            print_row(out, "", f"- {line}")
+        if capability.advice:
+            print_row(out, "", f"Fix: {capability.advice}")
 
 
 def print_row(out: Console, label: str, text: str) -> None:

@@ -12,7 +12,9 @@ from harness.config.platforms import parse_platform
 _WAYS = {"gfile": "tf.io.gfile", "operations": "the file operations"}
 _UNREGISTERED = re.compile(r"File system scheme '?\w+'? not implemented")
 # The clients' own refusals of a path with no bucket, or of a machine with no Hadoop.
-_CLIENT_SPEAKS = re.compile(r"(GCS|S3) path|bucket name|libhdfs|hdfs\.dll", re.IGNORECASE)
+_CLIENT_SPEAKS = re.compile(
+    r"(GCS|S3) path|bucket name|libhdfs|hdfs\.dll|HADOOP_HDFS_HOME", re.IGNORECASE
+)
 
 
 class _Seen(Enum):

@@ -52,7 +52,7 @@ class Options:
 
     def defined(self, key: str) -> str | None:
         option = self.define(key)
-        return option and (option.value or "").partition("=")[2]
+        return (option.value or "").partition("=")[2] if option else None
 
     def variable(self, *names: str) -> str | None:
         """The first of these that is set for repository rules. A bare name takes the shell's."""

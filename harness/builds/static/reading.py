@@ -28,8 +28,9 @@ _PLUGINS = ("tensorflow-io-gcs-filesystem", "tensorflow-io")
 
 def read_wheel(wheel: WheelFile, variables: Mapping[str, str]) -> Answer | None:
     """None when it does not hold TensorFlow's code."""
-    package = read_package(wheel)
-    return package and _answer(wheel.path, Kind.WHEEL, package, _described(wheel), variables)
+    if not (package := read_package(wheel)):
+        return None
+    return _answer(wheel.path, Kind.WHEEL, package, _described(wheel), variables)
 
 
 def read_stub(wheel: WheelFile) -> Answer:

@@ -1,0 +1,1 @@
+"""Turn a source tree into a wheel, in a container."""

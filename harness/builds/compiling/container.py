@@ -1,0 +1,130 @@
+"""Run one of the build's scripts in a container, on a kept copy of the tree."""
+
+import codecs
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from docker import DockerClient
+from docker.types import LogConfig, Mount
+
+from harness import interrupts, logs, places
+from harness.backends.docker import ContainerGuest
+from harness.backends.engine import asking_engine
+from harness.backends.protocol import GUEST
+from harness.builds.compiling.plan import Plan
+from harness.builds.probe.session import GUEST_FOLDER
+from harness.errors import Fault
+from harness.files import remove_tree
+
+_SCRIPTS = Path(__file__).with_name("scripts")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """One for each tree. It is always at /work, since Bazel's cache depends on the path."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, tree: Path) -> "Workspace":
+        digest = hashlib.sha256(bytes(tree.resolve())).hexdigest()
+        return cls(places.cache() / "builds" / "workspaces" / digest[:16])
+
+    @property
+    def source(self) -> Path:
+        return self.folder / "source"
+
+    @property
+    def results(self) -> Path:
+        return self.folder / "results"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "build.log"
+
+    def prepare(self) -> None:
+        """Nothing of an earlier build may pass for this one's result."""
+        for name in ("results", "inputs"):
+            remove_tree(self.folder / name)
+        for name in ("results", "home", "source"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        shutil.copytree(_SCRIPTS, self.folder / "inputs")
+        shutil.copytree(GUEST_FOLDER, self.folder / "inputs" / GUEST)
+        self.log.write_bytes(b"")
+
+
+@dataclass(frozen=True)
+class Builder:
+    client: DockerClient
+    image: str
+    toolchain: Path
+    workspace: Workspace
+    plan: Plan
+    network: bool
+    show: Callable[[str], None]
+
+    def run(self, step: str, arguments: Sequence[str] = ()) -> None:
+        guest = self._start(step, arguments)
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        try:
+            with interrupts.stopped_by(guest.stop), self.workspace.log.open("ab") as log:
+                for piece in guest.messages():
+                    log.write(piece)
+                    self.show(logs.printable(decode(piece)))
+        finally:
+            troubles = guest.close()
+        interrupts.check()
+        if not (self.workspace.results / f"{step}.done").exists():
+            said = "" if "supervisor ended" in troubles else f" {logs.one_line(troubles)}"
+            raise Fault(f"The {step} step failed. Its log is {self.workspace.log}.{said}".strip())
+
+    def _start(self, step: str, arguments: Sequence[str]) -> ContainerGuest:
+        """Under the guest's entry, which ends the compile if the harness is killed."""
+        entry = [f"{self.toolchain}/bin/python", "-B", "-S", "-m", GUEST, "entry", "--"]
+        with asking_engine("create a container"):
+            container = self.client.containers.create(
+                self.image,
+                [*entry, "bash", f"/work/inputs/{step}.sh", *arguments],
+                working_dir="/work/inputs",
+                environment=self.plan.variables | self._variables(),
+                mounts=self._mounts(),
+                network_mode="bridge" if self.network else "none",
+                user=_user(),
+                cap_drop=["ALL"],
+                security_opt=["no-new-privileges"],
+                log_config=LogConfig(type="none"),
+                stdin_open=True,
+                auto_remove=True,
+            )
+        return ContainerGuest(container)
+
+    def _variables(self) -> dict[str, str]:
+        tools = self.toolchain / "bin"
+        clang = ("CC", "CLANG_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH")
+        return {
+            "HOME": "/work/home",
+            "USER": "builder",  # Bazel needs a name, and the image does not know this user.
+            "TOOLCHAIN": str(self.toolchain),
+            "PYTHON_BIN_PATH": str(tools / "python"),
+            **{name: str(tools / "clang") for name in clang if self.plan.clang},
+        }
+
+    def _mounts(self) -> list[Mount]:
+        # The toolchain keeps its path, which conda writes into its programs.
+        read_only = {"/tree": self.plan.tree, str(self.toolchain): self.toolchain}
+        if Path(self.plan.bazel).is_absolute():
+            read_only["/own/bazel"] = Path(self.plan.bazel)
+        return [
+            Mount("/work", str(self.workspace.folder), type="bind"),
+            *(Mount(at, str(path), type="bind", read_only=True) for at, path in read_only.items()),
+        ]
+
+
+def _user() -> str | None:
+    """The user's own, so that they can read and remove what the build writes."""
+    return f"{os.getuid()}:{os.getgid()}" if sys.platform == "linux" else None

@@ -1,0 +1,50 @@
+"""The record that is written beside a wheel: what it was made from, and with what."""
+
+import datetime
+import hashlib
+from pathlib import Path
+
+from harness import __version__
+from harness.builds.compiling.plan import Plan
+from harness.builds.source.layout import text_of
+from harness.results.records import Record
+
+FORMAT = 1
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    harness: str = __version__
+    built: datetime.datetime
+    wheel: str
+    sha256: str
+    version: str | None
+    commit: str | None
+    modified: bool | None
+    """Whether the tree differed from its commit."""
+    target: str
+    flags: tuple[str, ...]
+    configure: dict[str, str]
+    toolchain: dict[str, str]
+    """As each tool reported itself in the container."""
+
+
+def describe(wheel: Path, plan: Plan, image: str, results: Path, modified: bool) -> Manifest:
+    with wheel.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    tools = {
+        file.stem: text_of(file).partition("\n")[0].removeprefix("Build label: ")
+        for file in sorted(results.glob("*.version"))
+    }
+    return Manifest(
+        built=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        wheel=wheel.name,
+        sha256=sha256,
+        version=plan.version,
+        commit=plan.commit,
+        modified=modified if plan.commit else None,
+        target=plan.target,
+        flags=plan.flags,
+        configure=plan.variables,
+        toolchain=tools | {"image": image} | ({"base": plan.image} if plan.image else {}),
+    )

@@ -1,0 +1,73 @@
+"""A build from top to bottom: toolchain, configure, check again, compile, and deliver."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.backends.docker import Docker
+from harness.builds.answer import Answer
+from harness.builds.compiling.container import Builder, Workspace
+from harness.builds.compiling.manifest import describe
+from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.toolchain import ensure_toolchain
+from harness.builds.source import revision
+from harness.builds.source.reading import read_tree
+from harness.environments import folders
+from harness.errors import Fault
+from harness.files import write_text
+
+
+@dataclass(frozen=True)
+class Watcher:
+    notify: Callable[[str], None]
+    show: Callable[[str], None]
+    """Takes the container's output as it comes."""
+    approve: Callable[[Answer], None]
+    """Sees the configured tree's answer, and raises to stop before the compile."""
+
+
+def build_wheel(plan: Plan, out: Path, watcher: Watcher, *, network: bool) -> tuple[Path, Path]:
+    """The wheel and its manifest."""
+    engine = _engine(watcher.notify)
+    image = engine.images.get("build", plan.image)
+    watcher.notify("Preparing the toolchain.")
+    toolchain = ensure_toolchain(plan, engine.platform)
+    workspace = Workspace.of(plan.tree)
+    with folders.guarded(workspace.folder):
+        workspace.prepare()
+        modified = revision.is_modified(plan.tree)
+        builder = Builder(engine.client, image, toolchain, workspace, plan, network, watcher.show)
+        builder.run("configure")
+        watcher.approve(read_tree(workspace.source, plan.flags, engine.platform, users_rc=False))
+        builder.run("compile", [plan.target, *plan.flags])
+        wheel = _deliver(workspace.results, out)
+        manifest = describe(wheel, plan, image, workspace.results, modified)
+    file = wheel.with_suffix(".manifest.json")
+    write_text(file, manifest.model_dump_json(indent=1) + "\n")
+    return wheel, file
+
+
+def _engine(notify: Callable[[str], None]) -> Docker:
+    if sys.platform != "linux":
+        raise Fault("Building needs a Linux host. Use WSL or a virtual machine.")
+    try:
+        return Docker(notify)
+    except Fault as fault:
+        raise Fault(f"Building needs Docker: {fault}.") from fault
+
+
+def _deliver(results: Path, out: Path) -> Path:
+    wheels = [path for path in results.glob("*.whl") if not path.is_symlink()]
+    if len(wheels) != 1:
+        raise Fault(f"The build left {len(wheels)} wheels in {results}, and should leave one.")
+    out.mkdir(parents=True, exist_ok=True)
+    draft = out / f".{wheels[0].name}.part"
+    try:
+        shutil.copyfile(wheels[0], draft)
+        delivered = draft.replace(out / wheels[0].name)
+    finally:
+        draft.unlink(missing_ok=True)
+    wheels[0].unlink()
+    return delivered

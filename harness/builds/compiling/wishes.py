@@ -1,0 +1,35 @@
+"""Read the values that choose a build's toolchain."""
+
+import os
+import re
+from pathlib import Path
+
+
+def parse_bazel(text: str) -> str:
+    if re.fullmatch(r"\d+\.\d+\.\d+\w*", text):
+        return text
+    program = Path(os.path.expanduser(text))
+    if not (program.is_file() and os.access(program, os.X_OK)):
+        raise ValueError(f"'{text}' is neither a version like 6.5.0 nor the path of a program.")
+    return str(program.resolve())
+
+
+def parse_toolkit(text: str) -> str | None:
+    """Unlike a matrix's CUDA, it may have a patch number: newer trees download by it."""
+    value = text.strip().lower().removeprefix("v")
+    if value not in ("none", "tested") and not re.fullmatch(r"\d{1,2}\.\d{1,2}(\.\d+)?", value):
+        raise ValueError(f"'{text}' is not a CUDA version. Write none, tested, 10.2 or 12.5.1.")
+    return None if value == "none" else value
+
+
+def parse_cudnn(text: str) -> str:
+    if not re.fullmatch(r"\d{1,2}(\.\d+){0,3}", text.strip()):
+        raise ValueError(f"'{text}' is not a cuDNN version. Write it as 7.6.5.")
+    return text.strip()
+
+
+def parse_capabilities(text: str) -> str:
+    listed = text.lower().replace(",", " ").split()
+    if not listed or not all(re.fullmatch(r"\d+\.\d|(sm|compute)_\d+[a-z]?", c) for c in listed):
+        raise ValueError(f"'{text}' is not a list like 6.1,7.5 or sm_80,compute_90.")
+    return ",".join(listed)

@@ -1,0 +1,124 @@
+"""`tf-harness build`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import option, switch
+from harness.errors import Exit, UsageError
+
+if TYPE_CHECKING:
+    from harness.builds.answer import Answer
+    from harness.builds.compiling.plan import Plan
+
+T = TypeVar("T")
+
+
+def command(
+    tree: Annotated[Path, typer.Argument(metavar="SOURCE_TREE", help="It is never written to.")],
+    bazel_flags: Annotated[
+        flags.Values, typer.Argument(metavar="[-- BAZEL_FLAGS]", help="For `bazel build`.")
+    ] = None,
+    cuda: Annotated[str | None, option("--cuda", "V", "none, tested, or a version.")] = None,
+    cudnn: Annotated[str | None, option("--cudnn", "V", "Such as 7.6.5.")] = None,
+    capabilities: Annotated[
+        str | None, option("--compute-capabilities", "LIST", "Such as 6.1,7.5.")
+    ] = None,
+    python: Annotated[str | None, option("--python", "V", "Default: the tree's usual.")] = None,
+    bazel: Annotated[
+        str | None, option("--bazel", "V|PATH", "Default: the tree's .bazelversion.")
+    ] = None,
+    image: Annotated[str | None, option("--image", "BASE", "The container's base image.")] = None,
+    out: Annotated[Path, option("--out", "DIR", "For the wheel; default ./dist.")] = Path("dist"),
+    without_gs: Annotated[bool, switch("--without-gs", "Build even if gs:// is off.")] = False,
+    offline: Annotated[bool, switch("--offline", "Give the container no network.")] = False,
+    static: Annotated[bool, switch("--static", "Check the wheel by reading it only.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and build nothing.")] = False,
+) -> None:
+    """Compile a source tree into a wheel in a container, and check it. Experimental."""
+    from harness.builds.compiling import wishes
+    from harness.builds.compiling.container import Workspace
+    from harness.builds.compiling.plan import Wishes, plan_build
+    from harness.builds.source.layout import is_source_tree
+    from harness.cli import reading
+    from harness.config.recipe import parse_python
+    from harness.reports.build_plan import print_build_plan
+    from harness.reports.terminal import console
+
+    def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
+        return None if text is None else reading.parsed(flag, parse, text)
+
+    if not is_source_tree(tree):
+        raise UsageError(
+            f"{tree} is not a TensorFlow source tree: it has no tensorflow/ beside a WORKSPACE."
+        )
+    wished = Wishes(
+        bazel=given("--bazel", wishes.parse_bazel, bazel),
+        python=given("--python", parse_python, python),
+        cuda=given("--cuda", wishes.parse_toolkit, cuda),
+        cudnn=given("--cudnn", wishes.parse_cudnn, cudnn),
+        compute_capabilities=given(
+            "--compute-capabilities", wishes.parse_capabilities, capabilities
+        ),
+        image=image,
+        flags=bazel_flags or (),
+    )
+    reading.writable(out / "wheel")
+    plan = plan_build(tree.resolve(), wished)
+    print_build_plan(console(), plan, Workspace.of(plan.tree).folder, out)
+    required = [] if without_gs else ["gs"]
+    _check_first(plan, required)
+    if not dry_run:
+        raise typer.Exit(_build(plan, out, required, network=not offline, static=static))
+
+
+def _check_first(plan: "Plan", required: list[str]) -> None:
+    from harness.builds.source.options import UndefinedConfig
+    from harness.builds.source.reading import read_tree
+    from harness.config.platforms import host_platform, parse_platform
+
+    platform = parse_platform(f"linux-{host_platform().machine}")
+    try:
+        _approve(read_tree(plan.tree, plan.flags, platform, users_rc=False), required)
+    except UndefinedConfig as undefined:
+        if not (plan.tree / "configure.py").is_file():
+            raise
+        print(f"The check waits for `configure`, which may define this: {undefined}\n", flush=True)
+
+
+def _approve(answer: "Answer", required: list[str]) -> None:
+    """Unknown does not stop a build, since only the wheel can settle it."""
+    from harness.reports.builds import print_capability
+    from harness.reports.terminal import console
+
+    out = console()
+    print_capability(out, "gs", answer.capabilities["gs"], explained=True)
+    out.print()
+    if answer.exit_code(required) is Exit.SURPRISE:
+        out.print("Nothing was compiled. --without-gs builds it anyway.")
+        raise typer.Exit(Exit.SURPRISE)
+
+
+def _build(plan: "Plan", out: Path, required: list[str], *, network: bool, static: bool) -> Exit:
+    from harness.builds.answer import Kind
+    from harness.builds.check import Checking, check_built
+    from harness.builds.compiling.pipeline import Watcher, build_wheel
+    from harness.builds.targets import Target
+    from harness.reports.builds import print_answer
+    from harness.reports.terminal import console
+
+    notify = console(errors=True).print
+    watcher = Watcher(
+        notify,
+        show=lambda text: print(text, end="", file=sys.stderr, flush=True),
+        approve=lambda answer: _approve(answer, required),
+    )
+    wheel, manifest = build_wheel(plan, out, watcher, network=network)
+    console().print(f"Wrote {wheel} and {manifest.name}.\n")
+    answer = check_built(Target(Kind.WHEEL, str(wheel)), Checking(notify, static))
+    print_answer(console(), answer, required)
+    return answer.exit_code(required)
