@@ -72,6 +72,8 @@ def _wheel(target: Target, how: Checking) -> Answer:
     try:
         return _run_wheel(target, wheel.platform, read, how)
     except (Unavailable, Fault) as obstacle:
+        if isinstance(obstacle, Fault) and how.backend is not BackendChoice.AUTO:
+            raise
         return read.noting(f"The wheel was read and not run: {str(obstacle).rstrip('.')}.")
 
 

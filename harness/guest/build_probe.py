@@ -111,7 +111,7 @@ def round_trip_by_gfile(bucket: str) -> None:
 
 
 def round_trip_by_operations(bucket: str) -> None:
-    path, content = bucket + "/operations/probe.bin", os.urandom(70000)
+    path, content = bucket + "/operations.bin", os.urandom(70000)
     run_operation("write_file", path, content)
     expect(run_operation("read_file", path) == content, "other bytes came back")
 

@@ -1,5 +1,6 @@
 """Read rc files as Bazel does: imports in place, and each line's words under its command."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ _PIECE = re.compile(
         (?P=quote)?|(?P<bare>(?:\\.|[^\s\#"'])+)""",
     re.VERBOSE,
 )
+
+
+class _Missing(UsageError):
+    """An imported file is not there."""
 
 
 @dataclass(frozen=True)
@@ -64,20 +69,26 @@ def _read(tree: Path, file: Path, found: RcFiles, importers: tuple[Path, ...]) -
         place = f"{shown}:{number}"
         match split_line(line):
             case ["import" | "try-import" as keyword, name]:
-                imported = tree / name.removeprefix("%workspace%/")
-                if not os.path.isfile(imported):
-                    if keyword == "import":
-                        raise UsageError(f"{place}: the imported file {imported} does not exist.")
-                elif imported.resolve() in importers or len(found.files) > _MOST_FILES:
-                    raise UsageError(f"{place}: the imports go round in a loop through {name}.")
-                else:
-                    _read(tree, imported, found, importers)
+                # A failure within a tried file ends that file, and what it had set stays.
+                with contextlib.suppress(*[_Missing] * (keyword == "try-import")):
+                    _read(tree, _imported(tree, name, place, found, importers), found, importers)
             case ["import" | "try-import" as keyword, *_]:
                 raise UsageError(f"{place}: {keyword} takes one path. Quote one that has spaces.")
             case ["try-import-if-bazel-version", *_]:
                 found.unread.append(place)
             case [section, *words] if words:
                 found.sections.setdefault(section, []).extend(Word(word, place) for word in words)
+
+
+def _imported(
+    tree: Path, name: str, place: str, found: RcFiles, importers: tuple[Path, ...]
+) -> Path:
+    file = tree / name.removeprefix("%workspace%/")
+    if not os.path.isfile(file):
+        raise _Missing(f"{place}: the imported file {file} does not exist.")
+    if file.resolve() in importers or len(found.files) > _MOST_FILES:
+        raise UsageError(f"{place}: the imports go round in a loop through {name}.")
+    return file
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

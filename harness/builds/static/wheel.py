@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from email.message import Message
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import Tag, parse_tag
@@ -26,6 +26,7 @@ MOST_EXPANSION = 100
 
 _SMALL = 16 * MEGABYTE
 _INSTALLED_AT_TOP = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
+_LEADS_OUT = re.compile(r"^/|^.:|(^|/)\.\.(/|$)")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 _MARKER_WORDS = {
     "linux": {"platform_system": "Linux", "sys_platform": "linux"},
@@ -111,8 +112,7 @@ def _refusal(members: list[zipfile.ZipInfo]) -> str | None:
         return f"it expands past the limit of {MOST_BYTES // MEGABYTE // 1024} GB"
     for member in members:
         name = member.filename
-        path = PureWindowsPath(name)  # It takes both separators, and knows drives.
-        if path.anchor or ".." in path.parts:
+        if _LEADS_OUT.search(name.replace("\\", "/")):
             return f"the path {name[:200]} leads out of the archive"
         if member.file_size > max(_SMALL, member.compress_size * MOST_EXPANSION):
             return f"{name[:200]} expands past the limit of {MOST_EXPANSION} times its packed size"

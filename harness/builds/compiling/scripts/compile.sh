@@ -4,6 +4,18 @@ target=$1
 shift
 packaging=bazel-bin/tensorflow/tools/pip_package
 
+bazel version | sed -n 's/^Build label: //p' > /work/results/bazel.version
+# The programs that conda-forge's Bazel has just unpacked look for its libraries where it was built.
+# Their times are kept, because Bazel takes a changed one for damage.
+for program in /work/bazel/install/*/{process-wrapper,linux-sandbox,build-runfiles}; do
+    if [[ -f $program && $(patchelf --print-rpath "$program") == *placehold* ]]; then
+        patchelf --force-rpath --set-rpath "$TOOLCHAIN/lib" --output "$program.new" "$program"
+        chmod +x "$program.new"
+        touch --reference="$program" "$program.new"
+        mv --force "$program.new" "$program"
+    fi
+done
+
 # An earlier build under another version or name has left its wheel here.
 if [[ -d $packaging/wheel_house ]]; then
     chmod -R u+w "$packaging/wheel_house"
@@ -16,7 +28,6 @@ else
     "$packaging/build_pip_package" /work/results
 fi
 
-bazel version | grep '^Build label' > /work/results/bazel.version || true
 python --version > /work/results/python.version
 "${CC:-gcc}" --version > /work/results/compiler.version
 if command -v nvcc > /dev/null; then

@@ -12,9 +12,7 @@ for bazel in /own/bazel "$TOOLCHAIN/bin/bazel-real" "$TOOLCHAIN/bin/bazel"; do
         break
     fi
 done
-# The programs that it unpacks look for their libraries in lib/, beside share/.
-ln -sfn "$TOOLCHAIN/lib" /work/lib
-echo "startup --output_user_root=/work/share/bazel" > /work/home/.bazelrc
+echo "startup --output_user_root=/work/bazel" > /work/home/.bazelrc
 
 if [[ -f configure.py ]]; then
     # Each question that no variable answers takes its default.
