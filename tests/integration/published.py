@@ -1,0 +1,36 @@
+"""Published wheels and installed releases, for tests that check a build. Both are cached."""
+
+import pypi_simple
+from packaging.version import Version
+
+from harness import places
+from harness.config.platforms import Platform, host_platform
+from harness.config.recipe import Recipe
+from harness.config.releases import Exact
+from harness.environments import folders, uv
+from harness.environments.cache import ensure_environment
+from harness.environments.index import Index
+from harness.environments.locks import Locks
+from harness.environments.scratch import open_scratch
+
+
+def wheel(name):
+    """The file of that name on the package index."""
+    folder = places.cache() / "downloads" / "wheels" / name.removesuffix(".whl")
+
+    def download(damaged):
+        with pypi_simple.PyPISimple(uv.index_urls()[-1]) as index:
+            index.s.verify = uv.certificates() or True
+            files = index.get_project_page(name.partition("-")[0]).packages
+            (file,) = (each for each in files if each.filename == name)
+            index.download_package(file, folder / name)
+
+    folders.ensure(folder, download)
+    return folder / name
+
+
+def environment(version, platform=None):
+    recipe = Recipe(Exact(Version(version)), Platform(platform or host_platform()))
+    with open_scratch() as scratch:
+        lock = Locks((), Index(print), print).get(recipe)
+        return ensure_environment(recipe, lock, scratch).folder

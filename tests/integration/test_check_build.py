@@ -1,0 +1,252 @@
+"""`check-build` on published builds. TF_HARNESS_ALL_WHEELS=1 adds 2.4 GB of wheels."""
+
+import json
+import os
+import sys
+import tarfile
+import venv
+
+import pytest
+
+from harness.backends.docker import Docker
+from harness.backends.local import LocalGuest
+from harness.backends.protocol import GUEST
+from harness.builds.answer import SWITCH
+from harness.builds.probe import session
+from harness.builds.probe.installed import InstalledWheel
+from harness.config.options import BackendChoice
+from harness.config.platforms import host_platform
+from harness.environments.scratch import open_scratch
+from tests.driver import COMMAND, environment, harness, harness_json, x86_only
+from tests.integration import published
+from tests.unit.builds.trees import miniature, write
+
+SMALLEST = "tensorflow-1.2.1-cp36-cp36m-manylinux1_x86_64.whl"
+STUB = "tensorflow_cpu-2.10.0-cp39-cp39-win_amd64.whl"
+ARM = "manylinux_2_17_aarch64.manylinux2014_aarch64"
+
+large = pytest.mark.skipif(
+    not os.environ.get("TF_HARNESS_ALL_WHEELS"), reason="set TF_HARNESS_ALL_WHEELS=1 to download it"
+)
+
+
+def check(*arguments, **options):
+    return harness_json("check-build", *arguments, **options)
+
+
+def statuses(done):
+    return {name: each["status"] for name, each in done.json["capabilities"].items()}
+
+
+def gs(done):
+    return done.json["capabilities"]["gs"]
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        (SMALLEST, "yes"),
+        ("tensorflow-1.2.1-cp36-cp36m-win_amd64.whl", "no"),
+        *(
+            pytest.param(name, status, marks=large)
+            for name, status in {
+                "tensorflow-1.15.0-cp37-cp37m-macosx_10_11_x86_64.whl": "yes",
+                "tensorflow-2.16.1-cp311-cp311-macosx_12_0_arm64.whl": "yes",
+                f"tensorflow-2.16.1-cp311-cp311-{ARM}.whl": "yes",
+                "tensorflow_cpu-2.2.0-cp38-cp38-win_amd64.whl": "no",
+                "tensorflow_cpu-2.3.0-cp38-cp38-win_amd64.whl": "partial",
+                "tensorflow_intel-2.16.1-cp311-cp311-win_amd64.whl": "partial",
+                "tensorflow-2.19.0-cp311-cp311-win_amd64.whl": "partial",
+                "tensorflow-2.20.0-cp311-cp311-win_amd64.whl": "yes",
+                "tensorflow_cpu-2.22.0-cp311-cp311-win_amd64.whl": "yes",
+            }.items()
+        ),
+    ],
+)
+def test_a_wheel_is_read_whatever_it_is_called(name, status, tmp_path):
+    renamed = tmp_path / "tensorflow-9.9.9-py3-none-any.whl"
+    renamed.symlink_to(published.wheel(name))
+    done = check(renamed, "--static", "--require", "gs")
+    assert (gs(done)["status"], gs(done)["method"]) == (status, "read")
+    assert done.code == (0 if status == "yes" else 1)
+    assert done.json["build"]["version"] == name.split("-")[1]
+
+
+@x86_only
+def test_a_windows_gfile_module_is_seen_to_have_its_own_registry(tmp_path):
+    """2.2 has such a module and no client. Beside a library with one, it is the partial state."""
+    real = published.environment("2.2.0", "windows-x86_64")
+    assert gs(check(real))["status"] == "no"
+    package = "Lib/site-packages/tensorflow/python"
+    library = "MZ\0FileSystemRegistryImpl\0RetryingGcsFileSystem\0"
+    write(tmp_path, {"python.exe": "", f"{package}/_pywrap_tensorflow_internal.pyd": library})
+    (tmp_path / package / "_pywrap_file_io.pyd").symlink_to(real / package / "_pywrap_file_io.pyd")
+    assert gs(check(tmp_path))["status"] == "partial"
+
+
+def test_a_stub_names_the_wheel_that_holds_the_code():
+    done = check(published.wheel(STUB))
+    assert (done.code, gs(done)["status"]) == (3, "unknown")
+    assert gs(done)["advice"] == "Check the wheel of tensorflow-intel==2.10.0 instead."
+
+
+@x86_only
+def test_a_wheel_is_installed_and_run_and_agrees_with_its_reading(engine):
+    done = check(published.wheel(SMALLEST), "--backend", "docker")
+    assert statuses(done) == {"gs": "yes", "s3": "no", "hdfs": "yes"}
+    assert all(each["read"] == each["status"] for each in done.json["capabilities"].values())
+    assert sum("gave the same bytes back" in line for line in gs(done)["evidence"]) == 2
+    assert "not your access" in done.out
+
+
+@x86_only
+def test_a_wheel_is_a_release_like_any_other(local, tmp_path):
+    (tmp_path / SMALLEST).symlink_to(published.wheel(SMALLEST))
+    script = "import tensorflow as tf\nassert tf.__version__ == '1.2.1'\n"
+    write(tmp_path, {"own/script.py": script, "m.yaml": f"matrix:\n- tensorflow: ./{SMALLEST}\n"})
+    run = ("run", "own/script.py", "--backend", local, "--reuse")
+    by_flag = harness_json(*run, "--tf", f"./{SMALLEST}", cwd=tmp_path)
+    by_matrix = harness_json(*run, "--matrix", "m.yaml", cwd=tmp_path)
+    assert by_flag.only["outcome"] == by_matrix.only["outcome"] == "pass"
+    assert "-wheel-" in by_flag.only["environment"]
+    assert by_flag.only["environment"] == by_matrix.only["environment"]
+
+
+def test_an_environment_gives_the_same_answer_read_and_run(local):
+    folder = published.environment("2.16.1")
+    read, ran = check(folder, "--static"), check(folder, "--require", "gs")
+    assert statuses(read) == statuses(ran) == {"gs": "yes", "s3": "no", "hdfs": "no"}
+    assert (ran.code, gs(ran)["method"], ran.json["emulation"]) == (0, "run", ["gcs-emulator"])
+    assert (ran.json["build"]["version"], ran.json["build"]["cuda_build"]) == ("2.16.1", False)
+    (plugin,) = ran.json["plugins"]
+    assert (plugin["name"], plugin["loads"]) == ("tensorflow-io-gcs-filesystem", True)
+
+
+@x86_only
+@pytest.mark.parametrize("flags", [[], ["--static"]])
+def test_the_switch_in_the_shell_turns_the_client_off(local, flags):
+    done = check(published.environment("2.6.0"), "--require=gs", *flags, **{SWITCH: "1"})
+    assert (done.code, gs(done)["status"]) == (1, "no")
+    assert gs(done)["advice"].startswith(f"Unset {SWITCH}")
+
+
+def test_an_import_that_the_switch_breaks_is_blamed_on_it(local):
+    done = check(published.environment("2.22.0") / "bin/python", "--env", f"{SWITCH}=1")
+    assert (gs(done)["status"], gs(done)["advice"]) == ("no", f"Unset {SWITCH}.")
+    assert "`import tensorflow` fails" in gs(done)["evidence"][0]
+
+
+@pytest.fixture
+def smallest_installed(local):
+    with open_scratch() as scratch:
+        wheel = published.wheel(SMALLEST)
+        installed = InstalledWheel(wheel, host_platform(), BackendChoice.LOCAL, scratch, print)
+        yield installed.environment.folder
+
+
+@x86_only
+@pytest.mark.parametrize(("path", "status", "code"), [("", "yes", 0), ("/absent", "no", 1)])
+def test_the_users_bucket_is_read_with_their_own_settings(smallest_installed, path, status, code):
+    """The whole command runs where the only network leads to an emulator."""
+    with session.open_inputs(emulator=True) as (inputs, provision):
+        options = ["--isolate", *session.relay_options(provision)]
+        options += [f"--overlay={at}={name}" for at, name in provision.overlays.items()]
+        command = [*COMMAND, "check-build", str(smallest_installed), "--json=-"]
+        command += [f"--bucket=gs://tf-harness{path}"]
+        guest = LocalGuest(
+            [sys.executable, "-m", GUEST, "entry", *options, "--", *command],
+            environment(**session.variables_for(provision, str(inputs))),
+            inputs,
+        )
+        answer = b"".join(guest.messages())
+        said = guest.close()
+    assert json.loads(answer)["capabilities"]["bucket"]["status"] == status, said
+    assert ("ended with status 1" in said) == bool(code)
+
+
+@pytest.fixture
+def image(engine, smallest_installed, tmp_path):
+    """It is kept for the next run, under a name that `tf-harness clean` removes."""
+    name = f"tf-harness:probed-{smallest_installed.name}"
+    if not engine.images.list(name):
+        with tarfile.open(tmp_path / "env.tar", "w") as archive:
+            archive.add(smallest_installed, "env")
+        container = engine.containers.create(Docker(print).images.get("linux", None), ["true"])
+        try:
+            with (tmp_path / "env.tar").open("rb") as archive:
+                container.put_archive("/", archive)
+            container.commit(*name.split(":"), changes=["ENV PATH=/env/bin:/usr/bin:/bin"])
+        finally:
+            container.remove(v=True)
+            (tmp_path / "env.tar").unlink()
+    return name
+
+
+@x86_only
+def test_an_image_is_run_with_its_own_python(image):
+    done = check(f"docker:{image}", "--require", "gs")
+    assert (done.code, done.json["kind"], done.json["build"]["version"]) == (0, "image", "1.2.1")
+    assert done.json["emulation"] == ["gcs-emulator"]
+
+
+def test_an_image_without_python_and_an_absent_image_are_refused(engine):
+    bare = harness("check-build", f"docker:{Docker(print).images.get('linux', None)}")
+    assert (bare.code, "no python3 or python" in bare.err) == (2, True), bare
+    absent = harness("check-build", "docker:tf-harness:absent")
+    assert (absent.code, "is absent" in absent.err) == (2, True), absent
+
+
+@pytest.fixture
+def empty(local, tmp_path):
+    venv.create(tmp_path / "my venv", symlinks=True)
+    return tmp_path / "my venv"
+
+
+def test_a_python_without_tensorflow_is_told_so(empty):
+    (next(empty.glob("lib/*/site-packages")) / "tensorflow").mkdir()
+    done = harness("check-build", empty)
+    assert (done.code, "TensorFlow is not installed" in done.err) == (2, True), done
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("raise ImportError('libcuda.so.1 is missing')", "ImportError: libcuda.so.1 is missing"),
+        ("import os; os.kill(os.getpid(), 4)", "Illegal instruction"),
+        ("import os; os._exit(0)", "Python stopped"),
+        ("import time; time.sleep(600)", "ran past 3 s"),
+    ],
+)
+def test_an_import_that_fails_is_unknown_with_its_cause(empty, source, said):
+    write(next(empty.glob("lib/*/site-packages")), {"tensorflow/__init__.py": source})
+    done = check(empty, "--require=gs", f"--timeout={3 if 'sleep' in source else 300}")
+    assert (done.code, gs(done)["status"]) == (3, "unknown")
+    assert said in done.out
+
+
+def test_a_tree_is_checked_with_the_planned_flags(tmp_path):
+    tree = miniature(tmp_path)
+    off = check(tree, "--config", "nogcp", "--require", "gs")
+    on = check(tree, "--config", "nogcp", "--define", "no_gcp_support=false", "--require", "gs")
+    assert (off.code, gs(off)["status"], on.code, gs(on)["status"]) == (1, "no", 0, "yes")
+    assert "Remove --config=nogcp from the command line" in off.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["cut.whl"], "not a whole wheel"),
+        (["folder"], "not a TensorFlow source tree"),
+        (["folder/notes.txt"], "neither a wheel nor a Python"),
+        (["absent"], "does not exist"),
+        (["cut.whl", "--require", "gcs"], "Did you mean 'gs'?"),
+        (["cut.whl", "--config", "nogcp"], "only to a source tree"),
+        (["cut.whl", "--bucket", "s3://b"], "gs://BUCKET"),
+    ],
+)
+def test_a_wrong_target_or_flag_gets_one_line(tmp_path, arguments, said):
+    write(tmp_path, {"folder/notes.txt": ""})
+    (tmp_path / "cut.whl").write_bytes(published.wheel(STUB).read_bytes()[:1000])
+    done = harness("check-build", *arguments, cwd=tmp_path)
+    assert (done.code, done.out, len(done.err.splitlines())) == (2, "", 1)
+    assert said in done.err

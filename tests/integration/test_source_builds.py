@@ -1,0 +1,115 @@
+"""Real Bazel on the miniature workspace: as the judge of our rc reading, and in `build`."""
+
+import hashlib
+import json
+import os
+import subprocess
+
+import pytest
+
+from harness.builds.compiling.container import Workspace
+from harness.builds.compiling.plan import Wishes, plan_build
+from harness.builds.compiling.toolchain import ensure_toolchain
+from harness.config.platforms import host_platform
+from harness.files import remove_tree
+from tests.driver import harness, x86_only
+from tests.unit.builds.trees import MINIATURE, RULES, miniature, write
+
+
+@pytest.fixture(scope="module")
+def bazel(tmp_path_factory):
+    """One server for all the rules, since starting it is what takes time."""
+    toolchain = ensure_toolchain(plan_build(MINIATURE, Wishes()), host_platform())
+    tree = miniature(tmp_path_factory.mktemp("tree"))
+    root = tmp_path_factory.mktemp("bazel")
+    variables = {
+        "PATH": f"{toolchain}/bin:{os.defpath}",
+        "HOME": str(tree / "home"),
+        "USER": "test",
+    }
+    start = [toolchain / "bin/bazel-real", f"--output_user_root={root}", "--max_idle_secs=60"]
+
+    def run(files, *arguments):
+        write(tree, files)
+        return subprocess.run(
+            [*start, *arguments], cwd=tree, env=variables, capture_output=True, text=True
+        )
+
+    yield run
+    run(next(iter(RULES.values())).files, "shutdown")
+    remove_tree(root)
+
+
+@x86_only
+@pytest.mark.parametrize("name", RULES)
+def test_bazel_follows_the_rules_that_the_reader_is_tested_on(bazel, name):
+    rule = RULES[name]
+    query = ["cquery", "--repository_disable_download", "deps(//tensorflow/core:framework)"]
+    done = bazel(rule.files, *query, *rule.flags)
+    if rule.gs is None:
+        assert done.returncode in (2, 37), done.stderr  # A bad command; an unreadable file.
+    else:
+        assert done.returncode == 0, done.stderr
+        assert (":gcs_file_system " in done.stdout) == (rule.gs == "yes")
+
+
+@pytest.fixture
+def tree(tmp_path):
+    folder = miniature(tmp_path / "my tree")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Start"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+    yield folder
+    workspace = Workspace.of(folder).folder
+    remove_tree(workspace)
+    workspace.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def git(tree, *arguments):
+    return subprocess.check_output(["git", *arguments], cwd=tree, text=True).strip()
+
+
+@x86_only
+def test_a_tree_becomes_a_checked_wheel_and_the_cache_is_kept(engine, tree, tmp_path):
+    build = ("build", tree, "--out", tmp_path / "dist", "--offline", "--static")
+    first = harness(*build, "--", "--config=opt")
+    assert first.code == 0, first
+    assert "has the class RetryingGcsFileSystem" in first.out
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    manifest = json.loads(wheel.with_suffix(".manifest.json").read_text())
+    assert manifest["sha256"] == hashlib.sha256(wheel.read_bytes()).hexdigest()
+    assert (manifest["commit"], manifest["modified"]) == (git(tree, "rev-parse", "HEAD"), False)
+    assert manifest["flags"][-1] == "--config=opt"
+    assert manifest["toolchain"]["bazel"].startswith("7.7.1")
+    assert manifest["toolchain"]["python"].startswith("Python 3.11")
+    assert git(tree, "status", "--porcelain") == ""
+
+    second = harness(*build, "--without-gs", "--", "--config=nogcp")
+    assert second.code == 0, second
+    assert "the class RetryingGcsFileSystem is not in" in second.out
+    assert ("Extracting Bazel" in first.err, "Extracting Bazel" in second.err) == (True, False)
+
+
+@x86_only
+@pytest.mark.parametrize(
+    ("configure", "code", "said"),
+    [
+        ("open('.tf_configure.bazelrc', 'w').write('build --config=nogcp')", 1, "Nothing was"),
+        ("raise SystemExit('no such CUDA')", 3, "The configure step failed"),
+    ],
+)
+def test_what_configure_does_can_stop_the_build(engine, tree, tmp_path, configure, code, said):
+    write(tree, {"configure.py": configure})
+    done = harness("build", tree, "--out", tmp_path / "dist", "--offline")
+    assert (done.code, said in done.out + done.err) == (code, True), done
+    assert not (tmp_path / "dist").exists()
+
+
+def test_a_tree_without_gs_and_a_dry_run_start_nothing(tree):
+    refused = harness("build", tree, "--", "--config=nogcp")
+    assert (refused.code, "Remove --config=nogcp" in refused.out) == (1, True), refused
+    planned = harness("build", tree, "--dry-run", "--cuda", "10.2", "--image", "own-base")
+    assert planned.code == 0, planned
+    assert "TF_CUDA_VERSION=10.2" in planned.out
+    assert "bazel build --config=cuda" in planned.out
+    assert not Workspace.of(tree).folder.exists()

@@ -1,0 +1,3 @@
+struct RetryingGcsFileSystem {
+  virtual ~RetryingGcsFileSystem() {}
+} client;

@@ -1,0 +1,153 @@
+import pytest
+
+from harness.builds.source.reading import read_tree
+from harness.config.platforms import Platform
+from harness.errors import UsageError
+from tests.unit.builds.trees import BUILD_CONFIG, OFF, RULES, miniature, write
+
+GCS = '["//tensorflow/core/platform/cloud:gcs_file_system"]'
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    return miniature(tmp_path)
+
+
+def gs(tree, *flags, platform=Platform.LINUX_X86_64):
+    return read_tree(tree, flags, platform).capabilities["gs"]
+
+
+def deciding(expression):
+    return f"def tf_additional_core_deps():\n    return {expression}\n"
+
+
+def setting(name, fields, rule="config_setting"):
+    return f'{rule}(name = "{name}", {fields})\n'
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_rc_files_are_read_by_bazels_rules(tree, name):
+    rule = RULES[name]
+    write(tree, rule.files)
+    if rule.gs is None:
+        with pytest.raises(UsageError, match=r"(\.bazelrc(\.user)?:1|the command line): "):
+            gs(tree, *rule.flags)
+    else:
+        assert gs(tree, *rule.flags).status == rule.gs
+
+
+def test_a_no_names_each_line_that_decides_it_and_a_fix_that_works(tree):
+    write(tree, {".tf_configure.bazelrc": "build --copt=-w\nbuild --config=nogcp\n"})
+    answer = gs(tree)
+    evidence = "\n".join(answer.evidence)
+    for place in (f"{BUILD_CONFIG}:8", "tensorflow/BUILD:3", "(.bazelrc:6)"):
+        assert place in evidence
+    assert answer.advice.startswith("Remove --config=nogcp from .tf_configure.bazelrc:2, or add")
+    assert gs(tree, answer.advice.split("or add ")[1].split()[0]).status == "yes"
+
+
+def test_an_old_tree_is_off_until_its_gcp_config_is_selected(tree):
+    select = f'select({{"//tensorflow:with_gcp_support": {GCS}, "//conditions:default": []}})'
+    build = setting("with_gcp_support", 'values = {"define": "with_gcp_support=true"}')
+    rc = "build:gcp --define with_gcp_support=true"
+    write(tree, {BUILD_CONFIG: deciding(select), "tensorflow/BUILD": build, ".bazelrc.user": rc})
+    assert gs(tree).status == "no"
+    assert "--define=with_gcp_support=true" in gs(tree).advice
+    assert gs(tree, "--config=gcp").status == "yes"
+
+
+def test_the_narrower_of_two_conditions_wins(tree):
+    select = f'select({{"//tensorflow:on": {GCS}, "//tensorflow:on_windows": []}})'
+    build = setting("on", 'define_values = {"gcp": "1"}')
+    build += setting("on_windows", 'define_values = {"gcp": "1"}, values = {"cpu": "x64_windows"}')
+    write(tree, {BUILD_CONFIG: deciding(select), "tensorflow/BUILD": build})
+    assert gs(tree, "--define=gcp=1").status == "yes"
+    assert gs(tree, "--define=gcp=1", platform=Platform.WINDOWS_X86_64).status == "no"
+    assert gs(tree).status == "unknown"
+
+
+@pytest.fixture(
+    params=[
+        ("tensorflow/tsl", "//tensorflow/tsl", "tensorflow/tsl"),
+        ("third_party/xla/third_party/tsl/tsl", "//tsl", "third_party/xla/third_party/tsl/tsl"),
+        ("third_party/xla/third_party/tsl/tsl", "@xla//xla/tsl", "third_party/xla/xla/tsl"),
+        ("third_party/xla/xla/tsl", "@local_xla//xla/tsl", "third_party/xla/xla/tsl"),
+    ]
+)
+def new_tree(tree, request):
+    folder, label, package = request.param
+    branches = "".join(f'clean_dep("{label}:{name}"): [], ' for name in ("ios", "s390x"))
+    build = setting(
+        "ios",
+        'constraint_values = if_google(["@platforms//os:ios"], []), '
+        'values = dict(if_oss({"apple_platform_type": "ios"}, {}))',
+    )
+    build += setting("s390x", 'match_any = [":z"]', "selects.config_setting_group")
+    build += setting("z", 'constraint_values = ["@platforms//cpu:s390x"]')
+    (tree / BUILD_CONFIG).unlink()
+    function = deciding(f'select({{{branches} "//conditions:default": {GCS}}})')
+    return write(
+        tree, {f"{folder}/platform/default/build_config.bzl": function, f"{package}/BUILD": build}
+    )
+
+
+def test_a_new_tree_ignores_nogcp_and_the_answer_says_so(new_tree):
+    answer = gs(new_tree, "--config=nogcp")
+    assert answer.status == "yes"
+    assert "has no effect" in answer.evidence[-1]
+
+
+def test_a_new_tree_follows_the_target_platform(new_tree):
+    assert gs(new_tree, "--apple_platform_type=ios").status == "no"
+    assert gs(new_tree, "--platforms=//some:board").status == "unknown"
+    assert gs(new_tree, "--cpu=s390x").status == "unknown"
+
+
+def test_no_define_is_offered_for_a_platform_that_is_left_out(tree):
+    for answer in (gs(tree, "--config=android"), gs(tree, platform=Platform.WINDOWS_X86_64)):
+        assert answer.status == "no"
+        assert answer.advice.startswith("No define")
+
+
+def test_a_linked_client_is_not_yes_where_gfile_may_not_see_it(tree):
+    write(tree, {BUILD_CONFIG: deciding(GCS)})
+    windows = {"platform": Platform.WINDOWS_X86_64}
+    assert gs(tree, "--config=monolithic").status == "unknown"
+    assert gs(tree, **windows).status == "unknown"
+    assert gs(tree, "--repo_env=USE_PYWRAP_RULES=True", **windows).status == "yes"
+    write(tree, {"tensorflow/python/lib/io/file_io.i": ""})
+    assert gs(tree, "--config=monolithic").status == "yes"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {BUILD_CONFIG: ""},
+        {BUILD_CONFIG: "def broken(:"},
+        {BUILD_CONFIG: deciding("[]")},
+        {BUILD_CONFIG: deciding(f"if_cloud({GCS})")},
+        {BUILD_CONFIG: deciding(f'select({{"@other//:x": [], "//conditions:default": {GCS}}})')},
+        {"tensorflow/BUILD": ""},
+        {"tensorflow/tsl/platform/default/build_config.bzl": deciding("more()")},
+        {".bazelrc.user": "try-import-if-bazel-version >=9.0.0 %workspace%/other"},
+    ],
+)
+def test_what_cannot_be_evaluated_is_unknown(tree, files):
+    assert gs(write(tree, files)).status == "unknown"
+
+
+def test_a_configure_file_that_nothing_imports_is_not_read(tree):
+    write(tree, {".bazelrc": "", ".tf_configure.bazelrc": f"build {OFF}"})
+    answer = read_tree(tree, (), Platform.LINUX_X86_64)
+    assert answer.capabilities["gs"].status == "yes"
+    assert "No rc file imports" in answer.notes[0]
+
+
+def test_cuda_is_read_from_what_configure_wrote(tree):
+    lines = ['TF_CUDA_VERSION="10.2"', "TF_CUDNN_VERSION=7", "TF_CUDA_COMPUTE_CAPABILITIES=6.1,7.5"]
+    write(tree, {".tf_configure.bazelrc": "".join(f"build --action_env {x}\n" for x in lines)})
+    assert read_tree(tree, (), Platform.LINUX_X86_64).build.cuda_build is False
+    build = read_tree(tree, ["--config=cuda"], Platform.LINUX_X86_64).build
+    assert (build.cuda, build.cudnn, build.compute_capabilities) == ("10.2", "7", ("6.1", "7.5"))
