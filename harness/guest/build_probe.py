@@ -145,6 +145,8 @@ def read_own(path: str) -> str:
 
 def examine(bucket: Optional[str]) -> None:
     step("identity", identify)
+    plugins = list(filter(is_installed, _PLUGINS))
+    step("plugins", lambda: {name: version_of(name) for name in plugins})
     for scheme in _SCHEMES:
         step("gfile " + scheme, stat_by_gfile, scheme)
         step("operations " + scheme, read_by_operation, scheme)
@@ -152,8 +154,7 @@ def examine(bucket: Optional[str]) -> None:
         step("gfile round trip", round_trip_by_gfile, bucket)
         step("operations round trip", round_trip_by_operations, bucket)
     # Last, because a plugin adds schemes, and one built for another release can crash.
-    for name in filter(is_installed, _PLUGINS):
-        step("version " + name, version_of, name)
+    for name in plugins:
         if step("plugin " + name, load_plugin, name):
             step("gfile gs with " + name, stat_by_gfile, "gs")
 

@@ -119,7 +119,8 @@ def test_an_environment_gives_the_same_answer_read_and_run(local):
     assert (ran.code, gs(ran)["method"], ran.json["emulation"]) == (0, "run", ["gcs-emulator"])
     assert (ran.json["build"]["version"], ran.json["build"]["cuda_build"]) == ("2.16.1", False)
     (plugin,) = ran.json["plugins"]
-    assert (plugin["name"], plugin["loads"]) == ("tensorflow-io-gcs-filesystem", True)
+    assert (plugin["name"], plugin["loads"]) == ("tensorflow-io-gcs-filesystem", False)
+    assert "gs already registered" in plugin["detail"]
 
 
 @x86_only

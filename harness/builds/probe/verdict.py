@@ -68,16 +68,20 @@ def identity(transcript: Transcript) -> Identity:
 
 
 def plugins(transcript: Transcript) -> tuple[Plugin, ...]:
-    steps = [name for name in transcript.steps if name.startswith("plugin ")]
-    return tuple(
-        Plugin(
-            name=step.removeprefix("plugin ").replace("_", "-"),
-            version=transcript.value(step.replace("plugin", "version", 1)),
-            loads=transcript.succeeded(step),
-            detail=None if transcript.succeeded(step) else transcript.failure(step),
-        )
-        for step in steps
-    )
+    installed: dict[str, str | None] = transcript.value("plugins") or {}
+    return tuple(_plugin(transcript, name, version) for name, version in installed.items())
+
+
+def _plugin(transcript: Transcript, module: str, version: str | None) -> Plugin:
+    name, step = module.replace("_", "-"), f"plugin {module}"
+    if step not in transcript.steps:
+        return Plugin(name=name, version=version)
+    if transcript.succeeded(step):
+        return Plugin(name=name, version=version, loads=True)
+    detail = transcript.failure(step)
+    if transcript.steps[step].error == "AlreadyExistsError":
+        detail += " (the built-in client has the scheme, so the plugin is not needed)"
+    return Plugin(name=name, version=version, loads=False, detail=detail)
 
 
 def _seen(transcript: Transcript, name: str) -> _Seen:
