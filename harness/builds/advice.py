@@ -4,6 +4,7 @@ from harness.builds.answer import SWITCH
 
 UNSET_SWITCH = f"Unset {SWITCH}."
 RUN_IT = "Run check-build, without --static, on a machine that can run this build."
+BINARY_UPLOADS = "Write binary files, such as checkpoints, to a local disk and upload them apart."
 AFTER_BUILDING = "Build it, then run check-build on the wheel."
 
 _OTHER_BUILD = "use a published Linux or macOS wheel, or a Windows one from 2.20"

@@ -98,9 +98,13 @@ def expect(holds: bool, otherwise: str) -> None:
         raise AssertionError(otherwise)
 
 
-def round_trip_by_gfile(bucket: str) -> None:
+def random_bytes(lowest: int) -> bytes:
+    return bytes(max(byte, lowest) for byte in os.urandom(70000))
+
+
+def round_trip_by_gfile(bucket: str, content: bytes) -> None:
     file_io = module(".python.lib.io.file_io")
-    path, content = bucket + "/gfile/probe.bin", os.urandom(70000)
+    path = bucket + "/gfile/probe.bin"
     with file_io.FileIO(path, "wb") as file:
         file.write(content)
     with file_io.FileIO(path, "rb") as file:
@@ -110,8 +114,7 @@ def round_trip_by_gfile(bucket: str) -> None:
     expect(not file_io.file_exists(path), "the file exists after it is removed")
 
 
-def round_trip_by_operations(bucket: str) -> None:
-    path, content = bucket + "/operations.bin", os.urandom(70000)
+def round_trip_by_operations(path: str, content: bytes) -> None:
     run_operation("write_file", path, content)
     expect(run_operation("read_file", path) == content, "other bytes came back")
 
@@ -151,8 +154,11 @@ def examine(bucket: Optional[str]) -> None:
         step("gfile " + scheme, stat_by_gfile, scheme)
         step("operations " + scheme, read_by_operation, scheme)
     if bucket:
-        step("gfile round trip", round_trip_by_gfile, bucket)
-        step("operations round trip", round_trip_by_operations, bucket)
+        # Windows clients stop an upload at the byte 0x1A, so control bytes are tried apart.
+        plain = random_bytes(lowest=32)
+        step("gfile round trip", round_trip_by_gfile, bucket, plain)
+        if step("operations round trip", round_trip_by_operations, bucket + "/plain", plain):
+            step("every byte", round_trip_by_operations, bucket + "/every", random_bytes(lowest=0))
     # Last, because a plugin adds schemes, and one built for another release can crash.
     for name in plugins:
         if step("plugin " + name, load_plugin, name):
@@ -163,6 +169,7 @@ def main() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    os.environ["GCS_RETRY_CONFIG_MAX_RETRIES"] = "1"
     step("switch", os.environ.get, "TF_USE_MODULAR_FILESYSTEM")
     step("installed", is_installed, "tensorflow")
     if step("import", load, timed=False):

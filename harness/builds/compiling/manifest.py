@@ -33,8 +33,7 @@ def describe(wheel: Path, plan: Plan, image: str, results: Path, modified: bool)
     with wheel.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     tools = {
-        file.stem: text_of(file).partition("\n")[0]
-        for file in sorted(results.glob("*.version"))
+        file.stem: text_of(file).partition("\n")[0] for file in sorted(results.glob("*.version"))
     }
     return Manifest(
         built=datetime.datetime.now(datetime.UTC).replace(microsecond=0),

@@ -31,17 +31,25 @@ def judge(transcript: Transcript, scheme: str) -> Capability:
     if scheme == "gs" and registered:
         proven, trips = _round_trips(transcript, registered)
         evidence += trips
+    caveat = None
+    if (
+        scheme == "gs"
+        and "every byte" in transcript.steps
+        and not transcript.succeeded("every byte")
+    ):
+        evidence.append(f"an upload with control bytes failed: {transcript.failure('every byte')}")
+        caveat = advice.BINARY_UPLOADS
     if _Seen.UNCLEAR in seen.values():
         return _run(Status.UNKNOWN, "Mend the error in the evidence, and check again.", evidence)
     if not registered:
         return _run(Status.NO, _fix_for_missing(transcript, scheme), evidence)
     if len(registered) == 1:
         fix = advice.for_partial(scheme, gfile_works=registered == ["gfile"])
-        return _run(Status.PARTIAL, fix, evidence)
+        return _run(Status.PARTIAL, f"{fix} {caveat or ''}".strip(), evidence)
     if not proven:
         fix = "The client is there but did not work with the emulator. Try it with --bucket."
         return _run(Status.UNKNOWN, fix, evidence)
-    return _run(Status.YES, None, evidence)
+    return _run(Status.YES, caveat, evidence)
 
 
 def judge_bucket(transcript: Transcript, bucket: str) -> Capability:

@@ -48,6 +48,12 @@ def test_a_round_trip_that_cannot_be_offered_is_owned_up_to():
     assert answer.evidence[-1] == "no round trip was tried: no emulator here"
 
 
+def test_a_failed_upload_of_control_bytes_is_not_kept_quiet():
+    answer = judge(transcript([THERE, THERE, DONE, DONE, ODD], (*STEPS, "every byte")), "gs")
+    assert answer.evidence[-1].startswith("an upload with control bytes failed")
+    assert answer.advice.startswith("Write binary files")
+
+
 def test_a_plugin_that_brings_the_scheme_is_the_fix():
     names = (*STEPS[:2], "gfile gs with tensorflow_io")
     assert judge(transcript([ABSENT, ABSENT, THERE], names), "gs").advice.startswith(
