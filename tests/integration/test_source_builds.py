@@ -19,7 +19,7 @@ from tests.unit.builds.trees import MINIATURE, RULES, miniature, write
 @pytest.fixture(scope="module")
 def bazel(tmp_path_factory):
     """One server for all the rules, since starting it is what takes time."""
-    toolchain = ensure_toolchain(plan_build(MINIATURE, Wishes()), host_platform())
+    toolchain = ensure_toolchain(plan_build(MINIATURE, Wishes()), host_platform()).tools
     tree = miniature(tmp_path_factory.mktemp("tree"))
     root = tmp_path_factory.mktemp("bazel")
     variables = {

@@ -17,6 +17,7 @@ from harness.backends.docker import ContainerGuest
 from harness.backends.engine import asking_engine
 from harness.backends.protocol import GUEST
 from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.toolchain import Toolchain
 from harness.builds.probe.session import GUEST_FOLDER
 from harness.errors import Fault
 from harness.files import remove_tree
@@ -62,7 +63,7 @@ class Workspace:
 class Builder:
     client: DockerClient
     image: str
-    toolchain: Path
+    toolchain: Toolchain
     workspace: Workspace
     plan: Plan
     network: bool
@@ -85,7 +86,7 @@ class Builder:
 
     def _start(self, step: str, arguments: Sequence[str]) -> ContainerGuest:
         """Under the guest's entry, which ends the compile if the harness is killed."""
-        entry = [f"{self.toolchain}/bin/python", "-B", "-S", "-m", GUEST, "entry", "--"]
+        entry = [f"{self.toolchain.python}/bin/python", "-B", "-S", "-m", GUEST, "entry", "--"]
         with asking_engine("create a container"):
             container = self.client.containers.create(
                 self.image,
@@ -104,19 +105,20 @@ class Builder:
         return ContainerGuest(container)
 
     def _variables(self) -> dict[str, str]:
-        tools = self.toolchain / "bin"
+        tools = self.toolchain.tools
         clang = ("CC", "CLANG_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH")
         return {
             "HOME": "/work/home",
             "USER": "builder",  # Bazel needs a name, and the image does not know this user.
-            "TOOLCHAIN": str(self.toolchain),
-            "PYTHON_BIN_PATH": str(tools / "python"),
-            **{name: str(tools / "clang") for name in clang if self.plan.clang},
+            "TOOLCHAIN": str(tools),
+            "PYTHON_BIN_PATH": str(self.toolchain.python / "bin/python"),
+            **{name: str(tools / "bin/clang") for name in clang if self.plan.clang},
         }
 
     def _mounts(self) -> list[Mount]:
-        # The toolchain keeps its path, which conda writes into its programs.
-        read_only = {"/tree": self.plan.tree, str(self.toolchain): self.toolchain}
+        # The toolchain keeps its paths, which conda writes into its programs.
+        read_only = {str(path): path for path in (self.toolchain.python, self.toolchain.tools)}
+        read_only["/tree"] = self.plan.tree
         if Path(self.plan.bazel).is_absolute():
             read_only["/own/bazel"] = Path(self.plan.bazel)
         return [

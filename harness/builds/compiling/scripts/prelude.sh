@@ -1,5 +1,5 @@
 # What both steps begin with.
 set -euo pipefail
 exec 2>&1
-export PATH="/work/home/bin:$TOOLCHAIN/bin:$PATH"
+export PATH="/work/home/bin:${PYTHON_BIN_PATH%/*}:$TOOLCHAIN/bin:$PATH"
 cd /work/source
