@@ -129,4 +129,6 @@ class Builder:
 
 def _user() -> str | None:
     """The user's own, so that they can read and remove what the build writes."""
-    return f"{os.getuid()}:{os.getgid()}" if sys.platform == "linux" else None
+    if sys.platform == "linux":
+        return f"{os.getuid()}:{os.getgid()}"
+    return None

@@ -18,7 +18,8 @@ from harness.environments.index import Index
 from harness.environments.locks import Locks
 from harness.environments.scratch import Scratch
 from harness.errors import Unavailable
-from harness.running.batch import Job, run_batch
+from harness.running.batch import run_batch
+from harness.running.jobs import Job
 from harness.services.table import SERVICES
 
 
