@@ -6,13 +6,12 @@ follows is TensorFlow's own.
 """
 
 import ctypes
-import glob
 import mmap
 import os
 import socket
 import sys
 import time
-from typing import Any, Tuple
+from typing import Any, Dict
 
 import tensorflow as tf
 
@@ -32,14 +31,12 @@ class SymbolInfo(ctypes.Structure):
     )
 
 
-def find_lookup() -> Tuple[int, int]:
-    """The address of its slot, whose place varies between releases, and of the function."""
-    packages = os.path.dirname(os.path.dirname(tf.__file__))
-    pattern = os.path.join(packages, "tensorflow*", "libtensorflow_framework.so*")
+def find_lookups() -> Dict[int, int]:
+    """Each slot's address and its function. From 2.4 to 2.10 several libraries have the table."""
     with open("/proc/self/maps") as maps:
-        loaded = maps.read()
-    paths = [path for path in glob.glob(pattern) if os.path.realpath(path) + "\n" in loaded]
-    for library in map(ctypes.CDLL, paths):
+        paths = {line[line.index("/") :].strip() for line in maps if "/tensorflow" in line}
+    slots = {}
+    for library in (ctypes.CDLL(path) for path in paths if ".so" in os.path.basename(path)):
         for table in (name for name in _TABLES if hasattr(library, name)):
             start = ctypes.addressof(ctypes.c_void_p.in_dll(library, table))
             for slot in range(start, start + _MOST_SLOTS * _POINTER, _POINTER):
@@ -47,12 +44,11 @@ def find_lookup() -> Tuple[int, int]:
                 symbol = SymbolInfo()
                 ctypes.CDLL("libdl.so.2").dladdr(function, ctypes.byref(symbol))
                 if function.value and b"FileSystemRegistryImpl6LookupERK" in (symbol.name or b""):
-                    return slot, function.value
-    sys.exit("this build does not export its registry of file systems")
+                    slots[slot] = function.value
+    return slots
 
 
-def drop_local_files() -> Any:
-    slot, address = find_lookup()
+def drop_local_files(slot: int, address: int) -> Any:
     original = Lookup(address)
 
     def lookup(registry: int, scheme: int) -> Any:
@@ -68,14 +64,25 @@ def drop_local_files() -> Any:
     return replacement
 
 
+def reads_local_files(target: str) -> bool:
+    with tf.Graph().as_default(), tf.compat.v1.Session(target) as session:
+        try:
+            session.run(tf.io.read_file(__file__))
+        except tf.errors.UnimplementedError:
+            return False
+    return True
+
+
 def main() -> None:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     server = tf.distribute.Server({"tpu_worker": [address]}, job_name="tpu_worker", task_index=0)
-    replacement = drop_local_files()
+    replacements = [drop_local_files(*lookup) for lookup in find_lookups().items()]
+    if reads_local_files(server.target):
+        sys.exit("the worker of this build cannot be left without local files")
     print(f"\nready: TF_HARNESS_TPU_WORKER=grpc://{address}", flush=True)
-    while server and replacement:  # Both must stay alive.
+    while server and replacements:  # Both must stay alive.
         time.sleep(60)
 
 

@@ -41,20 +41,24 @@ def test_tensorflow_2_0_exits_after_an_uncaught_exception(local):
 
 @pytest.mark.parametrize(
     ("release", "backend"),
-    [pytest.param("1.15.0", "docker", marks=x86_only), ("2.16.1", "local")],
+    [
+        pytest.param("1.15.0", "docker", marks=x86_only),
+        pytest.param("2.6.0", "local", marks=x86_only),
+        ("2.16.1", "local"),
+    ],
     indirect=["backend"],
 )
 def test_a_worker_without_local_files_restores_only_from_a_bucket(backend, release):
     cases = [
         "tpu-local-checkpoint/local-path",
         "tpu-local-checkpoint/bucket-path",
-        "gs-scheme/every-byte",
+        "gs-scheme/read-file",
     ]
     done = harness_json("run", *cases, "--tf", release, "--backend", backend)
     assert outcomes(done) == {
         "local-path": ("fail", "local-scheme"),
         "bucket-path": ("pass", None),
-        "every-byte": ("pass", None),
+        "read-file": ("pass", None),
     }
     assert done.cells["bucket-path"]["emulation"] == "tpu-worker+gcs-emulator"
 
