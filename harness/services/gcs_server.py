@@ -2,9 +2,11 @@
 
 import contextlib
 import io
+import json
 import logging
 import socket
 import threading
+import urllib.parse
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -97,6 +99,8 @@ class _Handler(RequestHandler):  # type: ignore[misc]
             body = b"".join(self._chunks())
         else:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not body and "uploadType=media" in self.path:
+            body = self._as_multipart()
         for name in ("Transfer-Encoding", "Content-Length"):
             del self.headers[name]
         self.headers["Content-Length"] = str(len(body))
@@ -122,6 +126,16 @@ class _Handler(RequestHandler):  # type: ignore[misc]
         if name.lower() == "location":
             value = value.replace("http://", "https://", 1)
         super().send_header(name, value)
+
+    def _as_multipart(self) -> bytes:
+        """A folder's marker is an empty object, which the emulator takes only in this form."""
+        self.path: str = self.path.replace("uploadType=media", "uploadType=multipart")
+        name = urllib.parse.parse_qs(urllib.parse.urlsplit(self.path).query)["name"][0]
+        del self.headers["Content-Type"]
+        self.headers["Content-Type"] = "multipart/related; boundary=part"
+        return (
+            f"--part\r\n\r\n{json.dumps({'name': name})}\r\n--part\r\n\r\n\r\n--part--\r\n".encode()
+        )
 
     def _chunks(self) -> Iterator[bytes]:
         while size := int(self.rfile.readline().partition(b";")[0].strip() or b"0", 16):
