@@ -58,11 +58,11 @@ def remove_environments() -> int:
     return kept
 
 
-def remove_downloads(*, and_locks: bool) -> bool:
+def remove_downloads(*, everything: bool) -> bool:
     """Remove what environments are built from, unless a live run may be building one."""
     if scratch.live_owners():
         return False
-    for name in ["downloads", "pythons", "wine", "index"] + ["locks"] * and_locks:
+    for name in ["downloads", "pythons", "wine", "index"] + ["locks", "builds"] * everything:
         remove_tree(places.cache() / name)
     return True
 

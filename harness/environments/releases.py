@@ -33,7 +33,7 @@ def pin(recipe: Recipe, index: Index) -> list[Recipe]:
     pinned = []
     for release in _exact_releases(recipe, index):
         exact = dataclasses.replace(recipe, release=release)
-        is_usual = exact.python == f"3.{_usual_python(exact.version)}"
+        is_usual = exact.python == f"3.{usual_python(exact.version)}"
         python = None if is_usual else exact.python
         pinned.append(dataclasses.replace(exact, python=python, cuda=pin_cuda(exact)))
     return pinned
@@ -56,7 +56,7 @@ def published_versions(recipe: Recipe, index: Index, *, nightly: bool) -> list[V
 def find_build(recipe: Recipe, index: Index) -> Build:
     wheels = _wheels(recipe, index)
     offered = {minor for wheel in wheels for minor in tags.pythons(wheel.tags)}
-    usual = _usual_python(recipe.version)
+    usual = usual_python(recipe.version)
     closest = min(offered, key=lambda minor: (abs(minor - usual), minor), default=usual)
     python = recipe.python or f"3.{closest}"
     suitable = [
@@ -137,7 +137,7 @@ def _distributions(recipe: Recipe, *, nightly: bool) -> list[str]:
     return [f"{base}-cpu", base]
 
 
-def _usual_python(version: Version) -> int:
+def usual_python(version: Version) -> int:
     return _USUAL_PYTHON[max(first for first in _USUAL_PYTHON if first <= version.release)]
 
 

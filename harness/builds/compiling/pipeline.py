@@ -15,6 +15,7 @@ from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.builds.source import revision
 from harness.builds.source.reading import read_tree
 from harness.environments import folders
+from harness.environments.scratch import open_scratch
 from harness.errors import Fault
 from harness.files import write_text
 
@@ -33,9 +34,9 @@ def build_wheel(plan: Plan, out: Path, watcher: Watcher, *, network: bool) -> tu
     engine = _engine(watcher.notify)
     image = engine.images.get("build", plan.image)
     watcher.notify("Preparing the toolchain.")
-    toolchain = ensure_toolchain(plan, engine.platform)
     workspace = Workspace.of(plan.tree)
-    with folders.guarded(workspace.folder):
+    with open_scratch(), folders.guarded(workspace.folder):  # The first keeps `clean` away.
+        toolchain = ensure_toolchain(plan, engine.platform)
         workspace.prepare()
         modified = revision.is_modified(plan.tree)
         builder = Builder(engine.client, image, toolchain, workspace, plan, network, watcher.show)

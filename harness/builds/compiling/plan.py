@@ -15,7 +15,7 @@ from harness.builds.source.options import Options, UndefinedConfig, effective_op
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
-from harness.environments.releases import _usual_python
+from harness.environments.releases import usual_python
 from harness.errors import UsageError
 from harness.results.records import Record
 
@@ -128,7 +128,7 @@ def _python(tree: Path, version: str | None) -> str:
         return named
     if not (release := _release(version)):
         raise UsageError(f"{tree} does not state its version. Choose a Python with --python.")
-    usual = _usual_python(release)
+    usual = usual_python(release)
     locks = (file.stem.rpartition("_")[2] for file in tree.glob("requirements_lock_3_*.txt"))
     offered = sorted(int(minor) for minor in locks if minor.isdecimal())
     return f"3.{min(offered, key=lambda minor: abs(minor - usual), default=usual)}"

@@ -9,7 +9,7 @@ from harness.errors import Fault
 
 def command(
     everything: Annotated[
-        bool, switch("--all", "Also remove the cached locks and the harness's images.")
+        bool, switch("--all", "Also remove cached locks, images and Bazel's caches.")
     ] = False,
 ) -> None:
     """Free the cache's disk space. Stored results, and what a live run uses, are kept."""
@@ -20,7 +20,7 @@ def command(
     before = cache.size()
     scratch.sweep()
     in_use = cache.remove_environments()
-    is_idle = cache.remove_downloads(and_locks=everything)
+    is_idle = cache.remove_downloads(everything=everything)
     with contextlib.suppress(Fault):  # No engine, so nothing of ours in one.
         docker = Docker(print)
         docker.sweep()

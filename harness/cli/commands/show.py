@@ -63,6 +63,10 @@ def command(
             if lock:
                 print(store.lock_text(record.lock or "") or f"{result.environment} was not locked.")
             else:
-                print_cell(out, store.find_run(run_id), result.model_copy(update={"logs": store.logs(number)}), record
+                print_cell(
+                    out,
+                    store.find_run(run_id),
+                    result.model_copy(update={"logs": store.logs(number)}),
+                    record,
                 )
                 out.print()

@@ -54,6 +54,6 @@ def test_cleaning_spares_what_a_live_run_uses_and_removes_what_a_dead_one_left(f
         live.claim(folder)
         assert not dead.exists()
         assert cache.remove_environments() == 1
-        assert not cache.remove_downloads(and_locks=True)
+        assert not cache.remove_downloads(everything=True)
     assert cache.remove_environments() == 0
     assert not folder.exists()
