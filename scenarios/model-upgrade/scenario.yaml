@@ -1,0 +1,121 @@
+title: A model that one release saved does not load on another
+report: https://github.com/keras-team/keras/issues/19089
+cause: >-
+  Keras 3, which is tf.keras from 2.16, names a checkpoint's variables differently from Keras 2, so
+  a restore across the two silently matches nothing. It does not load a SavedModel as a Keras model.
+  HDF5 and .keras files hold the saving release's configuration, and a .keras file its module paths
+  too, which another release may not know. In 2.12 a file named .keras is HDF5 inside. Each row is
+  named for the release that saved, and each column is the release that loaded.
+advice: Keep a SavedModel, and call its serving signature, which loads on every release.
+
+symptoms:
+  other-predictions:
+    exception: the loaded model predicts other values
+  format-not-supported:
+    exception: File format not supported
+  not-a-keras-model:
+    exception: _UserObject' object is not callable
+  moved-module:
+    exception: Could not deserialize class 'Functional' because its parent module
+  variables-missing:
+    exception: expected \d+ variables, but received 0 variables during loading
+  not-a-zip:
+    exception: Please ensure the file is an accessible `.keras` zip file
+  newer-config:
+    exception: Unrecognized keyword arguments|unexpected keyword argument 'input_axes'|get_tensor\(\) takes 3 positional arguments
+
+cases:
+  save:
+    role: control
+    summary: Save one model as a checkpoint, a SavedModel, HDF5 and .keras
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
+  checkpoint:
+    role: reproduction
+    trigger: other
+    summary: Restore the checkpoint into a new model
+    script: load.py
+    args: checkpoint
+    inputs: save
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
+      - {since: 2.16, outcome: fail, symptom: other-predictions}
+      - {saved_since: 2.16, since: 2.12, outcome: fail, symptom: other-predictions}
+      - {saved_since: 2.16, since: 2.16, outcome: pass}
+  saved-model:
+    role: reproduction
+    trigger: other
+    summary: Load the SavedModel with load_model
+    script: load.py
+    args: saved-model
+    inputs: save
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
+      - {since: 2.16, outcome: fail, symptom: format-not-supported}
+      - {saved_since: 2.16, since: 2.12, outcome: fail, symptom: not-a-keras-model}
+      - {saved_since: 2.16, since: 2.16, outcome: fail, symptom: format-not-supported}
+  hdf5:
+    role: reproduction
+    trigger: other
+    summary: Load the HDF5 file with load_model
+    script: load.py
+    args: hdf5
+    inputs: save
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
+      - {saved_since: 2.16, since: 2.12, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.16, since: 2.16, outcome: pass}
+      - {saved_since: 2.20, since: 2.12, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.20, since: 2.17, outcome: pass}
+      - {saved_since: 2.21, since: 2.12, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.21, since: 2.21, outcome: pass}
+      - {saved_since: 2.22, since: 2.12, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.22, since: 2.22, outcome: pass}
+  keras:
+    role: reproduction
+    trigger: other
+    summary: Load the .keras file with load_model
+    script: load.py
+    args: keras
+    inputs: save
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
+      - {since: 2.16, outcome: fail, symptom: not-a-zip}
+      - {saved_since: 2.13, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.13, since: 2.13, outcome: pass}
+      - {saved_since: 2.13, since: 2.14, outcome: fail, symptom: variables-missing}
+      - {saved_since: 2.13, since: 2.16, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.14, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.14, since: 2.13, outcome: fail, symptom: variables-missing}
+      - {saved_since: 2.14, since: 2.14, outcome: pass}
+      - {saved_since: 2.14, since: 2.15, outcome: fail, symptom: variables-missing}
+      - {saved_since: 2.14, since: 2.16, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.15, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.15, since: 2.13, outcome: fail, symptom: variables-missing}
+      - {saved_since: 2.15, since: 2.15, outcome: pass}
+      - {saved_since: 2.15, since: 2.16, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.16, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.16, since: 2.16, outcome: pass}
+      - {saved_since: 2.20, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.20, since: 2.16, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.20, since: 2.17, outcome: pass}
+      - {saved_since: 2.21, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.21, since: 2.16, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.21, since: 2.21, outcome: pass}
+      - {saved_since: 2.22, since: 2.12, outcome: fail, symptom: moved-module}
+      - {saved_since: 2.22, since: 2.16, outcome: fail, symptom: newer-config}
+      - {saved_since: 2.22, since: 2.22, outcome: pass}
+  saved-model-signature:
+    role: workaround
+    summary: Load the SavedModel with tf.saved_model.load, and call its signature
+    script: load.py
+    args: saved-model-signature
+    inputs: save
+    expect:
+      - {outcome: skip, reason: the .keras format is new in 2.12}
+      - {since: 2.12, outcome: pass}
