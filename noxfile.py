@@ -72,6 +72,14 @@ def lint(session: nox.Session) -> None:
         develop(session, "mypy", "--platform", platform, f"--cache-dir=.mypy_cache/{platform}")
 
 
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Run the named benchmarks of benchmarks/, or all of them."""
+    scripts = [path.stem for path in sorted(ROOT.glob("benchmarks/*.py")) if path.stem != "timing"]
+    for name in session.posargs or scripts:
+        session.run(python_with(session), f"benchmarks/{name}.py")
+
+
 def add_command(name: str) -> None:
     def forward(session: nox.Session) -> None:
         harness(session, name)
