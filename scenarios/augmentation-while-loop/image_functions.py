@@ -1,0 +1,12 @@
+"""These functions take a whole batch."""
+
+import tensorflow as tf
+
+
+@tf.function
+def augment(batch):
+    turns = tf.random.uniform([], maxval=4, dtype=tf.int32)
+    return tf.image.rot90(tf.image.random_flip_left_right(batch), turns)
+
+
+assert augment(tf.zeros([4, 6, 6, 1])).shape == (4, 6, 6, 1)

@@ -1,0 +1,8 @@
+"""The second sequence has no step at all."""
+
+import tensorflow as tf
+
+mask = tf.sequence_mask([2, 0], maxlen=3)
+
+output = tf.keras.layers.LSTM(2)(tf.ones([2, 3, 1]), mask=mask)
+assert not output.numpy()[1].any()
