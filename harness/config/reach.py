@@ -1,0 +1,110 @@
+"""Read from a scenario's expectations where its failure occurs and where a workaround holds."""
+
+import functools
+import itertools
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from harness import places
+from harness.config.catalogue import Scenario
+from harness.config.matrix import load_matrix
+from harness.config.platforms import Device, Platform
+from harness.config.releases import Exact
+from harness.config.scenario import Case, Expectation
+from harness.outcomes import Outcome, Role
+
+
+@dataclass(frozen=True)
+class Setting:
+    platform: Platform = Platform.LINUX_X86_64
+    device: Device = Device.CPU
+
+    def __str__(self) -> str:
+        return f"{self.platform}{' with a GPU' * (self.device is Device.GPU)}"
+
+    def expected(self, case: Case, release: Version) -> Expectation | None:
+        return case.expectation(release, self.platform, self.device)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That something is so or not so, on one release."""
+
+    holds: bool
+    unverified: bool = False
+
+
+@functools.cache
+def measured_releases() -> tuple[Version, ...]:
+    """Those that the shipped expectations were measured on, oldest first."""
+    entries = load_matrix(places.shipped("matrix.yaml")).entries("all-releases")
+    releases = [release for entry in entries for release in entry.tensorflow]
+    return tuple(sorted({release.version for release in releases if isinstance(release, Exact)}))
+
+
+def measured_for(release: Version) -> Version | None:
+    """The release that was measured for the same minor."""
+    same = (each for each in measured_releases() if each.release[:2] == release.release[:2])
+    return next(same, None)
+
+
+def cases_in_role(scenario: Scenario, role: Role) -> dict[str, Case]:
+    return {name: case for name, case in scenario.cases.items() if case.role is role}
+
+
+def settings(scenario: Scenario) -> list[Setting]:
+    """The usual one, and each that a reproduction's expectations name."""
+    named = (
+        Setting(platform, device)
+        for case in cases_in_role(scenario, Role.REPRODUCTION).values()
+        for expected in case.expect
+        for platform in expected.platform or [Setting.platform]
+        for device in expected.device or [Setting.device]
+    )
+    return list(dict.fromkeys([Setting(), *named]))
+
+
+def occurs(scenario: Scenario, setting: Setting, release: Version) -> Claim | None:
+    """A reproduction that is skipped, or fails differently, says nothing either way."""
+    cases = cases_in_role(scenario, Role.REPRODUCTION).values()
+    expected = [each for case in cases if (each := setting.expected(case, release))]
+    showing = [each for each in expected if each.symptom]
+    deciding = showing or [each for each in expected if each.outcome is Outcome.PASS]
+    if not deciding:
+        return None
+    return Claim(bool(showing), all(each.unverified for each in deciding))
+
+
+def works(case: Case, where: Iterable[Setting], release: Version) -> Claim | None:
+    """Whether a workaround passes in each of the settings in which it is run."""
+    expected = [setting.expected(case, release) for setting in where]
+    run = [each for each in expected if each and each.outcome.is_verdict]
+    if not run:
+        return None
+    passes = all(each.outcome is Outcome.PASS for each in run)
+    return Claim(passes, any(each.unverified for each in run))
+
+
+def affected(scenario: Scenario) -> dict[Setting, dict[Version, Claim]]:
+    """Only the settings and the releases in which the failure occurs."""
+    found = {
+        setting: {
+            release: claim
+            for release in measured_releases()
+            if (claim := occurs(scenario, setting, release)) and claim.holds
+        }
+        for setting in settings(scenario)
+    }
+    return {setting: claims for setting, claims in found.items() if claims}
+
+
+def spans(releases: Collection[Version]) -> list[str]:
+    """Neighbouring minors as one range, written as `--tf` takes it."""
+    found = []
+    for is_in, group in itertools.groupby(measured_releases(), releases.__contains__):
+        minors = [f"{release.major}.{release.minor}" for release in group]
+        if is_in:
+            found.append("..".join(dict.fromkeys((minors[0], minors[-1]))))
+    return found
