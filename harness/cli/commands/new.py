@@ -1,0 +1,84 @@
+"""`tf-harness new`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import AxisFlags, RunFlags, option
+from harness.errors import Exit, UsageError
+from harness.logs import printable
+
+if TYPE_CHECKING:
+    from harness.config.drafts import Draft
+    from harness.config.matrix import Entry
+    from harness.config.options import Options
+
+
+@flags.with_groups
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new folder's name.")],
+    script: Annotated[
+        Path | None, option("--from", "SCRIPT", "Copy this script in as the reproduction.")
+    ] = None,
+    title: Annotated[str | None, option("--title", "TEXT", "The failure, in one line.")] = None,
+    report: Annotated[str | None, option("--report", "URL", "The report's address.")] = None,
+    tf: Annotated[
+        flags.Values, option("--tf", "SPEC[,SPEC...]", "Measure expectations on these releases.")
+    ] = None,
+    profile: Annotated[
+        str | None, option("--profile", "NAME", "Or on a profile, such as all-releases.")
+    ] = None,
+    *,
+    how: RunFlags,
+) -> None:
+    """Start a scenario in ./scenarios or --scenarios, and measure its expectations."""
+    from harness.cli import reading
+    from harness.config import drafts
+    from harness.config.matrix import select_entries
+    from harness.config.scenario import Symptom, parse_name, parse_pattern
+
+    folder = (how.scenarios or Path("scenarios")) / reading.parsed("NAME", parse_name, name)
+    match = None if how.match is None else reading.parsed("--match", parse_pattern, how.match)
+    options = reading.read_options(how)
+    if (tf or profile) and not script:
+        raise UsageError("There is nothing to measure yet. Name a script with --from.")
+    if options.env or options.network:
+        raise UsageError("A scenario has no network, and declares its variables under `env`.")
+    axes = reading.read_axes(AxisFlags(), tf)
+    entries = select_entries(None, profile, axes) if tf or profile else []
+    text = drafts.script_text(script)
+    draft = drafts.Draft(folder, title, report, options.timeout)
+    draft.check_is_new()
+    reading.writable(draft.file)
+
+    draft.write_script(text)
+    draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
+    print(printable(f"Wrote {draft.file}."), flush=True)
+    code = _measure(draft, entries, options) if entries else Exit.OK
+    print("Check its symptoms, and add its cause and a workaround. Then measure every release:")
+    for step in draft.next_commands():
+        print(printable(f"  {step}"))
+    raise typer.Exit(code)
+
+
+def _measure(draft: "Draft", entries: list["Entry"], options: "Options") -> Exit:
+    from harness.explaining.measuring import measure
+    from harness.reports import terminal, words
+    from harness.reports.progress import Progress
+    from harness.results.accepting import why_not_accepted
+    from harness.running.runner import open_runner
+
+    progress = Progress(terminal.console(errors=True))
+    with open_runner(options, progress) as runner, progress.shown():
+        results = measure(draft, entries, runner)
+    untaken = 0
+    for result in results:
+        reason = why_not_accepted(result) if result.outcome.is_verdict else result.reason
+        untaken += bool(reason)
+        told = f"not measured: {reason}" if reason else words.got(result)
+        print(printable(f"{words.place(result)}: {told}"))
+    if untaken < len(results) and not any(result.symptom for result in results):
+        print("No release showed a symptom. Declare it under `symptoms` if it is a warning.")
+    return Exit.NO_ANSWER if untaken else Exit.OK

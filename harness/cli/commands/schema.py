@@ -1,0 +1,25 @@
+"""`tf-harness schema`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.flags import option
+
+
+class Subject(StrEnum):
+    MATRIX = "matrix"
+    SCENARIO = "scenario"
+
+
+def command(
+    subject: Annotated[Subject, typer.Argument(case_sensitive=False, help="Which file.")],
+    out: Annotated[Path, option("--out", "FILE", "Default: standard output.")] = Path("-"),
+) -> None:
+    """Write the JSON Schema of matrix.yaml or scenario.yaml, for completion in an editor."""
+    from harness.cli import reading, writing
+    from harness.config.schemas import schema_text
+
+    writing.emit(reading.writable(out), schema_text(subject))

@@ -1,0 +1,40 @@
+"""From a user's failing script to a scenario, and from a real log back to that scenario."""
+
+from packaging.version import Version
+
+from harness.config.catalogue import load_catalogue
+from harness.config.reach import Setting
+from tests.driver import harness, harness_json, x86_only
+
+pytestmark = x86_only
+
+
+def named(cell, *flags):
+    done = harness_json("explain", *flags, stdin=cell["logs"][0]["log"].encode())
+    return [match["scenario"] for match in done.json["matches"]]
+
+
+def test_a_measured_scenario_holds_and_explains_its_own_log(tmp_path, local):
+    script = tmp_path / "bad.py"
+    script.write_text("import tensorflow as tf\n\ntf.reshape(tf.ones([6]), [4])\n")
+    team = ["--scenarios", tmp_path / "team"]
+    where = ["--tf", "2.16.1", "--backend", local]
+
+    made = harness("new", "bad-reshape", "--from", script, *team, *where)
+    assert made.code == 0, made
+    case = load_catalogue(tmp_path / "team")["bad-reshape"].cases["reproduce"]
+    expected = Setting().expected(case, Version("2.16.1"))
+    assert (expected.outcome, expected.symptom) == ("fail", "exception")
+
+    ran = harness_json("run", "bad-reshape", *team, *where)
+    assert (ran.code, ran.only["symptom"]) == (0, "exception"), ran
+
+    assert named(ran.only, *team) == ["bad-reshape"]
+    assert named(ran.only) == []
+
+
+def test_a_shipped_failure_is_explained_and_its_workaround_is_clean(local):
+    ran = harness_json("run", "keras3-weights-name", "--tf", "2.16.1", "--backend", local)
+    assert ran.code == 0, ran
+    assert named(ran.cells["checkpoint-name"]) == ["keras3-weights-name"]
+    assert named(ran.cells["weights-name"]) == []
