@@ -1,0 +1,19 @@
+"""`tf-harness catalogue`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from harness.cli import flags
+from harness.cli.flags import option
+
+
+def command(
+    scenarios: flags.Catalogue = None,
+    out: Annotated[Path, option("--out", "FILE", "Default: standard output.")] = Path("-"),
+) -> None:
+    """Write the catalogue as a Markdown page, with affected releases and workarounds."""
+    from harness.cli import reading, writing
+    from harness.config.catalogue import load_catalogue
+    from harness.reports.catalogue_page import catalogue_page
+
+    writing.emit(reading.writable(out), catalogue_page(load_catalogue(scenarios).values()))
