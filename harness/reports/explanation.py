@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness import logs
-from harness.config.catalogue import SCRIPT_CASE, Scenario, load_catalogue
+from harness.config.catalogue import Scenario, load_catalogue
 from harness.config.reach import Setting
 from harness.explaining.answer import Affected, Answer, Match, Workaround, match_for
 from harness.explaining.search import Hit, Sought, search, symptoms_of
@@ -69,8 +69,8 @@ def affected_phrase(affected: Affected) -> str:
 
 
 def _is_troubled_script(result: Result) -> bool:
-    is_script = result.case == SCRIPT_CASE and (result.source or "").lower().endswith(".py")
-    return is_script and result.outcome in (Outcome.FAIL, Outcome.WARN)
+    is_users_own = result.source is not None and result.expected is None
+    return is_users_own and result.outcome in (Outcome.FAIL, Outcome.WARN)
 
 
 def _hits(result: Result, symptoms: list[Sought]) -> list[Hit]:

@@ -42,7 +42,7 @@ def test_the_script_and_the_flags_arrive_unchanged(tmp_path):
         (["a", "--tf", "2.16.1"], "Name a script with --from"),
         (["a", "--from", "a.py", "--tf", "two"], "is not a release"),
         (["a", "--match", "("], "is not a regular expression"),
-        (["a", "--env", "A=1"], "under `env`"),
+        (["a", "--timeout", "0"], "above 0"),
         (["a", "--scenarios", "a.py"], "is not a folder"),
     ],
 )

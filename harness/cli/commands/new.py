@@ -7,6 +7,7 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import AxisFlags, RunFlags, option
+from harness.config.options import BackendChoice
 from harness.errors import Exit, UsageError
 from harness.logs import printable
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from harness.config.options import Options
 
 
-@flags.with_groups
 def command(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new folder's name.")],
     script: Annotated[
@@ -30,22 +30,32 @@ def command(
     profile: Annotated[
         str | None, option("--profile", "NAME", "Or on a profile, such as all-releases.")
     ] = None,
-    *,
-    how: RunFlags,
+    scenarios: Annotated[
+        Path, option("--scenarios", "DIR", "The catalogue to add it to; default: ./scenarios.")
+    ] = Path("scenarios"),
+    match: Annotated[
+        str | None, option("--match", "REGEX", "Its symptom; default: how the script fails.")
+    ] = None,
+    timeout: Annotated[
+        float | None, option("--timeout", "SECONDS", "When the script counts as hanging.")
+    ] = None,
+    backend: Annotated[
+        BackendChoice,
+        option("--backend", "auto|docker|local", "Where to measure.", case_sensitive=False),
+    ] = BackendChoice.AUTO,
 ) -> None:
-    """Start a scenario in ./scenarios or --scenarios, and measure its expectations."""
+    """Start a scenario, and measure its expectations."""
     from harness.cli import reading
     from harness.config import drafts
     from harness.config.matrix import select_entries
-    from harness.config.scenario import Symptom, parse_name, parse_pattern
+    from harness.config.names import parse_name
+    from harness.config.scenario import Symptom, parse_pattern
 
-    folder = (how.scenarios or Path("scenarios")) / reading.parsed("NAME", parse_name, name)
-    match = None if how.match is None else reading.parsed("--match", parse_pattern, how.match)
-    options = reading.read_options(how)
+    folder = scenarios / reading.parsed("NAME", parse_name, name)
+    match = None if match is None else reading.parsed("--match", parse_pattern, match)
+    options = reading.read_options(RunFlags(backend=backend, timeout=timeout))
     if (tf or profile) and not script:
         raise UsageError("There is nothing to measure yet. Name a script with --from.")
-    if options.env or options.network:
-        raise UsageError("A scenario has no network, and declares its variables under `env`.")
     axes = reading.read_axes(AxisFlags(), tf)
     entries = select_entries(None, profile, axes) if tf or profile else []
     text = drafts.script_text(script)
