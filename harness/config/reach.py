@@ -24,8 +24,14 @@ class Setting:
     def __str__(self) -> str:
         return f"{self.platform}{' with a GPU' * (self.device is Device.GPU)}"
 
-    def expected(self, case: Case, release: Version) -> Expectation | None:
-        return case.expectation(release, self.platform, self.device)
+    def expected(self, case: Case, release: Version) -> list[Expectation]:
+        """A case with inputs has one for each range of releases that may have saved them."""
+        savers = {Version(each.saved_since) for each in case.expect}
+        found = (
+            case.expectation(release, self.platform, self.device, saved_on=saver)
+            for saver in savers
+        )
+        return [each for each in found if each]
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ def settings(scenario: Scenario) -> list[Setting]:
 def occurs(scenario: Scenario, setting: Setting, release: Version) -> Claim | None:
     """A reproduction that is skipped, or fails differently, says nothing either way."""
     cases = cases_in_role(scenario, Role.REPRODUCTION).values()
-    expected = [each for case in cases if (each := setting.expected(case, release))]
+    expected = [each for case in cases for each in setting.expected(case, release)]
     showing = [each for each in expected if each.symptom]
     deciding = showing or [each for each in expected if each.outcome is Outcome.PASS]
     if not deciding:
@@ -79,8 +85,8 @@ def occurs(scenario: Scenario, setting: Setting, release: Version) -> Claim | No
 
 def works(case: Case, where: Iterable[Setting], release: Version) -> Claim | None:
     """Whether a workaround passes in each of the settings in which it is run."""
-    expected = [setting.expected(case, release) for setting in where]
-    run = [each for each in expected if each and each.outcome.is_verdict]
+    expected = [each for setting in where for each in setting.expected(case, release)]
+    run = [each for each in expected if each.outcome.is_verdict]
     if not run:
         return None
     passes = all(each.outcome is Outcome.PASS for each in run)

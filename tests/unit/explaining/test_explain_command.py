@@ -78,6 +78,14 @@ def test_the_answer_is_for_the_users_release(explain, release, affected, holds, 
     assert words in done.out
 
 
+def test_a_release_is_affected_if_what_any_release_saved_fails_on_it(explain, tmp_path):
+    file = tmp_path / "widget" / "scenario.yaml"
+    text = file.read_text().replace("summary: Turn it", "summary: Turn it\n    inputs: oil")
+    later = "      - {saved_since: 2.10, outcome: pass}\n  oil:"
+    file.write_text(text.replace("  oil:", later))
+    assert explain(JAM, "--tf", "2.16.1").json["matches"][0]["release_affected"] is True
+
+
 def test_the_log_gives_the_release_unless_it_names_several(explain):
     assert explain(b"tensorflow==2.6.0\n" + JAM).json["tensorflow"] == "2.6.0"
     done = explain(b"tensorflow==2.6.0\ntensorflow==2.9.1\n" + JAM)
