@@ -1,10 +1,16 @@
 # What `nox -s matrix` runs. Each entry is the product of its lists; see docs/matrix.md.
 # After a change here, run `tf-harness lock`.
 matrix:
-  # The five reports, on the releases at which they change. A script or scenario that no entry
-  # lists runs on this first one.
+  # The two reports that come and go, on the releases at which they do. A script or scenario that
+  # no entry lists runs on this first one.
   - tensorflow: [1.15.0, 2.1.0, 2.2.0, 2.15.1, 2.16.1, 2.22.0]
-    scenarios: [unknown-rank, end-of-sequence, gs-scheme, long-checkpoint-path, tpu-local-checkpoint]
+    scenarios: [unknown-rank, end-of-sequence]
+
+  # The three about file systems, on the release of the report and on the newest.
+  - tensorflow: [2.2.0, 2.22.0]
+    scenarios: gs-scheme
+  - tensorflow: [1.15.0, 2.22.0]
+    scenarios: [long-checkpoint-path, tpu-local-checkpoint]
 
   # The Keras that the report of end-of-sequence names.
   - tensorflow: 2.16.1
@@ -49,6 +55,10 @@ profiles:
     - tensorflow: [1.2.1, 2.2.0, 2.16.1, 2.22.0]
       platform: windows-x86_64
       scenarios: [gs-scheme, long-checkpoint-path]
+  macos:
+    - tensorflow: [2.16.1, 2.22.0]
+      platform: macos-arm64
+      scenarios: [unknown-rank, end-of-sequence, gs-scheme]
   latest:
     - tensorflow: latest
   nightly:
