@@ -10,6 +10,7 @@ from pathlib import Path
 from harness.errors import UsageError
 
 MEGABYTE = 1024 * 1024
+GIGABYTE = 1024 * MEGABYTE
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark is a prefix of this one.

@@ -1,8 +1,10 @@
 """Stop the work of every thread when the process is asked to end."""
 
 import contextlib
+import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -59,23 +61,53 @@ def run(
     command: Sequence[str | Path], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end and capture its output. An interrupt ends the program too."""
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        env=env,
-        cwd=cwd,
-    ) as process:
+    with (
+        subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env=env,
+            cwd=cwd,
+            process_group=None if sys.platform == "win32" else 0,
+        ) as process,
+        _tethered(process) as stop,
+    ):
         try:
-            with stopped_by(process.terminate):
+            with stopped_by(stop):
                 output, errors = process.communicate()
-        finally:
-            process.terminate()
+        except BaseException:
+            stop()
+            raise
     check()
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+@contextlib.contextmanager
+def _tethered(process: subprocess.Popen[str]) -> Iterator[Callable[[], object]]:
+    """Gives the way to end a program with all that it started. Our own death does the same."""
+    if sys.platform == "win32":
+        yield process.terminate
+        return
+    watch = ["/bin/sh", "-c", 'read -r line; kill -s TERM -- "-$0"', str(process.pid)]
+    with subprocess.Popen(
+        watch,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    ) as watcher:
+
+        def stop() -> None:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGTERM)
+
+        try:
+            yield stop
+        finally:
+            watcher.kill()
 
 
 def hand_over(

@@ -51,7 +51,10 @@ class Docker:
             raise Fault("the Docker engine is set to Windows containers")
         if self.client.api.base_url not in _LOCAL_ENGINES:
             raise Fault("the Docker engine is remote, and cannot mount this machine's environments")
-        self._is_rootless = "rootless" in str(self._info.get("SecurityOptions"))
+        self._security = str(self._info.get("SecurityOptions"))
+        self._can_cap = all(self._info.get(name, True) for name in ("MemoryLimit", "PidsLimit"))
+        if not self._can_cap:  # As a rootless engine without cgroup v2.
+            notify("This Docker engine cannot cap a case's memory and processes.")
         self.images = Images(self.client, notify)
         self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
         self._cache = hashlib.sha256(bytes(places.cache())).hexdigest()[:12]
@@ -148,17 +151,23 @@ class Docker:
 
     def _user(self, launch: Launch) -> str:
         """Data that only its owner may read needs its owner, who is never root here."""
-        if sys.platform == "linux" and launch.data and os.getuid() and not self._is_rootless:
+        is_rootless = "rootless" in self._security
+        if sys.platform == "linux" and launch.data and os.getuid() and not is_rootless:
             return f"{os.getuid()}:{os.getgid()}"
         return NOBODY
 
     def _containment(self) -> dict[str, Any]:
-        return {
-            "cap_drop": ["ALL"],
-            "security_opt": ["no-new-privileges"],
+        caps = {
             "mem_limit": self._memory,
             "memswap_limit": self._memory,
             "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
+        }
+        # SELinux would refuse every mount, and relabelling would change the user's own data.
+        unlabelled = ["label=disable"] * ("selinux" in self._security)
+        return {
+            **(caps if self._can_cap else {}),
+            "cap_drop": ["ALL"],
+            "security_opt": ["no-new-privileges", *unlabelled],
             "shm_size": "1g",
             "log_config": LogConfig(type="none"),
             # When the host goes, the entry's input closes, and the container removes itself.

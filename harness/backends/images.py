@@ -29,12 +29,10 @@ class Images:
 
     def get(self, dockerfile: str, base: str | None) -> str:
         """The id of the image of `dockerfiles/DOCKERFILE/`, on the default base or the given."""
-        with folders.guarded(places.cache() / "images"):
-            if (dockerfile, base) not in self._built:
-                try:
-                    self._built[dockerfile, base] = self._build(dockerfile, self._base(base))
-                except Fault as fault:
-                    self._built[dockerfile, base] = fault
+        if (dockerfile, base) not in self._built:  # Or building one would hold up the others' use.
+            with folders.guarded(places.cache() / "images"):
+                if (dockerfile, base) not in self._built:
+                    self._built[dockerfile, base] = self._try_to_build(dockerfile, base)
         built = self._built[dockerfile, base]
         if isinstance(built, Fault):
             raise built
@@ -50,6 +48,12 @@ class Images:
             if name.startswith(("tf-harness:", "tf-harness-base:")):
                 with contextlib.suppress(docker.errors.APIError):  # Absent, or in use.
                     self._client.images.remove(name)
+
+    def _try_to_build(self, dockerfile: str, base: str | None) -> str | Fault:
+        try:
+            return self._build(dockerfile, self._base(base))
+        except Fault as fault:
+            return fault
 
     def _find(self, name: str) -> str | None:
         with asking_engine(f"look for {name}"):

@@ -122,7 +122,11 @@ class RunFlags:
         option("--backend", "auto|docker|local", "Default: auto.", case_sensitive=False),
     ] = BackendChoice.AUTO
     jobs: Annotated[
-        int | None, option("--jobs", "N", "Cells at once; default: the cores.", min=1, max=1024)
+        int | None,
+        option("--jobs", "N", "Cells at once; default: by cores and memory.", min=1, max=1024),
+    ] = None
+    scheduler: Annotated[
+        str | None, option("--scheduler", "ADDRESS", "Run the cells on a Dask cluster.")
     ] = None
     timeout: Annotated[
         float | None,

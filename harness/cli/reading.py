@@ -18,7 +18,7 @@ from harness.config.catalogue import (
 )
 from harness.config.commands import name_of
 from harness.config.matrix import Axes, find_matrix, load_matrix
-from harness.config.options import Options, cores, parse_size
+from harness.config.options import Options, parse_size, usual_jobs
 from harness.config.project import Command, Project
 from harness.config.scenario import parse_pattern
 from harness.errors import UsageError
@@ -54,7 +54,8 @@ def read_options(flags: RunFlags, *outputs: Path | None) -> Options:
         raise UsageError("--timeout: give a number of seconds above 0.")
     options = Options(
         backend=flags.backend,
-        jobs=flags.jobs or cores(),
+        jobs=flags.jobs or usual_jobs(),
+        scheduler=flags.scheduler,
         timeout=flags.timeout,
         env=tuple(flags.env or ()),
         network=flags.network,

@@ -18,7 +18,7 @@ from harness.files import read_text
 from harness.reports.progress import Progress
 from harness.reports.terminal import console
 from harness.running.artifacts import kept_in
-from harness.running.plan import Cell, plan_cells
+from harness.running.plan import Cell
 from harness.running.runner import Runner, open_runner
 
 
@@ -60,7 +60,7 @@ class Session:
                 f"The requirement {', '.join(map(str, pins))} is replaced by each release."
             )
         inputs = self.runner.options.inputs
-        return plan_cells(slots, self.scenarios, kept_in(inputs) if inputs else ())
+        return self.runner.cells(slots, self.scenarios, kept_in(inputs) if inputs else ())
 
     def _read_lock(self, reference: str) -> Lock:
         is_file = Path(reference).is_file()

@@ -47,7 +47,18 @@ def write_reports(report: Report, files: ReportFlags) -> None:
         emit(files.markdown, report_markdown(report))
 
 
-def publish(report: Report, files: ReportFlags, out: Console) -> None:
+def publish(
+    report: Report,
+    files: ReportFlags,
+    out: Console,
+    *,
+    explain: bool = False,
+    catalogue: Path | None = None,
+) -> None:
     """The terminal comes first, so that a file which cannot be written hides no result."""
     print_report(out, report)
+    if explain:
+        from harness.reports.explanation import print_script_matches
+
+        print_script_matches(out, report, catalogue)
     write_reports(report, files)

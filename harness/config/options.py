@@ -1,7 +1,10 @@
 """How cells are to be run, as opposed to which."""
 
+import contextlib
+import math
 import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,6 +14,9 @@ from harness.errors import UsageError
 
 DEFAULT_TIMEOUT = 300.0
 
+_MEMORY_OF_A_JOB = 1536 * 1024 * 1024
+_OWN_GROUP = Path("/sys/fs/cgroup")
+
 
 class BackendChoice(StrEnum):
     AUTO = "auto"
@@ -18,15 +24,25 @@ class BackendChoice(StrEnum):
     LOCAL = "local"
 
 
-def cores() -> int:
+def usual_jobs() -> int:
+    """One for each core that may be used, as far as the memory goes."""
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1]
+    if sys.platform != "win32":
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEMORY_OF_A_JOB)
+    with contextlib.suppress(OSError, ValueError):  # A container's caps, unless they say "max".
+        limits.append(int((_OWN_GROUP / "memory.max").read_text()) // _MEMORY_OF_A_JOB)
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = map(int, (_OWN_GROUP / "cpu.max").read_text().split())
+        limits.append(math.ceil(quota / period))
+    return max(min(limits), 1)
 
 
 @dataclass(frozen=True)
 class Options:
     backend: BackendChoice = BackendChoice.AUTO
-    jobs: int = field(default_factory=cores)
+    jobs: int = field(default_factory=usual_jobs)
+    scheduler: str | None = None
     timeout: float | None = None
     """Overrides each case's own."""
     env: tuple[str, ...] = ()

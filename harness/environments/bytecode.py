@@ -24,8 +24,7 @@ def borrow_bytecode(lock: Lock, folder: Path, library: Path) -> None:
             theirs = set(contents.read_text("ascii", "replace").split())
             if folders.is_ready(contents.parent):
                 likeness[contents.parent] = (tensorflow <= theirs, len(own & theirs))
-    if likeness:
-        lender = max(likeness, key=lambda other: likeness[other])
+    if likeness and folders.is_whole(lender := max(likeness, key=lambda other: likeness[other])):
         _link_compiled(lender / library.relative_to(folder), library)
 
 

@@ -1,17 +1,14 @@
 """The installed environments: one folder for each lock, built on first use."""
 
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import places
 from harness.config.platforms import Platform
 from harness.config.recipe import Recipe
-from harness.environments import folders, scratch
+from harness.environments import downloads, folders, space
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
-from harness.files import remove_tree
 
 
 @dataclass(frozen=True)
@@ -19,10 +16,15 @@ class Environment:
     recipe: Recipe
     lock: Lock
     folder: Path
+    claim: Path = field(compare=False)
 
     @property
     def platform(self) -> Platform:
         return self.recipe.target
+
+    def release(self) -> None:
+        """Let it be removed, before the run that asked for it ends."""
+        self.claim.unlink(missing_ok=True)
 
 
 def folder_of(lock: Lock) -> Path:
@@ -35,47 +37,16 @@ def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch) -> Environment
     def build(damaged: bool) -> None:
         from harness.environments.install import install  # Loads rattler, which is slow.
 
-        install(recipe, lock, folder, distrust_downloads=damaged)
+        if damaged:  # Its files are hard links, so damage to one is damage to its download.
+            downloads.remove_all()
+        space.make_room()
+        install(recipe, lock, folder)
+        space.note_size(folder)
 
-    user.claim(folder)
-    folders.ensure(folder, build)
-    return Environment(recipe, lock, folder)
-
-
-def installed() -> list[Path]:
-    return sorted(path for path in places.cache().glob("environments/*") if path.is_dir())
-
-
-def remove_environments() -> int:
-    """Remove all that no live run uses, and count those that stay."""
-    kept = 0
-    for folder in installed():
-        if not scratch.is_claimed(folder):
-            with folders.guarded(folder):
-                if not scratch.is_claimed(folder):
-                    folders.discard(folder)
-        kept += folder.exists()
-    return kept
-
-
-def remove_downloads(*, everything: bool) -> bool:
-    """Remove what environments are built from, unless a live run may be building one."""
-    if scratch.live_owners():
-        return False
-    for name in ["downloads", "pythons", "wine", "index"] + ["locks", "builds"] * everything:
-        remove_tree(places.cache() / name)
-    return True
-
-
-def size() -> int:
-    """The cache's bytes, with each hard-linked file counted once."""
-    return sum({(status.st_dev, status.st_ino): status.st_size for status in _statuses()}.values())
-
-
-def _statuses() -> Iterator[os.stat_result]:
-    for parent, _, names in os.walk(places.cache()):
-        for name in names:
-            try:
-                yield os.lstat(os.path.join(parent, name))
-            except OSError:
-                continue
+    environment = Environment(recipe, lock, folder, user.claim(folder))
+    try:
+        folders.ensure(folder, build)
+    except BaseException:
+        environment.release()
+        raise
+    return environment

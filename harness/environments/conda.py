@@ -10,7 +10,7 @@ import rattler
 
 from harness import interrupts, places
 from harness.config.platforms import Platform
-from harness.environments import uv
+from harness.environments import downloads, uv
 from harness.environments.lock import CondaPackage
 from harness.errors import Fault, Interrupted, Unavailable
 
@@ -67,19 +67,18 @@ def solve(python: str, libraries: Sequence[str], platform: Platform) -> tuple[Co
     return tuple(sorted(packages, key=lambda package: package.name))
 
 
-def install(
-    packages: Sequence[CondaPackage], platform: Platform, prefix: Path, downloads: Path
-) -> None:
-    _finish(
-        rattler.install(
-            [_record(package) for package in packages],
-            prefix,
-            cache_dir=downloads,
-            platform=rattler.Subdir(_SUBDIRS[platform]),
-            execute_link_scripts=False,
-            show_progress=False,
+def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) -> None:
+    with downloads.in_use() as folder:
+        _finish(
+            rattler.install(
+                [_record(package) for package in packages],
+                prefix,
+                cache_dir=folder / "conda",
+                platform=rattler.Subdir(_SUBDIRS[platform]),
+                execute_link_scripts=False,
+                show_progress=False,
+            )
         )
-    )
 
 
 def _channel() -> rattler.Channel:

@@ -17,14 +17,15 @@ MARKER = ".tf-harness-ready"
 def ensure(folder: Path, build: Callable[[bool], None]) -> None:
     """Have `folder` whole. `build` learns whether an earlier copy was found damaged."""
     with guarded(folder):
-        marker = folder / MARKER
-        was_ready = marker.is_file()
-        if was_ready and marker.read_text("ascii", "replace") == _fingerprint(folder):
+        if is_whole(folder):
+            with contextlib.suppress(OSError):
+                (folder / MARKER).touch()
             return
+        was_ready = is_ready(folder)
         discard(folder)
         try:
             build(was_ready)
-            write_text(marker, _fingerprint(folder))
+            write_text(folder / MARKER, _fingerprint(folder))
         except BaseException:
             with contextlib.suppress(OSError):
                 discard(folder)
@@ -33,6 +34,20 @@ def ensure(folder: Path, build: Callable[[bool], None]) -> None:
 
 def is_ready(folder: Path) -> bool:
     return (folder / MARKER).is_file()
+
+
+def is_whole(folder: Path) -> bool:
+    try:
+        return (folder / MARKER).read_text("ascii", "replace") == _fingerprint(folder)
+    except OSError:
+        return False
+
+
+def last_used(folder: Path) -> float:
+    try:
+        return (folder / MARKER).stat().st_mtime
+    except OSError:
+        return 0.0
 
 
 def discard(folder: Path) -> None:
@@ -60,18 +75,39 @@ def guarded(folder: Path) -> Iterator[None]:
         guard.release()
 
 
+@contextlib.contextmanager
+def held(unique: Path) -> Iterator[None]:
+    """Guard a name that no one else will use, and leave no file of it behind."""
+    guard = guard_of(unique)
+    try:
+        with guard:
+            yield
+    finally:
+        with contextlib.suppress(OSError):
+            Path(guard.lock_file).unlink()
+
+
 def _fingerprint(folder: Path) -> str:
-    """Names and sizes: enough to notice a lost or cut file, and quick enough for every run."""
-    digest = hashlib.sha256()
+    """Names, sizes and times: enough to notice a lost or changed file, and quick for every run.
+
+    Headers are half of TensorFlow's files, and no case reads them. Bytecode may be added later,
+    except to an environment.
+    """
+    unread = {MARKER, ".lock", "include"}
+    if folder.parent.name != "environments":
+        unread.add("__pycache__")
+    lines = []
     root = len(str(folder))
     pending = [str(folder)]
     while pending:
-        for entry in sorted(os.scandir(pending.pop()), key=lambda entry: entry.name):
-            if entry.name in ("__pycache__", MARKER, ".lock"):
+        for entry in os.scandir(pending.pop()):
+            if entry.name in unread:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 pending.append(entry.path)
+            elif entry.is_symlink():
+                lines.append(entry.path[root:])
             else:
-                size = entry.stat(follow_symlinks=False).st_size
-                digest.update(os.fsencode(f"{entry.path[root:]}\0{size}\0"))
-    return digest.hexdigest()
+                status = entry.stat()
+                lines.append(f"{entry.path[root:]}\0{status.st_size}\0{int(status.st_mtime)}")
+    return hashlib.sha256(os.fsencode("\0".join(sorted(lines)))).hexdigest()

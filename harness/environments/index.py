@@ -95,11 +95,13 @@ def fetch_files(distribution: str) -> list[_Row]:
     import requests
 
     rows: list[_Row] = []
+    asked = os.environ.get("UV_HTTP_TIMEOUT", "")
+    patience = int(asked) if asked.isdecimal() and int(asked) else 60
     for url in uv.index_urls():
         try:
             with pypi_simple.PyPISimple(url) as client:
                 client.s.verify = os.environ.get("REQUESTS_CA_BUNDLE") or uv.certificates() or True
-                page = client.get_project_page(distribution, timeout=(10, 60))
+                page = client.get_project_page(distribution, timeout=(10, patience))
         except pypi_simple.NoSuchProjectError:
             continue
         except (

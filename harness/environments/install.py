@@ -5,44 +5,56 @@ import stat
 import tempfile
 from pathlib import Path
 
-from harness import places
 from harness.config.platforms import host_platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
-from harness.environments import conda, uv
+from harness.environments import conda, downloads, folders, manifests, uv
 from harness.environments.bytecode import borrow_bytecode, compile_bytecode
 from harness.environments.lock import Lock
 from harness.environments.pythons import executable, host_python, site_packages
+from harness.errors import Fault
 
 
-def install(recipe: Recipe, lock: Lock, folder: Path, *, distrust_downloads: bool) -> None:
-    """Files are hard links into the download cache, so damage to one is damage to both."""
+def install(recipe: Recipe, lock: Lock, folder: Path) -> None:
     platform = lock.request.platform
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as temporary:
-        work = Path(temporary)
-        downloads = work if distrust_downloads else places.cache() / "downloads"
-        conda.install(lock.conda, platform, folder, downloads / "conda")
-        (work / "lock.txt").write_text(_requirements(recipe, lock), "utf-8")
-        command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
-        packages = folder / site_packages(platform, lock.python)
-        if platform is host_platform():
-            python = folder / executable(platform)
-            variables = {"UV_CACHE_DIR": str(downloads / "uv")}
-        else:
-            python = host_python(lock.python)
-            # With no compiler, an archive with an optional extension builds as pure Python. What
-            # was built for this machine must not be found in the cache either.
-            variables = {"UV_CACHE_DIR": str(downloads / "uv-foreign"), "CC": "false"}
-            command += [
-                f"--target={packages}",
-                f"--python-version={lock.python}",
-                f"--python-platform={uv.PLATFORMS[platform]}",
-            ]
-        uv.run([*command, f"--python={python}"], work, **variables)
+    packages = folder / site_packages(platform, lock.python)
+    is_native = platform is host_platform()
+    python = folder / executable(platform) if is_native else host_python(lock.python)
+    try:
+        _unpack(recipe, lock, folder, packages, python)
+        is_suspect = bool(manifests.first_damaged(folder, packages))
+    except Fault as fault:
+        names_a_download = str(downloads.root()) in str(fault)
+        is_suspect = names_a_download or bool(manifests.first_damaged(folder, packages))
+        if not is_suspect or "No space left" in str(fault):
+            raise
+    if is_suspect:  # What a new download gives is right, even where a package's list is not.
+        folders.discard(folder)
+        downloads.remove_all()
+        _unpack(recipe, lock, folder, packages, python)
     _free_scripts(folder, python)
     borrow_bytecode(lock, folder, packages.parent)
     compile_bytecode(python, packages.parent)
     _open_to_all(folder)
+
+
+def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Path) -> None:
+    platform = lock.request.platform
+    conda.install(lock.conda, platform, folder)
+    command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
+    variables = {}
+    if platform is not host_platform():
+        # With no compiler, an archive with an optional extension builds as pure Python. What
+        # was built for this machine must not be found in the cache either.
+        variables = {"UV_CACHE_DIR": str(downloads.root() / "uv-foreign"), "CC": "false"}
+        command += [
+            f"--target={packages}",
+            f"--python-version={lock.python}",
+            f"--python-platform={uv.PLATFORMS[platform]}",
+        ]
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
+        Path(work, "lock.txt").write_text(_requirements(recipe, lock), "utf-8")
+        uv.run([*command, f"--python={python}"], Path(work), **variables)
 
 
 def _requirements(recipe: Recipe, lock: Lock) -> str:

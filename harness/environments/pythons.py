@@ -42,7 +42,7 @@ def _install(python: str) -> Path:
 
     def build(damaged: bool) -> None:
         packages = conda.solve(python, (), platform)
-        conda.install(packages, platform, folder, places.cache() / "downloads" / "conda")
+        conda.install(packages, platform, folder)
 
     folders.ensure(folder, build)
     return folder / executable(platform)

@@ -10,6 +10,7 @@ import filelock
 
 from harness import places
 from harness.environments import folders
+from harness.errors import Fault
 from harness.files import remove_tree
 
 
@@ -26,9 +27,11 @@ class Scratch:
         folder.mkdir()
         return folder
 
-    def claim(self, environment: Path) -> None:
-        """Keep `clean` away from an environment until the run ends."""
-        (self.folder / f"uses-{environment.name}").touch()
+    def claim(self, environment: Path) -> Path:
+        """Keep an environment in the cache until the run ends, or the returned file is removed."""
+        claim = self.folder / f"uses-{environment.name}-{uuid.uuid4().hex[:8]}"
+        claim.touch()
+        return claim
 
 
 def root() -> Path:
@@ -39,17 +42,17 @@ def root() -> Path:
 def open_scratch() -> Iterator[Scratch]:
     sweep()
     folder = root() / uuid.uuid4().hex[:12]
-    guard = folders.guard_of(folder)
-    try:
-        with guard:
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(folders.held(folder))
             folder.mkdir(mode=0o700)
-            try:
-                yield Scratch(folder)
-            finally:
-                remove_tree(folder)
-    finally:
-        with contextlib.suppress(OSError):
-            Path(guard.lock_file).unlink()
+        except OSError as error:
+            raise Fault(
+                f"The cache {places.cache()} cannot be written: {error.strerror}. "
+                "TF_HARNESS_CACHE names another."
+            ) from error
+        stack.callback(remove_tree, folder)
+        yield Scratch(folder)
 
 
 def is_live(owner: str) -> bool:
@@ -69,7 +72,7 @@ def live_owners() -> list[str]:
 
 
 def is_claimed(environment: Path) -> bool:
-    return any((root() / owner / f"uses-{environment.name}").exists() for owner in live_owners())
+    return any(is_live(claim.parent.name) for claim in root().glob(f"*/uses-{environment.name}-*"))
 
 
 def sweep() -> None:

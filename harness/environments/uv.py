@@ -12,8 +12,9 @@ from pathlib import Path
 import platformdirs
 from uv import find_uv_bin
 
-from harness import interrupts, places
+from harness import interrupts
 from harness.config.platforms import Platform
+from harness.environments import downloads
 from harness.errors import Fault
 
 PLATFORMS = {
@@ -36,7 +37,8 @@ _from_files: dict[str, str] = {}
 
 def run(arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
     """Run uv in `folder`, which keeps the settings of the user's project out of it."""
-    return _run(arguments, folder, _inherited() | _pip_settings() | variables)
+    with downloads.in_use():
+        return _run(arguments, folder, _inherited() | _pip_settings() | variables)
 
 
 @functools.cache
@@ -72,7 +74,7 @@ def _inherited() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
     ours = {
         # On the environments' own file system, so that installing is linking.
-        "UV_CACHE_DIR": str(places.cache() / "downloads" / "uv"),
+        "UV_CACHE_DIR": str(downloads.root() / "uv"),
         "MACOSX_DEPLOYMENT_TARGET": "{}.{}".format(*MACOS),
         "NO_WRAP": "1",
     }

@@ -10,7 +10,6 @@ from harness.explaining.wording import symptoms_seen
 from harness.files import write_text
 from harness.results.accepting import revisions
 from harness.results.records import Result
-from harness.running.plan import plan_cells
 from harness.running.runner import Runner
 
 
@@ -19,7 +18,7 @@ def measure(draft: Draft, entries: Sequence[Entry], runner: Runner) -> Sequence[
     slots = runner.slots([entry.model_copy(update={"scenarios": ()}) for entry in entries])
 
     def run() -> Sequence[Result]:
-        finished = runner.run(plan_cells(slots, [load_scenario(draft.file)]))
+        finished = runner.run(runner.cells(slots, [load_scenario(draft.file)]))
         interrupts.check()
         return runner.store.report(finished, logs=True).results
 

@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.logs import printable
-from harness.reports import grid, words
+from harness.reports import grid
+from harness.results import words
 from harness.results.records import EnvironmentRecord, Result, Run
 
 _LABEL = 10

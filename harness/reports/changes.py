@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.logs import one_line
-from harness.reports import terminal, words
+from harness.reports import terminal
+from harness.results import words
 from harness.results.diff import Change, Diff, Kind
 from harness.results.history import History, Series
 from harness.results.records import Result

@@ -1,14 +1,14 @@
 """Print the known failures that were found in a log, or in the logs of a user's scripts."""
 
 import textwrap
-from collections.abc import Iterable
+from pathlib import Path
 
 from packaging.version import Version
 from rich.console import Console
 from rich.text import Text
 
 from harness import logs
-from harness.config.catalogue import Scenario, load_catalogue
+from harness.config.catalogue import load_catalogue
 from harness.config.reach import Setting
 from harness.explaining.answer import Affected, Answer, Match, Workaround, match_for
 from harness.explaining.search import Hit, Sought, search, symptoms_of
@@ -40,18 +40,18 @@ def print_answer(out: Console, answer: Answer) -> None:
         out.print(_HOW_TO_ADD)
 
 
-def print_script_matches(
-    out: Console, report: Report, catalogue: Iterable[Scenario] | None = None
-) -> None:
+def print_script_matches(out: Console, report: Report, catalogue: Path | None = None) -> None:
     """Each known failure is told once for a script, with the releases on which it was seen."""
     results = [result for result in report.results if _is_troubled_script(result)]
     if not results:
         return
-    symptoms = symptoms_of(load_catalogue(None).values() if catalogue is None else catalogue)
+    symptoms = symptoms_of(load_catalogue(catalogue).values())
     seen: dict[tuple[str, str], list[tuple[Result, Hit]]] = {}
     for result in results:
         for hit in _hits(result, symptoms):
             seen.setdefault((result.scenario, hit.sought.scenario.name), []).append((result, hit))
+    if seen:
+        out.print()
     for (script, _), sightings in seen.items():
         releases = sorted({Version(result.tensorflow) for result, _ in sightings})
         only = releases[0] if len(releases) == 1 else None

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from harness.logs import printable
 from harness.outcomes import Outcome
-from harness.reports import words
+from harness.results import words
 from harness.results.records import Report, Result
 
 

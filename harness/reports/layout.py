@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from harness.config.platforms import Device
-from harness.reports import words
+from harness.results import words
 from harness.results.records import Result
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from harness.logs import one_line
 from harness.outcomes import Outcome
-from harness.reports import changes, grid, layout, words
+from harness.reports import changes, grid, layout
 from harness.reports.terminal import needs_attention
+from harness.results import words
 from harness.results.diff import Diff, Kind
 from harness.results.records import Report
 

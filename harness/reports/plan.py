@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from harness.backends.protocol import Backend
 from harness.environments import folders
 from harness.environments.cache import folder_of
 from harness.environments.locks import Locks
-from harness.reports.words import count
+from harness.results.words import count
 from harness.running.plan import Cell
-from harness.running.runner import NotRun
+from harness.running.sites import NotRun, Placement
 
 
-def print_plan(out: Console, placed: Sequence[tuple[Cell, Backend | NotRun]], locks: Locks) -> None:
+def print_plan(
+    out: Console, placed: Sequence[tuple[Cell, Placement | NotRun]], locks: Locks
+) -> None:
     lanes = collections.Counter((cell.recipe, cell.device, place) for cell, place in placed)
     width = max(len(recipe.name) for recipe, _, _ in lanes)
     for (recipe, device, place), cells in lanes.items():
@@ -22,9 +23,9 @@ def print_plan(out: Console, placed: Sequence[tuple[Cell, Backend | NotRun]], lo
             what = f"{place.outcome}: {place.reason}"
         elif lock := locks.existing(recipe):
             state = "installed" if folders.is_ready(folder_of(lock)) else "to install"
-            what = f"{place.name}, {state}"
+            what = f"{place.backend}, {state}"
         else:
-            what = f"{place.name}, to lock and install"
+            what = f"{place.backend}, to lock and install"
         out.print(f"{recipe.name:<{width}}  {device}  {count(cells, 'cell'):>9}  {what}")
     runnable = sum(not isinstance(place, NotRun) for _, place in placed)
     out.print(f"{runnable} of {count(len(placed), 'cell')} would run.")

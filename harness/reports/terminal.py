@@ -8,7 +8,8 @@ from rich.text import Text
 
 from harness import logs
 from harness.outcomes import Outcome
-from harness.reports import grid, layout, words
+from harness.reports import grid, layout
+from harness.results import words
 from harness.results.history import series_of
 from harness.results.records import Report, Result
 

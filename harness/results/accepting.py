@@ -6,11 +6,9 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness import places
 from harness.config.catalogue import Scenario, scenario_file
 from harness.config.expectations import Place, revised, rewritten
-from harness.config.matrix import load_matrix
-from harness.config.releases import Exact
+from harness.config.reach import measured_releases
 from harness.config.scenario import Expectation
 from harness.files import read_text
 from harness.outcomes import Outcome
@@ -35,7 +33,7 @@ def why_not_accepted(result: Result) -> str | None:
 
 
 def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Iterator[Revision]:
-    known = _known_releases()
+    known = measured_releases()
     for scenario in scenarios:
         changes = {}
         for name, case in scenario.cases.items():
@@ -63,10 +61,3 @@ def _measurements(
             )
             found.setdefault(place, {})[Version(Version(result.tensorflow).base_version)] = measured
     return dict(sorted(found.items(), key=lambda item: sum(map(bool, item[0].conditions.values()))))
-
-
-def _known_releases() -> list[Version]:
-    """Those that the shipped expectations were measured on."""
-    entries = load_matrix(places.shipped("matrix.yaml")).entries("all-releases")
-    releases = [release for entry in entries for release in entry.tensorflow]
-    return [release.version for release in releases if isinstance(release, Exact)]

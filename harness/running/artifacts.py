@@ -12,13 +12,17 @@ from harness.files import remove_tree
 from harness.running.plan import Cell, Input
 
 
+def inside(folder: Path, name: str) -> Path:
+    """The place of a file whose name comes from a guest or another machine."""
+    path = folder.joinpath(*PurePosixPath(name).parts).resolve()
+    if folder.resolve() not in path.parents:
+        raise Fault(f"a file was named outside its folder: {name!r}")
+    return path
+
+
 def receive(folder: Path, name: str, data: bytes) -> None:
-    """Add a piece to a file. The name comes from the guest, and must stay inside the folder."""
-    parts = PurePosixPath(name).parts
-    if not parts or not (path := folder.joinpath(*parts).resolve()).is_relative_to(
-        folder.resolve()
-    ):
-        raise Fault(f"the guest named an artifact outside its folder: {name!r}")
+    """Add a piece to a file."""
+    path = inside(folder, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.write(data)

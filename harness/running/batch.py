@@ -6,7 +6,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,12 @@ _LONGEST_HEADER = 128 * 1024 * 1024
 
 
 def run_batch(
-    backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool
+    backend: Backend,
+    launch: Launch,
+    jobs: Sequence[Job],
+    *,
+    fork: bool,
+    is_abandoned: Callable[[], bool] = lambda: False,
 ) -> Iterator[Observation]:
     """One observation for each job, in order. A Fault ends it early."""
     with set_up(backend, launch, jobs, fork=fork) as (launch, provisions):
@@ -35,7 +40,7 @@ def run_batch(
         remaining = len(jobs)
         try:
             with interrupts.stopped_by(guest.stop):
-                for seen in _observe(guest, jobs, launch.folder):
+                for seen in _observe(_watched(guest, is_abandoned), jobs, launch.folder):
                     remaining -= 1
                     blame = next(filter(None, (each.trouble() for each in provisions)), None)
                     ending = seen.ending.model_copy(
@@ -128,9 +133,9 @@ def _link(source: str, destination: str) -> None:
         shutil.copy(source, destination)
 
 
-def _observe(guest: Guest, jobs: Sequence[Job], folder: Path) -> Iterator[Observation]:
+def _observe(pieces: Iterator[bytes], jobs: Sequence[Job], folder: Path) -> Iterator[Observation]:
     """Artifacts go beside the batch's folder, which they outlive."""
-    messages = _parse(_unless_silent(guest))
+    messages = _parse(pieces)
     for number, job in enumerate(jobs):
         scanner = Scanner(job.patterns)
         received = folder.with_name(f"{folder.name}-artifacts-{number}") if job.collects else None
@@ -148,14 +153,14 @@ def _observe(guest: Guest, jobs: Sequence[Job], folder: Path) -> Iterator[Observ
                 break
 
 
-def _unless_silent(guest: Guest) -> Iterator[bytes]:
+def _watched(guest: Guest, is_abandoned: Callable[[], bool]) -> Iterator[bytes]:
     """A supervisor speaks every few seconds, except while it imports TensorFlow."""
     heard = time.monotonic()
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(5):
-            if time.monotonic() - heard > IMPORT_TIMEOUT:
+        while not done.wait(1):
+            if is_abandoned() or time.monotonic() - heard > IMPORT_TIMEOUT:
                 guest.stop()
 
     threading.Thread(target=watch, daemon=True).start()

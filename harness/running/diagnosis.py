@@ -12,12 +12,11 @@ from harness.backends.gpus import host_gpus
 from harness.backends.images import PULLED_BASE
 from harness.backends.local import can_isolate
 from harness.config.platforms import host_platform
-from harness.environments import cache, conda, uv
+from harness.environments import conda, space, uv
 from harness.environments.index import fetch_files
 from harness.errors import Fault, HarnessError, Unavailable
+from harness.files import GIGABYTE
 from harness.results.store import open_store
-
-_GIGABYTE = 1024**3
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,10 @@ def _cache() -> str:
     folder = places.cache()
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
-    free = shutil.disk_usage(folder).free / _GIGABYTE
+    free = shutil.disk_usage(folder).free / GIGABYTE
     if free < 2:
         raise Fault(f"{folder} has {free:.1f} GB free, and an environment takes about 1 GB")
-    return f"{folder}: {len(cache.installed())} environments, {free:.0f} GB free"
+    return f"{folder}: {len(space.installed())} environments, {free:.0f} GB free"
 
 
 def _store() -> str:

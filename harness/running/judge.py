@@ -19,6 +19,7 @@ from harness.running.output import PATTERN_SECONDS, Sighting
 V = TypeVar("V", bound=Verdict)
 
 _MOST_WARNINGS = 20
+_NO_SPACE = "No space left on device"  # The writer may have removed what filled the disk.
 
 
 def judge(
@@ -89,7 +90,7 @@ def _fault(observation: Observation) -> str | None:
         return f"Python did not get as far as the script: {_last_words(observation)}"
     if ending.timed_out and ending.importing:
         return "`import tensorflow` did not finish in time; the machine may be overloaded"
-    if ending.cause and ending.disk_full:
+    if ending.cause and (ending.disk_full or _NO_SPACE in (ending.exception_text or "")):
         return "the disk is full"
     if ending.cause and ending.trouble:
         return logs.one_line(ending.trouble)

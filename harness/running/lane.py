@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from harness import __version__
-from harness.backends.protocol import Backend, Setting
+from harness.backends.protocol import Setting
 from harness.config.commands import is_pytest
 from harness.config.options import Options
 from harness.config.platforms import Device
@@ -20,6 +20,7 @@ from harness.running.jobs import HEALTH_CHECK, Job
 from harness.running.observation import Observation
 from harness.running.plan import Cell
 from harness.running.recorder import Recorder
+from harness.running.sites import Placement
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
 
@@ -41,16 +42,17 @@ class Batch:
     lane: "Lane"
     tasks: list[Task]
     fork: bool = False
+    moves: int = 0
+    """How often it has lost its machine."""
 
 
 class Lane:
     def __init__(
-        self, tasks: list[Task], backend: Backend, options: Options, recorder: Recorder
+        self, tasks: list[Task], placement: Placement, options: Options, recorder: Recorder
     ) -> None:
-        first = next(task.cell for task in tasks if task.cell)
-        self.recipe = first.recipe
-        self.device = first.device
-        self.backend = backend
+        self.placement = placement
+        self.recipe = placement.recipe
+        self.device = placement.device
         self._options = options
         self._recorder = recorder
         self._setting = Setting()
@@ -102,11 +104,12 @@ class Lane:
             retries += self._judge(*self._unjudged.pop(0), self._health)
         return retries
 
-    def lost(self, batch: Batch, tasks: list[Task], reason: str) -> list[Batch]:
+    def lost(self, batch: Batch, reason: str) -> list[Batch]:
         """Forks run again one by one, so that whatever killed their guest harms only itself."""
         if batch.fork:
-            return [Batch(self, [task]) for task in tasks]
-        return [retry for task in tasks for retry in self.observed(task, Observation(fault=reason))]
+            return [Batch(self, [task], moves=batch.moves) for task in batch.tasks]
+        fault = Observation(fault=reason)
+        return [retry for task in batch.tasks for retry in self.observed(task, fault)]
 
     def abandon(self, outcome: Outcome, reason: str) -> None:
         for task in list(self._open):
@@ -116,7 +119,7 @@ class Lane:
                 task.key = None
                 self._close(task)
             elif task.cell:
-                self._recorder.not_run(task.cell, outcome, reason, self.backend.name)
+                self._recorder.not_run(task.cell, outcome, reason, self.placement.backend)
                 self._open.remove(task)
 
     def _judge(self, task: Task, observation: Observation, health: Health) -> list[Batch]:
@@ -149,7 +152,7 @@ class Lane:
     def _close(self, task: Task, reused: str | None = None) -> None:
         if task.cell:
             self._recorder.ran(
-                task.cell, task.attempts, self.backend, self._setting, task.key, reused
+                task.cell, task.attempts, self.placement, self._setting, task.key, reused
             )
         self._open.remove(task)
         task.attempts = {}
@@ -179,5 +182,5 @@ class Lane:
         )
 
     def _key(self, of_job: str, lock: Lock) -> str:
-        where = (self.device, self.backend.name, self.backend.is_isolated(), self._setting)
+        where = (self.device, self.placement.backend, self.placement.is_isolated, self._setting)
         return hashlib.sha256(repr((of_job, __version__, lock.digest, where)).encode()).hexdigest()

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from harness.backends.docker import Docker
 from harness.backends.protocol import Backend, Launch
-from harness.config.platforms import Device
 from harness.config.scenario import Need
-from harness.environments.cache import ensure_environment
 from harness.environments.lock import parse_lock
 from harness.errors import Unavailable, UsageError
 from harness.running.batch import set_up
 from harness.running.jobs import Job, job_of
+from harness.running.machine import Machine
 from harness.running.plan import Cell
-from harness.running.runner import NotRun, Runner
+from harness.running.runner import Runner
+from harness.running.sites import NotRun, Seat
 
 
 def one_cell(cells: Sequence[Cell]) -> Cell:
@@ -52,16 +52,15 @@ def make_image(runner: Runner, cell: Cell, name: str) -> None:
 
 def _prepare(runner: Runner, cell: Cell) -> tuple[Backend, Launch, Job]:
     """With the lock that the cell last ran on, which for today's dependencies is not today's."""
-    backend = runner.placement(cell)
-    if isinstance(backend, NotRun):
-        raise Unavailable(f"This cell cannot run here: {backend.reason}.")
+    machine, placement = runner.site, runner.placement(cell)
+    if not isinstance(machine, Machine):
+        raise UsageError("A cell is opened on this machine. Leave out --scheduler.")
+    if isinstance(placement, NotRun):
+        raise Unavailable(f"This cell cannot run here: {placement.reason}.")
     stored = runner.store.newest_lock(cell.recipe.name)
     lock = parse_lock(stored, cell.recipe.name) if stored else runner.locks.get(cell.recipe)
-    backend.prepare(cell.recipe)
-    environment = ensure_environment(cell.recipe, lock, runner.scratch)
-    gpu = backend.gpus()[0] if cell.device is Device.GPU else None
-    folder = runner.scratch.new_folder("batch")
-    launch = Launch(
-        environment, folder, runner.scratch.owner, runner.options.network, gpu, runner.options.data
-    )
-    return backend, launch, job_of(cell, runner.snapshot(cell.scenario).folder, runner.options)
+    machine.prepare(placement)
+    machine.install(placement, lock)
+    launch = machine.launch(placement, machine.take_seat(placement) or Seat())
+    job = job_of(cell, runner.snapshot(cell.scenario).folder, runner.options)
+    return machine.backend(placement), launch, job

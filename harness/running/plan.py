@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness.backends.wine import is_emulated
+from harness.backends import wine
 from harness.config.catalogue import MATCH_SYMPTOM, Scenario, find_cases, folded
 from harness.config.matrix import Entry, Slot
 from harness.config.options import DEFAULT_TIMEOUT, Options
@@ -155,7 +155,10 @@ def check_listed(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> Non
 
 
 def plan_cells(
-    slots: Sequence[Slot], scenarios: Sequence[Scenario], given: Sequence[Input] = ()
+    slots: Sequence[Slot],
+    scenarios: Sequence[Scenario],
+    given: Sequence[Input] = (),
+    is_emulated: Callable[[Platform], bool] = wine.is_emulated,
 ) -> list[Cell]:
     """A cell that two entries name is planned once. Every case runs on each of `given`."""
     cells: dict[tuple[str, Device, str, str], Cell] = {}

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness import __version__
-from harness.backends.protocol import Backend, Setting
+from harness.backends.protocol import Setting
 from harness.config.catalogue import Scenario
 from harness.config.commands import is_pytest
 from harness.config.options import Options
@@ -22,6 +22,7 @@ from harness.results.store import Store
 from harness.running import artifacts, judge
 from harness.running.observer import Observer
 from harness.running.plan import Cell
+from harness.running.sites import Placement
 
 
 def new_run(cells: Sequence[Cell], shard: str | None) -> Run:
@@ -111,7 +112,7 @@ class Recorder:
         self,
         cell: Cell,
         parts: Mapping[str | None, Sequence[Attempt]],
-        backend: Backend,
+        placement: Placement,
         setting: Setting,
         key: str | None,
         reused: str | None = None,
@@ -124,10 +125,10 @@ class Recorder:
                 self._put(
                     cell,
                     judge.worst(attempts),
-                    backend.name,
+                    placement.backend,
                     test,
                     emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
-                    network=not backend.is_isolated()
+                    network=not placement.is_isolated
                     or (self._options.network and not cell.case.needs),
                     attempts=len(attempts),
                     flaky=judge.is_flaky(attempts),

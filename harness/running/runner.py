@@ -2,44 +2,37 @@
 
 import contextlib
 import functools
-import sys
+import importlib.util
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness import interrupts
 from harness.backends.choice import Backends
-from harness.backends.protocol import Backend
-from harness.backends.wine import is_emulated
 from harness.config.catalogue import Scenario
 from harness.config.matrix import Entry, Slot
 from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.config.recipe import ProjectRequirements, Recipe
-from harness.config.scenario import Need
+from harness.environments import space
 from harness.environments.index import Index
 from harness.environments.lock import Lock
 from harness.environments.locks import Locks
 from harness.environments.releases import pin
 from harness.environments.scratch import Scratch, open_scratch
-from harness.errors import Fault, Unavailable
+from harness.errors import Fault, Unavailable, UsageError
 from harness.outcomes import Outcome
 from harness.results.records import Run
 from harness.results.store import Store, open_store
 from harness.running.jobs import job_of
 from harness.running.lane import Lane, Task
+from harness.running.machine import Machine
 from harness.running.observer import Observer
-from harness.running.plan import Cell, pin_slots
+from harness.running.plan import Cell, Input, pin_slots, plan_cells
 from harness.running.recorder import Recorder, new_run
 from harness.running.scheduler import Scheduler
+from harness.running.sites import NotRun, Placement, Site
 from harness.running.snapshot import Snapshot, listing_digest, take_snapshot
-from harness.services.table import SERVICES
-
-
-@dataclass(frozen=True)
-class NotRun:
-    outcome: Outcome
-    reason: str
 
 
 @contextlib.contextmanager
@@ -47,8 +40,26 @@ def open_runner(
     options: Options, observer: Observer, locks: Sequence[Path] = ()
 ) -> Iterator["Runner"]:
     """`locks` are folders of committed locks, besides the shipped one."""
-    with open_store() as store, open_scratch() as scratch:
-        yield Runner(options, observer, locks, store, scratch)
+    space.budget()  # A wrong one is refused before anything runs.
+    with (
+        open_store() as store,
+        open_scratch() as scratch,
+        _open_site(options, observer, scratch) as site,
+    ):
+        yield Runner(options, observer, locks, store, scratch, site)
+
+
+def _open_site(
+    options: Options, observer: Observer, scratch: Scratch
+) -> contextlib.AbstractContextManager[Site]:
+    if options.scheduler is None:
+        backends = Backends(options.backend, observer.note, options.memory)
+        return contextlib.nullcontext(Machine(backends, options, scratch))
+    if not importlib.util.find_spec("distributed"):
+        raise UsageError("--scheduler needs Dask. Install the extra: pip install '.[cluster]'")
+    from harness.running.cluster.client import open_cluster
+
+    return open_cluster(options.scheduler, options, scratch, observer.note)
 
 
 class Runner:
@@ -59,14 +70,15 @@ class Runner:
         locks: Sequence[Path],
         store: Store,
         scratch: Scratch,
+        site: Site,
     ) -> None:
         self.options = options
         self.observer = observer
         self.store = store
         self.scratch = scratch
+        self.site = site
         self.index = Index(observer.note)
         self.locks = Locks(locks, self.index, observer.note)
-        self.backends = Backends(options.backend, observer.note, options.memory)
         self.project: ProjectRequirements | None = None
         self._copy = functools.cache(self._take_snapshot)
         self._listing = functools.cache(listing_digest)
@@ -75,7 +87,7 @@ class Runner:
     def slots(self, entries: Sequence[Entry], only: Sequence[str] = ()) -> list[Slot]:
         return pin_slots(
             entries,
-            self.backends.platform,
+            self.site.platform,
             lambda recipe: pin(recipe, self.index),
             only,
             self.project,
@@ -84,15 +96,20 @@ class Runner:
     def tie(self, slots: Sequence[Slot], lock: Lock) -> list[Slot]:
         return [replace(slot, recipe=self.locks.adopt(lock, slot.recipe)) for slot in slots]
 
-    def placement(self, cell: Cell) -> Backend | NotRun:
-        """The backend that will run the cell, or why none will. No environment is downloaded."""
+    def cells(
+        self, slots: Sequence[Slot], scenarios: Sequence[Scenario], given: Sequence[Input] = ()
+    ) -> list[Cell]:
+        return plan_cells(slots, scenarios, given, self.site.is_emulated)
+
+    def placement(self, cell: Cell) -> Placement | NotRun:
+        """How the cell will run, or why it will not. No environment is downloaded."""
         placed = self._placement(cell.column, cell.device)
         if isinstance(placed, NotRun):
             return placed
-        obstacles = (_service_obstacle(need, cell.recipe, placed) for need in cell.case.needs)
-        if reason := cell.declared_skip or next(filter(None, obstacles), None):
+        obstacles = (why for need, why in placed.unserved if need in cell.case.needs)
+        if reason := cell.declared_skip or next(obstacles, None):
             return NotRun(Outcome.SKIP, reason)
-        return placed
+        return placed if cell.recipe is placed.recipe else replace(placed, recipe=cell.recipe)
 
     def note_unlocked(self, cells: Sequence[Cell], folder: Path) -> None:
         """Say which environments of a matrix that has committed locks are missing theirs."""
@@ -122,13 +139,16 @@ class Runner:
                     (cell, place) for cell, place in placed if bool(cell.case.inputs) == takes_input
                 ]
                 lanes = self._lanes(stage, options, recorder)
-                Scheduler(self.locks, self.scratch, options, self.observer).run(lanes)
+                Scheduler(self.site, self.locks, self.observer).run(lanes)
             return recorder.finish()
 
     def _lanes(
-        self, placed: Sequence[tuple[Cell, Backend | NotRun]], options: Options, recorder: Recorder
+        self,
+        placed: Sequence[tuple[Cell, Placement | NotRun]],
+        options: Options,
+        recorder: Recorder,
     ) -> list[Lane]:
-        groups: dict[tuple[Recipe, Device, Backend], list[Task]] = {}
+        groups: dict[Placement, list[Task]] = {}
         with self.store.transaction():
             for cell, place in placed:
                 source = cell.input
@@ -139,10 +159,8 @@ class Runner:
                     recorder.not_run(cell, Outcome.SKIP, f"{cell.case.inputs} left nothing to load")
                 else:
                     task = self._task(cell, inputs, options)
-                    groups.setdefault((cell.recipe, cell.device, place), []).append(task)
-        return [
-            Lane(tasks, backend, options, recorder) for (_, _, backend), tasks in groups.items()
-        ]
+                    groups.setdefault(place, []).append(task)
+        return [Lane(tasks, place, options, recorder) for place, tasks in groups.items()]
 
     def _task(self, cell: Cell, inputs: Path | None, options: Options) -> Task:
         files = self.snapshot(cell.scenario)
@@ -157,21 +175,15 @@ class Runner:
         )
         return Task(job, cell, repr(depends_on))
 
-    def _place(self, recipe: Recipe, device: Device) -> Backend | NotRun:
+    def _place(self, recipe: Recipe, device: Device) -> Placement | NotRun:
         try:
-            backend = self.backends.for_recipe(recipe)
-            if device is Device.GPU and not backend.gpus():
-                raise Unavailable("no GPU")
-            if device is Device.GPU and is_emulated(recipe.target):
-                raise Unavailable("Wine cannot use a GPU")
-            if device is Device.GPU and recipe.cuda is None:
-                raise Unavailable("a build without CUDA cannot use a GPU")
+            placement = self.site.place(recipe, device)
             self.locks.check(recipe)
         except Unavailable as unavailable:
             return NotRun(Outcome.SKIP, str(unavailable))
         except Fault as fault:
             return NotRun(Outcome.ERROR, str(fault))
-        return backend
+        return placement
 
     def snapshot(self, scenario: Scenario) -> Snapshot:
         return self._copy(scenario.folder, scenario.is_project)
@@ -182,9 +194,3 @@ class Runner:
             filter(None, (options.data, options.artifacts, options.inputs))
         )
         return take_snapshot(folder, self.scratch.new_folder("files"), without, obey_git=is_project)
-
-
-def _service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
-    if backend.is_isolated() and sys.platform != "linux":
-        return f"only a Linux host can hand the {need} to a container; try --backend local"
-    return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())

@@ -9,7 +9,7 @@ from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.environments.releases import pin, published_versions
 from harness.errors import Exit, UsageError
-from harness.reports import words
+from harness.results import words
 from harness.results.diff import Kind, compare
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries

@@ -13,7 +13,7 @@ from harness.environments.lock import Lock
 from harness.environments.releases import pin
 from harness.environments.splice import INTERPRETER, TENSORFLOW
 from harness.errors import Exit, Fault, Unavailable
-from harness.reports import words
+from harness.results import words
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries, subsets
 from harness.searching.probes import Prober, ProbeRecord, Question

@@ -10,9 +10,8 @@ from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.config.recipe import Recipe
 from harness.errors import UsageError
-from harness.reports import words
+from harness.results import words
 from harness.results.records import Record, Result
-from harness.running.plan import plan_cells
 from harness.running.runner import Runner
 
 CONFIRMATIONS = 2
@@ -68,7 +67,9 @@ class Prober:
     ) -> dict[Recipe, Result]:
         if not recipes:
             return {}
-        cells = plan_cells([Slot(recipe, self._device) for recipe in recipes], self._scenarios)
+        cells = self.runner.cells(
+            [Slot(recipe, self._device) for recipe in recipes], self._scenarios
+        )
         report = self.runner.store.report(self.runner.run(cells, options))
         interrupts.check()
         found = {}

@@ -46,7 +46,7 @@ def _ensure(platform: Platform, python: str, tools: list[str], as_of: datetime.d
                 f"conda-forge has no {' with '.join(tools) or f'Python {python}'} for {platform}. "
                 "Choose others with --python and --bazel, which also takes a program's path."
             ) from missing
-        conda.install(packages, platform, folder, places.cache() / "downloads" / "conda")
+        conda.install(packages, platform, folder)
         if as_of:
             _install_packages(folder, as_of)
 

@@ -1,6 +1,5 @@
 """Install a wheel as an environment like any other, and run the probe there as a case."""
 
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from harness.environments.scratch import Scratch
 from harness.errors import Unavailable
 from harness.running.batch import run_batch
 from harness.running.jobs import Job
-from harness.services.table import SERVICES
+from harness.running.machine import service_obstacle
 
 
 class InstalledWheel:
@@ -46,7 +45,7 @@ class InstalledWheel:
         self.emulation = self._backend.prepare(recipe).emulation
 
     def probe(self, timeout: float, variables: Mapping[str, str]) -> Transcript:
-        obstacle = self._emulator_obstacle()
+        obstacle = service_obstacle(Need.GCS_EMULATOR, self.environment.recipe, self._backend)
         needs = () if obstacle else (Need.GCS_EMULATOR,)
         job = Job(session.GUEST_FOLDER, session.PROBE, timeout, env=variables, needs=needs)
         launch = Launch(self.environment, self._scratch.new_folder("batch"), self._scratch.owner)
@@ -56,9 +55,3 @@ class InstalledWheel:
         crashed = ending.signal and f"Python was ended by {ending.signal}"
         why = ending.trouble or late or crashed or last_words(log)
         return Transcript(parse_steps(log), why, obstacle)
-
-    def _emulator_obstacle(self) -> str | None:
-        isolated = self._backend.is_isolated()
-        if isolated and sys.platform != "linux":
-            return "only a Linux host can hand the emulator to a container; try --backend local"
-        return SERVICES[Need.GCS_EMULATOR].obstacle(self.environment.recipe, isolated=isolated)

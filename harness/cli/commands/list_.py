@@ -1,6 +1,8 @@
 """`tf-harness list`."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +21,15 @@ class Subject(StrEnum):
     RUNS = "runs"
 
 
+Rows = list[dict[str, object]]
+_COLUMNS = {
+    Subject.SCENARIOS: ("scenario", "cases", "title"),
+    Subject.CASES: ("case", "role", "summary"),
+    Subject.ENVIRONMENTS: ("environment", "device", "scenarios"),
+    Subject.RUNS: ("run", "results"),
+}
+
+
 def command(
     subject: Annotated[
         Subject | None,
@@ -27,70 +38,90 @@ def command(
     matrix: flags.MatrixFile = None,
     profile: flags.Profile = None,
     scenarios: flags.Catalogue = None,
+    json: flags.JsonFile = None,
 ) -> None:
     """List scenarios, cases, the matrix's environments, or recent runs."""
-    if subject is Subject.RUNS:
-        _runs()
-    if subject in (None, Subject.SCENARIOS, Subject.CASES):
-        _scenarios(scenarios, cases=subject is Subject.CASES)
-    if subject is None:
-        print()
-    if subject in (None, Subject.ENVIRONMENTS):
-        _environments(matrix, profile)
+    makers: dict[Subject, Callable[[], Rows]] = {
+        Subject.SCENARIOS: lambda: _scenarios(scenarios),
+        Subject.CASES: lambda: _cases(scenarios),
+        Subject.ENVIRONMENTS: lambda: _environments(matrix, profile),
+        Subject.RUNS: _runs,
+    }
+    subjects = [subject] if subject else [Subject.SCENARIOS, Subject.ENVIRONMENTS]
+    tables = {each: makers[each]() for each in subjects}
+    if json:
+        from harness.cli import reading, writing
+
+        writing.emit(reading.writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
+    if json != Path("-"):
+        print("\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items()))
+        if Subject.ENVIRONMENTS in tables and not profile:
+            _print_profiles(matrix)
 
 
-def _scenarios(folder: Path | None, *, cases: bool) -> None:
+def _scenarios(folder: Path | None) -> Rows:
     from harness.config.catalogue import load_catalogue
 
-    catalogue = load_catalogue(folder).values()
-    if cases:
-        rows = [
-            (f"{scenario.name}/{name}", str(case.role), case.summary)
-            for scenario in catalogue
-            for name, case in scenario.cases.items()
-        ]
-        _table(("CASE", "ROLE", "SUMMARY"), *rows)
-    else:
-        _table(
-            ("SCENARIO", "CASES", "TITLE"),
-            *((each.name, str(len(each.cases)), each.title) for each in catalogue),
-        )
+    return [
+        {"scenario": each.name, "cases": len(each.cases), "title": each.title}
+        for each in load_catalogue(folder).values()
+    ]
 
 
-def _environments(given: Path | None, profile: str | None) -> None:
+def _cases(folder: Path | None) -> Rows:
+    from harness.config.catalogue import load_catalogue
+
+    return [
+        {"case": f"{scenario.name}/{name}", "role": case.role, "summary": case.summary}
+        for scenario in load_catalogue(folder).values()
+        for name, case in scenario.cases.items()
+    ]
+
+
+def _environments(given: Path | None, profile: str | None) -> Rows:
     from harness.config.matrix import find_matrix, load_matrix
 
-    matrix = load_matrix(find_matrix(given))
-    rows = [
-        (slot.recipe.name, str(slot.device), ", ".join(slot.scenarios) or "all")
-        for entry in matrix.entries(profile)
-        for slot in entry.slots()
+    entries = load_matrix(find_matrix(given)).entries(profile)
+    return [
+        {
+            "environment": slot.recipe.name,
+            "platform": slot.recipe.platform,
+            "device": slot.device,
+            "scenarios": slot.scenarios,
+        }
+        for slot in dict.fromkeys(slot for entry in entries for slot in entry.slots())
     ]
-    _table(("ENVIRONMENT", "DEVICE", "SCENARIOS"), *dict.fromkeys(rows))
-    if matrix.profiles and not profile:
-        print(one_line(f"Profiles: {', '.join(matrix.profiles)}"))
 
 
-def _runs() -> None:
-    from harness.reports import words
+def _print_profiles(given: Path | None) -> None:
+    from harness.config.matrix import find_matrix, load_matrix
+
+    if profiles := load_matrix(find_matrix(given)).profiles:
+        print(one_line(f"Profiles: {', '.join(profiles)}"))
+
+
+def _runs() -> Rows:
+    from harness.results import words
     from harness.results.store import open_store
 
     with open_store() as store:
-        rows = [
-            (
-                run.id,
-                words.summary(store.report(run).results)[0] + " Unfinished." * (not run.finished),
-            )
+        return [
+            {
+                "run": run.id,
+                "finished": run.finished,
+                "results": words.summary(store.report(run).results)[0]
+                + " Unfinished." * (not run.finished),
+            }
             for run in store.runs(_MOST_RUNS)
         ]
-    _table(("RUN", "RESULTS"), *rows)
 
 
-def _table(*rows: tuple[str, ...]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(
-            "  ".join(
-                one_line(text).ljust(width) for text, width in zip(row, widths, strict=True)
-            ).rstrip()
-        )
+def _table(columns: tuple[str, ...], rows: Rows) -> str:
+    lines = [[name.upper() for name in columns]]
+    lines += [[_text(row[name]) for name in columns] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _text(value: object) -> str:
+    return one_line((", ".join(value) or "all") if isinstance(value, tuple) else str(value))

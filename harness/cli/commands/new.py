@@ -75,8 +75,9 @@ def command(
 
 def _measure(draft: "Draft", entries: list["Entry"], options: "Options") -> Exit:
     from harness.explaining.measuring import measure
-    from harness.reports import terminal, words
+    from harness.reports import terminal
     from harness.reports.progress import Progress
+    from harness.results import words
     from harness.results.accepting import why_not_accepted
     from harness.running.runner import open_runner
 

@@ -58,7 +58,8 @@ def command(
             runner.note_unlocked(cells, find_matrix(matrix).parent / "locks")
         with session.progress.shown():
             run = runner.run(cells, shard=share and "{}/{}".format(*share))
-        report = runner.store.report(run, logs=any(files.paths))
-    writing.publish(report, files, out)
+        is_own_code = any(scenario.is_users_code for scenario in session.scenarios)
+        report = runner.store.report(run, logs=any(files.paths) or is_own_code)
+    writing.publish(report, files, out, explain=is_own_code, catalogue=how.scenarios)
     interrupts.check()
     raise typer.Exit(report.exit_code(no_skips=files.no_skips))

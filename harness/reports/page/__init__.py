@@ -10,9 +10,10 @@ import jinja2
 
 from harness.logs import printable
 from harness.outcomes import Outcome
-from harness.reports import grid, layout, timeline, words
+from harness.reports import grid, layout, timeline
 from harness.reports.cell import facts, log_heading
 from harness.reports.terminal import needs_attention
+from harness.results import words
 from harness.results.records import Report, Result
 
 _FOLDER = Path(__file__).parent

@@ -1,5 +1,10 @@
-import pytest
+import re
 
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from harness.builds.source.bazelrc import split_line
 from harness.builds.source.reading import read_tree
 from harness.config.platforms import Platform
 from harness.errors import UsageError
@@ -151,3 +156,23 @@ def test_cuda_is_read_from_what_configure_wrote(tree):
     assert read_tree(tree, (), Platform.LINUX_X86_64).build.cuda_build is False
     build = read_tree(tree, ["--config=cuda"], Platform.LINUX_X86_64).build
     assert (build.cuda, build.cudnn, build.compute_capabilities) == ("10.2", "7", ("6.1", "7.5"))
+
+
+@given(st.lists(st.text(" \t\"'\\#=-aé", min_size=1), max_size=5), st.sampled_from(["", '"', "'"]))
+def test_any_words_that_are_escaped_read_back_the_same(words, quote):
+    escaped = [quote + re.sub(r"\W", r"\\\g<0>", word) + quote for word in words]
+    assert split_line(" ".join(escaped) + " # a comment") == words
+
+
+RC_PIECES = ["build", "build:a", "common", "import", "try-import", ".bazelrc", "%workspace%/", "/"]
+RC_PIECES += ["--config", "--define", "=", "a", "no_gcp_support", "true", "--copt", "--", ":"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*RC_PIECES, *"    \n\n\r\\#'\"\0é"]), max_size=40).map("".join))
+def test_any_rc_file_gets_an_answer_or_a_message(tree, text):
+    (tree / ".bazelrc").write_bytes(text.encode())
+    try:
+        assert gs(tree).evidence
+    except UsageError as error:
+        assert ".bazelrc" in str(error)

@@ -1,9 +1,10 @@
 import concurrent.futures
+import os
 
 import pytest
 
 from harness import places
-from harness.environments import cache, folders, scratch
+from harness.environments import folders, scratch, space
 from harness.errors import Fault
 
 
@@ -53,7 +54,21 @@ def test_cleaning_spares_what_a_live_run_uses_and_removes_what_a_dead_one_left(f
     with scratch.open_scratch() as live:
         live.claim(folder)
         assert not dead.exists()
-        assert cache.remove_environments() == 1
-        assert not cache.remove_downloads(everything=True)
-    assert cache.remove_environments() == 0
+        assert space.remove_environments() == 1
+        assert not space.remove_downloads(everything=True)
+    assert space.remove_environments() == 0
     assert not folder.exists()
+
+
+def test_room_is_made_by_the_least_recently_used_that_is_not_in_use(monkeypatch):
+    names = ["used again", "in use", "oldest idle", "newest"]
+    with scratch.open_scratch() as live:
+        for age, name in enumerate(names):
+            folder = places.cache() / "environments" / name
+            folders.ensure(folder, builder(folder, []))
+            os.utime(folder / folders.MARKER, (age + 1, age + 1))
+        folders.ensure(folder := folder.with_name("used again"), builder(folder, []))
+        live.claim(folder.with_name("in use"))
+        monkeypatch.setenv("TF_HARNESS_CACHE_BUDGET", "4G")  # One of unknown size counts as 1 GB.
+        space.make_room()
+    assert [folder.name for folder in space.installed()] == ["in use", "newest", "used again"]

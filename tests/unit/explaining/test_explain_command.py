@@ -144,7 +144,7 @@ def test_a_scripts_known_failure_is_told_once_with_its_releases():
         ("train.py", "2.9.0", "fail", S3),
         ("train.py", "2.5.0", "fail", "KeyError: 1"),
     )
-    assert text.startswith("train on 2.9.0, 2.10.0 matches s3-scheme")
+    assert text.lstrip().startswith("train on 2.9.0, 2.10.0 matches s3-scheme")
     assert text.count("Cause") == 1
 
 

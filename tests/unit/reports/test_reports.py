@@ -3,9 +3,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.reports import grid, layout, terminal, timeline, words
+from harness.reports import grid, layout, terminal, timeline
 from harness.reports.junit import junit_xml
 from harness.reports.markdown import report_markdown
+from harness.results import words
 from tests.samples import report, result
 
 HOSTILE = "<script>alert(1)</script> ]]> | [red]x[/red] \x07\x1b[2J"

@@ -60,3 +60,14 @@ def test_a_pattern_that_runs_too_long_is_reported(monkeypatch):
 @given(st.text())
 def test_printable_text_holds_no_control_character(text):
     assert all(character in "\n\t" or character >= " " for character in printable(text))
+
+
+@given(
+    st.text("0123456789/[]=- .>%msEpoch", max_size=60),
+    st.sampled_from(["2024-06-14 14:08:00.703161: {} a.cc:4] ", "{}0000 00:00:17.5   17 a.cc:4] "]),
+    st.sampled_from("IWEF"),
+    st.text(max_size=60),
+)
+def test_a_line_keeps_its_level_whatever_stands_around_it(progress, prefix, letter, text):
+    line = parse_line(f"{progress}{prefix.format(letter)}said {text}")
+    assert (line.level[0].upper(), line.text) == (letter, f"said {text}".strip())

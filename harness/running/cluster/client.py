@@ -1,0 +1,204 @@
+"""A Dask cluster as a site. We choose each batch's worker, so that few install each environment."""
+
+import contextlib
+import logging
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from harness import interrupts, logs
+from harness.backends.protocol import Setting
+from harness.config.options import Options
+from harness.config.platforms import Device, Platform
+from harness.config.recipe import Recipe
+from harness.config.releases import Exact, Wheel
+from harness.environments.lock import Lock
+from harness.environments.scratch import Scratch
+from harness.errors import Fault, Interrupted, Unavailable, UsageError
+from harness.running.cluster.parcels import pack, unpack
+from harness.running.cluster.roster import Member, Roster
+from harness.running.cluster.worker import Delivery, Order, Terms, carry_out
+from harness.running.jobs import GUEST_FOLDER, Job
+from harness.running.observation import Observation
+from harness.running.sites import Placement, Seat, SeatLost
+
+_PATIENCE = 10
+
+
+@contextlib.contextmanager
+def open_cluster(
+    address: str, options: Options, scratch: Scratch, notify: Callable[[str], None]
+) -> Iterator["Cluster"]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Each fault is told as ours.
+    warnings.filterwarnings("ignore", module="distributed")
+    where = {"scheduler_file": address} if Path(address).is_file() else {"address": address}
+    try:
+        client = distributed.Client(**where, timeout=_PATIENCE, set_as_default=False)
+    except ValueError as error:
+        raise UsageError(f"--scheduler: {error}. Write it as tcp://HOST:8786.") from error
+    except OSError as error:
+        raise Fault(f"No Dask scheduler answers at {address}.") from error
+    try:
+        yield Cluster(client, options, scratch, notify)
+    finally:
+        with contextlib.suppress(Exception):
+            client.close(timeout=_PATIENCE)
+
+
+class Cluster:
+    def __init__(
+        self, client: Any, options: Options, scratch: Scratch, notify: Callable[[str], None]
+    ) -> None:
+        data = str(options.data) if options.data else None
+        self._terms = Terms(scratch.owner, options.backend, options.memory, options.network, data)
+        self._client = client
+        self._scratch = scratch
+        self._roster = Roster(client, self._terms, notify)
+        self._locks: dict[Placement, Lock] = {}
+        self._taken: list[Seat] = []
+        self._sent: dict[tuple[str, Path], Any] = {}
+        self._sending = threading.Lock()
+        declared = [member.declared for member in self._roster.members()]
+        platforms = {each.platform for each in declared}
+        self.platform = min(platforms, key=list(Platform).index, default=Platform.LINUX_X86_64)
+        self.seats = sum(member.threads for member in self._roster.members())
+        self._uses_wine = all(each.emulates_windows for each in declared)
+
+    def is_emulated(self, platform: Platform) -> bool:
+        return platform is Platform.WINDOWS_X86_64 and self._uses_wine
+
+    def place(self, recipe: Recipe, device: Device) -> Placement:
+        """All of an environment's cells run the same way: the best contained that is on offer."""
+        offers = [
+            placement
+            for placement, members in self._roster.able(recipe, device).items()
+            if any(self._suits(member, recipe) for member in members)
+        ]
+        if not offers:
+            raise Unavailable("no Windows worker can take it")
+        return min(
+            offers,
+            key=lambda each: (each.backend != "docker", len(each.unserved), not each.is_isolated),
+        )
+
+    def has_enough(self, waiting: int) -> bool:
+        return False
+
+    def prepare(self, placement: Placement) -> Setting:
+        return Setting(emulation="wine" if self.is_emulated(placement.recipe.target) else None)
+
+    def install(self, placement: Placement, lock: Lock) -> None:
+        """A worker does it with its first batch."""
+        self._locks[placement] = lock
+
+    def release(self, placement: Placement) -> None:
+        """A worker holds an environment for no longer than a batch."""
+
+    def take_seat(self, placement: Placement) -> Seat | None:
+        recipe = placement.recipe
+        try:
+            able = self._roster.able(recipe, placement.device).get(placement, [])
+        except Unavailable:
+            able = []
+        if not (able := [member for member in able if self._suits(member, recipe)]):
+            raise Fault("every worker that could run it has left")
+        for member in sorted(
+            able, key=lambda each: (recipe not in each.recipes, len(each.recipes))
+        ):
+            if seat := self._free_seat(member, placement.device):
+                member.recipes.add(recipe)
+                self._taken.append(seat)
+                return seat
+        return None
+
+    def leave(self, seat: Seat) -> None:
+        self._taken.remove(seat)
+
+    def run(
+        self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
+    ) -> Iterator[Observation]:
+        order, places = _order(placement, self._locks[placement], seat, jobs, fork)
+        try:
+            delivery = self._deliver(order, places)
+        except (Fault, Interrupted):
+            raise
+        except Exception as error:  # Dask has no one class for a worker that went away.
+            self._check_present(seat)
+            raise Fault(logs.one_line(f"the worker {seat.worker} failed: {error!r}")) from error
+        for seen, written in delivery.seen:
+            kept = None if written is None else unpack(written, self._scratch.new_folder("made"))
+            yield replace(seen, artifacts=kept)
+        if delivery.problem:
+            raise Fault(f"{delivery.problem} (on {seat.worker})")
+
+    def _deliver(self, order: Order, places: Sequence[Path]) -> Delivery:
+        address = order.seat.worker
+        parcels = [self._send(address, place) for place in places]
+        future = self._client.submit(
+            carry_out, self._terms, order, *parcels, workers=[address], pure=False
+        )
+        try:
+            while True:
+                with contextlib.suppress(TimeoutError):
+                    delivery: Delivery = future.result(timeout=1)
+                    return delivery
+                interrupts.check()
+                self._check_present(order.seat)  # Dask would wait for it to come back.
+        finally:
+            future.release()
+
+    def _send(self, address: str, place: Path) -> Any:
+        """Once to each worker. In a list, or Dask would send each file apart."""
+        with self._sending:
+            if (address, place) not in self._sent:
+                (self._sent[address, place],) = self._client.scatter(
+                    [pack(place)], workers=[address], direct=False, hash=False, timeout=_PATIENCE
+                )
+            return self._sent[address, place]
+
+    def _check_present(self, seat: Seat) -> None:
+        if seat.worker not in self._roster.present():
+            self._roster.forget()
+            raise SeatLost(f"the worker {seat.worker} was lost")
+
+    def _suits(self, member: Member, recipe: Recipe) -> bool:
+        """Expectations differ under Wine, so Windows and Wine do not share a run."""
+        is_windows = recipe.target is Platform.WINDOWS_X86_64
+        return not is_windows or member.declared.emulates_windows == self._uses_wine
+
+    def _free_seat(self, member: Member, device: Device) -> Seat | None:
+        if sum(seat.worker == member.address for seat in self._taken) >= member.threads:
+            return None
+        if device is Device.CPU:
+            return Seat(None, member.address)
+        busy = {seat.gpu for seat in self._taken}  # Two workers may share a machine.
+        return next(
+            (Seat(gpu, member.address) for gpu in member.declared.gpus if gpu not in busy), None
+        )
+
+
+def _order(
+    placement: Placement, lock: Lock, seat: Seat, jobs: Sequence[Job], fork: bool
+) -> tuple[Order, list[Path]]:
+    """With the files that must go along. No path of ours is in it, since the systems may differ."""
+    places: dict[Path, int] = {}
+
+    def number(place: Path | None) -> int | None:
+        return (
+            None
+            if place is None or place == GUEST_FOLDER
+            else places.setdefault(place, len(places))
+        )
+
+    recipe = placement.recipe
+    wheel = number(recipe.release.path) if isinstance(recipe.release, Wheel) else None
+    pathless = replace(placement, recipe=replace(recipe, release=Exact(recipe.version)))
+    fields = [
+        vars(job) | {"files": number(job.files), "inputs": number(job.inputs)} for job in jobs
+    ]
+    return Order(pathless, lock, seat, fields, wheel, fork), list(places)

@@ -1,0 +1,123 @@
+"""This machine as a site."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from harness.backends import wine
+from harness.backends.choice import Backends
+from harness.backends.protocol import Backend, Launch, Setting
+from harness.config.options import Options
+from harness.config.platforms import Device, Platform
+from harness.config.recipe import Recipe
+from harness.config.scenario import Need
+from harness.environments import folders
+from harness.environments.cache import Environment, ensure_environment
+from harness.environments.lock import Lock
+from harness.environments.scratch import Scratch
+from harness.errors import Unavailable
+from harness.running.batch import run_batch
+from harness.running.jobs import Job
+from harness.running.observation import Observation
+from harness.running.sites import Placement, Seat
+from harness.services.table import SERVICES
+
+
+class Machine:
+    def __init__(
+        self,
+        backends: Backends,
+        options: Options,
+        scratch: Scratch,
+        is_abandoned: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.backends = backends
+        self._options = options
+        self._scratch = scratch
+        self._is_abandoned = is_abandoned
+        self._environments: dict[Placement, Environment] = {}
+        self._taken: list[Seat] = []
+
+    @property
+    def platform(self) -> Platform:
+        return self.backends.platform
+
+    @property
+    def seats(self) -> int:
+        return self._options.jobs
+
+    def is_emulated(self, platform: Platform) -> bool:
+        return wine.is_emulated(platform)
+
+    def place(self, recipe: Recipe, device: Device) -> Placement:
+        return place(self.backends.for_recipe(recipe), recipe, device)
+
+    def has_enough(self, waiting: int) -> bool:
+        """Far enough ahead that no core waits, and no further, so that the disk holds few."""
+        return waiting >= self.seats
+
+    def prepare(self, placement: Placement) -> Setting:
+        return self.backend(placement).prepare(placement.recipe)
+
+    def install(self, placement: Placement, lock: Lock) -> None:
+        self._environments[placement] = ensure_environment(placement.recipe, lock, self._scratch)
+
+    def release(self, placement: Placement) -> None:
+        if environment := self._environments.get(placement):
+            environment.release()
+
+    def take_seat(self, placement: Placement) -> Seat | None:
+        if len(self._taken) >= self.seats:
+            return None
+        gpus = self.backend(placement).gpus() if placement.device is Device.GPU else None
+        free = (
+            [Seat()]
+            if gpus is None
+            else [Seat(gpu) for gpu in gpus if Seat(gpu) not in self._taken]
+        )
+        self._taken += free[:1]
+        return next(iter(free), None)
+
+    def leave(self, seat: Seat) -> None:
+        self._taken.remove(seat)
+
+    def run(
+        self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
+    ) -> Iterator[Observation]:
+        launch = self.launch(placement, seat)
+        for seen in run_batch(
+            self.backend(placement), launch, jobs, fork=fork, is_abandoned=self._is_abandoned
+        ):
+            is_unexplained = seen.ending.cause and not seen.output.sightings
+            if is_unexplained and not folders.is_whole(launch.environment.folder):
+                seen = replace(seen, fault="the cached environment was changed during the run")
+            yield seen
+
+    def backend(self, placement: Placement) -> Backend:
+        return self.backends.for_recipe(placement.recipe)
+
+    def launch(self, placement: Placement, seat: Seat) -> Launch:
+        folder = self._scratch.new_folder("batch")
+        environment, options = self._environments[placement], self._options
+        return Launch(
+            environment, folder, self._scratch.owner, options.network, seat.gpu, options.data
+        )
+
+
+def place(backend: Backend, recipe: Recipe, device: Device) -> Placement:
+    if device is Device.GPU:
+        if not backend.gpus():
+            raise Unavailable("no GPU")
+        if wine.is_emulated(recipe.target):
+            raise Unavailable("Wine cannot use a GPU")
+        if recipe.cuda is None:
+            raise Unavailable("a build without CUDA cannot use a GPU")
+    obstacles = ((need, service_obstacle(need, recipe, backend)) for need in SERVICES)
+    unserved = tuple((need, why) for need, why in obstacles if why)
+    return Placement(recipe, device, backend.name, backend.is_isolated(), unserved)
+
+
+def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
+    if backend.is_isolated() and sys.platform != "linux":
+        return f"only a Linux host can hand the {need} to a container; try --backend local"
+    return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())
