@@ -1,17 +1,20 @@
 """Cases that misbehave, through the real backends."""
 
-import json
-import shutil
 import signal
-import subprocess
-import time
 
 import pytest
 
-from tests.driver import COMMAND, ROOT, environment, harness, harness_json
+from tests.driver import ROOT, harness, harness_json
+from tests.integration.misbehaving import (
+    PASS,
+    RELEASE,
+    catalogue,
+    running,
+    started,
+    verdicts,
+    wait_until,
+)
 
-RELEASE = "2.16.1"
-PASS = ("pass", None, None)
 EARLY = ("fail", "exit", None)
 ANYWHERE = {
     "fine": PASS,
@@ -38,40 +41,6 @@ ANYWHERE = {
 }
 
 
-def catalogue(folder, script, table, hang_after=2):
-    shutil.copytree(ROOT / "tests" / "scripts", folder / "bad")
-    cases = {
-        name: {
-            "role": "control",
-            "summary": name,
-            "script": script,
-            "args": name,
-            "timeout": hang_after if name == "hangs" else 120,
-            "expect": {"outcome": outcome} | ({"symptom": symptom} if symptom else {}),
-        }
-        for name, (outcome, _, symptom) in table.items()
-    }
-    spec = {
-        "title": "t",
-        "cause": "c",
-        "symptoms": {"it": {"exception": "the symptom"}},
-        "cases": cases,
-    }
-    (folder / "bad" / "scenario.yaml").write_text(json.dumps(spec))
-    return ["run", "--scenarios", folder, "--tf", RELEASE]
-
-
-def verdicts(done):
-    return {
-        name: (cell["outcome"], cell["cause"], cell["symptom"]) for name, cell in done.cells.items()
-    }
-
-
-def running(word):
-    found = subprocess.run(["pgrep", "-f", word], capture_output=True, text=True)
-    return found.stdout.split()
-
-
 @pytest.mark.parametrize("script", ["behaviours.py", "after_import.py"])
 def test_each_way_to_end_is_told_apart(tmp_path, backend, script):
     run = catalogue(tmp_path, script, ANYWHERE)
@@ -87,12 +56,20 @@ def test_each_way_to_end_is_told_apart(tmp_path, backend, script):
 def test_a_container_holds_a_case_that_takes_everything(tmp_path, engine):
     table = {
         "is_not_root": PASS,
+        "sees_no_file_of_the_users": PASS,
+        "prints_a_gigabyte": ("warn", None, "it"),
         "forks_without_end": ("fail", "exception", None),
         "eats_memory": ("fail", "signal", None),
         "fine": PASS,
     }
     done = harness_json(
-        *catalogue(tmp_path, "behaviours.py", table), "--backend", "docker", "--memory", "1G"
+        *catalogue(tmp_path, "behaviours.py", table),
+        "--backend",
+        "docker",
+        "--memory",
+        "1G",
+        "--env",
+        f"USERS_FILE={ROOT / 'README.md'}",
     )
     assert verdicts(done) == table, done
     assert not running("^sleep 86398")
@@ -117,13 +94,11 @@ def test_a_slow_import_is_not_a_hang(tmp_path, local):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=lambda sent: sent.name)
 def test_a_stopped_run_keeps_its_results_and_leaves_nothing_running(tmp_path, backend, sent):
     run = catalogue(tmp_path, "behaviours.py", {"fine": PASS, "hangs": PASS}, hang_after=300)
-    command = [*COMMAND, *map(str, run), "--backend", backend, "--jobs", "1"]
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_until(lambda: running("behaviours.py hangs$") or process.poll() is not None)
-            wait_until(lambda: "pass" in harness("show").out)
-        finally:
-            process.send_signal(sent)
+    with started(*run, "--backend", backend, "--jobs", "1") as process:
+        wait_until(lambda: running("behaviours.py hangs$") or process.poll() is not None)
+        wait_until(lambda: "pass" in harness("show").out)
+        process.send_signal(sent)
+        process.communicate(timeout=60)
     assert process.returncode == (130 if sent is signal.SIGINT else -sent)
     wait_until(lambda: not running("behaviours.py hangs$"), seconds=30)
     stored = harness_json("report", "last").cells
@@ -139,10 +114,3 @@ def test_the_proof_of_a_gpu_cannot_fall_back_to_the_cpu(tmp_path, local):
     done = harness("shell", script, "--tf", RELEASE, "--backend", "local", "--", "sh", "-c", shell)
     assert "'gpu_problem': " in done.out and "Cannot assign a device" in done.out, done
     assert "'gpu': " not in done.out
-
-
-def wait_until(condition, seconds=600):
-    give_up = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.2)

@@ -38,3 +38,11 @@ def test_a_shipped_failure_is_explained_and_its_workaround_is_clean(local):
     assert ran.code == 0, ran
     assert named(ran.cells["checkpoint-name"]) == ["keras3-weights-name"]
     assert named(ran.cells["weights-name"]) == []
+
+
+def test_a_scripts_known_failure_is_named_under_the_grid(tmp_path, local):
+    (script := tmp_path / "upload.py").write_text(
+        "import tensorflow as tf\ntf.io.gfile.exists('s3://a/b')\n"
+    )
+    done = harness("run", script, "--tf", "2.16.1", "--backend", local)
+    assert done.code == 1 and "upload on 2.16.1 matches s3-scheme" in done.out, done

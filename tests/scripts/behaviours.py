@@ -121,6 +121,34 @@ def is_not_root():
     assert os.getuid() != 0
 
 
+def sees_no_file_of_the_users():
+    assert not os.path.exists(os.environ["USERS_FILE"])
+
+
+def prints_a_gigabyte():
+    for number in range(1024):
+        sys.stdout.write(("x" * 127 + "\n") * 8192)
+        if number == 512:
+            print("the symptom")
+
+
+def waits_for_a_file():
+    """It says that it has begun, and once it may go on, needs the environment again."""
+    open(os.environ["GATE"] + ".reached", "w").close()
+    while not os.path.exists(os.environ["GATE"]):
+        time.sleep(0.05)
+    import six  # noqa: F401
+
+
+def fills_the_disk():
+    try:
+        with open("filler", "wb", buffering=0) as file:
+            while True:
+                file.write(b"x" * 1000000)
+    finally:
+        os.unlink("filler")
+
+
 def forks_without_end():
     while True:
         if os.fork() == 0:

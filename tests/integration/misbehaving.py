@@ -1,0 +1,70 @@
+"""Make a scenario of tests/scripts/, and watch the processes of a run."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import time
+
+from tests.driver import COMMAND, ROOT, environment
+
+RELEASE = "2.16.1"
+PASS = ("pass", None, None)
+
+
+def catalogue(folder, script, table, hang_after=2, release=RELEASE):
+    shutil.copytree(ROOT / "tests" / "scripts", folder / "bad")
+    cases = {
+        name: {
+            "role": "control",
+            "summary": name,
+            "script": script,
+            "args": name,
+            "timeout": hang_after if name == "hangs" else 120,
+            "expect": {"outcome": outcome} | ({"symptom": symptom} if symptom else {}),
+        }
+        for name, (outcome, _, symptom) in table.items()
+    }
+    spec = {
+        "title": "t",
+        "cause": "c",
+        "symptoms": {"it": {"exception": "the symptom"}},
+        "cases": cases,
+    }
+    (folder / "bad" / "scenario.yaml").write_text(json.dumps(spec))
+    return ["run", "--scenarios", folder, "--tf", release]
+
+
+def verdicts(done):
+    return {
+        name: (cell["outcome"], cell["cause"], cell["symptom"]) for name, cell in done.cells.items()
+    }
+
+
+def running(word):
+    found = subprocess.run(["pgrep", "-f", word], capture_output=True, text=True)
+    return found.stdout.split()
+
+
+def wait_until(condition, seconds=300):
+    give_up = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up
+        time.sleep(0.2)
+
+
+@contextlib.contextmanager
+def started(*arguments, **variables):
+    """The command in the background, in a process group of its own. It is killed at the end."""
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        env=environment(**variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        process_group=0,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
