@@ -6,21 +6,28 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 Trial = tuple[Sequence[object], Mapping[str, str]]
+HARNESS = [sys.executable, "-m", "harness"]
 
 
-def medians(trials: Mapping[str, Trial], rounds: int = 5) -> dict[str, float]:
-    """Each trial is arguments and variables. A first round warms the caches, and is not counted."""
+def timed(
+    command: Sequence[object], variables: Mapping[str, str], cwd: Path | None = None
+) -> float:
+    words = list(map(str, command))
+    start = time.perf_counter()
+    done = subprocess.run(words, env=os.environ | dict(variables), cwd=cwd, capture_output=True)
+    if done.returncode:
+        said = (done.stdout + done.stderr).decode(errors="replace")[-4000:]
+        sys.exit(f"{' '.join(words)[:200]} exited with {done.returncode}:\n{said}")
+    return time.perf_counter() - start
+
+
+def medians(trials: Mapping[str, Trial], rounds: int = 5, warm_up: bool = True) -> dict[str, float]:
+    """Each trial is arguments and variables. A round that warms the caches is not counted."""
     seconds: dict[str, list[float]] = {name: [] for name in trials}
-    for _ in range(rounds + 1):
+    for _ in range(rounds + warm_up):
         for name, (arguments, variables) in trials.items():
-            command = [sys.executable, "-m", "harness", *map(str, arguments)]
-            start = time.perf_counter()
-            done = subprocess.run(command, env=os.environ | dict(variables), capture_output=True)
-            seconds[name].append(time.perf_counter() - start)
-            if done.returncode:
-                sys.exit(
-                    f"{name} exited with {done.returncode}:\n{(done.stdout + done.stderr).decode()}"
-                )
-    return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+            seconds[name].append(timed([*HARNESS, *arguments], variables))
+    return {name: statistics.median(times[warm_up:]) for name, times in seconds.items()}
