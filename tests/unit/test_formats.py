@@ -1,0 +1,111 @@
+"""What users stored at format 1 opens whole. The samples are never edited."""
+
+import json
+import shutil
+
+import pytest
+from packaging.version import Version
+
+from harness import places
+from harness.config.catalogue import load_catalogue
+from harness.config.matrix import load_matrix
+from harness.config.platforms import Device, Platform
+from harness.environments.lock import read_lock
+from tests.driver import ROOT, harness, harness_json
+
+SAMPLES = ROOT / "tests" / "formats" / "1"
+STORED = json.loads((SAMPLES / "results.json").read_text("utf-8"))
+LOCK = "locks/2.16.1-linux-x86_64.json"
+
+
+def cut_to(found, known):
+    """Without the fields that later releases have added."""
+    if isinstance(known, dict):
+        return {key: cut_to(found[key], value) for key, value in known.items()}
+    if isinstance(known, list):
+        return [cut_to(each, value) for each, value in zip(found, known, strict=True)]
+    return found
+
+
+def test_the_store_gives_back_its_run_and_takes_a_new_one(tmp_path):
+    shutil.copyfile(SAMPLES / "results.db", places.store())
+    assert cut_to(harness_json("report").json, STORED) == STORED
+    assert "ValueError: the symptom" in harness("show", "sample/raises", "--device", "cpu").out
+
+    (later := tmp_path / "later.json").write_text(
+        json.dumps(STORED | {"run": STORED["run"] | {"id": "later", "started": "2030-01-01"}})
+    )
+    harness("import", later)
+    compared = harness_json("diff", STORED["run"]["id"], "later").json
+    assert compared["unchanged"] == 5
+
+
+def test_the_result_file_opens_whole():
+    assert cut_to(harness_json("report", SAMPLES / "results.json").json, STORED) == STORED
+
+
+def test_the_lock_still_answers_its_entry_and_keeps_its_digest():
+    recipe = next(load_matrix(SAMPLES / "matrix.yaml").matrix[0].slots()).recipe
+    lock = read_lock(SAMPLES / LOCK, recipe)
+    recorded = STORED["environments"]["2.16.1-linux-x86_64"]
+    assert (f"sha256:{lock.digest}", lock.versions) == (recorded["lock"], recorded["packages"])
+
+
+def test_the_matrix_keeps_its_meaning():
+    matrix = load_matrix(SAMPLES / "matrix.yaml")
+    assert [(slot.recipe.cuda, slot.device) for slot in matrix.matrix[0].slots()] == [
+        (None, "cpu"),
+        ("tested", "gpu"),
+    ]
+    slots = list(matrix.entries("every-key")[0].slots())
+    assert [str(slot.recipe.release) for slot in slots] == [
+        "2.10",
+        "2.13",
+        "2.15.0rc1",
+        "latest",
+        "nightly",
+    ]
+    assert slots[0].recipe.name == (
+        "2.10-linux-aarch64-py3.10-deps-2024-01-31-with-six-1.16.0-image-ubuntu-22-04-hcb287cf2"
+    )
+    assert slots[0].scenarios == ("sample/raises",)
+    project = matrix.project
+    assert (project.path.name, project.data.name, project.env) == ("sample", "locks", {"SEED": "1"})
+    assert [(each.run, each.inputs, each.timeout) for each in project.commands.values()] == [
+        (("python", "sample.py", "saves"), None, None),
+        (("python", "sample.py", "loads"), "make", 60),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("release", "platform", "device", "wine", "expected"),
+    [
+        ("2.9.0", "linux-x86_64", "cpu", False, ("skip", None)),
+        ("2.10.0", "linux-x86_64", "cpu", False, ("fail", "raised")),
+        ("2.10.0", "linux-x86_64", "gpu", False, ("fail", "left")),
+        ("2.10.0", "windows-x86_64", "gpu", False, ("pass", None)),
+        ("2.10.0", "windows-x86_64", "cpu", True, ("fail", "hung")),
+    ],
+)
+def test_the_scenario_keeps_its_expectations(release, platform, device, wine, expected):
+    case = load_catalogue(SAMPLES / "scenarios")["sample"].cases["raises"]
+    found = case.expectation(Version(release), Platform(platform), Device(device), wine=wine)
+    assert (found.outcome, found.symptom) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("matrix.yaml", "list --matrix matrix.yaml"),
+        ("scenarios/sample/scenario.yaml", "list --scenarios scenarios"),
+        ("results.json", "import results.json"),
+        (LOCK, f"run unknown-rank --backend local --lock {LOCK}"),
+    ],
+)
+def test_a_newer_format_is_refused_by_name_and_left_untouched(tmp_path, name, command):
+    file = shutil.copytree(SAMPLES, tmp_path / "newer") / name
+    newer = file.read_bytes().replace(b"1", b"2", 1)
+    file.write_bytes(newer)
+    done = harness(*command.split(), cwd=tmp_path / "newer")
+    assert done.code == 2 and file.name in done.err and "format 2" in done.err, done
+    assert file.read_bytes() == newer
