@@ -30,7 +30,7 @@ class Images:
     def get(self, dockerfile: str, base: str | None) -> str:
         """The id of the image of `dockerfiles/DOCKERFILE/`, on the default base or the given."""
         if (dockerfile, base) not in self._built:  # Or building one would hold up the others' use.
-            with folders.guarded(places.cache() / "images"):
+            with folders.guarded(places.cache() / f"image-{dockerfile}"):
                 if (dockerfile, base) not in self._built:
                     self._built[dockerfile, base] = self._try_to_build(dockerfile, base)
         built = self._built[dockerfile, base]
@@ -51,7 +51,9 @@ class Images:
 
     def _try_to_build(self, dockerfile: str, base: str | None) -> str | Fault:
         try:
-            return self._build(dockerfile, self._base(base))
+            with folders.guarded(places.cache() / "image-base"):
+                found = self._base(base)
+            return self._build(dockerfile, found)
         except Fault as fault:
             return fault
 

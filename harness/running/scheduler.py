@@ -5,6 +5,7 @@ the thread that called `run`.
 """
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import math
@@ -46,6 +47,10 @@ class Scheduler:
         self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
         with self._pool:
             try:
+                for lane in {
+                    (lane.recipe.target, lane.recipe.image): lane for lane in lanes
+                }.values():
+                    self._submit(self._prepare_early, lane)
                 while self._start_work():
                     try:
                         self._posted.get(timeout=0.2)()
@@ -97,6 +102,11 @@ class Scheduler:
         self._posted.put(functools.partial(handler, *arguments))
 
     # In workers.
+
+    def _prepare_early(self, lane: Lane) -> None:
+        """An image can take minutes, which the last lane would wait out with the cores idle."""
+        with contextlib.suppress(HarnessError, OSError):  # The lane meets it again in its turn.
+            self._site.prepare(lane.placement)
 
     def _lock(self, lane: Lane) -> None:
         self._observer.working(lane.recipe.name, "locking")
