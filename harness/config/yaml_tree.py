@@ -16,6 +16,11 @@ MAX_DEPTH = 32
 MAX_VALUES = 200_000  # With aliases expanded.
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_HINTS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\N{NO-BREAK SPACE}": "This line or the one before has a no-break space; type a plain one.",
+    "```": "Remove the Markdown fence.",
+}
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,8 @@ def parse(path: Path) -> Node:
         return _Builder(path, yaml.parse(text, Loader=_LOADER)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
-        advice = " Indent with spaces, not tabs." if tabbed else ""
+        near = "".join(text.split("\n")[max(line - 1, 0) : line + 1])
+        advice = next((f" {hint}" for mark, hint in _HINTS.items() if mark in near), "")
         raise UsageError(f"{path}:{line + 1}: not valid YAML: {error.problem}.{advice}") from error
     except yaml.YAMLError as error:
         raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from error

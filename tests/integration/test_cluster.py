@@ -37,8 +37,7 @@ def cluster(tmp_path, local):
         start(*DASK, "scheduler", "--port", "0")
         workers = [start(*hidden, *DASK, *work) for _ in range(2)]
         wait_until(lambda: (tmp_path / "dask.log").read_text().count("Registered to") == 2, 120)
-        address = json.loads(file.read_text())["address"]
-        yield ["--scheduler", address, "--backend", "local"], workers
+        yield ["--scheduler", file, "--backend", "local"], workers
 
 
 def test_files_travel_both_ways_and_what_no_worker_can_take_is_skipped(tmp_path, cluster):
@@ -87,8 +86,9 @@ def test_a_killed_client_leaves_no_case_running(tmp_path, cluster):
     wait_until(lambda: not running("behaviours.py hangs$"), seconds=60)
 
 
-def test_a_wrong_address_gets_one_message():
-    done = harness("run", "--tf", RELEASE, "--scheduler", "tpc://127.0.0.1:1")
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:1", __file__], ids=["scheme", "file"])
+def test_a_wrong_address_gets_one_message(address):
+    done = harness("run", "--tf", RELEASE, "--scheduler", address)
     assert (done.code, len(done.err.splitlines())) == (2, 1), done
 
 

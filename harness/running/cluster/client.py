@@ -1,6 +1,7 @@
 """A Dask cluster as a site. We choose each batch's worker, so that few install each environment."""
 
 import contextlib
+import json
 import logging
 import threading
 import warnings
@@ -20,6 +21,7 @@ from harness.config.releases import Exact, Wheel
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
 from harness.errors import Fault, Interrupted, Unavailable, UsageError
+from harness.files import read_text
 from harness.running.cluster.parcels import pack, unpack
 from harness.running.cluster.roster import Member, Roster
 from harness.running.cluster.worker import Delivery, Order, Terms, carry_out
@@ -36,9 +38,10 @@ def open_cluster(
 ) -> Iterator["Cluster"]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Each fault is told as ours.
     warnings.filterwarnings("ignore", module="distributed")
-    where = {"scheduler_file": address} if Path(address).is_file() else {"address": address}
     try:
-        client = distributed.Client(**where, timeout=_PATIENCE, set_as_default=False)
+        address = _address_in(Path(address)) if Path(address).is_file() else address
+        distributed.comm.resolve_address(address)  # A client that refuses it hangs at our exit.
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except ValueError as error:
         raise UsageError(f"--scheduler: {error}. Write it as tcp://HOST:8786.") from error
     except OSError as error:
@@ -48,6 +51,13 @@ def open_cluster(
     finally:
         with contextlib.suppress(Exception):
             client.close(timeout=_PATIENCE)
+
+
+def _address_in(file: Path) -> str:
+    try:
+        return str(json.loads(read_text(file))["address"])
+    except (ValueError, LookupError, TypeError) as error:
+        raise UsageError(f"--scheduler: {file} is not a Dask scheduler file.") from error
 
 
 class Cluster:

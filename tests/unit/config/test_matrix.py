@@ -68,6 +68,8 @@ def test_requirements_that_differ_only_in_punctuation_get_different_names(names)
         ("matrix:\n  - tensorflow: 2.1\n    device: []\n", ":3: 'device' must not be empty"),
         ("matrix:\n  - tensorflow: 2.1\n    with: tensorflow==2.2\n", ":3: .*TensorFlow itself"),
         ("matrix:\n\t- tensorflow: 2.1\n", ":2: .*not tabs"),
+        ("matrix:\n  - tensorflow:\xa02.1\n    device: cpu\n", ":3: .*no-break space"),
+        ("```yaml\nmatrix: {tensorflow: 2.1}\n```\n", ":1: .*Markdown fence"),
         ("# nothing\n", "the file is empty"),
         ("matrix: " + "[" * 40 + "]" * 40, "nested deeper"),
         ("matrix: " + "[" * 5000, "nest"),
