@@ -60,7 +60,8 @@ def matrix(session: nox.Session) -> None:
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Run the tests, on real TensorFlow where they need it."""
-    develop(session, "pytest", *session.posargs)
+    by_file = ["-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
+    develop(session, "pytest", *by_file, *session.posargs)
 
 
 @nox.session(default=False)

@@ -50,7 +50,8 @@ class Done:
 
 
 def environment(**variables):
-    return os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "120"} | variables
+    usual = {"PYTHONPATH": str(ROOT), "COLUMNS": "120", "PYTHONDONTWRITEBYTECODE": ""}
+    return os.environ | usual | variables
 
 
 def harness(*arguments, cwd=None, stdin=None, prefix=(), **variables):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -10,6 +11,7 @@ from tests.driver import COMMAND, ROOT, environment
 
 RELEASE = "2.16.1"
 PASS = ("pass", None, None)
+_OURS = f"of-{os.getpid()}"  # Other test files run the same cases at the same time.
 
 
 def catalogue(folder, script, table, hang_after=2, release=RELEASE):
@@ -19,7 +21,7 @@ def catalogue(folder, script, table, hang_after=2, release=RELEASE):
             "role": "control",
             "summary": name,
             "script": script,
-            "args": name,
+            "args": [name, _OURS],
             "timeout": hang_after if name == "hangs" else 120,
             "expect": {"outcome": outcome} | ({"symptom": symptom} if symptom else {}),
         }
@@ -44,6 +46,10 @@ def verdicts(done):
 def running(word):
     found = subprocess.run(["pgrep", "-f", word], capture_output=True, text=True)
     return found.stdout.split()
+
+
+def running_case(name):
+    return running(f"behaviours.py {name} {_OURS}$")
 
 
 def wait_until(condition, seconds=300):

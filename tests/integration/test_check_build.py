@@ -1,7 +1,6 @@
-"""`check-build` on published builds. TF_HARNESS_ALL_WHEELS=1 adds 2.4 GB of wheels."""
+"""`check-build` on published builds. The slow tests download 2.4 GB of wheels."""
 
 import json
-import os
 import sys
 import tarfile
 import venv
@@ -25,10 +24,6 @@ SMALLEST = "tensorflow-1.2.1-cp36-cp36m-manylinux1_x86_64.whl"
 STUB = "tensorflow_cpu-2.10.0-cp39-cp39-win_amd64.whl"
 ARM = "manylinux_2_17_aarch64.manylinux2014_aarch64"
 
-large = pytest.mark.skipif(
-    not os.environ.get("TF_HARNESS_ALL_WHEELS"), reason="set TF_HARNESS_ALL_WHEELS=1 to download it"
-)
-
 
 def check(*arguments, **options):
     return harness_json("check-build", *arguments, **options)
@@ -48,7 +43,7 @@ def gs(done):
         (SMALLEST, "yes"),
         ("tensorflow-1.2.1-cp36-cp36m-win_amd64.whl", "no"),
         *(
-            pytest.param(name, status, marks=large)
+            pytest.param(name, status, marks=pytest.mark.slow)
             for name, status in {
                 "tensorflow-1.15.0-cp37-cp37m-macosx_10_11_x86_64.whl": "yes",
                 "tensorflow-2.16.1-cp311-cp311-macosx_12_0_arm64.whl": "yes",
@@ -183,6 +178,7 @@ def image(engine, smallest_installed, tmp_path):
     return name
 
 
+@pytest.mark.slow
 @x86_only
 def test_an_image_is_run_with_its_own_python(image):
     done = check(f"docker:{image}", "--require", "gs")

@@ -10,7 +10,14 @@ import sys
 import pytest
 
 from tests.driver import environment, harness, harness_json
-from tests.integration.misbehaving import PASS, RELEASE, catalogue, running, started, wait_until
+from tests.integration.misbehaving import (
+    PASS,
+    RELEASE,
+    catalogue,
+    running_case,
+    started,
+    wait_until,
+)
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -67,7 +74,7 @@ def test_a_killed_workers_cells_run_on_the_other(tmp_path, cluster):
     run = catalogue(tmp_path / "private", "behaviours.py", table)
     with started(*run, *flags, "--env", f"GATE={gate}", "--json", results) as process:
         wait_until(lambda: gate.with_suffix(".reached").exists() or process.poll() is not None)
-        (case,) = running("behaviours.py waits_for_a_file$")
+        (case,) = running_case("waits_for_a_file")
         (holder,) = (worker for worker in workers if worker.pid in ancestors(int(case)))
         holder.kill()
         wait_until(lambda: not os.path.exists(f"/proc/{case}"), seconds=30)
@@ -81,9 +88,9 @@ def test_a_killed_workers_cells_run_on_the_other(tmp_path, cluster):
 def test_a_killed_client_leaves_no_case_running(tmp_path, cluster):
     run = catalogue(tmp_path, "behaviours.py", {"hangs": PASS}, hang_after=300)
     with started(*run, *cluster[0]) as process:
-        wait_until(lambda: running("behaviours.py hangs$") or process.poll() is not None)
+        wait_until(lambda: running_case("hangs") or process.poll() is not None)
         assert process.poll() is None
-    wait_until(lambda: not running("behaviours.py hangs$"), seconds=60)
+    wait_until(lambda: not running_case("hangs"), seconds=60)
 
 
 @pytest.mark.parametrize("address", ["tpc://127.0.0.1:1", __file__], ids=["scheme", "file"])

@@ -20,13 +20,19 @@ import pytest
 
 from harness.results.store import open_store
 from tests.driver import harness, harness_json, x86_only
-from tests.integration.misbehaving import PASS, catalogue, running, started, verdicts, wait_until
+from tests.integration.misbehaving import (
+    PASS,
+    catalogue,
+    running_case,
+    started,
+    verdicts,
+    wait_until,
+)
 
 pytestmark = [x86_only, pytest.mark.usefixtures("local")]
 
 RELEASE = "1.2.1"
 TRUTH = {"fine": PASS, "raises": ("fail", "exception", "it"), "warns_from_c": ("warn", None, "it")}
-KILLS = int(os.environ.get("TF_HARNESS_TEST_KILLS", "12"))
 IMPATIENT = {"UV_HTTP_TIMEOUT": "1", "UV_HTTP_RETRIES": "0"}
 
 
@@ -98,17 +104,18 @@ def held_at_a_gate(tmp_path):
     cells += json.loads(results.read_text())["results"]
 
 
-def test_signals_at_random_points_lose_nothing_and_leave_nothing(cache, run):
+@pytest.mark.parametrize("kills", [9, pytest.param(45, marks=pytest.mark.slow)])
+def test_signals_at_random_points_lose_nothing_and_leave_nothing(cache, run, kills):
     """Each stage is found by what it prints or makes, and the signal comes a random time later."""
     stages = [
         ("locks", lambda: any(cache.glob("locks/*.lock")), 3.0),
         ("environments", lambda: any(cache.glob("environments/*/")), 6.0),
         (None, lambda: any(cache.glob("scratch/*/batch-*")), 2.0),
     ]
-    chance = random.Random(9)
+    chance = random.Random(kills)
     kept = set()
-    for number in range(KILLS):
-        undone, has_begun, lasts = stages[number * len(stages) // KILLS]
+    for number in range(kills):
+        undone, has_begun, lasts = stages[number * len(stages) // kills]
         if undone:
             shutil.rmtree(cache / undone, ignore_errors=True)
         sent = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM)[number % 3]
@@ -232,6 +239,7 @@ def test_a_store_on_a_full_disk_keeps_what_it_held(tmp_path, environment, run):
     works(run)
 
 
+@pytest.mark.slow
 def test_the_least_recently_used_environment_makes_room_and_can_come_back(cache, environment, run):
     works(run, "--with", "numpy==1.13.3", TF_HARNESS_CACHE_BUDGET="1G")
     assert not environment.exists()
@@ -279,10 +287,10 @@ def test_an_engine_connection_that_drops_is_an_error(tmp_path, engine, environme
     with contextlib.ExitStack() as stack:
         with way_to(engine.api._custom_adapter.socket_path, tmp_path / "way") as host:
             process = stack.enter_context(started(*held, *flags, DOCKER_HOST=host))
-            wait_until(lambda: running("behaviours.py hangs$") or process.poll() is not None)
+            wait_until(lambda: running_case("hangs") or process.poll() is not None)
         said, _ = process.communicate(timeout=60)
     results = json.loads((tmp_path / "held.json").read_text())["results"]
     assert [cell["outcome"] for cell in results] == ["pass", "error", "error"], said
     assert process.returncode == 3
-    wait_until(lambda: not running("behaviours.py hangs$"), seconds=30)
+    wait_until(lambda: not running_case("hangs"), seconds=30)
     works(run, "--backend", "docker")

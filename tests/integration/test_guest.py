@@ -10,6 +10,7 @@ from tests.integration.misbehaving import (
     RELEASE,
     catalogue,
     running,
+    running_case,
     started,
     verdicts,
     wait_until,
@@ -95,12 +96,12 @@ def test_a_slow_import_is_not_a_hang(tmp_path, local):
 def test_a_stopped_run_keeps_its_results_and_leaves_nothing_running(tmp_path, backend, sent):
     run = catalogue(tmp_path, "behaviours.py", {"fine": PASS, "hangs": PASS}, hang_after=300)
     with started(*run, "--backend", backend, "--jobs", "1") as process:
-        wait_until(lambda: running("behaviours.py hangs$") or process.poll() is not None)
+        wait_until(lambda: running_case("hangs") or process.poll() is not None)
         wait_until(lambda: "pass" in harness("show").out)
         process.send_signal(sent)
         process.communicate(timeout=60)
     assert process.returncode == (130 if sent is signal.SIGINT else -sent)
-    wait_until(lambda: not running("behaviours.py hangs$"), seconds=30)
+    wait_until(lambda: not running_case("hangs"), seconds=30)
     stored = harness_json("report", "last").cells
     assert stored["fine"]["outcome"] == "pass"
     assert stored.get("hangs", {"outcome": "error"})["outcome"] == "error"

@@ -7,7 +7,7 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from tests.driver import ROOT, missing
+from tests.driver import ROOT
 
 
 def output(*command, cwd):
@@ -16,20 +16,26 @@ def output(*command, cwd):
     return done.stdout
 
 
+def repository(folder):
+    """Of the files as they are now, which need not be committed, or in a checkout."""
+    git = ["git", f"--git-dir={folder}", "-c", "user.name=t", "-c", "user.email=t@example.com"]
+    output(*git, "init", "--bare", cwd=ROOT)
+    for command in (["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
+        output(*git, f"--work-tree={ROOT}", *command, cwd=ROOT)
+    return folder
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_harness_has_its_matrix_scenarios_locks_and_dockerfiles(
     tmp_path, engine, source
 ):
     uv = find_uv_bin()
     if source == "wheel":
-        output(
-            uv, "build", "--out-dir", tmp_path, ROOT, cwd=tmp_path
-        )  # By way of the source archive.
+        # By way of the source archive.
+        output(uv, "build", "--out-dir", tmp_path, ROOT, cwd=tmp_path)
         (package,) = tmp_path.glob("*.whl")
-    elif (ROOT / ".git").exists():
-        package = f"git+{ROOT.as_uri()}"
     else:
-        missing("this is not a git checkout")
+        package = f"git+{repository(tmp_path / 'repository').as_uri()}"
     output(uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
     output(uv, "pip", "install", "--python", "env", package, cwd=tmp_path)
     run = [

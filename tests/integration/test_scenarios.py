@@ -64,6 +64,9 @@ def test_a_worker_without_local_files_restores_only_from_a_bucket(backend, relea
 
 
 @x86_only
+@pytest.mark.parametrize(
+    "backend", ["local", pytest.param("docker", marks=pytest.mark.slow)], indirect=True
+)
 def test_the_windows_path_limit_shows_under_wine(backend, local_wine):
     cases = [
         f"long-checkpoint-path/{case}" for case in ("saver", "saver-shallow", "saver-relative")

@@ -98,9 +98,10 @@ def test_an_old_release_with_todays_dependencies_is_a_broken_install(local):
     assert "TensorFlow cannot be imported" in line and "--deps release" in line
 
 
+@x86_only
 def test_an_image_repeats_a_cell_with_a_plain_run(script, engine):
     name = "tf-harness-test/cell:1"
-    assert harness("image", script, "--tf", "2.16.1", "--tag", name).code == 0
+    assert harness("image", script, "--tf", "1.2.1", "--tag", name).code == 0
     try:
         assert engine.containers.run(name, remove=True, network_mode="none") == b"read kept None\n"
     finally:
