@@ -101,16 +101,20 @@ def summary(results: Sequence[Result]) -> list[str]:
         lines.append(
             f"{ran} of {count(len(on_gpu), 'GPU cell')} ran{': no GPU' * bool(without_gpu)}."
         )
-    reasons = collections.Counter(
-        (result.outcome, result.reason, result.column if result.outcome is Outcome.ERROR else "")
-        for result in results
-        if not result.outcome.is_verdict and result.reason != "no GPU"
-    )
-    for (outcome, reason, column), number in sorted(
-        reasons.items(), key=lambda item: item[0][0] is Outcome.ERROR
-    ):
-        what = f"had an error in {column}" if outcome is Outcome.ERROR else "skipped"
-        lines.append(
-            f"{count(number, 'cell')} {what}: {logs.one_line(reason or '', 1000).rstrip('.')}."
-        )
+    return lines + _not_run([result for result in results if result.reason != "no GPU"])
+
+
+def _not_run(results: Sequence[Result]) -> list[str]:
+    """A line for each reason, with the errors last."""
+    groups: dict[tuple[Outcome, str], list[str]] = {}
+    for outcome in (Outcome.SKIP, Outcome.ERROR):
+        for result in (result for result in results if result.outcome is outcome):
+            groups.setdefault((outcome, result.reason or ""), []).append(result.column)
+    lines = []
+    for (outcome, reason), columns in groups.items():
+        first, *others = dict.fromkeys(columns)
+        where = first + f" and {len(others)} more" * bool(others)
+        what = f"had an error in {where}" if outcome is Outcome.ERROR else "skipped"
+        said = logs.one_line(reason, 1000).rstrip(".")
+        lines.append(f"{count(len(columns), 'cell')} {what}: {said}.")
     return lines
