@@ -1,6 +1,6 @@
 """Time `check-build --static` on a wheel, beside `unzip -p | grep`. For Linux.
 
-python benchmarks/check_build.py WHEEL [WHEEL ...]
+Without wheels as arguments, it downloads two published ones.
 """
 
 import os
@@ -10,6 +10,12 @@ import sys
 import time
 from pathlib import Path
 
+from tests.integration import published
+
+WHEELS = [
+    "tensorflow-2.16.1-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
+    "tensorflow_cpu-2.22.0-cp311-cp311-win_amd64.whl",
+]
 ROUNDS = 3
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -38,9 +44,7 @@ def commands(wheel: str) -> dict[str, list[str]]:
 
 
 def main() -> None:
-    if not sys.argv[1:]:
-        sys.exit(__doc__)
-    for wheel in (Path(name).resolve() for name in sys.argv[1:]):
+    for wheel in [Path(name).resolve() for name in sys.argv[1:]] or map(published.wheel, WHEELS):
         print(f"{wheel.name}, {wheel.stat().st_size / 1e6:.0f} MB, median of {ROUNDS}")
         for label, command in commands(str(wheel)).items():
             rounds = [measure(command) for _ in range(ROUNDS)]

@@ -1,13 +1,13 @@
 """Two scenarios on the six default releases: the harness beside nox, tox and the floor.
 
 The baselines get our locks, compiled bytecode and, free of charge, their Pythons. A cold run starts
-from empty caches of packages. The baselines take minutes, so each of their runs is timed once.
+from empty caches of packages. The baselines take minutes, so each of their runs is timed once,
+and `--alone` leaves them out.
 """
 
 import concurrent.futures
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -102,12 +102,12 @@ def baselines(plan: dict[str, dict], folder: Path) -> dict[str, float]:
     return seconds
 
 
-def floor(plan: dict[str, dict], folder: Path) -> float:
+def floor(plan: dict[str, dict], folder: Path, *flags: str) -> float:
     """The slowest releases start first, so that both jobs end together."""
 
     def run(each: dict) -> None:
         command = [f"{each['ours']}/bin/python", "-B", BASELINES / "floor.py"]
-        timed([*command, json.dumps(each["cases"])], {}, cwd=folder)
+        timed([*command, json.dumps(each["cases"]), *flags], {}, cwd=folder)
 
     start = time.perf_counter()
     with concurrent.futures.ThreadPoolExecutor(int(JOBS)) as pool:
@@ -125,7 +125,8 @@ def main() -> None:
         seconds = {"cold": timed([*HARNESS, *local], own)}
         trials = {"local": (local, own), "docker": ([*RUN, "--backend", "docker"], own)}
         seconds |= medians(trials, rounds=2, warm_up=False)
-        seconds["floor"] = statistics.median(floor(plan, folder) for _ in range(2))
+        seconds["floor"] = floor(plan, folder)
+        seconds["floor with exits"] = floor(plan, folder, "--exit")
         seconds |= medians(
             {
                 "--reuse": ([*local, "--reuse"], own),
@@ -134,17 +135,14 @@ def main() -> None:
         )
         for label, value in seconds.items():
             print(f"{label}: {value:.2f} s", flush=True)
-        seconds |= baselines(plan, folder)
-    ratios = {
-        "warm, faster baseline / harness": min(seconds["nox, warm"], seconds["tox, warm"])
-        / seconds["local"],
-        "cold, faster baseline / harness": min(seconds["nox, cold"], seconds["tox, cold"])
-        / seconds["cold"],
-        "harness / floor": seconds["local"] / seconds["floor"],
-        "docker / local": seconds["docker"] / seconds["local"],
-    }
-    for label, ratio in ratios.items():
-        print(f"{label}: {ratio:.2f}")
+        for other in ("floor", "floor with exits"):
+            print(f"local / {other}: {seconds['local'] / seconds[other]:.2f}")
+        print(f"docker / local: {seconds['docker'] / seconds['local']:.2f}")
+        if "--alone" not in sys.argv:
+            theirs = baselines(plan, folder)
+            for state, ours in (("cold", seconds["cold"]), ("warm", seconds["local"])):
+                faster = min(theirs[f"nox, {state}"], theirs[f"tox, {state}"])
+                print(f"faster baseline / harness, {state}: {faster / ours:.2f}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from pathlib import Path
 Trial = tuple[Sequence[object], Mapping[str, str]]
 HARNESS = [sys.executable, "-m", "harness"]
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed harness has its bytecode.
+
 
 def timed(
     command: Sequence[object], variables: Mapping[str, str], cwd: Path | None = None

@@ -1,4 +1,7 @@
-"""The least that the cases can cost: one import, and a fork for each that skips Python's exit."""
+"""The least that the cases can cost: one import, and a fork for each.
+
+A fork skips Python's exit, and so any crash, hang or message in it, unless `--exit` is given.
+"""
 
 import contextlib
 import gc
@@ -9,6 +12,7 @@ import sys
 
 import tensorflow  # noqa: F401
 
+leave = sys.exit if "--exit" in sys.argv else os._exit
 gc.freeze()
 for case in json.loads(sys.argv[1]):
     if os.fork() == 0:
@@ -16,6 +20,6 @@ for case in json.loads(sys.argv[1]):
         sys.path[0] = os.path.dirname(case[0])
         with contextlib.suppress(Exception):
             runpy.run_path(case[0], run_name="__main__")
-        os._exit(0)
+        leave(0)
     os.wait()
 os._exit(0)

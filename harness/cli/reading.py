@@ -104,7 +104,7 @@ def read_targets(
         declared = project_scenario(project, match, find_matrix(matrix).resolve())
         return select_scenarios(targets or [], {declared.name: declared}, None)
     only_scripts = targets and all(map(is_script, targets))
-    catalogue = {} if only_scripts else load_catalogue(flags.scenarios)
+    catalogue = {} if only_scripts else load_catalogue(flags.scenarios, targets or ())
     return select_scenarios(targets or [], catalogue, match)
 
 

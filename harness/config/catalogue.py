@@ -69,7 +69,8 @@ def load_scenario(file: Path) -> Scenario:
     )
 
 
-def load_catalogue(folder: Path | None) -> dict[str, Scenario]:
+def load_catalogue(folder: Path | None, targets: Sequence[str] = ()) -> dict[str, Scenario]:
+    """If it has a scenario for each of `targets`, only those are read."""
     folder = folder or places.shipped("scenarios")
     if not folder.is_dir():
         raise UsageError(f"There is no folder of scenarios at {folder}.")
@@ -78,6 +79,9 @@ def load_catalogue(folder: Path | None) -> dict[str, Scenario]:
     ]
     if not files:
         raise UsageError(f"{folder} holds no scenario: no folder in it has a scenario.yaml.")
+    wanted = {folded(target.partition("/")[0]) for target in targets}
+    if wanted and wanted <= {folded(file.parent.name) for file in files}:
+        files = [file for file in files if folded(file.parent.name) in wanted]
     return {scenario.name: scenario for scenario in map(load_scenario, files)}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import places
 from harness.config.platforms import Platform, host_platform
-from harness.environments import conda, folders, tags
+from harness.environments import folders, tags
 from harness.errors import Unavailable
 
 _LATER_ONES_TO_TRY = 3
@@ -41,6 +41,8 @@ def _install(python: str) -> Path:
     folder = places.cache() / "pythons" / python
 
     def build(damaged: bool) -> None:
+        from harness.environments import conda  # Loads rattler, which a warm run never needs.
+
         packages = conda.solve(python, (), platform)
         conda.install(packages, platform, folder)
 

@@ -67,12 +67,13 @@ class Lane:
     def locked(self, lock: Lock, setting: Setting) -> None:
         """Now that all which bears on a result is known, take what can be reused."""
         self._setting = setting
-        self._recorder.locked(self.recipe, lock)
-        self._recorder.describe(self.recipe, image=setting.image)
-        for task in list(self._open):
-            task.key = task.key and self._key(task.key, lock)
-            if task.key and self._options.reuse and not task.job.collects:
-                self._reuse(task, task.key)
+        with self._recorder.store.transaction():  # A commit for each reused cell is slow.
+            self._recorder.locked(self.recipe, lock)
+            self._recorder.describe(self.recipe, image=setting.image)
+            for task in list(self._open):
+                task.key = task.key and self._key(task.key, lock)
+                if task.key and self._options.reuse and not task.job.collects:
+                    self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with the health check foremost. `width` may run at once."""

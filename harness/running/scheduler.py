@@ -43,7 +43,8 @@ class Scheduler:
         self._pool = ThreadPoolExecutor(_MOST_THREADS)
 
     def run(self, lanes: Sequence[Lane]) -> None:
-        self._waiting.extend(lanes)
+        # Newer releases take longer, and the last to start should be quick.
+        self._waiting.extend(sorted(lanes, key=lambda lane: lane.recipe.version, reverse=True))
         self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
         with self._pool:
             try:
