@@ -27,8 +27,9 @@ def check_cuda() -> None:
     for library, name in (("cudart", "cuda_version"), ("cudnn", "cudnn_version")):
         version = facts.get(name) or facts.get(name + "_number")
         if version and sys.platform == "linux":
-            major = version.partition(".")[0]
-            print(load([f"lib{library}.so.{suffix}" for suffix in (version, major + ".0", major)]))
+            major = version.partition(".")[0]  # Some builds give no more than that.
+            suffixes = [version, major] + [f"{major}.{minor}" for minor in range(10)]
+            print(load([f"lib{library}.so.{suffix}" for suffix in suffixes]))
 
 
 def load(names: List[str]) -> str:

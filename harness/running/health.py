@@ -35,4 +35,6 @@ def read_health(verdict: Verdict, log: str, device: Device) -> Health:
         return Health(usual_warnings=usual)
     unpassed = (text for step, text in _STEPS.items() if f"\nhealth: {step}\n" not in log)
     what = next(unpassed, "Python cannot exit cleanly after using TensorFlow")
+    if what == _STEPS["cuda"]:  # Cases would pass without it, and seem to vouch for it.
+        return Health(fault=f"{what}: {verdict.message}")
     return Health(broken=f"{what}: {verdict.message}", usual_warnings=usual)

@@ -82,6 +82,16 @@ def test_the_windows_path_limit_shows_under_wine(backend, local_wine):
     assert done.cells["saver"]["emulation"] == "wine"
 
 
+@x86_only
+@pytest.mark.slow
+def test_cuda_builds_load_their_libraries_and_run_on_the_cpu(local):
+    done = harness_json("run", TWO[1], "--profile", "cuda", "--backend", "local")
+    assert [(each["cuda"], each["outcome"]) for each in done.json["results"]] == [
+        ("10.1", "pass"),
+        ("12.3", "pass"),
+    ], done
+
+
 def test_gpu_cells_without_a_gpu_skip_before_any_download(tmp_path):
     run = ["run", TWO[0], "--tf", "2.16.1", "--device", "gpu", "--backend", "local", "--no-skips"]
     done = harness_json(*run, CUDA_VISIBLE_DEVICES="-1", TF_HARNESS_CACHE=str(tmp_path))

@@ -79,6 +79,13 @@ def test_a_failure_in_a_broken_install_is_the_environments():
     assert judged(DONE, health=health).outcome == "pass"
 
 
+def test_nothing_passes_for_a_cuda_build_whose_libraries_do_not_load():
+    steps = "\nhealth: import\n\nhealth: operation\n\nhealth: keras\n"
+    health = read_health(Verdict(outcome="fail", message="no cudart"), steps, Device.CPU)
+    verdict = judged(DONE, health=health)
+    assert (verdict.outcome, verdict.reason) == ("error", "CUDA cannot be used: no cudart")
+
+
 @pytest.mark.parametrize(
     ("verdict", "expected", "surprise"),
     [
