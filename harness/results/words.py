@@ -68,9 +68,15 @@ def emulations(results: Iterable[Result]) -> list[str]:
 
 
 def broken_installs(report: Report) -> list[str]:
+    """Except those that a case broke with packages of its own, as it was expected to."""
+    unintended = {
+        result.environment
+        for result in report.results
+        if result.surprise or result.environment == result.column
+    }
     lines = []
     for name, environment in report.environments.items():
-        if environment.broken:
+        if environment.broken and name in unintended:
             dated = environment.deps == "release"
             when = (
                 "today's dependencies"

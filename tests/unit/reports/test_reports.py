@@ -7,6 +7,7 @@ from harness.reports import grid, layout, terminal, timeline
 from harness.reports.junit import junit_xml
 from harness.reports.markdown import report_markdown
 from harness.results import words
+from harness.results.records import EnvironmentRecord
 from tests.samples import report, result
 
 HOSTILE = "<script>alert(1)</script> ]]> | [red]x[/red] \x07\x1b[2J"
@@ -49,6 +50,24 @@ def test_the_summary_counts_what_did_not_run():
         "0 of 1 GPU cell ran: no GPU.",
         "1 cell had an error in 2.16.1-linux-x86_64: the disk is full.",
     ]
+
+
+def test_one_error_in_many_environments_is_one_line():
+    results = [result("error", release, reason="it stopped") for release in ("2.1.0", "2.2.0")]
+    assert words.summary(results)[1:] == [
+        "2 cells had an error in 2.1.0-linux-x86_64 and 1 more: it stopped."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "surprise", "lines"),
+    [("", False, 1), ("-with-numpy-2", False, 0), ("-with-numpy-2", True, 1)],
+)
+def test_a_broken_install_is_told_unless_a_case_asked_for_it(suffix, surprise, lines):
+    name = f"2.16.1-linux-x86_64{suffix}"
+    whole = report(result("fail", environment=name, surprise=surprise))
+    broken = whole.model_copy(update={"environments": {name: EnvironmentRecord(broken="no")}})
+    assert len(words.broken_installs(broken)) == lines
 
 
 @pytest.mark.parametrize(
