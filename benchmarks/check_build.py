@@ -10,8 +10,6 @@ import sys
 import time
 from pathlib import Path
 
-from tests.integration import published
-
 WHEELS = [
     "tensorflow-2.16.1-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
     "tensorflow_cpu-2.22.0-cp311-cp311-win_amd64.whl",
@@ -31,6 +29,13 @@ def measure(command: list[str]) -> tuple[float, float, float]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def download(name: str) -> Path:
+    """In another process, since a child's peak memory starts from its parent's."""
+    code = "import sys; from tests.integration.published import wheel; print(wheel(sys.argv[1]))"
+    said = subprocess.check_output([sys.executable, "-c", code, name], cwd=ROOT, text=True)
+    return Path(said.strip())
+
+
 def commands(wheel: str) -> dict[str, list[str]]:
     search = 'unzip -p "$@" | grep -ac RetryingGcsFileSystem'
     found = {
@@ -44,7 +49,7 @@ def commands(wheel: str) -> dict[str, list[str]]:
 
 
 def main() -> None:
-    for wheel in [Path(name).resolve() for name in sys.argv[1:]] or map(published.wheel, WHEELS):
+    for wheel in [Path(name).resolve() for name in sys.argv[1:]] or map(download, WHEELS):
         print(f"{wheel.name}, {wheel.stat().st_size / 1e6:.0f} MB, median of {ROUNDS}")
         for label, command in commands(str(wheel)).items():
             rounds = [measure(command) for _ in range(ROUNDS)]
