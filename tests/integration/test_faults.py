@@ -239,7 +239,6 @@ def test_a_store_on_a_full_disk_keeps_what_it_held(tmp_path, environment, run):
     works(run)
 
 
-@pytest.mark.slow
 def test_the_least_recently_used_environment_makes_room_and_can_come_back(cache, environment, run):
     works(run, "--with", "numpy==1.13.3", TF_HARNESS_CACHE_BUDGET="1G")
     assert not environment.exists()

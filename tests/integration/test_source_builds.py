@@ -69,7 +69,6 @@ def git(tree, *arguments):
     return subprocess.check_output(["git", *arguments], cwd=tree, text=True).strip()
 
 
-@pytest.mark.slow
 @x86_only
 def test_a_tree_becomes_a_checked_wheel_and_the_cache_is_kept(engine, tree, tmp_path):
     build = ("build", tree, "--out", tmp_path / "dist", "--offline", "--static")
@@ -91,7 +90,6 @@ def test_a_tree_becomes_a_checked_wheel_and_the_cache_is_kept(engine, tree, tmp_
     assert ("Extracting Bazel" in first.err, "Extracting Bazel" in second.err) == (True, False)
 
 
-@pytest.mark.slow
 @x86_only
 @pytest.mark.parametrize(
     ("configure", "code", "said"),
