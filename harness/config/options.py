@@ -11,10 +11,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.files import MEGABYTE
 
 DEFAULT_TIMEOUT = 300.0
 
-_MEMORY_OF_A_JOB = 1536 * 1024 * 1024
+_MEMORY_OF_A_JOB = 1536 * MEGABYTE
 _OWN_GROUP = Path("/sys/fs/cgroup")
 
 

@@ -31,7 +31,7 @@ class Machine:
         scratch: Scratch,
         is_abandoned: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.backends = backends
+        self._backends = backends
         self._options = options
         self._scratch = scratch
         self._is_abandoned = is_abandoned
@@ -40,7 +40,7 @@ class Machine:
 
     @property
     def platform(self) -> Platform:
-        return self.backends.platform
+        return self._backends.platform
 
     @property
     def seats(self) -> int:
@@ -50,7 +50,7 @@ class Machine:
         return wine.is_emulated(platform)
 
     def place(self, recipe: Recipe, device: Device) -> Placement:
-        return place(self.backends.for_recipe(recipe), recipe, device)
+        return place(self._backends, recipe, device)
 
     def has_enough(self, waiting: int) -> bool:
         """Far enough ahead that no core waits, and no further, so that the disk holds few."""
@@ -69,14 +69,13 @@ class Machine:
     def take_seat(self, placement: Placement) -> Seat | None:
         if len(self._taken) >= self.seats:
             return None
-        gpus = self.backend(placement).gpus() if placement.device is Device.GPU else None
-        free = (
-            [Seat()]
-            if gpus is None
-            else [Seat(gpu) for gpu in gpus if Seat(gpu) not in self._taken]
-        )
-        self._taken += free[:1]
-        return next(iter(free), None)
+        seat: Seat | None = Seat()
+        if placement.device is Device.GPU:
+            on_gpus = (Seat(gpu) for gpu in self.backend(placement).gpus())
+            seat = next((each for each in on_gpus if each not in self._taken), None)
+        if seat:
+            self._taken.append(seat)
+        return seat
 
     def leave(self, seat: Seat) -> None:
         self._taken.remove(seat)
@@ -94,7 +93,7 @@ class Machine:
             yield seen
 
     def backend(self, placement: Placement) -> Backend:
-        return self.backends.for_recipe(placement.recipe)
+        return self._backends.for_recipe(placement.recipe)
 
     def launch(self, placement: Placement, seat: Seat) -> Launch:
         folder = self._scratch.new_folder("batch")
@@ -104,7 +103,8 @@ class Machine:
         )
 
 
-def place(backend: Backend, recipe: Recipe, device: Device) -> Placement:
+def place(backends: Backends, recipe: Recipe, device: Device) -> Placement:
+    backend = backends.for_recipe(recipe)
     if device is Device.GPU:
         if not backend.gpus():
             raise Unavailable("no GPU")

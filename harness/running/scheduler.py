@@ -46,11 +46,10 @@ class Scheduler:
         # Newer releases take longer, and the last to start should be quick.
         self._waiting.extend(sorted(lanes, key=lambda lane: lane.recipe.version, reverse=True))
         self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
+        one_for_each_image = {(lane.recipe.target, lane.recipe.image): lane for lane in lanes}
         with self._pool:
             try:
-                for lane in {
-                    (lane.recipe.target, lane.recipe.image): lane for lane in lanes
-                }.values():
+                for lane in one_for_each_image.values():
                     self._submit(self._prepare_early, lane)
                 while self._start_work():
                     try:

@@ -16,6 +16,7 @@ def command(
     from harness import places
     from harness.backends.docker import Docker
     from harness.environments import scratch, space
+    from harness.files import GIGABYTE
 
     before = space.size()
     scratch.sweep()
@@ -26,6 +27,6 @@ def command(
         docker.sweep()
         if everything and is_idle:
             docker.images.remove_built()
-    print(f"Freed {max(before - space.size(), 0) / 1024**3:.1f} GB in {places.cache()}.")
+    print(f"Freed {max(before - space.size(), 0) / GIGABYTE:.1f} GB in {places.cache()}.")
     if not is_idle:
         print(f"A run is under way, so the downloads and its environments ({in_use}) were kept.")

@@ -1,15 +1,19 @@
 """`tf-harness list`."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import flags
 from harness.logs import one_line
+
+if TYPE_CHECKING:
+    from harness.config.matrix import Entry
 
 _MOST_RUNS = 20
 
@@ -41,10 +45,13 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """List scenarios, cases, the matrix's environments, or recent runs."""
+    from harness.config.matrix import find_matrix, load_matrix
+
+    read_matrix = functools.cache(lambda: load_matrix(find_matrix(matrix)))
     makers: dict[Subject, Callable[[], Rows]] = {
         Subject.SCENARIOS: lambda: _scenarios(scenarios),
         Subject.CASES: lambda: _cases(scenarios),
-        Subject.ENVIRONMENTS: lambda: _environments(matrix, profile),
+        Subject.ENVIRONMENTS: lambda: _environments(read_matrix().entries(profile)),
         Subject.RUNS: _runs,
     }
     subjects = [subject] if subject else [Subject.SCENARIOS, Subject.ENVIRONMENTS]
@@ -55,8 +62,8 @@ def command(
         writing.emit(reading.writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
     if json != Path("-"):
         print("\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items()))
-        if Subject.ENVIRONMENTS in tables and not profile:
-            _print_profiles(matrix)
+        if Subject.ENVIRONMENTS in tables and not profile and read_matrix().profiles:
+            print(one_line(f"Profiles: {', '.join(read_matrix().profiles)}"))
 
 
 def _scenarios(folder: Path | None) -> Rows:
@@ -78,10 +85,7 @@ def _cases(folder: Path | None) -> Rows:
     ]
 
 
-def _environments(given: Path | None, profile: str | None) -> Rows:
-    from harness.config.matrix import find_matrix, load_matrix
-
-    entries = load_matrix(find_matrix(given)).entries(profile)
+def _environments(entries: Sequence["Entry"]) -> Rows:
     return [
         {
             "environment": slot.recipe.name,
@@ -91,13 +95,6 @@ def _environments(given: Path | None, profile: str | None) -> Rows:
         }
         for slot in dict.fromkeys(slot for entry in entries for slot in entry.slots())
     ]
-
-
-def _print_profiles(given: Path | None) -> None:
-    from harness.config.matrix import find_matrix, load_matrix
-
-    if profiles := load_matrix(find_matrix(given)).profiles:
-        print(one_line(f"Profiles: {', '.join(profiles)}"))
 
 
 def _runs() -> Rows:

@@ -73,10 +73,11 @@ class Cluster:
         self._taken: list[Seat] = []
         self._sent: dict[tuple[str, Path], Any] = {}
         self._sending = threading.Lock()
-        declared = [member.declared for member in self._roster.members()]
+        members = self._roster.members()
+        declared = [member.declared for member in members]
         platforms = {each.platform for each in declared}
         self.platform = min(platforms, key=list(Platform).index, default=Platform.LINUX_X86_64)
-        self.seats = sum(member.threads for member in self._roster.members())
+        self.seats = sum(member.threads for member in members)
         self._uses_wine = all(each.emulates_windows for each in declared)
 
     def is_emulated(self, platform: Platform) -> bool:

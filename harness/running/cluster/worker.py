@@ -81,9 +81,7 @@ async def declare(terms: Terms) -> Declaration:
 async def offer(terms: Terms, recipe: Recipe, device: Device) -> Placement:
     if terms.data and not Path(terms.data).is_dir():
         raise Unavailable(f"--data is not copied, and {terms.data} is not on the worker")
-    return await asyncio.to_thread(
-        lambda: place(_backends(terms).for_recipe(recipe), recipe, device)
-    )
+    return await asyncio.to_thread(place, _backends(terms), recipe, device)
 
 
 def carry_out(terms: Terms, order: Order, *parcels: Parcel) -> Delivery:
