@@ -70,5 +70,6 @@ def test_room_is_made_by_the_least_recently_used_that_is_not_in_use(monkeypatch)
         folders.ensure(folder := folder.with_name("used again"), builder(folder, []))
         live.claim(folder.with_name("in use"))
         monkeypatch.setenv("TF_HARNESS_CACHE_BUDGET", "4G")  # One of unknown size counts as 1 GB.
+        monkeypatch.setattr(space, "_KEPT_FREE", 0)  # Whatever this machine's disk has left.
         space.make_room()
     assert [folder.name for folder in space.installed()] == ["in use", "newest", "used again"]
