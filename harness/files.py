@@ -87,3 +87,8 @@ def remove_tree(folder: Path) -> None:
             if not (path := Path(parent, name)).is_symlink():
                 path.chmod(stat.S_IRWXU)
     shutil.rmtree(folder)
+
+
+def says_disk_is_full(message: str) -> bool:
+    """For another program's error, in the words of POSIX or of Windows."""
+    return "No space left on device" in message or "not enough space on the disk" in message

@@ -9,6 +9,7 @@ import regex
 from harness import logs
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
+from harness.files import says_disk_is_full
 from harness.outcomes import Cause, Level, Outcome, Phase
 from harness.results.metrics import parse_metrics
 from harness.results.records import Verdict
@@ -19,7 +20,6 @@ from harness.running.output import PATTERN_SECONDS, Sighting
 V = TypeVar("V", bound=Verdict)
 
 _MOST_WARNINGS = 20
-_NO_SPACE = "No space left on device"  # The writer may have removed what filled the disk.
 
 
 def judge(
@@ -90,7 +90,8 @@ def _fault(observation: Observation) -> str | None:
         return f"Python did not get as far as the script: {_last_words(observation)}"
     if ending.timed_out and ending.importing:
         return "`import tensorflow` did not finish in time; the machine may be overloaded"
-    if ending.cause and (ending.disk_full or _NO_SPACE in (ending.exception_text or "")):
+    # The writer may have removed what filled the disk, so its words count too.
+    if ending.cause and (ending.disk_full or says_disk_is_full(ending.exception_text or "")):
         return "the disk is full"
     if ending.cause and ending.trouble:
         return logs.one_line(ending.trouble)

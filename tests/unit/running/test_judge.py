@@ -47,6 +47,8 @@ def judged(ending, log="", health=None, device=Device.CPU, any_warning=False):
         ({"timed_out": True, "importing": True}, "", ("error", None, None)),
         ({"started": False, "exit_code": 127}, "", ("error", None, None)),
         (raised("OSError: no space") | {"disk_full": True}, "", ("error", None, None)),
+        (raised("OSError: [Errno 28] No space left on device"), "", ("error", None, None)),
+        (raised("OSError: There is not enough space on the disk"), "", ("error", None, None)),
         (raised("ValueError: unknown rank") | {"trouble": "it died"}, "", ("error", None, None)),
         (DONE | {"metrics": '{"loss": NaN}'}, "", ("warn", None, None)),
         (DONE | {"metrics": "{"}, "", ("warn", None, None)),
