@@ -3,7 +3,7 @@
 import contextlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from harness import places
@@ -34,12 +34,28 @@ def remove_all() -> None:
             _remove(folder)
 
 
+def remove_packages(names: Collection[str]) -> None:
+    """Remove those that `manifests.damaged` names, or all if one of them cannot be found."""
+    missing = set(names)
+    with _alone():
+        for package in _unpacked():
+            held = {name for name in names if name == package.name or (package / name).is_dir()}
+            if held:
+                _remove(package)
+                missing -= held
+    if missing:
+        remove_all()
+
+
 def remove_unused() -> None:
     """Remove the packages that no environment is linked to. uv and rattler fetch them anew."""
     with _alone():
-        for package in (path for pattern in _UNPACKED for path in root().glob(pattern)):
-            if _is_unused(package):
-                _remove(package)
+        for package in filter(_is_unused, _unpacked()):
+            _remove(package)
+
+
+def _unpacked() -> list[Path]:
+    return [path for pattern in _UNPACKED for path in root().glob(pattern)]
 
 
 def _users() -> Path:

@@ -13,6 +13,7 @@ from harness.environments.bytecode import borrow_bytecode, compile_bytecode
 from harness.environments.lock import Lock
 from harness.environments.pythons import executable, host_python, site_packages
 from harness.errors import Fault
+from harness.files import says_disk_is_full
 
 
 def install(recipe: Recipe, lock: Lock, folder: Path) -> None:
@@ -20,17 +21,24 @@ def install(recipe: Recipe, lock: Lock, folder: Path) -> None:
     packages = folder / site_packages(platform, lock.python)
     is_native = platform is host_platform()
     python = folder / executable(platform) if is_native else host_python(lock.python)
+    unreadable = False
     try:
         _unpack(recipe, lock, folder, packages, python)
-        is_suspect = bool(manifests.first_damaged(folder, packages))
+        damaged = manifests.damaged(folder, packages)
     except Fault as fault:
-        names_a_download = str(downloads.root()) in str(fault)
-        is_suspect = names_a_download or bool(manifests.first_damaged(folder, packages))
-        if not is_suspect or "No space left" in str(fault):
+        if says_disk_is_full(str(fault)):
             raise
-    if is_suspect:  # What a new download gives is right, even where a package's list is not.
+        unreadable = str(downloads.root()) in str(fault)
+        damaged = manifests.damaged(folder, packages)
+        if not (unreadable or damaged):
+            raise
+    if unreadable or damaged:
         folders.discard(folder)
-        downloads.remove_all()
+        if unreadable:
+            downloads.remove_all()
+        else:
+            downloads.remove_packages(damaged)
+        # What a new download gives is right, even where a package's list is not.
         _unpack(recipe, lock, folder, packages, python)
     _free_scripts(folder, python)
     borrow_bytecode(lock, folder, packages.parent)

@@ -144,13 +144,16 @@ def test_a_damaged_environment_is_built_again_and_not_from_the_same_bytes(enviro
     works(run)
 
 
-def test_a_damaged_download_reaches_no_new_environment(cache, environment, run):
+@pytest.mark.parametrize("damaged", ["uv/archive-*/*/six.py", "conda/python-*/lib/*/argparse.py"])
+def test_a_damaged_download_reaches_no_new_environment(cache, environment, run, damaged):
     shutil.rmtree(environment)
-    for file in cache.glob("downloads/uv/archive-*/*/six.py"):
-        cut_short(file)
+    (file,) = cache.glob(f"downloads/{damaged}")
+    cut_short(file)
     (lock,) = cache.glob("locks/*.json")
     cut_short(lock)
+    (sound,) = cache.glob("downloads/uv/archive-*/*/tensorflow-*.dist-info")
     works(run)
+    assert sound.exists(), "TensorFlow was downloaded again for another package's damage"
 
 
 def test_an_environment_that_is_damaged_during_a_run_gives_an_error(tmp_path, environment, run):
