@@ -3,7 +3,6 @@
 import pypi_simple
 from packaging.version import Version
 
-from harness import places
 from harness.config.platforms import Platform, host_platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
@@ -11,12 +10,15 @@ from harness.environments import folders, uv
 from harness.environments.cache import ensure_environment
 from harness.environments.index import Index
 from harness.environments.locks import Locks
-from harness.environments.scratch import open_scratch
+from tests.driver import ROOT
+
+# Not in the cache, from which any run in another test may remove downloads.
+WHEELS = ROOT / ".nox" / "wheels"
 
 
 def wheel(name):
     """The file of that name on the package index."""
-    folder = places.cache() / "downloads" / "wheels" / name.removesuffix(".whl")
+    folder = WHEELS / name.removesuffix(".whl")
 
     def download(damaged):
         with pypi_simple.PyPISimple(uv.index_urls()[-1]) as index:
@@ -29,8 +31,8 @@ def wheel(name):
     return folder / name
 
 
-def environment(version, platform=None):
+def environment(scratch, version, platform=None):
+    """The release's folder, which no other run removes while `scratch` is open."""
     recipe = Recipe(Exact(Version(version)), Platform(platform or host_platform()))
-    with open_scratch() as scratch:
-        lock = Locks((), Index(print), print).get(recipe)
-        return ensure_environment(recipe, lock, scratch).folder
+    lock = Locks((), Index(print), print).get(recipe)
+    return ensure_environment(recipe, lock, scratch).folder

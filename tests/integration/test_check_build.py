@@ -25,6 +25,12 @@ STUB = "tensorflow_cpu-2.10.0-cp39-cp39-win_amd64.whl"
 ARM = "manylinux_2_17_aarch64.manylinux2014_aarch64"
 
 
+@pytest.fixture
+def scratch():
+    with open_scratch() as opened:
+        yield opened
+
+
 def check(*arguments, **options):
     return harness_json("check-build", *arguments, **options)
 
@@ -68,9 +74,9 @@ def test_a_wheel_is_read_whatever_it_is_called(name, status, tmp_path):
 
 
 @x86_only
-def test_a_windows_gfile_module_is_seen_to_have_its_own_registry(tmp_path):
+def test_a_windows_gfile_module_is_seen_to_have_its_own_registry(scratch, tmp_path):
     """2.2 has such a module and no client. Beside a library with one, it is the partial state."""
-    real = published.environment("2.2.0", "windows-x86_64")
+    real = published.environment(scratch, "2.2.0", "windows-x86_64")
     assert gs(check(real))["status"] == "no"
     package = "Lib/site-packages/tensorflow/python"
     library = "MZ\0FileSystemRegistryImpl\0RetryingGcsFileSystem\0"
@@ -107,8 +113,8 @@ def test_a_wheel_is_a_release_like_any_other(local, tmp_path):
     assert by_flag.only["environment"] == by_matrix.only["environment"]
 
 
-def test_an_environment_gives_the_same_answer_read_and_run(local):
-    folder = published.environment("2.16.1")
+def test_an_environment_gives_the_same_answer_read_and_run(local, scratch):
+    folder = published.environment(scratch, "2.16.1")
     read, ran = check(folder, "--static"), check(folder, "--require", "gs")
     assert statuses(read) == statuses(ran) == {"gs": "yes", "s3": "no", "hdfs": "no"}
     assert (ran.code, gs(ran)["method"], ran.json["emulation"]) == (0, "run", ["gcs-emulator"])
@@ -120,24 +126,23 @@ def test_an_environment_gives_the_same_answer_read_and_run(local):
 
 @x86_only
 @pytest.mark.parametrize("flags", [[], ["--static"]])
-def test_the_switch_in_the_shell_turns_the_client_off(local, flags):
-    done = check(published.environment("2.6.0"), "--require=gs", *flags, **{SWITCH: "1"})
+def test_the_switch_in_the_shell_turns_the_client_off(local, scratch, flags):
+    done = check(published.environment(scratch, "2.6.0"), "--require=gs", *flags, **{SWITCH: "1"})
     assert (done.code, gs(done)["status"]) == (1, "no")
     assert gs(done)["advice"].startswith(f"Unset {SWITCH}")
 
 
-def test_an_import_that_the_switch_breaks_is_blamed_on_it(local):
-    done = check(published.environment("2.22.0") / "bin/python", "--env", f"{SWITCH}=1")
+def test_an_import_that_the_switch_breaks_is_blamed_on_it(local, scratch):
+    done = check(published.environment(scratch, "2.22.0") / "bin/python", "--env", f"{SWITCH}=1")
     assert (gs(done)["status"], gs(done)["advice"]) == ("no", f"Unset {SWITCH}.")
     assert "`import tensorflow` fails" in gs(done)["evidence"][0]
 
 
 @pytest.fixture
-def smallest_installed(local):
-    with open_scratch() as scratch:
-        wheel = published.wheel(SMALLEST)
-        installed = InstalledWheel(wheel, host_platform(), BackendChoice.LOCAL, scratch, print)
-        yield installed.environment.folder
+def smallest_installed(local, scratch):
+    wheel = published.wheel(SMALLEST)
+    installed = InstalledWheel(wheel, host_platform(), BackendChoice.LOCAL, scratch, print)
+    return installed.environment.folder
 
 
 @x86_only
