@@ -1,11 +1,13 @@
 import concurrent.futures
 import os
+import shutil
 
 import pytest
 
 from harness import places
 from harness.environments import folders, scratch, space
 from harness.errors import Fault
+from harness.files import GIGABYTE
 
 
 @pytest.fixture
@@ -73,3 +75,19 @@ def test_room_is_made_by_the_least_recently_used_that_is_not_in_use(monkeypatch)
         monkeypatch.setattr(space, "_KEPT_FREE", 0)  # Whatever this machine's disk has left.
         space.make_room()
     assert [folder.name for folder in space.installed()] == ["in use", "newest", "used again"]
+
+
+def test_room_is_made_within_the_budget_when_the_disk_is_nearly_full(monkeypatch):
+    for age, name in enumerate(["oldest", "older", "newest"]):
+        folder = places.cache() / "environments" / name
+        folders.ensure(folder, builder(folder, []))
+        os.utime(folder / folders.MARKER, (age + 1, age + 1))
+    usage = shutil.disk_usage(places.cache())
+
+    def disk_of_five_gigabytes(path):
+        return usage._replace(free=(5 - len(space.installed())) * GIGABYTE)
+
+    monkeypatch.setattr(shutil, "disk_usage", disk_of_five_gigabytes)
+    monkeypatch.setenv("TF_HARNESS_CACHE_BUDGET", "100G")
+    space.make_room()
+    assert [folder.name for folder in space.installed()] == ["newest"]
