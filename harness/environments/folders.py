@@ -14,10 +14,13 @@ from harness.files import remove_tree, write_text
 MARKER = ".tf-harness-ready"
 
 
-def ensure(folder: Path, build: Callable[[bool], None]) -> None:
-    """Have `folder` whole. `build` learns whether an earlier copy was found damaged."""
+def ensure(folder: Path, build: Callable[[bool], None], *, gains_bytecode: bool = False) -> None:
+    """Have `folder` whole. `build` learns whether an earlier copy was found damaged.
+
+    `gains_bytecode` is for a Python that compiles its library as it is used, which is no damage.
+    """
     with guarded(folder):
-        if is_whole(folder):
+        if is_whole(folder, gains_bytecode=gains_bytecode):
             with contextlib.suppress(OSError):
                 (folder / MARKER).touch()
             return
@@ -25,7 +28,7 @@ def ensure(folder: Path, build: Callable[[bool], None]) -> None:
         discard(folder)
         try:
             build(was_ready)
-            write_text(folder / MARKER, _fingerprint(folder))
+            write_text(folder / MARKER, _fingerprint(folder, gains_bytecode))
         except BaseException:
             with contextlib.suppress(OSError):
                 discard(folder)
@@ -36,9 +39,10 @@ def is_ready(folder: Path) -> bool:
     return (folder / MARKER).is_file()
 
 
-def is_whole(folder: Path) -> bool:
+def is_whole(folder: Path, *, gains_bytecode: bool = False) -> bool:
     try:
-        return (folder / MARKER).read_text("ascii", "replace") == _fingerprint(folder)
+        noted = (folder / MARKER).read_text("ascii", "replace")
+        return noted == _fingerprint(folder, gains_bytecode)
     except OSError:
         return False
 
@@ -87,14 +91,13 @@ def held(unique: Path) -> Iterator[None]:
             Path(guard.lock_file).unlink()
 
 
-def _fingerprint(folder: Path) -> str:
+def _fingerprint(folder: Path, gains_bytecode: bool) -> str:
     """Names, sizes and times: enough to notice a lost or changed file, and quick for every run.
 
-    Headers are half of TensorFlow's files, and no case reads them. Bytecode may be added later,
-    except to an environment.
+    Headers are half of TensorFlow's files, and no case reads them.
     """
     unread = {MARKER, ".lock", "include"}
-    if folder.parent.name != "environments":
+    if gains_bytecode:
         unread.add("__pycache__")
     lines = []
     root = len(str(folder))

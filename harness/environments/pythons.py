@@ -46,5 +46,5 @@ def _install(python: str) -> Path:
         packages = conda.solve(python, (), platform)
         conda.install(packages, platform, folder)
 
-    folders.ensure(folder, build)
+    folders.ensure(folder, build, gains_bytecode=True)
     return folder / executable(platform)

@@ -50,7 +50,7 @@ def _ensure(platform: Platform, python: str, tools: list[str], as_of: datetime.d
         if as_of:
             _install_packages(folder, as_of)
 
-    folders.ensure(folder, build)
+    folders.ensure(folder, build, gains_bytecode=True)
     return folder
 
 

@@ -40,6 +40,16 @@ def test_a_damaged_folder_is_built_again(folder, damage):
     assert (calls, (folder / "file").read_text()) == ([False, True], "whole")
 
 
+@pytest.mark.parametrize(("gains_bytecode", "builds"), [(True, [False]), (False, [False, True])])
+def test_new_bytecode_is_damage_unless_the_folder_may_gain_it(folder, gains_bytecode, builds):
+    calls = []
+    folders.ensure(folder, builder(folder, calls), gains_bytecode=gains_bytecode)
+    (folder / "__pycache__").mkdir()
+    (folder / "__pycache__" / "file.pyc").touch()
+    folders.ensure(folder, builder(folder, calls), gains_bytecode=gains_bytecode)
+    assert calls == builds
+
+
 def test_a_failed_build_leaves_nothing(folder):
     def build(damaged):
         folder.mkdir()
