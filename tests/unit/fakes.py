@@ -1,0 +1,221 @@
+"""A made-up package index and a site that runs nothing, around the real planning and judging.
+
+The releases are numbered from 2.30, so that no shipped lock answers for them.
+"""
+
+import contextlib
+import datetime
+import hashlib
+import json
+import threading
+from dataclasses import dataclass
+
+from harness.backends.protocol import Setting
+from harness.cli.main import app
+from harness.config.platforms import Platform
+from harness.environments import resolve
+from harness.environments.index import Index
+from harness.environments.lock import CondaPackage, Lock, Package, Request
+from harness.errors import HarnessError, Unavailable
+from harness.running import runner
+from harness.running.observation import Ending, Observation
+from harness.running.output import Scanner
+from harness.running.sites import Placement, Seat
+from harness.searching import blame
+from tests.driver import Done
+
+LONG_AGO = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)
+FORKABLE = "import tensorflow\n"
+
+
+def passes(log="", **ending):
+    return {"completed": True, "exit_code": 0, **ending}, log
+
+
+def raises(text="ValueError: boom", log=""):
+    return {"exception": text.partition(":")[0], "exception_text": text, "exit_code": 1}, log
+
+
+@dataclass
+class Started:
+    """What a test's `behaviour` is told of one job."""
+
+    tensorflow: str
+    python: str
+    packages: dict
+    script: str
+    args: tuple
+    env: dict
+    forked: bool
+    inputs: object
+    earlier: int
+    """How often this script has run on these packages."""
+
+
+class FakeSite:
+    platform = Platform.LINUX_X86_64
+
+    def __init__(self, folder):
+        self.seats = 2
+        self.behaviour = self.health = lambda started: passes()
+        self.obstacles = {}
+        """By step and release, what that step raises."""
+        self.unserved = ()
+        self.started, self.checks, self.batches = [], [], []
+        self.installed, self.released = [], []
+        self.taken = self.most_taken = 0
+        self._folder = folder
+        self._locks = {}
+        self._mutex = threading.Lock()
+
+    def is_emulated(self, platform):
+        return False
+
+    def place(self, recipe, device):
+        self._meet("place", recipe)
+        if device == "gpu":
+            raise Unavailable("no GPU")
+        return Placement(recipe, device, "fake", True, self.unserved)
+
+    def has_enough(self, waiting):
+        return waiting >= self.seats
+
+    def prepare(self, placement):
+        self._meet("prepare", placement.recipe)
+        return Setting()
+
+    def install(self, placement, lock):
+        self._meet("install", placement.recipe)
+        self._locks[placement] = lock
+        self.installed.append(lock.request.tensorflow)
+
+    def release(self, placement):
+        self.released.append(str(placement.recipe.version))
+
+    def take_seat(self, placement):
+        self._meet("seat", placement.recipe)
+        if self.taken >= self.seats:
+            return None
+        self.taken += 1
+        self.most_taken = max(self.taken, self.most_taken)
+        return Seat()
+
+    def leave(self, seat):
+        self.taken -= 1
+
+    def run(self, placement, seat, jobs, *, fork):
+        self.batches.append([job.script for job in jobs])
+        for job in jobs:
+            started = self._start(self._locks[placement], job, fork)
+            act = self.health if job.script == "health.py" else self.behaviour
+            ending, log = act(started)
+            scanner = Scanner(job.patterns)
+            scanner.feed(log.encode())
+            made = self._artifacts(started) if job.collects else None
+            yield Observation(
+                Ending(started=True, **ending), scanner.finish(), forked=fork, artifacts=made
+            )
+
+    def _start(self, lock, job, fork):
+        where = (lock.request.tensorflow, lock.python, lock.versions, job.script)
+        with self._mutex:
+            seen = self.checks if job.script == "health.py" else self.started
+            earlier = sum((s.tensorflow, s.python, s.packages, s.script) == where for s in seen)
+            seen.append(Started(*where, job.args, dict(job.env), fork, job.inputs, earlier))
+            return seen[-1]
+
+    def _artifacts(self, started):
+        with self._mutex:
+            folder = self._folder / f"made-{len(list(self._folder.iterdir()))}"
+            folder.mkdir()
+        (folder / "saved-by").write_text(started.tensorflow)
+        return folder
+
+    def _meet(self, step, recipe):
+        if obstacle := self.obstacles.get((step, str(recipe.version))):
+            raise obstacle
+
+
+def package(name, version, kind=Package, **more):
+    sha256 = hashlib.sha256(f"{name}{version}".encode()).hexdigest()
+    return kind(name=name, version=version, file=f"{name}-{version}", sha256=sha256, **more)
+
+
+class World:
+    """Ten releases from 2.30.0 to 2.39.0, each for Python 3.11 and with no dependency."""
+
+    def __init__(self, monkeypatch, capsys, folder, spare):
+        self.folder = folder
+        self.site = FakeSite(spare)
+        self.releases = [f"2.{minor}.0" for minor in range(30, 40)]
+        self.pythons, self.dependencies, self.versions = {}, {}, {}
+        """By release, by release, and by package."""
+        self.uninstallable = set()
+        self._capsys = capsys
+        self._json = spare / "answer.json"
+        monkeypatch.chdir(folder)
+        monkeypatch.setattr(Index, "_rows", self._rows)
+        monkeypatch.setattr(resolve, "resolve", self._resolve)
+        monkeypatch.setattr(blame, "lock_package", self._lock_package)
+        monkeypatch.setattr(runner, "_open_site", lambda *_: contextlib.nullcontext(self.site))
+        (folder / "train.py").touch()
+
+    def write(self, name, text):
+        (file := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text if isinstance(text, str) else json.dumps(text, indent=2))
+        return file
+
+    def scenario(self, **cases):
+        """`team/s`, whose cases can be forked, and are expected to pass unless they say more."""
+        usual = {"role": "control", "summary": "s", "expect": [{"outcome": "pass"}]}
+        for name in cases:
+            self.write(f"team/s/{name}.py", FORKABLE)
+        spec = {"title": "t", "cause": "c", "symptoms": {"it": {"exception": "boom"}}}
+        spec["cases"] = {name: usual | case for name, case in cases.items()}
+        self.write("team/s/scenario.yaml", spec)
+        return "--scenarios team"
+
+    def harness(self, line, *more, json_too=True):
+        """The command in this process, with what it wrote to --json."""
+        command, *words = line.split()
+        self._json.unlink(missing_ok=True)
+        flags = ["--json", str(self._json)] if json_too else []
+        try:
+            code, said = app([command, *flags, *words, *more], standalone_mode=False) or 0, ""
+        except HarnessError as error:
+            code, said = error.exit, str(error)
+        printed = self._capsys.readouterr()
+        answer = json.loads(self._json.read_text()) if self._json.exists() else None
+        return Done(code, printed.out, printed.err + said, answer)
+
+    def _rows(self, distribution):
+        if distribution not in ("tensorflow", "tf-nightly"):
+            versions = self.versions.get(distribution, ())
+            names = [f"{distribution}-{each}-py3-none-any.whl" for each in versions]
+        else:
+            names = [
+                f"{distribution.replace('-', '_')}-{release}-cp3{minor}-none-linux_x86_64.whl"
+                for release in self.releases
+                if ("dev" in release) == (distribution == "tf-nightly")
+                for minor in self.pythons.get(release, [11])
+            ]
+        return [(name, LONG_AGO, False) for name in names]
+
+    def _resolve(self, recipe, build, *_):
+        release = str(recipe.version)
+        pins = dict(pin.split("==") for pin in recipe.requirements)
+        dated = self.dependencies.get(release if recipe.deps == "release" else recipe.deps, {})
+        versions = {build.distribution: release, **dated, **pins}
+        return Lock(
+            request=Request.of(recipe),
+            distribution=build.distribution,
+            as_of=LONG_AGO,
+            settled=True,
+            conda=[package("python", f"{build.python}.0", CondaPackage, subdir="linux-64")],
+            packages=[package(*each) for each in sorted(versions.items())],
+        )
+
+    def _lock_package(self, lock, name, version, *_):
+        if version in self.uninstallable:
+            raise Unavailable("it has no wheel")
+        return package(name, version)
