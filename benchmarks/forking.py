@@ -12,7 +12,7 @@ from pathlib import Path
 from timing import HARNESS, timed
 
 from harness.config.catalogue import load_catalogue
-from harness.running.forking import can_be_forked
+from harness.planning.jobs import can_be_forked
 
 COMPARED = ("outcome", "cause", "symptom", "level", "exception", "exit_code", "signal")
 

@@ -26,7 +26,7 @@ from harness.environments.cache import folder_of
 from harness.environments.index import Index
 from harness.environments.locks import Locks
 from harness.environments.pythons import host_python
-from harness.running.plan import plan_cells
+from harness.planning.cells import plan_cells
 
 RELEASES = ["1.15.0", "2.1.0", "2.2.0", "2.15.1", "2.16.1", "2.22.0"]
 SCENARIOS = ["unknown-rank", "end-of-sequence"]

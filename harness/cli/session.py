@@ -15,10 +15,10 @@ from harness.environments import uv
 from harness.environments.lock import Lock, parse_lock
 from harness.errors import UsageError
 from harness.files import read_text
+from harness.planning.artifacts import kept_in
+from harness.planning.cells import Cell
 from harness.reports.progress import Progress
 from harness.reports.terminal import console
-from harness.running.artifacts import kept_in
-from harness.running.plan import Cell
 from harness.running.runner import Runner, open_runner
 
 

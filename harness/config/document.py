@@ -1,5 +1,6 @@
 """Validate a YAML file against a model, and say what is wrong with its file and line."""
 
+import re
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -107,3 +108,18 @@ def _in_words(error: ErrorDetails) -> str:
             return f"{subject} must not be empty."
         case _:
             return f"{subject}: {error['msg']}."
+
+
+def parse_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", text):
+        raise ValueError(f"'{text}' is not a name. Use letters, digits, dots and hyphens.")
+    return text
+
+
+def parse_variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise ValueError(f"'{text}' is not the name of an environment variable.")
+    return text
+
+
+Name = Annotated[str, from_text(parse_name)]

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from harness.config.document import Many, Misplaced, Section, from_text
-from harness.config.names import Name, parse_variable
+from harness.config.document import Many, Misplaced, Name, Section, from_text, parse_variable
 from harness.errors import nearest
 
 

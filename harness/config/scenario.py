@@ -9,9 +9,16 @@ from packaging.version import Version
 from pydantic import Field, ValidationInfo, model_validator
 
 from harness.config import document
-from harness.config.document import Many, Misplaced, Section, choice, from_text
+from harness.config.document import (
+    Many,
+    Misplaced,
+    Name,
+    Section,
+    choice,
+    from_text,
+    parse_variable,
+)
 from harness.config.matrix import DeviceName, PlatformName
-from harness.config.names import Name, parse_variable
 from harness.config.platforms import Device, Platform
 from harness.config.recipe import parse_requirement
 from harness.config.releases import parse_version

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from harness.running.output import PATTERN_SECONDS
+from harness.judging.output import PATTERN_SECONDS
 
 _BREAK = r"(?:[ ]*+\n++)?+"  # Possessive, or `.*` over padded lines takes exponential time.
 _MOST_SPELLINGS = 4

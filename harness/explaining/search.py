@@ -12,8 +12,8 @@ from harness.errors import Fault
 from harness.explaining.mentions import Mentions
 from harness.explaining.pasted import Piece, pieces
 from harness.explaining.patterns import Finder, finder_for, squeezed
+from harness.judging.output import PATTERN_SECONDS
 from harness.outcomes import Level
-from harness.running.output import PATTERN_SECONDS
 
 _CONTEXT = 160
 

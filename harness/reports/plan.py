@@ -8,9 +8,9 @@ from rich.console import Console
 from harness.environments import folders
 from harness.environments.cache import folder_of
 from harness.environments.locks import Locks
+from harness.planning.cells import Cell
 from harness.results.words import count
-from harness.running.plan import Cell
-from harness.running.sites import NotRun, Placement
+from harness.sites.protocol import NotRun, Placement
 
 
 def print_plan(

@@ -1,1 +1,1 @@
-"""A run: plan the cells, execute them, judge what was observed."""
+"""Carry out a plan: schedule its cells, run again what must be, and record the results."""

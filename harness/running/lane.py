@@ -11,16 +11,15 @@ from harness.config.commands import is_pytest
 from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.environments.lock import Lock
+from harness.judging import judge, suites
+from harness.judging.health import Health, read_health
+from harness.judging.observation import Observation
 from harness.outcomes import Outcome
+from harness.planning.cells import Cell
+from harness.planning.jobs import HEALTH_CHECK, Job, can_be_forked
 from harness.results.records import Attempt
-from harness.running import judge, suites
-from harness.running.forking import can_be_forked
-from harness.running.health import Health, read_health
-from harness.running.jobs import HEALTH_CHECK, Job
-from harness.running.observation import Observation
-from harness.running.plan import Cell
 from harness.running.recorder import Recorder
-from harness.running.sites import Placement
+from harness.sites.protocol import Placement
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
 

@@ -8,12 +8,12 @@ from harness.backends.protocol import Backend, Launch
 from harness.config.scenario import Need
 from harness.environments.lock import parse_lock
 from harness.errors import Unavailable, UsageError
-from harness.running.batch import set_up
-from harness.running.jobs import Job, job_of
-from harness.running.machine import Machine
-from harness.running.plan import Cell
+from harness.planning.cells import Cell
+from harness.planning.jobs import Job, job_of
 from harness.running.runner import Runner
-from harness.running.sites import NotRun, Seat
+from harness.sites.batch import set_up
+from harness.sites.machine import Machine
+from harness.sites.protocol import NotRun, Seat
 
 
 def one_cell(cells: Sequence[Cell]) -> Cell:

@@ -16,13 +16,14 @@ from harness.config.options import Options
 from harness.config.recipe import Recipe
 from harness.environments.lock import Lock
 from harness.files import remove_tree
+from harness.judging import judge
 from harness.outcomes import Outcome
+from harness.planning import artifacts
+from harness.planning.cells import Cell
 from harness.results.records import Attempt, EnvironmentRecord, Result, Run, ScenarioRecord, Verdict
 from harness.results.store import Store
-from harness.running import artifacts, judge
 from harness.running.observer import Observer
-from harness.running.plan import Cell
-from harness.running.sites import Placement
+from harness.sites.protocol import Placement
 
 
 def new_run(cells: Sequence[Cell], shard: str | None) -> Run:

@@ -22,17 +22,17 @@ from harness.environments.releases import pin
 from harness.environments.scratch import Scratch, open_scratch
 from harness.errors import Fault, Unavailable, UsageError
 from harness.outcomes import Outcome
+from harness.planning.cells import Cell, Input, pin_slots, plan_cells
+from harness.planning.jobs import job_of
+from harness.planning.snapshot import Snapshot, listing_digest, take_snapshot
 from harness.results.records import Run
 from harness.results.store import Store, open_store
-from harness.running.jobs import job_of
 from harness.running.lane import Lane, Task
-from harness.running.machine import Machine
 from harness.running.observer import Observer
-from harness.running.plan import Cell, Input, pin_slots, plan_cells
 from harness.running.recorder import Recorder, new_run
 from harness.running.scheduler import Scheduler
-from harness.running.sites import NotRun, Placement, Site
-from harness.running.snapshot import Snapshot, listing_digest, take_snapshot
+from harness.sites.machine import Machine
+from harness.sites.protocol import NotRun, Placement, Site
 
 
 @contextlib.contextmanager
@@ -57,7 +57,7 @@ def _open_site(
         return contextlib.nullcontext(Machine(backends, options, scratch))
     if not importlib.util.find_spec("distributed"):
         raise UsageError("--scheduler needs Dask. Install the extra: pip install '.[cluster]'")
-    from harness.running.cluster.client import open_cluster
+    from harness.sites.cluster.client import open_cluster
 
     return open_cluster(options.scheduler, options, scratch, observer.note)
 

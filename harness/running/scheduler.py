@@ -18,11 +18,11 @@ from harness.backends.protocol import Setting
 from harness.environments.lock import Lock
 from harness.environments.locks import Locks
 from harness.errors import Fault, HarnessError, Interrupted, Unavailable
+from harness.judging.observation import Observation
 from harness.outcomes import Outcome
 from harness.running.lane import Batch, Lane, Task
-from harness.running.observation import Observation
 from harness.running.observer import Observer
-from harness.running.sites import Seat, SeatLost, Site
+from harness.sites.protocol import Seat, SeatLost, Site
 
 _MOST_INSTALLS = 4
 _MOST_MOVES = 2  # A cell that kills its machine must not go on to kill them all.

@@ -17,11 +17,11 @@ from harness.environments import resolve
 from harness.environments.index import Index
 from harness.environments.lock import CondaPackage, Lock, Package, Request
 from harness.errors import HarnessError, Unavailable
+from harness.judging.observation import Ending, Observation
+from harness.judging.output import Scanner
 from harness.running import runner
-from harness.running.observation import Ending, Observation
-from harness.running.output import Scanner
-from harness.running.sites import Placement, Seat
 from harness.searching import blame
+from harness.sites.protocol import Placement, Seat
 from tests.driver import Done
 
 LONG_AGO = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)

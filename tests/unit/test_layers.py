@@ -6,8 +6,9 @@ from tests.driver import ROOT
 
 LAYERS = [
     *("__init__", "errors", "outcomes", "places", "files", "interrupts", "logs", "guest"),
-    *("config", "environments", "results", "services", "backends", "running"),
-    *("builds", "searching", "explaining", "reports", "cli", "__main__"),
+    *("config", "environments", "results", "judging", "services", "backends"),
+    *("planning", "sites", "running", "builds", "searching", "explaining", "authoring"),
+    *("reports", "cli", "__main__"),
 ]
 
 

@@ -17,9 +17,9 @@ from harness.environments.index import Index
 from harness.environments.locks import Locks
 from harness.environments.scratch import Scratch
 from harness.errors import Unavailable
-from harness.running.batch import run_batch
-from harness.running.jobs import Job
-from harness.running.machine import service_obstacle
+from harness.planning.jobs import Job
+from harness.sites.batch import run_batch
+from harness.sites.machine import service_obstacle
 
 
 class InstalledWheel:

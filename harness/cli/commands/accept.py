@@ -23,9 +23,9 @@ def command(
     dry_run: Annotated[bool, switch("--dry-run", "Print the changes, and write nothing.")] = False,
 ) -> None:
     """Write a run's results into the scenarios' expectations, once you have reviewed them."""
+    from harness.authoring.accept import revisions, why_not_accepted
     from harness.config.catalogue import load_catalogue, select_scenarios
     from harness.files import write_text
-    from harness.results.accepting import revisions, why_not_accepted
     from harness.results.files import find_report
     from harness.results.store import open_store
 

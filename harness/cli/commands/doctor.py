@@ -7,7 +7,7 @@ from harness.errors import Exit
 
 def command() -> None:
     """Check what this machine can run. Exits 3 if it cannot build environments."""
-    from harness.running.diagnosis import diagnose
+    from harness.sites.doctor import diagnose
 
     code = Exit.OK
     for finding in diagnose():

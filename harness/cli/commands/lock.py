@@ -39,7 +39,7 @@ def command(
     from harness.environments.locks import check_lockable, lock_file, new_lock
     from harness.environments.scratch import open_scratch
     from harness.files import write_text
-    from harness.running.committed import problem_with, unused_locks, wanted_locks
+    from harness.planning.locking import problem_with, unused_locks, wanted_locks
 
     file = matrix or Path("matrix.yaml")
     folder = file.parent / "locks"

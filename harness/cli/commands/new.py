@@ -12,7 +12,7 @@ from harness.errors import Exit, UsageError
 from harness.logs import printable
 
 if TYPE_CHECKING:
-    from harness.config.drafts import Draft
+    from harness.authoring.new import Draft
     from harness.config.matrix import Entry
     from harness.config.options import Options
 
@@ -45,10 +45,10 @@ def command(
     ] = BackendChoice.AUTO,
 ) -> None:
     """Start a scenario, and measure its expectations."""
+    from harness.authoring import new as drafts
     from harness.cli import reading
-    from harness.config import drafts
+    from harness.config.document import parse_name
     from harness.config.matrix import select_entries
-    from harness.config.names import parse_name
     from harness.config.scenario import Symptom, parse_pattern
 
     folder = scenarios / reading.parsed("NAME", parse_name, name)
@@ -74,11 +74,11 @@ def command(
 
 
 def _measure(draft: "Draft", entries: list["Entry"], options: "Options") -> Exit:
-    from harness.explaining.measuring import measure
+    from harness.authoring.accept import why_not_accepted
+    from harness.authoring.new import measure
     from harness.reports import terminal
     from harness.reports.progress import Progress
     from harness.results import words
-    from harness.results.accepting import why_not_accepted
     from harness.running.runner import open_runner
 
     progress = Progress(terminal.console(errors=True))

@@ -32,8 +32,8 @@ def command(
     from harness.cli import reading, writing
     from harness.cli.session import open_session
     from harness.config.matrix import find_matrix, select_entries
+    from harness.planning import cells as plan
     from harness.reports.plan import print_plan
-    from harness.running import plan
 
     share = reading.parsed("--shard", plan.parse_shard, shard) if shard else None
     out = writing.console_beside(*files.paths)

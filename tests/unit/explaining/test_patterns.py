@@ -3,8 +3,8 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.authoring.symptoms import pattern_for
 from harness.explaining.patterns import finder_for, squeezed
-from harness.explaining.wording import pattern_for
 
 PARTS = ["a", "b", " ", r"\.", "[ab]", r"\w", ".", "(a|b )", "(?:ab)", r"\s", "(?!b)", "|", "$"]
 REPEATS = ["", "", "", "?", "*", "+", "{2}", "*?"]

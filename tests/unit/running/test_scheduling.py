@@ -8,7 +8,7 @@ import pytest
 from harness import interrupts
 from harness.config.scenario import Need
 from harness.errors import Fault, Unavailable
-from harness.running.sites import SeatLost
+from harness.sites.protocol import SeatLost
 from tests.unit.fakes import passes, raises
 
 FAILS = {"expect": [{"outcome": "fail", "symptom": "it"}]}

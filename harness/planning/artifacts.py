@@ -1,31 +1,15 @@
-"""Receive the files that a cell wrote, keep them, and find them again as another cell's input."""
+"""The folder of `--artifacts`: keep what a cell wrote, and find it again as another's input."""
 
 import re
 import shutil
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
 from harness.config.platforms import Device
-from harness.errors import Fault, UsageError
+from harness.errors import UsageError
 from harness.files import remove_tree
-from harness.running.plan import Cell, Input
-
-
-def inside(folder: Path, name: str) -> Path:
-    """The place of a file whose name comes from a guest or another machine."""
-    path = folder.joinpath(*PurePosixPath(name).parts).resolve()
-    if folder.resolve() not in path.parents:
-        raise Fault(f"a file was named outside its folder: {name!r}")
-    return path
-
-
-def receive(folder: Path, name: str, data: bytes) -> None:
-    """Add a piece to a file."""
-    path = inside(folder, name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as file:
-        file.write(data)
+from harness.planning.cells import Cell, Input
 
 
 def keep(received: Path, cell: Cell, root: Path) -> None:

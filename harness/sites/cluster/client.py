@@ -22,12 +22,12 @@ from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
 from harness.errors import Fault, Interrupted, Unavailable, UsageError
 from harness.files import read_text
-from harness.running.cluster.parcels import pack, unpack
-from harness.running.cluster.roster import Member, Roster
-from harness.running.cluster.worker import Delivery, Order, Terms, carry_out
-from harness.running.jobs import GUEST_FOLDER, Job
-from harness.running.observation import Observation
-from harness.running.sites import Placement, Seat, SeatLost
+from harness.judging.observation import Observation
+from harness.planning.jobs import GUEST_FOLDER, Job
+from harness.sites.cluster.roster import Member, Roster
+from harness.sites.cluster.worker import Delivery, Order, Terms, carry_out
+from harness.sites.protocol import Placement, Seat, SeatLost
+from harness.sites.transfer import pack, unpack
 
 _PATIENCE = 10
 

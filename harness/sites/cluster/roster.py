@@ -11,9 +11,9 @@ from harness.config.platforms import Device
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.errors import Fault, Unavailable
-from harness.running.cluster import worker
-from harness.running.cluster.worker import Declaration, Terms
-from harness.running.sites import Placement
+from harness.sites.cluster import worker
+from harness.sites.cluster.worker import Declaration, Terms
+from harness.sites.protocol import Placement
 
 _FRESH_SECONDS = 2.0
 

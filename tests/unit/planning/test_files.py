@@ -3,8 +3,9 @@ import subprocess
 import pytest
 
 from harness.errors import Fault, UsageError
-from harness.running import artifacts, snapshot
-from harness.running.forking import can_be_forked
+from harness.planning import snapshot
+from harness.planning.jobs import can_be_forked
+from harness.sites import transfer
 
 
 def write(root, files):
@@ -83,4 +84,4 @@ def test_only_a_script_that_cannot_affect_the_import_is_forked(tmp_path, files, 
 @pytest.mark.parametrize("name", ["../out", "/etc/out", "a/../../out", ""])
 def test_an_artifact_cannot_leave_its_folder(tmp_path, name):
     with pytest.raises(Fault):
-        artifacts.receive(tmp_path / "inside", name, b"x")
+        transfer.receive(tmp_path / "inside", name, b"x")

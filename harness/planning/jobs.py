@@ -1,5 +1,8 @@
 """A job is what the guest is told of a cell: what to run, on which files, with what around it."""
 
+import ast
+import functools
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +11,7 @@ from harness import guest
 from harness.config import commands
 from harness.config.options import Options
 from harness.config.scenario import Need
-from harness.running.plan import Cell
+from harness.planning.cells import Cell
 
 IMPORT_TIMEOUT = 600.0
 GUEST_FOLDER = Path(guest.__file__).parent
@@ -72,3 +75,33 @@ def _place_of(data: Path, folder: Path) -> str:
     if data.is_relative_to(folder):
         return data.relative_to(folder).as_posix()
     return next((path.name for path in folder.iterdir() if path.resolve() == data), data.name)
+
+
+@functools.cache
+def can_be_forked(script: Path) -> bool:
+    """Whether the script does nothing before `import tensorflow` that the import could notice."""
+    try:
+        statements = ast.parse(script.read_bytes()).body
+    except (SyntaxError, ValueError, OSError, RecursionError):
+        return False
+    for statement in statements:
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            continue
+        if isinstance(statement, ast.Import):
+            modules = [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            modules = [statement.module or ""]
+        else:
+            return False
+        for package in (module.partition(".")[0] for module in modules):
+            if package == "tensorflow":
+                return not _shadows_a_module(script.parent)
+            if package != "numpy" and package not in sys.stdlib_module_names:
+                return False
+    return False
+
+
+def _shadows_a_module(folder: Path) -> bool:
+    """A fresh Python would import such a file in place of one that a fork has already loaded."""
+    loaded = sys.stdlib_module_names | {"tensorflow", "keras", "numpy"}
+    return any(path.name.removesuffix(".py") in loaded for path in folder.iterdir())

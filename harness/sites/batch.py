@@ -16,12 +16,12 @@ from harness.backends.protocol import GUEST, Backend, Guest, Launch
 from harness.config.platforms import Device
 from harness.errors import Fault
 from harness.files import remove_tree
-from harness.running import artifacts
-from harness.running.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
-from harness.running.observation import Ending, Observation
-from harness.running.output import Scanner
+from harness.judging.observation import Ending, Observation
+from harness.judging.output import Scanner
+from harness.planning.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
 from harness.services.protocol import Provision
 from harness.services.table import SERVICES
+from harness.sites import transfer
 
 _LONGEST_HEADER = 128 * 1024 * 1024
 
@@ -145,7 +145,7 @@ def _observe(pieces: Iterator[bytes], jobs: Sequence[Job], folder: Path) -> Iter
             if header["event"] == "output":
                 scanner.feed(data)
             elif header["event"] == "artifact" and received:
-                artifacts.receive(received, header["name"], data)
+                transfer.receive(received, header["name"], data)
             elif header["event"] == "end":
                 yield Observation(
                     Ending.model_validate(header), scanner.finish(), artifacts=received

@@ -10,9 +10,9 @@ from harness.config.recipe import Recipe
 from harness.config.scenario import Need
 from harness.environments.lock import Lock
 from harness.errors import Fault
+from harness.judging.observation import Observation
 from harness.outcomes import Outcome
-from harness.running.jobs import Job
-from harness.running.observation import Observation
+from harness.planning.jobs import Job
 
 
 @dataclass(frozen=True)

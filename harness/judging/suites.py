@@ -7,12 +7,12 @@ from pydantic import ValidationError
 
 from harness import logs
 from harness.config.scenario import Symptom
+from harness.judging import judge
+from harness.judging.health import Health
+from harness.judging.observation import Ending, Observation
+from harness.judging.output import Scanner
 from harness.outcomes import Cause, Outcome
 from harness.results.records import Attempt, Record
-from harness.running import judge
-from harness.running.health import Health
-from harness.running.observation import Ending, Observation
-from harness.running.output import Scanner
 
 _SOME_FAILED = 1  # pytest's exit code.
 

@@ -14,7 +14,7 @@ from harness.environments.lock import read_lock
 from harness.environments.locks import lock_file
 from harness.environments.releases import pin
 from harness.errors import StaleLock, UsageError
-from harness.running.plan import pin_slots, plan_cells
+from harness.planning.cells import pin_slots, plan_cells
 
 
 def wanted_locks(

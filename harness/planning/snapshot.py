@@ -1,16 +1,21 @@
 """Copy a scenario's or a script's folder once, so that every cell sees the same files."""
 
+import contextlib
+import functools
 import hashlib
 import os
 import shutil
 import stat
+import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from harness import places
 from harness.errors import UsageError
-from harness.running.ignoring import ignore_rules
+from harness.files import read_text
 
 MAX_BYTES = 2 * 1024**3
 MAX_FILES = 50_000
@@ -34,7 +39,7 @@ def take_snapshot(
 ) -> Snapshot:
     """Links are copied as what they point to, so that no write can follow one back out."""
     harness = {places.cache(), places.store(), Path(f"{places.store()}-journal")}
-    is_ignored = ignore_rules(source) if obey_git else lambda path: False
+    is_ignored = _ignore_rules(source) if obey_git else lambda path: False
     kept = _walk(
         source, (source,), lambda path: path.resolve() in without | harness or is_ignored(path)
     )
@@ -98,3 +103,34 @@ def listing_digest(folder: Path) -> str:
             status = path.stat() if path.exists() else path.lstat()
             digest.update(os.fsencode(f"{path}\0{status.st_size}\0{status.st_mtime_ns}\0"))
     return digest.hexdigest()
+
+
+def _ignore_rules(root: Path) -> Callable[[Path], bool]:
+    """They hold with or without a repository. As in git, a tracked file is never ignored."""
+    tracked = _tracked(root)
+
+    @functools.cache
+    def rules_in(folder: Path) -> GitIgnoreSpec:
+        file = folder / ".gitignore"
+        return GitIgnoreSpec.from_lines(read_text(file).split("\n") if file.is_file() else [])
+
+    @functools.cache
+    def matches(path: Path) -> bool:
+        if path.parent != root and matches(path.parent):
+            return True
+        for folder in (folder for folder in path.parents if folder.is_relative_to(root)):
+            name = path.relative_to(folder).as_posix() + "/" * path.is_dir()
+            if (decided := rules_in(folder).check_file(name).include) is not None:
+                return decided
+        return False
+
+    return lambda path: path not in tracked and matches(path)
+
+
+def _tracked(root: Path) -> set[Path]:
+    """With the folders that hold them."""
+    with contextlib.suppress(OSError):
+        listing = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True).stdout
+        files = [root / os.fsdecode(name) for name in listing.split(b"\0") if name]
+        return {path for file in files for path in (file, *file.parents)}
+    return set()

@@ -4,7 +4,7 @@ from harness.config.catalogue import load_catalogue, select_scenarios
 from harness.config.matrix import Entry, load_matrix
 from harness.config.platforms import Platform
 from harness.errors import UsageError
-from harness.running import plan
+from harness.planning import cells as plan
 from tests.driver import ROOT
 
 CATALOGUE = load_catalogue(None)

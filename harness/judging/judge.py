@@ -10,12 +10,12 @@ from harness import logs
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
 from harness.files import says_disk_is_full
+from harness.judging.health import Health
+from harness.judging.observation import Ending, Observation
+from harness.judging.output import PATTERN_SECONDS, Sighting
 from harness.outcomes import Cause, Level, Outcome, Phase
 from harness.results.metrics import parse_metrics
 from harness.results.records import Verdict
-from harness.running.health import Health
-from harness.running.observation import Ending, Observation
-from harness.running.output import PATTERN_SECONDS, Sighting
 
 V = TypeVar("V", bound=Verdict)
 

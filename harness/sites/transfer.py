@@ -1,8 +1,8 @@
-"""Files as values, for machines that share no file system."""
+"""Move files to and from a guest, or a machine that shares no file system with this one."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from harness.running import artifacts
+from harness.errors import Fault
 
 Parcel = dict[str, tuple[bytes, bool] | None]
 """By name, each file's content and whether it is a program. None is a folder."""
@@ -23,10 +23,26 @@ def pack(place: Path) -> Parcel:
 def unpack(parcel: Parcel, folder: Path) -> Path:
     folder.chmod(0o755)
     for name, file in parcel.items():
-        path = artifacts.inside(folder, name)
+        path = _inside(folder, name)
         if file is None:
             path.mkdir()
         else:
             path.write_bytes(file[0])
         path.chmod(0o755 if file is None or file[1] else 0o644)
     return folder
+
+
+def _inside(folder: Path, name: str) -> Path:
+    """The place of a file whose name comes from a guest or another machine."""
+    path = folder.joinpath(*PurePosixPath(name).parts).resolve()
+    if folder.resolve() not in path.parents:
+        raise Fault(f"a file was named outside its folder: {name!r}")
+    return path
+
+
+def receive(folder: Path, name: str, data: bytes) -> None:
+    """Add a piece to a file."""
+    path = _inside(folder, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(data)

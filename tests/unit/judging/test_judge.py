@@ -2,11 +2,11 @@ import pytest
 
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
+from harness.judging.health import Health, read_health
+from harness.judging.judge import is_flaky, is_surprise, judge, worst
+from harness.judging.observation import Ending, Observation
+from harness.judging.output import Scanner
 from harness.results.records import Verdict
-from harness.running.health import Health, read_health
-from harness.running.judge import is_flaky, is_surprise, judge, worst
-from harness.running.observation import Ending, Observation
-from harness.running.output import Scanner
 
 SYMPTOMS = {
     "rank": Symptom(exception="unknown rank"),

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.judging import output
+from harness.judging.output import Scanner
 from harness.logs import parse_line, printable
-from harness.running import output
-from harness.running.output import Scanner
 
 
 def scan(pieces, pattern="End of séquence"):

@@ -6,7 +6,7 @@ import pytest
 
 from harness.environments import conda
 from harness.files import GIGABYTE
-from harness.running import diagnosis
+from harness.sites import doctor as diagnosis
 from tests.unit.fakes import LONG_AGO, package
 
 

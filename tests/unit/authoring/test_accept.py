@@ -1,8 +1,8 @@
 import pytest
 
+from harness.authoring.accept import revisions
 from harness.config.catalogue import load_scenario
 from harness.errors import UsageError
-from harness.results.accepting import revisions
 from tests.samples import result
 
 HEAD = """# About it.

@@ -16,11 +16,11 @@ from harness.environments.cache import Environment, ensure_environment
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
 from harness.errors import Unavailable
-from harness.running.batch import run_batch
-from harness.running.jobs import Job
-from harness.running.observation import Observation
-from harness.running.sites import Placement, Seat
+from harness.judging.observation import Observation
+from harness.planning.jobs import Job
 from harness.services.table import SERVICES
+from harness.sites.batch import run_batch
+from harness.sites.protocol import Placement, Seat
 
 
 class Machine:

@@ -9,11 +9,17 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from harness.config.catalogue import folded
+from harness import interrupts
+from harness.authoring.accept import revisions
+from harness.authoring.symptoms import symptoms_seen
+from harness.config.catalogue import folded, load_scenario
+from harness.config.matrix import Entry
 from harness.config.scenario import Symptom
 from harness.config.schemas import schema_text
 from harness.errors import UsageError
 from harness.files import read_text, write_text
+from harness.results.records import Result
+from harness.running.runner import Runner
 
 CASE = "reproduce"
 _SCHEMA = "scenario.schema.json"
@@ -100,3 +106,21 @@ def _quoted(text: str) -> str:
 
 def _template(name: str) -> str:
     return resources.files(__package__).joinpath("templates", name).read_text("utf-8")
+
+
+def measure(draft: Draft, entries: Sequence[Entry], runner: Runner) -> Sequence[Result]:
+    """Symptoms that are worded from one run are checked by a second, which is the one kept."""
+    slots = runner.slots([entry.model_copy(update={"scenarios": ()}) for entry in entries])
+
+    def run() -> Sequence[Result]:
+        finished = runner.run(runner.cells(slots, [load_scenario(draft.file)]))
+        interrupts.check()
+        return runner.store.report(finished, logs=True).results
+
+    results = run()
+    if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
+        draft.write(seen)
+        results = run()
+    for revision in revisions(results, [load_scenario(draft.file)]):
+        write_text(revision.file, revision.after)
+    return results

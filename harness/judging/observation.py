@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.config.platforms import Device
+from harness.judging.output import Output
 from harness.outcomes import Cause
 from harness.results.records import Record
-from harness.running.output import Output
 
 
 class Ending(Record):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from harness.authoring.expectations import Place, revised, rewritten
 from harness.config.catalogue import Scenario, scenario_file
-from harness.config.expectations import Place, revised, rewritten
 from harness.config.reach import measured_releases
 from harness.config.scenario import Expectation
 from harness.files import read_text

@@ -21,11 +21,11 @@ from harness.config.releases import Wheel
 from harness.environments.lock import Lock
 from harness.environments.scratch import open_scratch
 from harness.errors import HarnessError, Unavailable
-from harness.running.cluster.parcels import Parcel, pack, unpack
-from harness.running.jobs import GUEST_FOLDER, Job
-from harness.running.machine import Machine, place
-from harness.running.observation import Observation
-from harness.running.sites import Placement, Seat
+from harness.judging.observation import Observation
+from harness.planning.jobs import GUEST_FOLDER, Job
+from harness.sites.machine import Machine, place
+from harness.sites.protocol import Placement, Seat
+from harness.sites.transfer import Parcel, pack, unpack
 
 
 @dataclass(frozen=True)

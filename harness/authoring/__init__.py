@@ -1,0 +1,1 @@
+"""Write scenarios: `new` starts one, and `accept` gives it measured expectations."""

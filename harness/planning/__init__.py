@@ -1,0 +1,1 @@
+"""From a request to its cells, their jobs, and the copy of the user's files."""

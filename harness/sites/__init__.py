@@ -1,0 +1,1 @@
+"""Where batches are carried out: this machine, or a cluster."""
