@@ -6,9 +6,9 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness.authoring.expectations import Place, revised, rewritten
+from harness.authoring.expectations import revised, rewritten, scope_of
 from harness.config.catalogue import Scenario, scenario_file
-from harness.config.reach import measured_releases
+from harness.config.reach import Conditions, measured_releases
 from harness.config.scenario import Expectation
 from harness.files import read_text
 from harness.outcomes import Outcome
@@ -16,7 +16,7 @@ from harness.results.records import Result
 
 
 @dataclass(frozen=True)
-class Revision:
+class FileChange:
     file: Path
     before: str
     after: str
@@ -32,7 +32,7 @@ def why_not_accepted(result: Result) -> str | None:
     return None
 
 
-def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Iterator[Revision]:
+def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Iterator[FileChange]:
     known = measured_releases()
     for scenario in scenarios:
         changes = {}
@@ -43,21 +43,21 @@ def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Itera
             if new != case:
                 changes[name] = case, new
         if changes and (file := scenario_file(scenario.folder)):
-            yield Revision(file, read_text(file), rewritten(file, changes))
+            yield FileChange(file, read_text(file), rewritten(file, changes))
 
 
 def _measurements(
     results: Sequence[Result], scenario: str, case: str
-) -> dict[Place, dict[Version, Expectation]]:
+) -> dict[Conditions, dict[Version, Expectation]]:
     """The places that set the rule come before those that are exceptions to it."""
-    found: dict[Place, dict[Version, Expectation]] = {}
+    found: dict[Conditions, dict[Version, Expectation]] = {}
     for result in results:
         is_ours = (result.scenario, result.case) == (scenario, case)
         if is_ours and result.outcome.is_verdict and not why_not_accepted(result):
-            place = Place(result.platform, result.device, "wine" in (result.emulation or ""))
+            place = Conditions(result.platform, result.device, "wine" in (result.emulation or ""))
             level = result.level if result.outcome is Outcome.WARN else None
             measured = Expectation.model_construct(
                 outcome=result.outcome, symptom=result.symptom, level=level
             )
             found.setdefault(place, {})[Version(Version(result.tensorflow).base_version)] = measured
-    return dict(sorted(found.items(), key=lambda item: sum(map(bool, item[0].conditions.values()))))
+    return dict(sorted(found.items(), key=lambda item: sum(map(bool, scope_of(item[0]).values()))))

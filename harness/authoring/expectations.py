@@ -6,40 +6,33 @@ The file is edited line by line, so that its comments and layout stay as their a
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
 from harness.config import yaml_tree
 from harness.config.platforms import Device, Platform
+from harness.config.reach import Conditions
 from harness.config.scenario import Case, Expectation
 from harness.errors import UsageError
 from harness.files import read_text
 
 
-@dataclass(frozen=True)
-class Place:
-    platform: Platform
-    device: Device
-    wine: bool
-
-    @property
-    def conditions(self) -> dict[str, object]:
-        """Linux x86_64 on the CPU sets the rule, and anything else is an exception to it."""
-        return {
-            "platform": () if self.platform is Platform.LINUX_X86_64 else (self.platform,),
-            "device": () if self.device is Device.CPU else (self.device,),
-        }
+def scope_of(where: Conditions) -> dict[str, object]:
+    """Linux x86_64 on the CPU sets the rule, and anything else is an exception to it."""
+    return {
+        "platform": () if where.platform is Platform.LINUX_X86_64 else (where.platform,),
+        "device": () if where.device is Device.CPU else (where.device,),
+    }
 
 
 def revised(
-    case: Case, place: Place, measured: Mapping[Version, Expectation], known: Sequence[Version]
+    case: Case, where: Conditions, measured: Mapping[Version, Expectation], known: Sequence[Version]
 ) -> Case:
     """The case, expecting what was measured. The other `known` releases keep what they expected."""
 
     def current(case: Case, version: Version) -> Expectation | None:
-        return case.expectation(version, place.platform, place.device, wine=place.wine)
+        return case.expectation(version, where.platform, where.device, wine=where.wine)
 
     before = case.expect
     wanted = {version: current(case, version) for version in known} | dict(measured)
@@ -51,7 +44,7 @@ def revised(
             other < version and other.release[:2] == version.release[:2] for other in wanted
         )
         since = f"{version.major}.{version.minor}" if is_first_of_minor else version.base_version
-        scope = place.conditions
+        scope = scope_of(where)
         if now and now.precedence[:3] > (False, bool(scope["platform"]), bool(scope["device"])):
             scope = {"platform": now.platform, "device": now.device, "emulation": now.emulation}
         new = expectation.model_copy(update={"since": since, "emulation": None, **scope})

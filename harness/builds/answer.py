@@ -25,7 +25,7 @@ class Method(StrEnum):
     RUN = "run"
 
 
-class Kind(StrEnum):
+class BuildKind(StrEnum):
     WHEEL = "wheel"
     ENVIRONMENT = "environment"
     IMAGE = "image"
@@ -69,7 +69,7 @@ class Plugin(Record):
 class Answer(Record):
     format: int = FORMAT
     target: str
-    kind: Kind
+    kind: BuildKind
     capabilities: dict[str, Capability]
     build: Identity = Identity()
     plugins: tuple[Plugin, ...] = ()

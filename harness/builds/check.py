@@ -10,19 +10,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.builds.answer import SWITCH, Answer, Capability, Kind, Method, Status
+from harness.builds.answer import SWITCH, Answer, BuildKind, Capability, Method, Status
 from harness.builds.probe.running import run_probe
 from harness.builds.probe.verdict import judge_bucket
 from harness.builds.static import reading
 from harness.builds.static.wheel import open_wheel
-from harness.builds.targets import Target
+from harness.builds.targets import NamedBuild
 from harness.config.options import DEFAULT_TIMEOUT, BackendChoice
 from harness.config.platforms import Platform, host_platform
 from harness.errors import Fault, Unavailable, UsageError
 
 
 @dataclass(frozen=True)
-class Checking:
+class CheckOptions:
     notify: Callable[[str], None]
     static: bool = False
     backend: BackendChoice = BackendChoice.AUTO
@@ -36,8 +36,8 @@ class Checking:
         return {name: os.environ[name] for name in {SWITCH} & set(os.environ)} | {**self.variables}
 
 
-def check_built(target: Target, how: Checking) -> Answer:
-    checks = {Kind.WHEEL: _wheel, Kind.ENVIRONMENT: _environment, Kind.IMAGE: _image}
+def check_built(target: NamedBuild, how: CheckOptions) -> Answer:
+    checks = {BuildKind.WHEEL: _wheel, BuildKind.ENVIRONMENT: _environment, BuildKind.IMAGE: _image}
     answer = checks[target.kind](target, how)
     if how.bucket and "bucket" not in answer.capabilities:
         reason = f"{how.bucket} was not read, because this build does not run natively here"
@@ -62,7 +62,7 @@ def combine(read: Answer, run: Answer) -> Answer:
     )
 
 
-def _wheel(target: Target, how: Checking) -> Answer:
+def _wheel(target: NamedBuild, how: CheckOptions) -> Answer:
     with open_wheel(Path(target.name)) as wheel:
         read = reading.read_wheel(wheel, how.with_switch)
         if read is None:
@@ -77,7 +77,9 @@ def _wheel(target: Target, how: Checking) -> Answer:
         return read.noting(f"The wheel was read and not run: {str(obstacle).rstrip('.')}.")
 
 
-def _run_wheel(target: Target, platform: Platform | None, read: Answer, how: Checking) -> Answer:
+def _run_wheel(
+    target: NamedBuild, platform: Platform | None, read: Answer, how: CheckOptions
+) -> Answer:
     from harness.builds.probe.installed import InstalledWheel
     from harness.environments.pythons import executable
     from harness.environments.scratch import open_scratch
@@ -85,7 +87,7 @@ def _run_wheel(target: Target, platform: Platform | None, read: Answer, how: Che
     with open_scratch() as scratch:
         installed = InstalledWheel(target.path, platform, how.backend, scratch, how.notify)
         probe = functools.partial(installed.probe, how.timeout)
-        answer = combine(read, run_probe(probe, target.name, Kind.WHEEL, how.with_switch))
+        answer = combine(read, run_probe(probe, target.name, BuildKind.WHEEL, how.with_switch))
         if installed.emulation:
             return answer.model_copy(update={"emulation": (installed.emulation, *answer.emulation)})
         if platform is host_platform():
@@ -93,7 +95,7 @@ def _run_wheel(target: Target, platform: Platform | None, read: Answer, how: Che
         return answer
 
 
-def _environment(target: Target, how: Checking) -> Answer:
+def _environment(target: NamedBuild, how: CheckOptions) -> Answer:
     if how.static:
         return reading.read_environment(target.prefix, how.with_switch)
     if target.path.suffix.lower() == ".exe" and sys.platform != "win32":
@@ -102,11 +104,11 @@ def _environment(target: Target, how: Checking) -> Answer:
     from harness.builds.probe.python import probe_python
 
     probe = functools.partial(probe_python, target.path, how.timeout)
-    answer = run_probe(probe, target.name, Kind.ENVIRONMENT, how.variables)
+    answer = run_probe(probe, target.name, BuildKind.ENVIRONMENT, how.variables)
     return _try_bucket(answer, target.path, how)
 
 
-def _image(target: Target, how: Checking) -> Answer:
+def _image(target: NamedBuild, how: CheckOptions) -> Answer:
     if how.static or how.bucket:
         flag = "--static" if how.static else "--bucket"
         raise UsageError(f"{flag} does not apply to an image, which is run with no network.")
@@ -119,10 +121,10 @@ def _image(target: Target, how: Checking) -> Answer:
         raise Fault(f"The image cannot be checked: {fault}.") from fault
     ensure_image(client, target.name)
     probe = functools.partial(probe_image, client, target.name, how.timeout)
-    return run_probe(probe, f"docker:{target.name}", Kind.IMAGE, how.variables)
+    return run_probe(probe, f"docker:{target.name}", BuildKind.IMAGE, how.variables)
 
 
-def _try_bucket(answer: Answer, python: Path, how: Checking) -> Answer:
+def _try_bucket(answer: Answer, python: Path, how: CheckOptions) -> Answer:
     if not how.bucket:
         return answer
     from harness.builds.probe.python import read_bucket

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.builds.answer import Kind
+from harness.builds.answer import BuildKind
 from harness.builds.source.layout import is_source_tree
 from harness.errors import UsageError
 
@@ -14,8 +14,8 @@ _KINDS = "Name a wheel, a Python, an environment's folder, a source tree, or doc
 
 
 @dataclass(frozen=True)
-class Target:
-    kind: Kind
+class NamedBuild:
+    kind: BuildKind
     name: str
     """The image, or the path of the wheel, the tree or the Python."""
 
@@ -30,11 +30,11 @@ class Target:
         return folder.parent if folder.name in ("bin", "Scripts") else folder
 
 
-def find_target(text: str) -> Target:
+def find_target(text: str) -> NamedBuild:
     if text.startswith("docker:"):
         if not (image := text.removeprefix("docker:").removeprefix("//")):
             raise UsageError("Name the image, as in docker:tensorflow/tensorflow:2.16.1.")
-        return Target(Kind.IMAGE, image)
+        return NamedBuild(BuildKind.IMAGE, image)
     path = Path(os.path.expanduser(text))
     if text and path.is_dir():
         return _folder(path)
@@ -45,12 +45,12 @@ def find_target(text: str) -> Target:
     raise UsageError(f"'{text}' does not exist. {_KINDS}")
 
 
-def _folder(folder: Path) -> Target:
+def _folder(folder: Path) -> NamedBuild:
     if is_source_tree(folder):
-        return Target(Kind.SOURCE, str(folder))
+        return NamedBuild(BuildKind.SOURCE, str(folder))
     for python in _PYTHONS:
         if (folder / python).is_file():
-            return Target(Kind.ENVIRONMENT, str(folder / python))
+            return NamedBuild(BuildKind.ENVIRONMENT, str(folder / python))
     wheel = next(folder.glob("*.whl"), None)
     raise UsageError(
         f"{folder} is not a TensorFlow source tree (it has no tensorflow/ beside a WORKSPACE or "
@@ -58,12 +58,12 @@ def _folder(folder: Path) -> Target:
     )
 
 
-def _file(path: Path) -> Target:
+def _file(path: Path) -> NamedBuild:
     """Only what is named like a Python is ever run."""
     if path.suffix.lower() in (".whl", ".zip"):
-        return Target(Kind.WHEEL, str(path))
+        return NamedBuild(BuildKind.WHEEL, str(path))
     if path.name.lower().startswith("python") and (
         os.access(path, os.X_OK) or path.suffix.lower() == ".exe"
     ):
-        return Target(Kind.ENVIRONMENT, str(path))
+        return NamedBuild(BuildKind.ENVIRONMENT, str(path))
     raise UsageError(f"{path} is neither a wheel nor a Python. {_KINDS}")

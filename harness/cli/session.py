@@ -10,7 +10,7 @@ from harness.cli.flags import AxisFlags, RunFlags
 from harness.config.catalogue import Scenario
 from harness.config.commands import is_pytest
 from harness.config.matrix import Axes, Slot, find_matrix, select_entries
-from harness.config.requirements import Reading, requirements_of
+from harness.config.requirements import Requirements, requirements_of
 from harness.environments import uv
 from harness.environments.lock import Lock, parse_lock
 from harness.errors import UsageError
@@ -28,7 +28,7 @@ class Session:
     progress: Progress
     scenarios: list[Scenario]
     flags: AxisFlags
-    requirements: Reading
+    requirements: Requirements
 
     @property
     def pinned_release(self) -> list[str] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import places
 from harness.config import document
 from harness.config.project import Project
-from harness.config.scenario import Case, CommandCase, Match, ScenarioFile, Symptom
+from harness.config.scenario import Case, CommandCase, MatchSymptom, ScenarioFile, Symptom
 from harness.errors import UsageError, nearest
 from harness.outcomes import Role
 
@@ -130,7 +130,7 @@ def project_scenario(project: Project, match: str | None, matrix: Path | None = 
 
 
 def _matching(match: str | None) -> dict[str, Symptom]:
-    return {MATCH_SYMPTOM: Match.model_construct(log=match)} if match else {}
+    return {MATCH_SYMPTOM: MatchSymptom.model_construct(log=match)} if match else {}
 
 
 def is_script(target: str) -> bool:

@@ -18,7 +18,7 @@ def _words(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
-Place = Annotated[Path, AfterValidator(_beside_the_file)]
+RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 
 class Command(Section):
@@ -37,16 +37,16 @@ def _as_command(value: Any) -> Any:
 
 
 class Project(Section):
-    path: Place = Field(Path(), validate_default=True)
+    path: RelativePath = Field(Path(), validate_default=True)
     commands: dict[
         Name,
         Annotated[
             Command, BeforeValidator(_as_command, json_schema_input_type=Command | str | list[str])
         ],
     ] = Field(min_length=1)
-    requirements: Many[Place] = ()
-    data: Place | None = None
-    artifacts: Place | None = None
+    requirements: Many[RelativePath] = ()
+    data: RelativePath | None = None
+    artifacts: RelativePath | None = None
     env: dict[Annotated[str, from_text(parse_variable)], str] = {}
 
     @model_validator(mode="after")

@@ -17,9 +17,12 @@ from harness.outcomes import Outcome, Role
 
 
 @dataclass(frozen=True)
-class Setting:
+class Conditions:
+    """All that an expectation can depend on, besides the release."""
+
     platform: Platform = Platform.LINUX_X86_64
     device: Device = Device.CPU
+    wine: bool = False
 
     def __str__(self) -> str:
         return f"{self.platform}{' with a GPU' * (self.device is Device.GPU)}"
@@ -28,7 +31,7 @@ class Setting:
         """A case with inputs has one for each range of releases that may have saved them."""
         savers = {Version(each.saved_since) for each in case.expect}
         found = (
-            case.expectation(release, self.platform, self.device, saved_on=saver)
+            case.expectation(release, self.platform, self.device, wine=self.wine, saved_on=saver)
             for saver in savers
         )
         return [each for each in found if each]
@@ -60,22 +63,22 @@ def cases_in_role(scenario: Scenario, role: Role) -> dict[str, Case]:
     return {name: case for name, case in scenario.cases.items() if case.role is role}
 
 
-def settings(scenario: Scenario) -> list[Setting]:
+def named_conditions(scenario: Scenario) -> list[Conditions]:
     """The usual one, and each that a reproduction's expectations name."""
     named = (
-        Setting(platform, device)
+        Conditions(platform, device)
         for case in cases_in_role(scenario, Role.REPRODUCTION).values()
         for expected in case.expect
-        for platform in expected.platform or [Setting.platform]
-        for device in expected.device or [Setting.device]
+        for platform in expected.platform or [Conditions.platform]
+        for device in expected.device or [Conditions.device]
     )
-    return list(dict.fromkeys([Setting(), *named]))
+    return list(dict.fromkeys([Conditions(), *named]))
 
 
-def occurs(scenario: Scenario, setting: Setting, release: Version) -> Claim | None:
+def occurs(scenario: Scenario, conditions: Conditions, release: Version) -> Claim | None:
     """A reproduction that is skipped, or fails differently, says nothing either way."""
     cases = cases_in_role(scenario, Role.REPRODUCTION).values()
-    expected = [each for case in cases for each in setting.expected(case, release)]
+    expected = [each for case in cases for each in conditions.expected(case, release)]
     showing = [each for each in expected if each.symptom]
     deciding = showing or [each for each in expected if each.outcome is Outcome.PASS]
     if not deciding:
@@ -83,9 +86,9 @@ def occurs(scenario: Scenario, setting: Setting, release: Version) -> Claim | No
     return Claim(bool(showing), all(each.unverified for each in deciding))
 
 
-def works(case: Case, where: Iterable[Setting], release: Version) -> Claim | None:
-    """Whether a workaround passes in each of the settings in which it is run."""
-    expected = [each for setting in where for each in setting.expected(case, release)]
+def works(case: Case, where: Iterable[Conditions], release: Version) -> Claim | None:
+    """Whether a workaround passes in each of the conditions in which it is run."""
+    expected = [each for conditions in where for each in conditions.expected(case, release)]
     run = [each for each in expected if each.outcome.is_verdict]
     if not run:
         return None
@@ -93,17 +96,17 @@ def works(case: Case, where: Iterable[Setting], release: Version) -> Claim | Non
     return Claim(passes, any(each.unverified for each in run))
 
 
-def affected(scenario: Scenario) -> dict[Setting, dict[Version, Claim]]:
-    """Only the settings and the releases in which the failure occurs."""
+def affected(scenario: Scenario) -> dict[Conditions, dict[Version, Claim]]:
+    """Only the conditions and the releases in which the failure occurs."""
     found = {
-        setting: {
+        conditions: {
             release: claim
             for release in measured_releases()
-            if (claim := occurs(scenario, setting, release)) and claim.holds
+            if (claim := occurs(scenario, conditions, release)) and claim.holds
         }
-        for setting in settings(scenario)
+        for conditions in named_conditions(scenario)
     }
-    return {setting: claims for setting, claims in found.items() if claims}
+    return {conditions: claims for conditions, claims in found.items() if claims}
 
 
 def spans(releases: Collection[Version]) -> list[str]:

@@ -32,7 +32,7 @@ _TEST_GROUPS = ("test", "tests", "testing")
 
 
 @dataclass
-class Reading:
+class Requirements:
     """What the files hold."""
 
     requirements: list[str] = field(default_factory=list)
@@ -72,7 +72,7 @@ class Reading:
             (self.constraints if constraint else self.requirements).append(str(requirement))
 
 
-def requirements_of(project: Project | None, given: Sequence[Path]) -> Reading:
+def requirements_of(project: Project | None, given: Sequence[Path]) -> Requirements:
     """From the files that were given, or else from the project's own."""
     if project is None:
         return read_requirements(given)
@@ -89,8 +89,8 @@ def requirements_of(project: Project | None, given: Sequence[Path]) -> Reading:
     return reading
 
 
-def read_requirements(files: Sequence[Path]) -> Reading:
-    reading = Reading()
+def read_requirements(files: Sequence[Path]) -> Requirements:
+    reading = Requirements()
     for file in files:
         if file.suffix.lower() == ".toml":
             _read_pyproject(file, reading)
@@ -99,7 +99,9 @@ def read_requirements(files: Sequence[Path]) -> Reading:
     return reading
 
 
-def _read_list(file: Path, reading: Reading, within: tuple[Path, ...], *, constraint: bool) -> None:
+def _read_list(
+    file: Path, reading: Requirements, within: tuple[Path, ...], *, constraint: bool
+) -> None:
     if file.resolve() in within:
         raise UsageError(f"{file} includes itself.")
     for number, line in _lines(read_text(file)):
@@ -144,7 +146,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield first, whole
 
 
-def _read_pyproject(file: Path, reading: Reading) -> None:
+def _read_pyproject(file: Path, reading: Requirements) -> None:
     try:
         data = tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

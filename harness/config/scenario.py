@@ -44,7 +44,7 @@ def _parse_signal(text: str) -> str:
     return name
 
 
-Release = Annotated[str, from_text(lambda text: parse_version(text).base_version)]
+Since = Annotated[str, from_text(lambda text: parse_version(text).base_version)]
 Pattern = Annotated[str, from_text(parse_pattern)]
 
 
@@ -95,7 +95,7 @@ class Symptom(Section):
         return {cause for cause, present in declared.items() if present}
 
 
-class Match(Symptom):
+class MatchSymptom(Symptom):
     """The symptom of `--match`: one pattern, however the script ends."""
 
     @property
@@ -106,8 +106,8 @@ class Match(Symptom):
 class Expectation(Section):
     """What holds from the release `since` until a later expectation takes over."""
 
-    since: Release = "0.0"
-    saved_since: Release = "0.0"
+    since: Since = "0.0"
+    saved_since: Since = "0.0"
     """For a case with inputs: the first release whose artifacts this is about."""
     platform: Many[PlatformName] = ()
     device: Many[DeviceName] = ()

@@ -26,7 +26,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Request(_Part):
+class LockRequest(_Part):
     """What was asked for. A lock is stale when this differs from its recipe."""
 
     tensorflow: str
@@ -65,7 +65,7 @@ class CondaPackage(Package):
 
 class Lock(_Part):
     format: int = FORMAT
-    request: Request
+    request: LockRequest
     distribution: Word
     as_of: datetime.datetime
     """No dependency is newer than this, except those that were asked for by name."""
@@ -127,7 +127,7 @@ def read_lock(path: Path, recipe: Recipe) -> Lock:
     """The lock in `path`, provided that it still answers `recipe`."""
     try:
         lock = parse_lock(read_text(path), path)
-        for field, wanted in Request.of(recipe):
+        for field, wanted in LockRequest.of(recipe):
             if (locked := getattr(lock.request, field)) != wanted:
                 raise ValueError(f"it was made for {field} {locked}, not {wanted}")
     except ValueError as problem:

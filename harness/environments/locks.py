@@ -9,7 +9,7 @@ from harness import places
 from harness.config.recipe import Recipe
 from harness.environments import cuda, folders
 from harness.environments.index import Index
-from harness.environments.lock import Lock, Request, read_lock
+from harness.environments.lock import Lock, LockRequest, read_lock
 from harness.environments.releases import find_build
 from harness.errors import Fault, StaleLock, UsageError
 from harness.files import write_text
@@ -59,7 +59,7 @@ class Locks:
             held = f"{lock.request.tensorflow} on {lock.request.platform}"
             raise UsageError(f"The lock is for {held}, not for {recipe.name}.")
         tied = dataclasses.replace(recipe, lock=lock.digest)
-        adopted = lock.model_copy(update={"request": Request.of(tied), "settled": True})
+        adopted = lock.model_copy(update={"request": LockRequest.of(tied), "settled": True})
         write_text(lock_file(self._cached, tied), adopted.text())
         return tied
 

@@ -16,7 +16,7 @@ from harness.config.recipe import ProjectRequirements, Recipe
 from harness.config.releases import Wheel
 from harness.environments import conda, cuda
 from harness.environments.compiling import best_file, compile_alone, compile_folder
-from harness.environments.lock import Lock, Package, Request
+from harness.environments.lock import Lock, LockRequest, Package
 from harness.environments.releases import Build
 from harness.errors import Fault
 
@@ -43,7 +43,7 @@ def resolve(recipe: Recipe, build: Build) -> Lock:
         if recipe.requirements:
             packages = resolver.adding(recipe.requirements)
     return Lock(
-        request=Request.of(recipe),
+        request=LockRequest.of(recipe),
         distribution=build.distribution,
         as_of=cutoff or now,
         settled=cutoff is not None,

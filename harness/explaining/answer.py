@@ -5,7 +5,7 @@ from packaging.version import Version
 from harness.config import reach
 from harness.config.catalogue import Scenario
 from harness.config.platforms import Device, Platform
-from harness.config.reach import Setting
+from harness.config.reach import Conditions
 from harness.config.scenario import Case
 from harness.explaining.search import Findings, Hit
 from harness.outcomes import Role
@@ -30,7 +30,7 @@ class Workaround(Record):
     unverified: bool = False
 
 
-class Known(Record):
+class KnownFailure(Record):
     scenario: str
     title: str
     report: str | None
@@ -41,7 +41,7 @@ class Known(Record):
     release_affected: bool | None = None
 
 
-class Match(Known):
+class Match(KnownFailure):
     symptom: str
     fatal: bool
     """Whether the symptom ends a program, and is not just a line that it prints."""
@@ -49,7 +49,7 @@ class Match(Known):
     text: str
 
 
-class Answer(Record):
+class Explanation(Record):
     format: int = FORMAT
     tensorflow: str | None
     measured_on: str | None
@@ -59,12 +59,12 @@ class Answer(Record):
     unknown_error: str | None
 
 
-def answer_for(findings: Findings, release: Version | None) -> Answer:
+def answer_for(findings: Findings, release: Version | None) -> Explanation:
     """A log that names several releases is taken to name none."""
     if release is None and len(findings.releases) == 1:
         release = findings.releases[0]
     measured = reach.measured_for(release) if release else None
-    return Answer(
+    return Explanation(
         tensorflow=str(release) if release else None,
         measured_on=str(measured) if measured else None,
         releases_named=list(map(str, findings.releases)),
@@ -83,13 +83,13 @@ def match_for(hit: Hit, release: Version | None) -> Match:
     )
 
 
-def known(scenario: Scenario, release: Version | None = None) -> Known:
+def known(scenario: Scenario, release: Version | None = None) -> KnownFailure:
     """Nothing is said of a release whose minor was never measured."""
     measured = reach.measured_for(release) if release else None
     if release and measured and len(release.release) > 2:
         measured = max(measured, release)  # An expectation may begin at a later patch.
-    where = list(reach.affected(scenario)) or [Setting()]
-    return Known(
+    where = list(reach.affected(scenario)) or [Conditions()]
+    return KnownFailure(
         scenario=scenario.name,
         title=scenario.title,
         report=scenario.report,
@@ -108,21 +108,32 @@ def _affected(scenario: Scenario) -> list[Affected]:
     """What a GPU only inherits from the CPU's expectations was not measured on one."""
     found = []
     everywhere = reach.affected(scenario)
-    for setting, claims in everywhere.items():
-        inherited = everywhere.get(Setting(setting.platform), {})
-        own = [at for at in claims if setting.device is Device.CPU or at not in inherited]
+    for conditions, claims in everywhere.items():
+        inherited = everywhere.get(Conditions(conditions.platform), {})
+        own = [at for at in claims if conditions.device is Device.CPU or at not in inherited]
         for unverified in (False, True):
             if spans := reach.spans([at for at in own if claims[at].unverified == unverified]):
-                found.append(Affected(**vars(setting), releases=spans, unverified=unverified))
+                found.append(
+                    Affected(
+                        platform=conditions.platform,
+                        device=conditions.device,
+                        releases=spans,
+                        unverified=unverified,
+                    )
+                )
     return found
 
 
-def _is_affected(scenario: Scenario, where: list[Setting], release: Version) -> bool | None:
-    claims = [claim for setting in where if (claim := reach.occurs(scenario, setting, release))]
+def _is_affected(scenario: Scenario, where: list[Conditions], release: Version) -> bool | None:
+    claims = [
+        claim for conditions in where if (claim := reach.occurs(scenario, conditions, release))
+    ]
     return any(claim.holds for claim in claims) if claims else None
 
 
-def _workaround(name: str, case: Case, where: list[Setting], release: Version | None) -> Workaround:
+def _workaround(
+    name: str, case: Case, where: list[Conditions], release: Version | None
+) -> Workaround:
     claims = {
         each: claim
         for each in reach.measured_releases()

@@ -27,7 +27,7 @@ _ERROR = re.compile(r"[\w.]*(?:Error|Exception): ")
 
 
 @dataclass(frozen=True)
-class Sought:
+class KnownSymptom:
     scenario: Scenario
     symptom: str
     finder: Finder
@@ -50,7 +50,7 @@ class Sought:
 
 @dataclass(frozen=True)
 class Hit:
-    sought: Sought
+    sought: KnownSymptom
     line: int
     text: str
 
@@ -64,17 +64,17 @@ class Findings:
     """The last error in a log in which nothing known ends a program."""
 
 
-def symptoms_of(scenarios: Iterable[Scenario]) -> list[Sought]:
+def symptoms_of(scenarios: Iterable[Scenario]) -> list[KnownSymptom]:
     """A symptom without a pattern, such as a silent hang, leaves nothing in a log to find."""
     return [
-        Sought(scenario, name, finder_for(symptom.pattern))
+        KnownSymptom(scenario, name, finder_for(symptom.pattern))
         for scenario in scenarios
         for name, symptom in scenario.symptoms.items()
         if symptom.pattern
     ]
 
 
-def search(chunks: Iterable[str], symptoms: list[Sought]) -> Findings:
+def search(chunks: Iterable[str], symptoms: list[KnownSymptom]) -> Findings:
     hits: dict[int, Hit] = {}
     mentions = Mentions()
     error = None
@@ -97,7 +97,7 @@ def _specificity(hit: Hit) -> tuple[bool, bool, int]:
     return sought.is_fatal, not sought.is_mere_information, sought.finder.fixed_text
 
 
-def _first_hit(sought: Sought, piece: Piece, squeezed_text: bytes) -> Hit | None:
+def _first_hit(sought: KnownSymptom, piece: Piece, squeezed_text: bytes) -> Hit | None:
     try:
         for found in sought.finder.matches(piece.text, squeezed_text):
             start = max(piece.line_start(found.start()), found.start() - _CONTEXT)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TEXT_LIMIT = 200000
 
 
-class Record:
+class CaseRecord:
     def __init__(self, path: str) -> None:
         self._path = path
         self._process = os.getpid()
@@ -32,7 +32,7 @@ class Record:
 class ImportWatch:
     """Records when TensorFlow is being imported, so that the time does not count as a hang."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: CaseRecord) -> None:
         self._record = record
 
     def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Optional[ModuleSpec]":
@@ -73,7 +73,7 @@ def describe(error: "Optional[BaseException]") -> str:
     return "\n".join(parts)
 
 
-def complete(record: Record, gpu_proof: "Optional[str]") -> None:
+def complete(record: CaseRecord, gpu_proof: "Optional[str]") -> None:
     """The proof comes after the script, which may need to be the first to touch the GPU."""
     record.add(completed=True)
     if gpu_proof:
@@ -86,7 +86,7 @@ def complete(record: Record, gpu_proof: "Optional[str]") -> None:
 
 
 def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
-    record = Record(record_path)
+    record = CaseRecord(record_path)
     on_gpu = os.environ.get("TF_HARNESS_DEVICE") == "gpu"
     gpu_proof = os.path.join(os.path.dirname(__file__), "gpu.py") if on_gpu else None
     path = os.path.abspath(script)

@@ -12,7 +12,7 @@ from harness.config.scenario import Expectation, Symptom
 from harness.files import says_disk_is_full
 from harness.judging.health import Health
 from harness.judging.observation import Ending, Observation
-from harness.judging.output import PATTERN_SECONDS, Sighting
+from harness.judging.output import PATTERN_SECONDS, MatchedLine
 from harness.outcomes import Cause, Level, Outcome, Phase
 from harness.results.metrics import parse_metrics
 from harness.results.records import Verdict
@@ -29,7 +29,7 @@ def judge(
     ending, output = observation.ending, observation.output
     if reason := _fault(observation) or health.fault:
         return Verdict(outcome=Outcome.ERROR, reason=reason, forked=observation.forked)
-    sightings = output.sightings or {}
+    matched = output.matched or {}
     unusual = [line for line in output.warnings if line.gist not in health.usual_warnings]
     metrics, doubt = _metrics(ending.metrics)
     verdict = Verdict(
@@ -46,8 +46,8 @@ def judge(
             return _failure(verdict, observation, symptoms, health)
         except TimeoutError:
             return Verdict(outcome=Outcome.ERROR, reason=_too_slow("a symptom"))
-    if name := next((name for name in symptoms if name in sightings), None):
-        seen = sightings[name]
+    if name := next((name for name in symptoms if name in matched), None):
+        seen = matched[name]
         return _with(
             verdict, outcome=Outcome.WARN, symptom=name, level=seen.level, message=seen.line
         )
@@ -120,12 +120,12 @@ def _failure(
     verdict: Verdict, observation: Observation, symptoms: Mapping[str, Symptom], health: Health
 ) -> Verdict:
     ending = observation.ending
-    sightings = observation.output.sightings or {}
+    matched = observation.output.matched or {}
     shown = (
-        name for name, symptom in symptoms.items() if _shows(symptom, ending, sightings.get(name))
+        name for name, symptom in symptoms.items() if _shows(symptom, ending, matched.get(name))
     )
     name = next(shown, None)
-    last_words = sightings[name].line if name and name in sightings else _last_words(observation)
+    last_words = matched[name].line if name and name in matched else _last_words(observation)
     return _with(
         verdict,
         outcome=Outcome.FAIL,
@@ -137,7 +137,7 @@ def _failure(
     )
 
 
-def _shows(symptom: Symptom, ending: Ending, sighting: Sighting | None) -> bool:
+def _shows(symptom: Symptom, ending: Ending, line: MatchedLine | None) -> bool:
     """A traceback quotes source code, so an exception is matched by its own text, not the log."""
     if ending.cause not in symptom.causes:
         return False
@@ -146,7 +146,7 @@ def _shows(symptom: Symptom, ending: Ending, sighting: Sighting | None) -> bool:
     if symptom.pattern and ending.cause is Cause.EXCEPTION:
         text = logs.printable(ending.exception_text or "")
         return bool(regex.search(symptom.pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS))
-    return symptom.pattern is None or sighting is not None
+    return symptom.pattern is None or line is not None
 
 
 def _failure_message(ending: Ending, last_words: str) -> str:

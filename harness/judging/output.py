@@ -15,12 +15,12 @@ PATTERN_SECONDS = 5.0
 
 _LONGEST_LINE = 1024 * 1024
 _OVERLAP = 16 * 1024  # A longer line is searched in pieces, which overlap by this much.
-_MOST_SIGHTINGS = 1000
+_MOST_MATCHES = 1000
 _MOST_WARNINGS = 1000
 
 
 @dataclass(frozen=True)
-class Sighting:
+class MatchedLine:
     line: str
     level: Level | None
 
@@ -28,7 +28,7 @@ class Sighting:
 @dataclass(frozen=True)
 class Output:
     log: str = ""
-    sightings: Mapping[str, Sighting] | None = None
+    matched: Mapping[str, MatchedLine] | None = None
     """The loudest line that matched each symptom's pattern."""
     warnings: tuple[logs.LogLine, ...] = ()
     too_slow: str | None = None
@@ -45,7 +45,7 @@ class Scanner:
         self._head = b""
         self._tail = b""
         self._size = 0
-        self._sightings: dict[str, Sighting] = {}
+        self._matched: dict[str, MatchedLine] = {}
         self._seen = dict.fromkeys(patterns, 0)
         self._warnings: dict[str, logs.LogLine] = {}
         self._too_slow: str | None = None
@@ -67,12 +67,12 @@ class Scanner:
         cut = self._size - len(self._head) - len(self._tail)
         gap = f"\n[{cut} bytes of output are not kept]\n".encode() if cut else b""
         log = logs.printable((self._head + gap + self._tail).decode("utf-8", "replace"))
-        return Output(log, self._sightings, tuple(self._warnings.values()), self._too_slow)
+        return Output(log, self._matched, tuple(self._warnings.values()), self._too_slow)
 
     def _scan(self, text: str) -> None:
         text = logs.without_escapes(text)
         for name in self._patterns:
-            if name != self._too_slow and self._seen[name] < _MOST_SIGHTINGS:
+            if name != self._too_slow and self._seen[name] < _MOST_MATCHES:
                 try:
                     self._look_for(name, text)
                 except TimeoutError:
@@ -88,13 +88,13 @@ class Scanner:
             self._seen[name] += 1
             parsed = logs.parse_line(line)
             level = parsed.level if parsed else None
-            known = self._sightings.get(name)
+            known = self._matched.get(name)
             if known is None or _loudness(level) > _loudness(known.level):
                 short = parsed is not None and self._patterns[name].search(
                     parsed.text[:400], timeout=PATTERN_SECONDS
                 )
                 shown = parsed.text if parsed and short else line[max(0, position - 200) :]
-                self._sightings[name] = Sighting(logs.one_line(shown), level)
+                self._matched[name] = MatchedLine(logs.one_line(shown), level)
 
 
 def matching_lines(pattern: regex.Pattern[str], text: str) -> Iterator[tuple[str, int]]:

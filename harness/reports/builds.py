@@ -1,12 +1,15 @@
-"""A build's answer for a terminal."""
+"""A build's answer, and the plan of a source build, for a terminal."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from harness import logs
-from harness.builds.answer import Answer, Capability, Identity, Kind, Plugin, Status
+from harness.builds.answer import Answer, BuildKind, Capability, Identity, Plugin, Status
+from harness.builds.compiling.plan import BuildPlan
 
 _STYLES = {
     Status.YES: "bold green",
@@ -67,7 +70,7 @@ def _rows(answer: Answer) -> Iterator[tuple[str, str]]:
     }
     yield from ((label, text) for label, text in known.items() if text)
     yield from (("plugin", _plugin(plugin)) for plugin in answer.plugins)
-    was_imported = answer.kind in (Kind.ENVIRONMENT, Kind.IMAGE) or answer.emulation
+    was_imported = answer.kind in (BuildKind.ENVIRONMENT, BuildKind.IMAGE) or answer.emulation
     if was_imported and build.version and not answer.plugins:
         yield "plugin", "tensorflow-io is not installed"
     for name, value in answer.variables.items():
@@ -88,3 +91,22 @@ def _cuda(build: Identity) -> str | None:
 def _plugin(plugin: Plugin) -> str:
     states = {True: "loads", False: f"does not load: {plugin.detail}", None: "is installed"}
     return " ".join(filter(None, (plugin.name, plugin.version, states[plugin.loads])))
+
+
+def print_build_plan(out: Console, plan: BuildPlan, cache: Path, destination: Path) -> None:
+    dated = f", with packages as of {plan.packages_as_of}" if plan.packages_as_of else ""
+    rows = {
+        "tree": f"{plan.tree}, {plan.version or 'no version'}, {plan.commit or 'no commit'}",
+        "image": f"dockerfiles/build on {plan.image or 'the default base'}",
+        "bazel": plan.bazel,
+        "python": plan.python + dated,
+        "compiler": f"Clang {plan.clang}" if plan.clang else "the image's GCC, or the tree's own",
+        "CUDA": plan.cuda or "none",
+        "configure": shlex.join(f"{name}={value}" for name, value in plan.variables.items()),
+        "command": shlex.join(["bazel", "build", *plan.flags, "--", plan.target]),
+        "cache": str(cache),
+        "out": str(destination),
+    }
+    for label, text in rows.items():
+        print_row(out, label, text)
+    out.print()

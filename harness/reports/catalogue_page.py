@@ -9,7 +9,7 @@ from urllib.parse import quote
 from harness import logs
 from harness.config import reach
 from harness.config.catalogue import Scenario
-from harness.explaining.answer import Known, known
+from harness.explaining.answer import KnownFailure, known
 from harness.reports.explanation import affected_phrase
 
 # An underscore inside a word is not markup, and names are full of them.
@@ -26,13 +26,13 @@ def catalogue_page(scenarios: Iterable[Scenario]) -> str:
     )
 
 
-def _row(failure: Known) -> str:
+def _row(failure: KnownFailure) -> str:
     anchor = re.sub(r"[^\w-]", "", failure.scenario.lower().replace(" ", "-"))
     link = f"[{_text(failure.scenario)}](#{anchor})"
     return f"| {link} | {_text(failure.title)} | {_affected(failure)} |"
 
 
-def _section(failure: Known) -> Iterator[str]:
+def _section(failure: KnownFailure) -> Iterator[str]:
     yield f"## {_text(failure.scenario)}"
     yield f"**{_text(failure.title)}**"
     yield from (_text(text) for text in (failure.cause, failure.advice) if text)
@@ -48,7 +48,7 @@ def _section(failure: Known) -> Iterator[str]:
         yield "\n".join(["| Workaround | Case | Holds on | Fails on |", "|---|---|---|---|", *rows])
 
 
-def _affected(failure: Known) -> str:
+def _affected(failure: KnownFailure) -> str:
     return "; ".join(map(affected_phrase, failure.affected)) or "not measured"
 
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from harness.logs import one_line
 from harness.reports import terminal
 from harness.results import words
-from harness.results.diff import Change, Diff, Kind
+from harness.results.diff import Change, ChangeKind, Diff
 from harness.results.history import History, Series
 from harness.results.records import Result
 
@@ -20,26 +20,27 @@ if TYPE_CHECKING:
     from harness.searching.blame import Blame
 
 _STYLES = {
-    Kind.REGRESSED: "red",
-    Kind.FIXED: "green",
-    Kind.CHANGED: "yellow",
-    Kind.UNKNOWN: "magenta",
+    ChangeKind.REGRESSED: "red",
+    ChangeKind.FIXED: "green",
+    ChangeKind.CHANGED: "yellow",
+    ChangeKind.UNKNOWN: "magenta",
 }
 
 
 def print_diff(out: Console, diff: Diff) -> None:
     out.print(Text(one_line(f"{diff.before} -> {diff.after}"), "bold"))
-    for kind in (Kind.REGRESSED, Kind.FIXED, Kind.CHANGED):
+    for kind in (ChangeKind.REGRESSED, ChangeKind.FIXED, ChangeKind.CHANGED):
         for change in (change for change in diff.changes if change.kind is kind):
             out.print(Text.assemble((f"{kind:<11}", _STYLES[kind]), one_line(describe(change))))
-            said = change.after.message if change.after and kind is not Kind.FIXED else None
+            said = change.after.message if change.after and kind is not ChangeKind.FIXED else None
             for detail in filter(None, (said, *change.details)):
                 out.print(f"{'':11}{one_line(detail, 200)}")
     for reason, names in unknowns(diff).items():
         listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
         out.print(
             Text.assemble(
-                (f"{Kind.UNKNOWN:<11}", _STYLES[Kind.UNKNOWN]), one_line(f"{listed}: {reason}")
+                (f"{ChangeKind.UNKNOWN:<11}", _STYLES[ChangeKind.UNKNOWN]),
+                one_line(f"{listed}: {reason}"),
             )
         )
     for environment in diff.environments:
@@ -72,7 +73,7 @@ def unknowns(diff: Diff) -> dict[str, list[str]]:
 
     groups: dict[str, list[str]] = {}
     for change in diff.changes:
-        if change.kind is Kind.UNKNOWN:
+        if change.kind is ChangeKind.UNKNOWN:
             reasons = filter(
                 None, (why(change.before, "before"), why(change.after, "after"), *change.details)
             )
@@ -82,7 +83,9 @@ def unknowns(diff: Diff) -> dict[str, list[str]]:
 
 def totals(diff: Diff) -> str:
     counts = collections.Counter(change.kind for change in diff.changes)
-    return ", ".join(f"{counts[kind]} {kind}" for kind in Kind) + f", {diff.unchanged} the same."
+    return (
+        ", ".join(f"{counts[kind]} {kind}" for kind in ChangeKind) + f", {diff.unchanged} the same."
+    )
 
 
 def print_history(out: Console, history: History) -> None:

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from harness import logs
 from harness.config.catalogue import load_catalogue
-from harness.config.reach import Setting
-from harness.explaining.answer import Affected, Answer, Match, Workaround, match_for
-from harness.explaining.search import Hit, Sought, search, symptoms_of
+from harness.config.reach import Conditions
+from harness.explaining.answer import Affected, Explanation, Match, Workaround, match_for
+from harness.explaining.search import Hit, KnownSymptom, search, symptoms_of
 from harness.outcomes import Outcome
 from harness.results.records import Report, Result
 
@@ -23,7 +23,7 @@ _HOW_TO_ADD = (
 )
 
 
-def print_answer(out: Console, answer: Answer) -> None:
+def print_answer(out: Console, answer: Explanation) -> None:
     for match in answer.matches:
         out.print(Text(logs.one_line(f"{match.scenario}: {match.title}"), "bold"))
         _field(out, f"Line {match.line}", match.text)
@@ -64,7 +64,7 @@ def print_script_matches(out: Console, report: Report, catalogue: Path | None = 
 
 
 def affected_phrase(affected: Affected) -> str:
-    place = Setting(affected.platform, affected.device)
+    place = Conditions(affected.platform, affected.device)
     return f"{', '.join(affected.releases)} on {place}{' (unverified)' * affected.unverified}"
 
 
@@ -73,7 +73,7 @@ def _is_troubled_script(result: Result) -> bool:
     return is_users_own and result.outcome in (Outcome.FAIL, Outcome.WARN)
 
 
-def _hits(result: Result, symptoms: list[Sought]) -> list[Hit]:
+def _hits(result: Result, symptoms: list[KnownSymptom]) -> list[Hit]:
     """A long log is kept without its middle, which the warnings may come from.
 
     An error in the log of a script that ran to its end was caught, and is not its trouble.
@@ -106,7 +106,7 @@ def _standing(workaround: Workaround, release: str | None) -> str:
     return "; ".join([*parts, *["unverified"] * workaround.unverified]) or "not measured"
 
 
-def _release_note(answer: Answer) -> str | None:
+def _release_note(answer: Explanation) -> str | None:
     if answer.tensorflow is None:
         named = ", ".join(answer.releases_named)
         why = f"names several releases ({named})" if named else "does not name its release"

@@ -8,7 +8,7 @@ from harness.outcomes import Outcome
 from harness.reports import changes, grid, layout
 from harness.reports.terminal import needs_attention
 from harness.results import words
-from harness.results.diff import Diff, Kind
+from harness.results.diff import ChangeKind, Diff
 from harness.results.records import Report
 
 _MOST_FINDINGS = 100
@@ -56,7 +56,7 @@ def report_markdown(report: Report) -> str:
 
 def diff_markdown(diff: Diff) -> str:
     lines = [f"## {_text(diff.before)} to {_text(diff.after)}", "", changes.totals(diff), ""]
-    for kind in (Kind.REGRESSED, Kind.FIXED, Kind.CHANGED):
+    for kind in (ChangeKind.REGRESSED, ChangeKind.FIXED, ChangeKind.CHANGED):
         for change in (change for change in diff.changes if change.kind is kind):
             lines.append(
                 f"- **{kind}** {_text('; '.join((changes.describe(change), *change.details)))}"

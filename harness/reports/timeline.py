@@ -22,7 +22,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Workaround:
+class WorkaroundRow:
     case: str
     place: str
     holds: str
@@ -39,12 +39,12 @@ def timelines(results: Sequence[Result]) -> list[Timeline]:
     return list(stories.values())
 
 
-def workarounds(results: Sequence[Result]) -> list[Workaround]:
+def workarounds(results: Sequence[Result]) -> list[WorkaroundRow]:
     found = []
     for series in series_of(result for result in results if result.role is Role.WORKAROUND):
         holds, fails = (_spans(series.results, passing) for passing in (True, False))
         if holds or fails:
-            found.append(Workaround(series.case, series.place, holds, fails))
+            found.append(WorkaroundRow(series.case, series.place, holds, fails))
     return found
 
 

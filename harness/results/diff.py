@@ -11,7 +11,7 @@ from harness.results.records import FORMAT, EnvironmentRecord, Record, Report, R
 Column = tuple[str, str]  # The column's name, and the device.
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     REGRESSED = "regressed"
     FIXED = "fixed"
     CHANGED = "changed"
@@ -21,7 +21,7 @@ class Kind(StrEnum):
 class Change(Record):
     scenario: str
     case: str
-    kind: Kind
+    kind: ChangeKind
     before: Result | None
     after: Result | None
     details: tuple[str, ...] = ()
@@ -49,23 +49,25 @@ class Diff(Record):
 
     @property
     def exit_code(self) -> Exit:
-        if any(change.kind is Kind.REGRESSED for change in self.changes):
+        if any(change.kind is ChangeKind.REGRESSED for change in self.changes):
             return Exit.SURPRISE
         sides = [side for change in self.changes for side in (change.before, change.after) if side]
-        compared = self.unchanged or any(change.kind is not Kind.UNKNOWN for change in self.changes)
+        compared = self.unchanged or any(
+            change.kind is not ChangeKind.UNKNOWN for change in self.changes
+        )
         has_error = any(side.outcome is Outcome.ERROR for side in sides)
         return Exit.OK if compared and not has_error else Exit.NO_ANSWER
 
 
-def compare(before: Verdict | None, after: Verdict | None) -> Kind | None:
+def compare(before: Verdict | None, after: Verdict | None) -> ChangeKind | None:
     """None means no change."""
     if not (before and after and before.outcome.is_verdict and after.outcome.is_verdict):
-        return Kind.UNKNOWN
+        return ChangeKind.UNKNOWN
     if after.outcome.severity > before.outcome.severity:
-        return Kind.REGRESSED
+        return ChangeKind.REGRESSED
     if after.outcome.severity < before.outcome.severity:
-        return Kind.FIXED
-    return None if before.signature == after.signature else Kind.CHANGED
+        return ChangeKind.FIXED
+    return None if before.signature == after.signature else ChangeKind.CHANGED
 
 
 def diff(
@@ -83,7 +85,7 @@ def diff(
         details: tuple[str, ...] = ()
         if old and new and {old.outcome, new.outcome} <= {Outcome.PASS, Outcome.WARN}:
             details = tuple(drifts(old.metrics, new.metrics, tolerance or Tolerance()))
-        if kind := Kind.REGRESSED if details else compare(old, new):
+        if kind := ChangeKind.REGRESSED if details else compare(old, new):
             sides = [side.model_copy(update={"logs": ()}) if side else None for side in (old, new)]
             known = next(filter(None, sides))
             changes.append(

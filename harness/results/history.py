@@ -7,7 +7,7 @@ from enum import StrEnum
 from packaging.version import Version
 
 from harness.outcomes import Outcome, Role
-from harness.results.diff import Kind, compare
+from harness.results.diff import ChangeKind, compare
 from harness.results.records import FORMAT, Record, Result
 
 
@@ -94,13 +94,13 @@ def _events(results: Sequence[Result]) -> Iterator[Event]:
     for before, after in itertools.pairwise(judged):
         has_shown = has_shown or before.outcome is not Outcome.PASS
         match compare(before, after):
-            case Kind.REGRESSED if before.outcome is Outcome.PASS:
+            case ChangeKind.REGRESSED if before.outcome is Outcome.PASS:
                 turn = Turn.CAME_BACK if has_shown else Turn.APPEARED
-            case Kind.REGRESSED:
+            case ChangeKind.REGRESSED:
                 turn = Turn.WORSENED
-            case Kind.FIXED:
+            case ChangeKind.FIXED:
                 turn = Turn.FIXED if after.outcome is Outcome.PASS else Turn.EASED
-            case Kind.CHANGED:
+            case ChangeKind.CHANGED:
                 turn = Turn.CHANGED
             case _:
                 continue

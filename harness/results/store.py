@@ -18,7 +18,7 @@ FORMAT = 1
 _APPLICATION = 0x54464852  # "TFHR"
 
 
-class Stored(NamedTuple):
+class StoredResult(NamedTuple):
     number: int
     run: str
     result: Result
@@ -197,7 +197,7 @@ class Store:
     def scenarios(self) -> list[str]:
         return [name for (name,) in self._database.execute("SELECT DISTINCT scenario FROM cells")]
 
-    def newest_results(self, scenario: str, run: Run | None = None) -> list[Stored]:
+    def newest_results(self, scenario: str, run: Run | None = None) -> list[StoredResult]:
         """The newest result of each of the scenario's cells, in one run or in any."""
         rows = self._database.execute(
             "SELECT results.number, id, results.record FROM cells"
@@ -210,10 +210,11 @@ class Store:
             (scenario, run and run.id),
         )
         return [
-            Stored(number, run_id, self._result(number, record)) for number, run_id, record in rows
+            StoredResult(number, run_id, self._result(number, record))
+            for number, run_id, record in rows
         ]
 
-    def with_key(self, key: str) -> list[Stored]:
+    def with_key(self, key: str) -> list[StoredResult]:
         """The newest results of one job, which are several for a suite, unless one is an error."""
         rows = self._database.execute(
             "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
@@ -223,7 +224,7 @@ class Store:
             (key,),
         ).fetchall()
         found = [
-            Stored(number, run, self._result(number, record, logs=True))
+            StoredResult(number, run, self._result(number, record, logs=True))
             for number, run, record in rows
         ]
         return [] if any(each.result.outcome is Outcome.ERROR for each in found) else found

@@ -10,17 +10,17 @@ from harness.config.releases import Exact
 from harness.environments.releases import pin, published_versions
 from harness.errors import Exit, UsageError
 from harness.results import words
-from harness.results.diff import Kind, compare
+from harness.results.diff import ChangeKind, compare
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries
 from harness.searching.boundaries import Boundary
 from harness.searching.probes import Prober, ProbeRecord, Question
 
 
-class Edge(Record):
+class BoundaryRecord(Record):
     before: str
     after: str
-    kind: Kind
+    kind: ChangeKind
     before_summary: str
     after_summary: str
     message: str | None
@@ -30,7 +30,7 @@ class Edge(Record):
 
 class Bisection(Record):
     format: int = FORMAT
-    boundaries: tuple[Edge, ...] = ()
+    boundaries: tuple[BoundaryRecord, ...] = ()
     stepped_over: dict[str, str] = {}
     note: str | None = None
     probes: tuple[ProbeRecord, ...]
@@ -105,10 +105,10 @@ class Bisector:
                 self._prober.result(self._recipe(side))
                 for side in (boundary.before, boundary.after)
             )
-            edge = Edge(
+            edge = BoundaryRecord(
                 before=str(boundary.before),
                 after=str(boundary.after),
-                kind=compare(before, after) or Kind.CHANGED,
+                kind=compare(before, after) or ChangeKind.CHANGED,
                 before_summary=words.got(before),
                 after_summary=words.got(after),
                 message=after.message or before.message,

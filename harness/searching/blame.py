@@ -19,7 +19,7 @@ from harness.searching import boundaries, subsets
 from harness.searching.probes import Prober, ProbeRecord, Question
 
 
-class Culprit(Record):
+class BlamedPackage(Record):
     name: str
     before: str | None
     """None means that the package is absent."""
@@ -29,7 +29,7 @@ class Culprit(Record):
 
 class Blame(Record):
     format: int = FORMAT
-    packages: tuple[Culprit, ...] = ()
+    packages: tuple[BlamedPackage, ...] = ()
     reverse: bool | None = None
     """Whether undoing these alone, in the second environment, brings the first outcome back."""
     note: str | None = None
@@ -94,7 +94,7 @@ class _Inquiry:
         first, second = self._locks.get(before), self._locks.get(after)
         moved = sorted({name for name, _ in first.versions.items() ^ second.versions.items()})
         note = f"These were locked differently for the two Pythons too: {', '.join(moved)}."
-        culprit = Culprit(name=INTERPRETER, before=first.python, after=second.python)
+        culprit = BlamedPackage(name=INTERPRETER, before=first.python, after=second.python)
         return Blame(packages=(culprit,), note=note if moved else None)
 
     def _swap_packages(self, first: Lock, second: Lock) -> Blame:
@@ -117,10 +117,10 @@ class _Inquiry:
         culprits = tuple(self._narrow(unit, first, flipped) for unit in units)
         return Blame(packages=culprits, reverse=reverse)
 
-    def _narrow(self, unit: str, first: Lock, flipped: Lock) -> Culprit:
+    def _narrow(self, unit: str, first: Lock, flipped: Lock) -> BlamedPackage:
         """Bisect one package's own versions, with the other culprits in place."""
         old, new = splice.version_of(first, unit), splice.version_of(flipped, unit)
-        whole = Culprit(name=unit, before=old, after=new)
+        whole = BlamedPackage(name=unit, before=old, after=new)
         if unit in (TENSORFLOW, INTERPRETER) or old is None or new is None:
             return whole
 
@@ -151,7 +151,7 @@ class _Inquiry:
             if self._prober.confirm(
                 [side for side in map(recipe, (edge.before, edge.after)) if side]
             ):
-                return Culprit(
+                return BlamedPackage(
                     name=unit, before=edge.before, after=edge.after, unknown=edge.unknown
                 )
         return whole

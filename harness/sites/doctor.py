@@ -20,14 +20,14 @@ from harness.results.store import open_store
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorCheck:
     subject: str
     is_fine: bool
     is_needed: bool
     detail: str
 
 
-def diagnose() -> Iterator[Finding]:
+def diagnose() -> Iterator[DoctorCheck]:
     checks: list[tuple[str, bool, Callable[[], str]]] = [
         ("platform", True, host_platform),
         ("cache", True, _cache),
@@ -41,9 +41,9 @@ def diagnose() -> Iterator[Finding]:
     ]
     for subject, is_needed, check in checks:
         try:
-            yield Finding(subject, True, is_needed, check())
+            yield DoctorCheck(subject, True, is_needed, check())
         except (HarnessError, OSError) as problem:
-            yield Finding(subject, False, is_needed, str(problem))
+            yield DoctorCheck(subject, False, is_needed, str(problem))
 
 
 def _cache() -> str:

@@ -87,7 +87,7 @@ class Machine:
         for seen in run_batch(
             self.backend(placement), launch, jobs, fork=fork, is_abandoned=self._is_abandoned
         ):
-            is_unexplained = seen.ending.cause and not seen.output.sightings
+            is_unexplained = seen.ending.cause and not seen.output.matched
             if is_unexplained and not folders.is_whole(launch.environment.folder):
                 seen = replace(seen, fault="the cached environment was changed during the run")
             yield seen

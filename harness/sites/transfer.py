@@ -4,11 +4,11 @@ from pathlib import Path, PurePosixPath
 
 from harness.errors import Fault
 
-Parcel = dict[str, tuple[bytes, bool] | None]
+PackedFiles = dict[str, tuple[bytes, bool] | None]
 """By name, each file's content and whether it is a program. None is a folder."""
 
 
-def pack(place: Path) -> Parcel:
+def pack(place: Path) -> PackedFiles:
     """A folder's content, or one file."""
     root, paths = (place, place.rglob("*")) if place.is_dir() else (place.parent, iter([place]))
     return {
@@ -20,9 +20,9 @@ def pack(place: Path) -> Parcel:
     }
 
 
-def unpack(parcel: Parcel, folder: Path) -> Path:
+def unpack(files: PackedFiles, folder: Path) -> Path:
     folder.chmod(0o755)
-    for name, file in parcel.items():
+    for name, file in files.items():
         path = _inside(folder, name)
         if file is None:
             path.mkdir()

@@ -3,7 +3,7 @@
 from packaging.version import Version
 
 from harness.config.catalogue import load_catalogue
-from harness.config.reach import Setting
+from harness.config.reach import Conditions
 from tests.driver import harness, harness_json, x86_only
 
 pytestmark = x86_only
@@ -23,7 +23,7 @@ def test_a_measured_scenario_holds_and_explains_its_own_log(tmp_path, local):
     made = harness("new", "bad-reshape", "--from", script, *team, *where)
     assert made.code == 0, made
     case = load_catalogue(tmp_path / "team")["bad-reshape"].cases["reproduce"]
-    (expected,) = Setting().expected(case, Version("2.16.1"))
+    (expected,) = Conditions().expected(case, Version("2.16.1"))
     assert (expected.outcome, expected.symptom) == ("fail", "exception")
 
     ran = harness_json("run", "bad-reshape", *team, *where)

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
-from harness.builds.compiling.container import Workspace
-from harness.builds.compiling.plan import Wishes, plan_build
+from harness.builds.compiling.container import BuildFolder
+from harness.builds.compiling.plan import plan_build
+from harness.builds.compiling.request import BuildRequest
 from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.config.platforms import host_platform
 from harness.files import remove_tree
@@ -19,7 +20,7 @@ from tests.unit.builds.trees import MINIATURE, RULES, miniature, write
 @pytest.fixture(scope="module")
 def bazel(tmp_path_factory):
     """One server for all the rules, since starting it is what takes time."""
-    toolchain = ensure_toolchain(plan_build(MINIATURE, Wishes()), host_platform()).tools
+    toolchain = ensure_toolchain(plan_build(MINIATURE, BuildRequest()), host_platform()).tools
     tree = miniature(tmp_path_factory.mktemp("tree"))
     root = tmp_path_factory.mktemp("bazel")
     variables = {
@@ -60,7 +61,7 @@ def tree(tmp_path):
     for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Start"]):
         subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
     yield folder
-    workspace = Workspace.of(folder).folder
+    workspace = BuildFolder.of(folder).folder
     remove_tree(workspace)
     workspace.with_suffix(".lock").unlink(missing_ok=True)
 
@@ -112,4 +113,4 @@ def test_a_tree_without_gs_and_a_dry_run_start_nothing(tree):
     assert planned.code == 0, planned
     assert "TF_CUDA_VERSION=10.2" in planned.out
     assert "bazel build --config=cuda" in planned.out
-    assert not Workspace.of(tree).folder.exists()
+    assert not BuildFolder.of(tree).folder.exists()

@@ -15,7 +15,7 @@ from harness.cli.main import app
 from harness.config.platforms import Platform
 from harness.environments import resolve
 from harness.environments.index import Index
-from harness.environments.lock import CondaPackage, Lock, Package, Request
+from harness.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import HarnessError, Unavailable
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import Scanner
@@ -207,7 +207,7 @@ class World:
         dated = self.dependencies.get(release if recipe.deps == "release" else recipe.deps, {})
         versions = {build.distribution: release, **dated, **pins}
         return Lock(
-            request=Request.of(recipe),
+            request=LockRequest.of(recipe),
             distribution=build.distribution,
             as_of=LONG_AGO,
             settled=True,

@@ -1,6 +1,7 @@
-"""Imports point one way."""
+"""The shape of the package: imports point one way, and a name stands for one class."""
 
 import ast
+import collections
 
 from tests.driver import ROOT
 
@@ -29,3 +30,13 @@ def test_no_module_imports_from_a_later_layer():
         > LAYERS.index(file.relative_to(package).parts[0].removesuffix(".py"))
     ]
     assert upward == []
+
+
+def test_no_two_public_classes_share_a_name():
+    names = collections.Counter(
+        node.name
+        for file in (ROOT / "harness").rglob("*.py")
+        for node in ast.parse(file.read_text("utf-8")).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []

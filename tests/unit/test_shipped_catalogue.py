@@ -57,7 +57,9 @@ class TestEachScenario:
 
     def test_expects_something_of_every_release(self, scenario):
         for case in scenario.cases.values():
-            assert all(reach.Setting().expected(case, each) for each in reach.measured_releases())
+            assert all(
+                reach.Conditions().expected(case, each) for each in reach.measured_releases()
+            )
 
     def test_has_scripts_that_stand_alone_on_python_3_6(self, scenario):
         for script in scenario.folder.glob("*.py"):

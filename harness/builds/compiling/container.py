@@ -16,7 +16,7 @@ from harness import interrupts, logs, places
 from harness.backends.docker import ContainerGuest
 from harness.backends.engine import asking_engine
 from harness.backends.protocol import GUEST
-from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.plan import BuildPlan
 from harness.builds.compiling.toolchain import Toolchain
 from harness.builds.probe.session import GUEST_FOLDER
 from harness.errors import Fault
@@ -26,13 +26,13 @@ _SCRIPTS = Path(__file__).with_name("scripts")
 
 
 @dataclass(frozen=True)
-class Workspace:
+class BuildFolder:
     """One for each tree. It is always at /work, since Bazel's cache depends on the path."""
 
     folder: Path
 
     @classmethod
-    def of(cls, tree: Path) -> "Workspace":
+    def of(cls, tree: Path) -> "BuildFolder":
         digest = hashlib.sha256(bytes(tree.resolve())).hexdigest()
         return cls(places.cache() / "builds" / "workspaces" / digest[:16])
 
@@ -64,8 +64,8 @@ class Builder:
     client: DockerClient
     image: str
     toolchain: Toolchain
-    workspace: Workspace
-    plan: Plan
+    workspace: BuildFolder
+    plan: BuildPlan
     network: bool
     show: Callable[[str], None]
 

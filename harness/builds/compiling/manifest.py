@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 from harness import __version__
-from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.plan import BuildPlan
 from harness.builds.source.layout import text_of
 from harness.results.records import Record
 
@@ -29,7 +29,7 @@ class Manifest(Record):
     """As each tool reported itself in the container."""
 
 
-def describe(wheel: Path, plan: Plan, image: str, results: Path, modified: bool) -> Manifest:
+def describe(wheel: Path, plan: BuildPlan, image: str, results: Path, modified: bool) -> Manifest:
     with wheel.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     tools = {

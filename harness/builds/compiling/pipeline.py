@@ -8,9 +8,9 @@ from pathlib import Path
 
 from harness.backends.docker import Docker
 from harness.builds.answer import Answer
-from harness.builds.compiling.container import Builder, Workspace
+from harness.builds.compiling.container import Builder, BuildFolder
 from harness.builds.compiling.manifest import describe
-from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.plan import BuildPlan
 from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.builds.source import revision
 from harness.builds.source.reading import read_tree
@@ -21,7 +21,7 @@ from harness.files import write_text
 
 
 @dataclass(frozen=True)
-class Watcher:
+class BuildObserver:
     notify: Callable[[str], None]
     show: Callable[[str], None]
     """Takes the container's output as it comes."""
@@ -29,19 +29,21 @@ class Watcher:
     """Sees the configured tree's answer, and raises to stop before the compile."""
 
 
-def build_wheel(plan: Plan, out: Path, watcher: Watcher, *, network: bool) -> tuple[Path, Path]:
+def build_wheel(
+    plan: BuildPlan, out: Path, observer: BuildObserver, *, network: bool
+) -> tuple[Path, Path]:
     """The wheel and its manifest."""
-    engine = _engine(watcher.notify)
+    engine = _engine(observer.notify)
     image = engine.images.get("build", plan.image)
-    watcher.notify("Preparing the toolchain.")
-    workspace = Workspace.of(plan.tree)
+    observer.notify("Preparing the toolchain.")
+    workspace = BuildFolder.of(plan.tree)
     with open_scratch(), folders.guarded(workspace.folder):  # The first keeps `clean` away.
         toolchain = ensure_toolchain(plan, engine.platform)
         workspace.prepare()
         modified = revision.is_modified(plan.tree)
-        builder = Builder(engine.client, image, toolchain, workspace, plan, network, watcher.show)
+        builder = Builder(engine.client, image, toolchain, workspace, plan, network, observer.show)
         builder.run("configure")
-        watcher.approve(read_tree(workspace.source, plan.flags, engine.platform, users_rc=False))
+        observer.approve(read_tree(workspace.source, plan.flags, engine.platform, users_rc=False))
         builder.run("compile", [plan.target, *plan.flags])
         wheel = _deliver(workspace.results, out)
         manifest = describe(wheel, plan, image, workspace.results, modified)

@@ -2,16 +2,15 @@
 
 import datetime
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from harness.builds.compiling.request import BuildRequest
 from harness.builds.source import revision
 from harness.builds.source.bazelrc import read_rc_files
 from harness.builds.source.layout import text_of
-from harness.builds.source.options import Options, UndefinedConfig, effective_options
+from harness.builds.source.options import BazelOptions, UndefinedConfig, effective_options
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
@@ -27,20 +26,7 @@ _DECLINED = (
 )
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """What the user has set. None leaves it to the tree."""
-
-    bazel: str | None = None
-    python: str | None = None
-    cuda: str | None = None
-    cudnn: str | None = None
-    compute_capabilities: str | None = None
-    image: str | None = None
-    flags: Sequence[str] = ()
-
-
-class Plan(Record):
+class BuildPlan(Record):
     tree: Path
     version: str | None
     commit: str | None
@@ -59,11 +45,11 @@ class Plan(Record):
     flags: tuple[str, ...]
 
 
-def plan_build(tree: Path, wishes: Wishes) -> Plan:
+def plan_build(tree: Path, request: BuildRequest) -> BuildPlan:
     version, commit = revision.version_of(tree), revision.commit_of(tree)
     configure = text_of(tree / "configure.py")
-    cuda = _cuda_variables(tree, wishes, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
-    python = wishes.python or _python(tree, version)
+    cuda = _cuda_variables(tree, request, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
+    python = request.python or _python(tree, version)
     clang = _clang(tree, configure)
     brings_python = any(tree.glob("requirements_lock_3_*.txt"))
     minor = ".".join(python.split(".")[:2])
@@ -79,19 +65,19 @@ def plan_build(tree: Path, wishes: Wishes) -> Plan:
         **dict.fromkeys(("TF_NEED_CLANG", "TF_CUDA_CLANG"), str(int(bool(clang)))),
         **dict.fromkeys(("TF_PYTHON_VERSION", "HERMETIC_PYTHON_VERSION"), minor),
     }
-    return Plan(
+    return BuildPlan(
         tree=tree,
         version=version,
         commit=commit and commit.hash,
-        bazel=wishes.bazel or _bazel(tree, configure),
+        bazel=request.bazel or _bazel(tree, configure),
         python=python,
         clang=clang,
         cuda=next((value for name, value in cuda.items() if name.endswith("_CUDA_VERSION")), None),
-        image=wishes.image,
+        image=request.image,
         packages_as_of=None if brings_python else _month(commit),
         variables=answers | cuda,
         target=target,
-        flags=(*flags, *wishes.flags),
+        flags=(*flags, *request.flags),
     )
 
 
@@ -100,7 +86,7 @@ def _month(commit: revision.Commit | None) -> datetime.date:
     return (commit.day if commit else datetime.date.today()).replace(day=1)
 
 
-def _options(tree: Path, *flags: str) -> Options | None:
+def _options(tree: Path, *flags: str) -> BazelOptions | None:
     try:
         return effective_options(read_rc_files(tree, users_too=False), flags, "linux")
     except UndefinedConfig:
@@ -149,18 +135,18 @@ def _target(tree: Path) -> str:
 
 
 def _cuda_variables(
-    tree: Path, wishes: Wishes, version: str | None, *, hermetic: bool
+    tree: Path, request: BuildRequest, version: str | None, *, hermetic: bool
 ) -> dict[str, str]:
-    if wishes.cuda is None:
-        if wishes.cudnn or wishes.compute_capabilities:
+    if request.cuda is None:
+        if request.cudnn or request.compute_capabilities:
             raise UsageError("--cudnn and --compute-capabilities need --cuda.")
         return {}
-    if not hermetic and not wishes.image:
+    if not hermetic and not request.image:
         raise UsageError(
             "This tree compiles with an installed CUDA toolkit. Name a base image that has it "
             "and cuDNN, such as one of NVIDIA's `devel` images, with --image."
         )
-    cuda, cudnn = wishes.cuda, wishes.cudnn
+    cuda, cudnn = request.cuda, request.cudnn
     if cuda == "tested":
         cuda, usual_cudnn = _tested_cuda(tree, version)
         cudnn = cudnn or usual_cudnn
@@ -169,7 +155,7 @@ def _cuda_variables(
     values = {
         "CUDA_VERSION": cuda,
         "CUDNN_VERSION": cudnn,
-        "CUDA_COMPUTE_CAPABILITIES": wishes.compute_capabilities,
+        "CUDA_COMPUTE_CAPABILITIES": request.compute_capabilities,
     }
     prefix = "HERMETIC" if hermetic else "TF"
     return {f"{prefix}_{name}": value for name, value in values.items() if value}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import places
-from harness.builds.compiling.plan import Plan
+from harness.builds.compiling.plan import BuildPlan
 from harness.config.platforms import Platform
 from harness.environments import conda, folders, uv
 from harness.errors import Fault, Unavailable
@@ -24,7 +24,7 @@ class Toolchain:
     tools: Path
 
 
-def ensure_toolchain(plan: Plan, platform: Platform) -> Toolchain:
+def ensure_toolchain(plan: BuildPlan, platform: Platform) -> Toolchain:
     tools = [] if Path(plan.bazel).is_absolute() else [f"bazel =={plan.bazel}"]
     tools += [f"{name} {plan.clang}.*" for name in ("clang", "clangxx", "lld") if plan.clang]
     return Toolchain(

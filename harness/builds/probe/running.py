@@ -7,8 +7,8 @@ from harness.builds.answer import (
     SCHEMES,
     SWITCH,
     Answer,
+    BuildKind,
     Capability,
-    Kind,
     Method,
     Status,
     all_unknown,
@@ -22,7 +22,7 @@ Probe = Callable[[Mapping[str, str]], Transcript]
 """Runs the probe once, with these variables set."""
 
 
-def run_probe(probe: Probe, target: str, kind: Kind, variables: Mapping[str, str]) -> Answer:
+def run_probe(probe: Probe, target: str, kind: BuildKind, variables: Mapping[str, str]) -> Answer:
     transcript = probe(variables)
     if "installed" not in transcript.steps:
         raise UsageError(f"{target} does not run as a Python from 3.6 on: {transcript.ending}.")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.builds.source import starlark
-from harness.builds.source.layout import Package
-from harness.builds.source.options import Options
+from harness.builds.source.layout import BazelPackage
+from harness.builds.source.options import BazelOptions
 from harness.builds.source.starlark import Unreadable
 from harness.config.platforms import Platform
 
@@ -37,16 +37,16 @@ class Condition:
 @dataclass(frozen=True)
 class Planned:
     tree: Path
-    options: Options
+    options: BazelOptions
     platform: Platform
 
-    def condition(self, label: str, written_in: Package, depth: int = 0) -> Condition:
+    def condition(self, label: str, written_in: BazelPackage, depth: int = 0) -> Condition:
         try:
             return self._condition(label, written_in, depth)
         except Unreadable as unreadable:
             return Condition(None, str(unreadable))
 
-    def _condition(self, label: str, written_in: Package, depth: int) -> Condition:
+    def _condition(self, label: str, written_in: BazelPackage, depth: int) -> Condition:
         if label.startswith("@platforms//"):
             return Condition(self._constraint(label), label, frozenset({("constraint", label)}))
         if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
@@ -64,7 +64,7 @@ class Planned:
         held = [self.condition(str(member), package, depth + 1).holds for member in members]
         return Condition(_any(held) if fields.get("match_any") else _all(held), place)
 
-    def _rule(self, package: Package, name: str) -> tuple[str, str, dict[str, Any]]:
+    def _rule(self, package: BazelPackage, name: str) -> tuple[str, str, dict[str, Any]]:
         modern = package.file("BUILD.bazel")
         file = modern if (self.tree / modern).is_file() else package.file("BUILD")
         for statement in starlark.parse(self.tree, file).body:

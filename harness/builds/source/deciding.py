@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.builds.source import layout, starlark
 from harness.builds.source.conditions import Condition, Planned
-from harness.builds.source.layout import DECIDING_FUNCTION, Package
+from harness.builds.source.layout import DECIDING_FUNCTION, BazelPackage
 from harness.builds.source.starlark import Branch, Select, Unreadable
 
 _TARGETS = {"gs": "gcs_file_system", "s3": "s3_file_system", "hdfs": "hadoop_file_system"}
@@ -49,14 +49,16 @@ def mending_define(planned: Planned, scheme: str, decision: Decision) -> str | N
     return None
 
 
-def _definitions(planned: Planned) -> Iterator[tuple[Package, ast.FunctionDef]]:
+def _definitions(planned: Planned) -> Iterator[tuple[BazelPackage, ast.FunctionDef]]:
     for package in layout.build_configs():
         for statement in starlark.parse(planned.tree, package.file("build_config.bzl")).body:
             if isinstance(statement, ast.FunctionDef) and statement.name == DECIDING_FUNCTION:
                 yield package, statement
 
 
-def _decide(planned: Planned, package: Package, function: ast.FunctionDef, target: str) -> Decision:
+def _decide(
+    planned: Planned, package: BazelPackage, function: ast.FunctionDef, target: str
+) -> Decision:
     file = package.file("build_config.bzl")
     items = starlark.returned_by(function, file)
     place = f"{file.as_posix()}:{function.lineno}"
@@ -74,7 +76,7 @@ def _decide(planned: Planned, package: Package, function: ast.FunctionDef, targe
     return max(decisions, key=lambda decision: decision.linked, default=never)
 
 
-def _follow(planned: Planned, package: Package, select: Select, target: str) -> Decision:
+def _follow(planned: Planned, package: BazelPackage, select: Select, target: str) -> Decision:
     file = package.file("build_config.bzl").as_posix()
     conditions = {
         branch.label: planned.condition(branch.label, package)

@@ -25,7 +25,7 @@ _PLATFORM_FOLDERS = (
 
 
 @dataclass(frozen=True)
-class Package:
+class BazelPackage:
     """A Bazel package: its repository's folder in the tree, and its own within that."""
 
     repository: str
@@ -34,19 +34,23 @@ class Package:
     def file(self, name: str) -> Path:
         return Path(self.repository, self.path, name)
 
-    def resolve(self, label: str) -> "tuple[Package, str] | None":
+    def resolve(self, label: str) -> "tuple[BazelPackage, str] | None":
         """The package and name that a label written here means. None if it is not in the tree."""
         repository, absolute, rest = label.partition("//")
         if not absolute:
             return self, label.removeprefix(":")
         folder = _VENDORED.get(repository.lstrip("@")) if repository else self.repository
         path, _, name = rest.partition(":")
-        return None if folder is None else (Package(folder, path), name or path.rpartition("/")[2])
+        return (
+            None
+            if folder is None
+            else (BazelPackage(folder, path), name or path.rpartition("/")[2])
+        )
 
 
-def build_configs() -> list[Package]:
+def build_configs() -> list[BazelPackage]:
     """The packages whose `build_config.bzl` has held the deciding function."""
-    return [Package(root, f"{folder}/platform/default") for root, folder in _PLATFORM_FOLDERS]
+    return [BazelPackage(root, f"{folder}/platform/default") for root, folder in _PLATFORM_FOLDERS]
 
 
 def is_source_tree(folder: Path) -> bool:

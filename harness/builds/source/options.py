@@ -24,11 +24,11 @@ class UndefinedConfig(UsageError):
 
 
 @dataclass(frozen=True)
-class Option:
+class BazelOption:
     name: str
     value: str | None
     place: str
-    through: tuple["Option", ...] = ()
+    through: tuple["BazelOption", ...] = ()
     """The `--config` options that selected it, outermost first."""
 
     def __str__(self) -> str:
@@ -41,13 +41,13 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Options:
-    ordered: tuple[Option, ...]
+class BazelOptions:
+    ordered: tuple[BazelOption, ...]
 
-    def last(self, name: str) -> Option | None:
+    def last(self, name: str) -> BazelOption | None:
         return next((each for each in reversed(self.ordered) if each.name == name), None)
 
-    def define(self, key: str) -> Option | None:
+    def define(self, key: str) -> BazelOption | None:
         return self._keyed(("define",), key)
 
     def defined(self, key: str) -> str | None:
@@ -63,17 +63,17 @@ class Options:
                     return found
         return None
 
-    def adding_define(self, definition: str) -> "Options":
-        return Options((*self.ordered, Option("define", definition, COMMAND_LINE)))
+    def adding_define(self, definition: str) -> "BazelOptions":
+        return BazelOptions((*self.ordered, BazelOption("define", definition, COMMAND_LINE)))
 
-    def _keyed(self, names: Sequence[str], key: str) -> Option | None:
+    def _keyed(self, names: Sequence[str], key: str) -> BazelOption | None:
         for option in reversed(self.ordered):
             if option.name in names and (option.value or "").partition("=")[0] == key:
                 return option
         return None
 
 
-def effective_options(rc: RcFiles, flags: Sequence[str], system: str) -> Options:
+def effective_options(rc: RcFiles, flags: Sequence[str], system: str) -> BazelOptions:
     """`system` is that of the machine which runs Bazel: linux, macos or windows."""
     words = _section(rc, "") + [Word(flag, COMMAND_LINE) for flag in flags]
     ordered = _expand(rc, words, ())
@@ -81,10 +81,10 @@ def effective_options(rc: RcFiles, flags: Sequence[str], system: str) -> Options
     if switches and _is_true(switch := ordered[switches[-1]]):
         after = switches[-1] + 1
         ordered[after:after] = _expand(rc, _section(rc, f":{system}"), (switch,))
-    return Options(tuple(ordered))
+    return BazelOptions(tuple(ordered))
 
 
-def _is_true(switch: Option) -> bool:
+def _is_true(switch: BazelOption) -> bool:
     return switch.name == _BY_PLATFORM and (switch.value or "1").lower() in ("1", "true", "yes")
 
 
@@ -92,7 +92,9 @@ def _section(rc: RcFiles, suffix: str) -> list[Word]:
     return [word for command in _COMMANDS for word in rc.sections.get(command + suffix, [])]
 
 
-def _expand(rc: RcFiles, words: Sequence[Word], through: tuple[Option, ...]) -> list[Option]:
+def _expand(
+    rc: RcFiles, words: Sequence[Word], through: tuple[BazelOption, ...]
+) -> list[BazelOption]:
     ordered = []
     for option in _parse(iter(words), through):
         ordered.append(option)
@@ -103,7 +105,7 @@ def _expand(rc: RcFiles, words: Sequence[Word], through: tuple[Option, ...]) -> 
     return ordered
 
 
-def _config(rc: RcFiles, option: Option) -> list[Word]:
+def _config(rc: RcFiles, option: BazelOption) -> list[Word]:
     if len(option.through) > 100 or any(each.value == option.value for each in option.through):
         raise UsageError(f"{option.place}: {option} selects itself, which Bazel refuses.")
     if words := _section(rc, f":{option.value}"):
@@ -116,7 +118,7 @@ def _config(rc: RcFiles, option: Option) -> list[Word]:
     )
 
 
-def _parse(words: Iterator[Word], through: tuple[Option, ...]) -> Iterator[Option]:
+def _parse(words: Iterator[Word], through: tuple[BazelOption, ...]) -> Iterator[BazelOption]:
     for word in words:
         text = "--compilation_mode" if word.text == "-c" else word.text
         if not text.startswith("--"):
@@ -128,4 +130,4 @@ def _parse(words: Iterator[Word], through: tuple[Option, ...]) -> Iterator[Optio
             has_value, value = "=", following.text
         if name == "define" and not re.match(r"[^=]+=", value):
             raise UsageError(f"{word.place}: --define takes NAME=VALUE, not '{value}'.")
-        yield Option(name, value if has_value else None, word.place, through)
+        yield BazelOption(name, value if has_value else None, word.place, through)

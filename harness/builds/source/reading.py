@@ -7,9 +7,9 @@ from harness.builds import advice
 from harness.builds.answer import (
     SCHEMES,
     Answer,
+    BuildKind,
     Capability,
     Identity,
-    Kind,
     Method,
     Status,
     all_unknown,
@@ -19,7 +19,7 @@ from harness.builds.source.bazelrc import RcFiles, read_rc_files
 from harness.builds.source.conditions import Planned
 from harness.builds.source.deciding import Decision, decide, mending_define
 from harness.builds.source.layout import CONFIGURED
-from harness.builds.source.options import Options, effective_options
+from harness.builds.source.options import BazelOptions, effective_options
 from harness.builds.source.starlark import Unreadable
 from harness.config.platforms import Platform
 
@@ -38,7 +38,7 @@ def read_tree(
         capabilities = {scheme: _judge(planned, scheme) for scheme in SCHEMES}
     return Answer(
         target=str(tree),
-        kind=Kind.SOURCE,
+        kind=BuildKind.SOURCE,
         capabilities=capabilities,
         build=_identity(planned),
         notes=_notes(tree, rc),
@@ -105,7 +105,7 @@ def _identity(planned: Planned) -> Identity:
     ).over(_cuda(options))
 
 
-def _cuda(options: Options) -> Identity:
+def _cuda(options: BazelOptions) -> Identity:
     def setting(name: str) -> str | None:
         return options.variable(f"HERMETIC_{name}", f"TF_{name}")
 

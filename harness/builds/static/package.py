@@ -35,7 +35,7 @@ class Gfile(Enum):
 
 
 @dataclass(frozen=True)
-class Package:
+class PackageFacts:
     libraries: tuple[Library, ...]
     """The main ones, as far as the first that has the GCS client."""
     gfile: Gfile
@@ -47,7 +47,7 @@ class Package:
         return next((library for library in self.libraries if word in library.words), None)
 
 
-def read_package(contents: Contents) -> Package | None:
+def read_package(contents: Contents) -> PackageFacts | None:
     """None when TensorFlow's native code is not there."""
     root = next((name for name in PACKAGES if _find(contents, name, _BINDING)), None)
     if root is None:
@@ -67,7 +67,9 @@ def read_package(contents: Contents) -> Package | None:
     )
     recorded = _literals(read_small_text(contents, f"{root}/python/platform/build_info.py"))
     loads_plugin = SWITCH in read_small_text(contents, f"{root}/__init__.py")
-    return Package(libraries, gfile, module, loads_plugin, identity.over(from_build_info(recorded)))
+    return PackageFacts(
+        libraries, gfile, module, loads_plugin, identity.over(from_build_info(recorded))
+    )
 
 
 def _find(contents: Contents, root: str, pattern: str) -> str | None:

@@ -10,14 +10,14 @@ from harness.builds.answer import (
     SCHEMES,
     SWITCH,
     Answer,
+    BuildKind,
     Identity,
-    Kind,
     Method,
     Plugin,
     all_unknown,
 )
 from harness.builds.static.contents import SitePackages
-from harness.builds.static.package import Package, read_package
+from harness.builds.static.package import PackageFacts, read_package
 from harness.builds.static.verdict import judge
 from harness.builds.static.wheel import WheelFile
 from harness.config.recipe import TENSORFLOW_NAME
@@ -30,7 +30,7 @@ def read_wheel(wheel: WheelFile, variables: Mapping[str, str]) -> Answer | None:
     """None when it does not hold TensorFlow's code."""
     if not (package := read_package(wheel)):
         return None
-    return _answer(wheel.path, Kind.WHEEL, package, _described(wheel), variables)
+    return _answer(wheel.path, BuildKind.WHEEL, package, _described(wheel), variables)
 
 
 def read_stub(wheel: WheelFile) -> Answer:
@@ -47,7 +47,10 @@ def read_stub(wheel: WheelFile) -> Answer:
         f"Check the wheel of {holders} instead.",
     )
     return Answer(
-        target=str(wheel.path), kind=Kind.WHEEL, capabilities=capabilities, build=_described(wheel)
+        target=str(wheel.path),
+        kind=BuildKind.WHEEL,
+        capabilities=capabilities,
+        build=_described(wheel),
     )
 
 
@@ -65,7 +68,7 @@ def read_environment(prefix: Path, variables: Mapping[str, str]) -> Answer:
     }
     version = next((installed[name] for name in filter(TENSORFLOW_NAME.fullmatch, installed)), None)
     plugins = [Plugin(name=name, version=installed[name]) for name in _PLUGINS if name in installed]
-    answer = _answer(prefix, Kind.ENVIRONMENT, package, Identity(version=version), variables)
+    answer = _answer(prefix, BuildKind.ENVIRONMENT, package, Identity(version=version), variables)
     return answer.model_copy(update={"plugins": tuple(plugins)})
 
 
@@ -79,7 +82,11 @@ def _described(wheel: WheelFile) -> Identity:
 
 
 def _answer(
-    target: Path, kind: Kind, package: Package, described: Identity, variables: Mapping[str, str]
+    target: Path,
+    kind: BuildKind,
+    package: PackageFacts,
+    described: Identity,
+    variables: Mapping[str, str],
 ) -> Answer:
     switch = variables.get(SWITCH)
     return Answer(

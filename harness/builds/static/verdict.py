@@ -2,11 +2,11 @@
 
 from harness.builds import advice
 from harness.builds.answer import SWITCH, Capability, Method, Status, is_on
-from harness.builds.static.package import Gfile, Package
+from harness.builds.static.package import Gfile, PackageFacts
 from harness.builds.static.scan import CLIENTS, GCS_BASE, REGISTRY, Format
 
 
-def judge(package: Package, scheme: str, switch: str | None) -> Capability:
+def judge(package: PackageFacts, scheme: str, switch: str | None) -> Capability:
     client = CLIENTS[scheme]
     holder = package.holder_of(client)
     if holder is None:
@@ -32,7 +32,7 @@ def judge(package: Package, scheme: str, switch: str | None) -> Capability:
     return _read(Status.PARTIAL, advice.for_partial(scheme), found, unseen)
 
 
-def _absent(package: Package, scheme: str) -> Capability:
+def _absent(package: PackageFacts, scheme: str) -> Capability:
     """A name's absence counts only in libraries where names of its kind can be seen."""
     names = ", ".join(library.name for library in package.libraries)
     missing = f"the class {CLIENTS[scheme]} is not in {names}"
@@ -45,7 +45,7 @@ def _absent(package: Package, scheme: str) -> Capability:
     return _read(Status.NO, advice.for_missing(scheme, windows=windows), missing)
 
 
-def _switched_off(package: Package, evidence: str) -> Capability:
+def _switched_off(package: PackageFacts, evidence: str) -> Capability:
     if package.switch_loads_plugin:
         doubt = "the import then loads the tensorflow-io plugin, and fails if that is unfit"
         return _read(Status.UNKNOWN, advice.UNSET_SWITCH, evidence, doubt)

@@ -13,7 +13,7 @@ from harness.errors import Exit, UsageError
 
 if TYPE_CHECKING:
     from harness.builds.answer import Answer
-    from harness.builds.compiling.plan import Plan
+    from harness.builds.compiling.plan import BuildPlan
 
 T = TypeVar("T")
 
@@ -40,13 +40,13 @@ def command(
     dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and build nothing.")] = False,
 ) -> None:
     """Compile a source tree into a wheel in a container, and check it. Experimental."""
-    from harness.builds.compiling import wishes
-    from harness.builds.compiling.container import Workspace
-    from harness.builds.compiling.plan import Wishes, plan_build
+    from harness.builds.compiling import request
+    from harness.builds.compiling.container import BuildFolder
+    from harness.builds.compiling.plan import plan_build
     from harness.builds.source.layout import is_source_tree
     from harness.cli import reading
     from harness.config.recipe import parse_python
-    from harness.reports.build_plan import print_build_plan
+    from harness.reports.builds import print_build_plan
     from harness.reports.terminal import console
 
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
@@ -56,27 +56,27 @@ def command(
         raise UsageError(
             f"{tree} is not a TensorFlow source tree: it has no tensorflow/ beside a WORKSPACE."
         )
-    wished = Wishes(
-        bazel=given("--bazel", wishes.parse_bazel, bazel),
+    asked = request.BuildRequest(
+        bazel=given("--bazel", request.parse_bazel, bazel),
         python=given("--python", parse_python, python),
-        cuda=given("--cuda", wishes.parse_toolkit, cuda),
-        cudnn=given("--cudnn", wishes.parse_cudnn, cudnn),
+        cuda=given("--cuda", request.parse_toolkit, cuda),
+        cudnn=given("--cudnn", request.parse_cudnn, cudnn),
         compute_capabilities=given(
-            "--compute-capabilities", wishes.parse_capabilities, capabilities
+            "--compute-capabilities", request.parse_capabilities, capabilities
         ),
         image=image,
         flags=bazel_flags or (),
     )
     reading.writable(out / "wheel")
-    plan = plan_build(tree.resolve(), wished)
-    print_build_plan(console(), plan, Workspace.of(plan.tree).folder, out)
+    plan = plan_build(tree.resolve(), asked)
+    print_build_plan(console(), plan, BuildFolder.of(plan.tree).folder, out)
     required = [] if without_gs else ["gs"]
     _check_first(plan, required)
     if not dry_run:
         raise typer.Exit(_build(plan, out, required, network=not offline, static=static))
 
 
-def _check_first(plan: "Plan", required: list[str]) -> None:
+def _check_first(plan: "BuildPlan", required: list[str]) -> None:
     from harness.builds.source.options import UndefinedConfig
     from harness.builds.source.reading import read_tree
     from harness.config.platforms import host_platform, parse_platform
@@ -103,22 +103,24 @@ def _approve(answer: "Answer", required: list[str]) -> None:
         raise typer.Exit(Exit.SURPRISE)
 
 
-def _build(plan: "Plan", out: Path, required: list[str], *, network: bool, static: bool) -> Exit:
-    from harness.builds.answer import Kind
-    from harness.builds.check import Checking, check_built
-    from harness.builds.compiling.pipeline import Watcher, build_wheel
-    from harness.builds.targets import Target
+def _build(
+    plan: "BuildPlan", out: Path, required: list[str], *, network: bool, static: bool
+) -> Exit:
+    from harness.builds.answer import BuildKind
+    from harness.builds.check import CheckOptions, check_built
+    from harness.builds.compiling.pipeline import BuildObserver, build_wheel
+    from harness.builds.targets import NamedBuild
     from harness.reports.builds import print_answer
     from harness.reports.terminal import console
 
     notify = console(errors=True).print
-    watcher = Watcher(
+    observer = BuildObserver(
         notify,
         show=lambda text: print(text, end="", file=sys.stderr, flush=True),
         approve=lambda answer: _approve(answer, required),
     )
-    wheel, manifest = build_wheel(plan, out, watcher, network=network)
+    wheel, manifest = build_wheel(plan, out, observer, network=network)
     console().print(f"Wrote {wheel} and {manifest.name}.\n")
-    answer = check_built(Target(Kind.WHEEL, str(wheel)), Checking(notify, static))
+    answer = check_built(NamedBuild(BuildKind.WHEEL, str(wheel)), CheckOptions(notify, static))
     print_answer(console(), answer, required)
     return answer.exit_code(required)

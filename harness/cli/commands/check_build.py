@@ -52,8 +52,8 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """Say whether a build of TensorFlow supports gs://, why not, and what to change."""
-    from harness.builds.answer import SCHEMES, Kind
-    from harness.builds.check import Checking, check_built
+    from harness.builds.answer import SCHEMES, BuildKind
+    from harness.builds.check import CheckOptions, check_built
     from harness.builds.source.reading import read_tree
     from harness.builds.targets import find_target
     from harness.cli import reading, writing
@@ -67,10 +67,10 @@ def command(
     if not 0 < timeout < math.inf:
         raise UsageError("--timeout: give a number of seconds above 0.")
     found = find_target(target)
-    _check_bucket(bucket, runs=not static and found.kind is not Kind.SOURCE)
+    _check_bucket(bucket, runs=not static and found.kind is not BuildKind.SOURCE)
     planned = [f"--config={name}" for name in config or ()]
     planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
-    if found.kind is Kind.SOURCE:
+    if found.kind is BuildKind.SOURCE:
         where = reading.parsed("--platform", parse_platform, platform) if platform else None
         _refuse_stray(bazel_flags)
         answer = read_tree(found.path, planned, where or host_platform())
@@ -79,7 +79,9 @@ def command(
     else:
         variables = Options(env=tuple(env or ())).variables
         notify = terminal.console(errors=True).print
-        answer = check_built(found, Checking(notify, static, backend, timeout, variables, bucket))
+        answer = check_built(
+            found, CheckOptions(notify, static, backend, timeout, variables, bucket)
+        )
     if json:
         writing.emit(json, answer.model_dump_json(indent=1) + "\n")
     print_answer(writing.console_beside(json), answer, required)

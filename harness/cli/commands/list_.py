@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MOST_RUNS = 20
 
 
-class Subject(StrEnum):
+class Listed(StrEnum):
     SCENARIOS = "scenarios"
     CASES = "cases"
     ENVIRONMENTS = "environments"
@@ -27,16 +27,16 @@ class Subject(StrEnum):
 
 Rows = list[dict[str, object]]
 _COLUMNS = {
-    Subject.SCENARIOS: ("scenario", "cases", "title"),
-    Subject.CASES: ("case", "role", "summary"),
-    Subject.ENVIRONMENTS: ("environment", "device", "scenarios"),
-    Subject.RUNS: ("run", "results"),
+    Listed.SCENARIOS: ("scenario", "cases", "title"),
+    Listed.CASES: ("case", "role", "summary"),
+    Listed.ENVIRONMENTS: ("environment", "device", "scenarios"),
+    Listed.RUNS: ("run", "results"),
 }
 
 
 def command(
     subject: Annotated[
-        Subject | None,
+        Listed | None,
         typer.Argument(case_sensitive=False, help="By default, scenarios and environments."),
     ] = None,
     matrix: flags.MatrixFile = None,
@@ -48,13 +48,13 @@ def command(
     from harness.config.matrix import find_matrix, load_matrix
 
     read_matrix = functools.cache(lambda: load_matrix(find_matrix(matrix)))
-    makers: dict[Subject, Callable[[], Rows]] = {
-        Subject.SCENARIOS: lambda: _scenarios(scenarios),
-        Subject.CASES: lambda: _cases(scenarios),
-        Subject.ENVIRONMENTS: lambda: _environments(read_matrix().entries(profile)),
-        Subject.RUNS: _runs,
+    makers: dict[Listed, Callable[[], Rows]] = {
+        Listed.SCENARIOS: lambda: _scenarios(scenarios),
+        Listed.CASES: lambda: _cases(scenarios),
+        Listed.ENVIRONMENTS: lambda: _environments(read_matrix().entries(profile)),
+        Listed.RUNS: _runs,
     }
-    subjects = [subject] if subject else [Subject.SCENARIOS, Subject.ENVIRONMENTS]
+    subjects = [subject] if subject else [Listed.SCENARIOS, Listed.ENVIRONMENTS]
     tables = {each: makers[each]() for each in subjects}
     if json:
         from harness.cli import reading, writing
@@ -62,7 +62,7 @@ def command(
         writing.emit(reading.writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
     if json != Path("-"):
         print("\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items()))
-        if Subject.ENVIRONMENTS in tables and not profile and read_matrix().profiles:
+        if Listed.ENVIRONMENTS in tables and not profile and read_matrix().profiles:
             print(one_line(f"Profiles: {', '.join(read_matrix().profiles)}"))
 
 

@@ -9,13 +9,13 @@ import typer
 from harness.cli.flags import option
 
 
-class Subject(StrEnum):
+class SchemaName(StrEnum):
     MATRIX = "matrix"
     SCENARIO = "scenario"
 
 
 def command(
-    subject: Annotated[Subject, typer.Argument(case_sensitive=False, help="Which file.")],
+    subject: Annotated[SchemaName, typer.Argument(case_sensitive=False, help="Which file.")],
     out: Annotated[Path, option("--out", "FILE", "Default: standard output.")] = Path("-"),
 ) -> None:
     """Write the JSON Schema of matrix.yaml or scenario.yaml, for completion in an editor."""

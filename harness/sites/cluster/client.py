@@ -24,8 +24,8 @@ from harness.errors import Fault, Interrupted, Unavailable, UsageError
 from harness.files import read_text
 from harness.judging.observation import Observation
 from harness.planning.jobs import GUEST_FOLDER, Job
-from harness.sites.cluster.roster import Member, Roster
-from harness.sites.cluster.worker import Delivery, Order, Terms, carry_out
+from harness.sites.cluster.remote import RemoteBatch, RemoteResult, WorkerOptions, carry_out
+from harness.sites.cluster.workers import Worker, Workers
 from harness.sites.protocol import Placement, Seat, SeatLost
 from harness.sites.transfer import pack, unpack
 
@@ -65,20 +65,22 @@ class Cluster:
         self, client: Any, options: Options, scratch: Scratch, notify: Callable[[str], None]
     ) -> None:
         data = str(options.data) if options.data else None
-        self._terms = Terms(scratch.owner, options.backend, options.memory, options.network, data)
+        self._options = WorkerOptions(
+            scratch.owner, options.backend, options.memory, options.network, data
+        )
         self._client = client
         self._scratch = scratch
-        self._roster = Roster(client, self._terms, notify)
+        self._workers = Workers(client, self._options, notify)
         self._locks: dict[Placement, Lock] = {}
         self._taken: list[Seat] = []
         self._sent: dict[tuple[str, Path], Any] = {}
         self._sending = threading.Lock()
-        members = self._roster.members()
-        declared = [member.declared for member in members]
-        platforms = {each.platform for each in declared}
+        workers = self._workers.usable()
+        facts = [worker.facts for worker in workers]
+        platforms = {each.platform for each in facts}
         self.platform = min(platforms, key=list(Platform).index, default=Platform.LINUX_X86_64)
-        self.seats = sum(member.threads for member in members)
-        self._uses_wine = all(each.emulates_windows for each in declared)
+        self.seats = sum(worker.threads for worker in workers)
+        self._uses_wine = all(each.emulates_windows for each in facts)
 
     def is_emulated(self, platform: Platform) -> bool:
         return platform is Platform.WINDOWS_X86_64 and self._uses_wine
@@ -87,8 +89,8 @@ class Cluster:
         """All of an environment's cells run the same way: the best contained that is on offer."""
         offers = [
             placement
-            for placement, members in self._roster.able(recipe, device).items()
-            if any(self._suits(member, recipe) for member in members)
+            for placement, workers in self._workers.able(recipe, device).items()
+            if any(self._suits(worker, recipe) for worker in workers)
         ]
         if not offers:
             raise Unavailable("no Windows worker can take it")
@@ -113,16 +115,16 @@ class Cluster:
     def take_seat(self, placement: Placement) -> Seat | None:
         recipe = placement.recipe
         try:
-            able = self._roster.able(recipe, placement.device).get(placement, [])
+            able = self._workers.able(recipe, placement.device).get(placement, [])
         except Unavailable:
             able = []
-        if not (able := [member for member in able if self._suits(member, recipe)]):
+        if not (able := [worker for worker in able if self._suits(worker, recipe)]):
             raise Fault("every worker that could run it has left")
-        for member in sorted(
+        for worker in sorted(
             able, key=lambda each: (recipe not in each.recipes, len(each.recipes))
         ):
-            if seat := self._free_seat(member, placement.device):
-                member.recipes.add(recipe)
+            if seat := self._free_seat(worker, placement.device):
+                worker.recipes.add(recipe)
                 self._taken.append(seat)
                 return seat
         return None
@@ -133,33 +135,33 @@ class Cluster:
     def run(
         self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
     ) -> Iterator[Observation]:
-        order, places = _order(placement, self._locks[placement], seat, jobs, fork)
+        batch, places = _remote_batch(placement, self._locks[placement], seat, jobs, fork)
         try:
-            delivery = self._deliver(order, places)
+            result = self._submit(batch, places)
         except (Fault, Interrupted):
             raise
         except Exception as error:  # Dask has no one class for a worker that went away.
             self._check_present(seat)
             raise Fault(logs.one_line(f"the worker {seat.worker} failed: {error!r}")) from error
-        for seen, written in delivery.seen:
+        for seen, written in result.seen:
             kept = None if written is None else unpack(written, self._scratch.new_folder("made"))
             yield replace(seen, artifacts=kept)
-        if delivery.problem:
-            raise Fault(f"{delivery.problem} (on {seat.worker})")
+        if result.problem:
+            raise Fault(f"{result.problem} (on {seat.worker})")
 
-    def _deliver(self, order: Order, places: Sequence[Path]) -> Delivery:
-        address = order.seat.worker
-        parcels = [self._send(address, place) for place in places]
+    def _submit(self, batch: RemoteBatch, places: Sequence[Path]) -> RemoteResult:
+        address = batch.seat.worker
+        packed = [self._send(address, place) for place in places]
         future = self._client.submit(
-            carry_out, self._terms, order, *parcels, workers=[address], pure=False
+            carry_out, self._options, batch, *packed, workers=[address], pure=False
         )
         try:
             while True:
                 with contextlib.suppress(TimeoutError):
-                    delivery: Delivery = future.result(timeout=1)
-                    return delivery
+                    result: RemoteResult = future.result(timeout=1)
+                    return result
                 interrupts.check()
-                self._check_present(order.seat)  # Dask would wait for it to come back.
+                self._check_present(batch.seat)  # Dask would wait for it to come back.
         finally:
             future.release()
 
@@ -173,29 +175,29 @@ class Cluster:
             return self._sent[address, place]
 
     def _check_present(self, seat: Seat) -> None:
-        if seat.worker not in self._roster.present():
-            self._roster.forget()
+        if seat.worker not in self._workers.present():
+            self._workers.forget()
             raise SeatLost(f"the worker {seat.worker} was lost")
 
-    def _suits(self, member: Member, recipe: Recipe) -> bool:
+    def _suits(self, worker: Worker, recipe: Recipe) -> bool:
         """Expectations differ under Wine, so Windows and Wine do not share a run."""
         is_windows = recipe.target is Platform.WINDOWS_X86_64
-        return not is_windows or member.declared.emulates_windows == self._uses_wine
+        return not is_windows or worker.facts.emulates_windows == self._uses_wine
 
-    def _free_seat(self, member: Member, device: Device) -> Seat | None:
-        if sum(seat.worker == member.address for seat in self._taken) >= member.threads:
+    def _free_seat(self, worker: Worker, device: Device) -> Seat | None:
+        if sum(seat.worker == worker.address for seat in self._taken) >= worker.threads:
             return None
         if device is Device.CPU:
-            return Seat(None, member.address)
+            return Seat(None, worker.address)
         busy = {seat.gpu for seat in self._taken}  # Two workers may share a machine.
         return next(
-            (Seat(gpu, member.address) for gpu in member.declared.gpus if gpu not in busy), None
+            (Seat(gpu, worker.address) for gpu in worker.facts.gpus if gpu not in busy), None
         )
 
 
-def _order(
+def _remote_batch(
     placement: Placement, lock: Lock, seat: Seat, jobs: Sequence[Job], fork: bool
-) -> tuple[Order, list[Path]]:
+) -> tuple[RemoteBatch, list[Path]]:
     """With the files that must go along. No path of ours is in it, since the systems may differ."""
     places: dict[Path, int] = {}
 
@@ -212,4 +214,4 @@ def _order(
     fields = [
         vars(job) | {"files": number(job.files), "inputs": number(job.inputs)} for job in jobs
     ]
-    return Order(pathless, lock, seat, fields, wheel, fork), list(places)
+    return RemoteBatch(pathless, lock, seat, fields, wheel, fork), list(places)

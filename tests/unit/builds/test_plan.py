@@ -1,6 +1,7 @@
 import pytest
 
-from harness.builds.compiling.plan import Wishes, plan_build
+from harness.builds.compiling.plan import plan_build
+from harness.builds.compiling.request import BuildRequest
 from harness.errors import UsageError
 from tests.unit.builds.trees import miniature, write
 
@@ -31,7 +32,9 @@ def new_tree(tmp_path):
 
 
 def test_the_reports_build_is_planned_as_it_was_made(old_tree):
-    plan = plan_build(old_tree, Wishes(python="3.6", cuda="10.2", cudnn="7.6.5", image="base"))
+    plan = plan_build(
+        old_tree, BuildRequest(python="3.6", cuda="10.2", cudnn="7.6.5", image="base")
+    )
     assert (plan.version, plan.bazel, plan.python, plan.clang) == (
         "2.2.0-rc3",
         "2.0.0",
@@ -48,16 +51,16 @@ def test_the_reports_build_is_planned_as_it_was_made(old_tree):
 
 
 def test_tested_cuda_comes_from_the_table_when_the_tree_names_none(old_tree):
-    assert plan_build(old_tree, Wishes(cuda="tested", image="base")).cuda == "10.1"
+    assert plan_build(old_tree, BuildRequest(cuda="tested", image="base")).cuda == "10.1"
 
 
 def test_a_tree_that_cannot_download_cuda_needs_an_image_with_it(old_tree):
     with pytest.raises(UsageError, match="--image"):
-        plan_build(old_tree, Wishes(cuda="10.2"))
+        plan_build(old_tree, BuildRequest(cuda="10.2"))
 
 
 def test_a_new_tree_names_its_own_toolchain(new_tree):
-    plan = plan_build(new_tree, Wishes(cuda="tested", flags=["--jobs=2"]))
+    plan = plan_build(new_tree, BuildRequest(cuda="tested", flags=["--jobs=2"]))
     assert (plan.bazel, plan.python, plan.clang, plan.cuda) == ("7.7.1", "3.11", "18", "12.5.1")
     assert plan.variables["HERMETIC_CUDNN_VERSION"] == "9.3.0"
     assert plan.packages_as_of is None
@@ -68,7 +71,7 @@ def test_a_new_tree_names_its_own_toolchain(new_tree):
 
 
 def test_a_downloaded_cuda_is_named_in_full(new_tree):
-    assert plan_build(new_tree, Wishes(cuda="12.8")).cuda == "12.8.0"
+    assert plan_build(new_tree, BuildRequest(cuda="12.8")).cuda == "12.8.0"
 
 
 @pytest.mark.parametrize(
@@ -78,4 +81,4 @@ def test_a_downloaded_cuda_is_named_in_full(new_tree):
 def test_what_the_tree_does_not_say_is_asked_for(new_tree, file, message):
     (new_tree / file).unlink()
     with pytest.raises(UsageError, match=message):
-        plan_build(new_tree, Wishes())
+        plan_build(new_tree, BuildRequest())

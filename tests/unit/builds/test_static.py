@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from harness.builds.answer import SWITCH
-from harness.builds.check import Checking, check_built
+from harness.builds.check import CheckOptions, check_built
 from harness.builds.static import wheel as wheels
 from harness.builds.static.scan import scan
 from harness.builds.targets import find_target
@@ -36,7 +36,9 @@ def pack(tmp_path, monkeypatch):
 
 
 def check(path, **variables):
-    return check_built(find_target(str(path)), Checking(print, static=True, variables=variables))
+    return check_built(
+        find_target(str(path)), CheckOptions(print, static=True, variables=variables)
+    )
 
 
 def mach_o(symbol, kind):

@@ -37,19 +37,19 @@ def test_a_symptom_is_found_wherever_the_stream_is_cut(noise, cuts):
     data = noise + "\nI0000 00:00:1.5 7 a.cc:1] End of \x1b[1mséquence\x1b[0m".encode()
     edges = [0, *sorted(cuts), 1000]
     pieces = [data[edges[at] : edges[at + 1]] for at in range(len(edges) - 1)]
-    assert scan(pieces).sightings["it"].level == "info"
+    assert scan(pieces).matched["it"].level == "info"
 
 
 @pytest.mark.parametrize("filler", [b"x" * 65535 + b"\n", b"x" * 65536], ids=["lines", "one line"])
 def test_a_symptom_in_the_part_that_is_not_kept_is_still_found(filler):
     found = scan([*[filler] * 40, "End of séquence".encode(), *[filler] * 40])
-    assert "End of séquence" in found.sightings["it"].line
+    assert "End of séquence" in found.matched["it"].line
     assert "End of" not in found.log
     assert len(found.log) < output.HEAD + output.TAIL + 100
 
 
 def test_a_pattern_never_matches_across_lines():
-    assert not scan([b"End\nof\n"], r"End\sof").sightings
+    assert not scan([b"End\nof\n"], r"End\sof").matched
 
 
 def test_a_pattern_that_runs_too_long_is_reported(monkeypatch):

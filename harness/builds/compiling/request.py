@@ -1,8 +1,23 @@
-"""Read the values that choose a build's toolchain."""
+"""What a user asks of a source build, and how each value is read."""
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """What the user has set. None leaves it to the tree."""
+
+    bazel: str | None = None
+    python: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    compute_capabilities: str | None = None
+    image: str | None = None
+    flags: Sequence[str] = ()
 
 
 def parse_bazel(text: str) -> str:

@@ -11,32 +11,31 @@ from harness.config.platforms import Device
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.errors import Fault, Unavailable
-from harness.sites.cluster import worker
-from harness.sites.cluster.worker import Declaration, Terms
+from harness.sites.cluster.remote import WorkerFacts, WorkerOptions, declare, offer
 from harness.sites.protocol import Placement
 
 _FRESH_SECONDS = 2.0
 
 
 @dataclass
-class Member:
+class Worker:
     address: str
     threads: int
-    declared: Declaration
+    facts: WorkerFacts
     offers: dict[tuple[Recipe, Device], Placement | Exception] = field(default_factory=dict)
     recipes: set[Recipe] = field(default_factory=set)
     """Those that it has been sent, and so has installed."""
 
 
-class Roster:
-    def __init__(self, client: Any, terms: Terms, notify: Callable[[str], None]) -> None:
+class Workers:
+    def __init__(self, client: Any, options: WorkerOptions, notify: Callable[[str], None]) -> None:
         self._client = client
-        self._terms = terms
+        self._options = options
         self._notify = notify
-        self._known: dict[str, Member | None] = {}
+        self._known: dict[str, Worker | None] = {}
         self._asked = float("-inf")
 
-    def members(self) -> list[Member]:
+    def usable(self) -> list[Worker]:
         """Workers may join and leave during a run."""
         if time.monotonic() - self._asked > _FRESH_SECONDS:
             threads = self.present()
@@ -47,7 +46,7 @@ class Roster:
                 for address, count in sorted(threads.items())
             }
             self._asked = time.monotonic()
-        return [member for member in self._known.values() if member]
+        return [worker for worker in self._known.values() if worker]
 
     def present(self) -> dict[str, int]:
         """Each worker's threads, by address."""
@@ -61,14 +60,14 @@ class Roster:
     def forget(self) -> None:
         self._asked = float("-inf")
 
-    def able(self, recipe: Recipe, device: Device) -> dict[Placement, list[Member]]:
+    def able(self, recipe: Recipe, device: Device) -> dict[Placement, list[Worker]]:
         """The workers that can run it, by how they would. Raises Unavailable if none can."""
         found = collections.defaultdict(list)
         refusals = []
-        for member in self.members():
-            offered = self._offer(member, recipe, device)
+        for worker in self.usable():
+            offered = self._offer(worker, recipe, device)
             if isinstance(offered, Placement):
-                found[replace(offered, recipe=recipe)].append(member)
+                found[replace(offered, recipe=recipe)].append(worker)
             else:
                 refusals.append(str(offered))
         if found:
@@ -77,26 +76,26 @@ class Roster:
             raise Unavailable("no GPU")
         raise Unavailable(f"no worker can take it: {min(refusals, default='the cluster has none')}")
 
-    def _offer(self, member: Member, recipe: Recipe, device: Device) -> Placement | Exception:
+    def _offer(self, worker: Worker, recipe: Recipe, device: Device) -> Placement | Exception:
         """The question leaves out what cannot change the answer, so that it is asked less often."""
         asked = Recipe(Exact(recipe.version), recipe.platform, recipe.cuda, image=recipe.image)
-        if (asked, device) not in member.offers:
-            member.offers[asked, device] = self._ask(member.address, worker.offer, asked, device)
-        return member.offers[asked, device]
+        if (asked, device) not in worker.offers:
+            worker.offers[asked, device] = self._ask(worker.address, offer, asked, device)
+        return worker.offers[asked, device]
 
-    def _enrol(self, address: str, threads: int) -> Member | None:
-        declared = self._ask(address, worker.declare)
-        if isinstance(declared, Declaration) and declared.harness == __version__:
-            gpus = f", {len(declared.gpus)} GPUs" * bool(declared.gpus)
-            self._notify(f"Worker {address}: {declared.platform}, {threads} at once{gpus}.")
-            return Member(address, threads, declared)
-        why = f"it has {declared.harness}" if isinstance(declared, Declaration) else declared
+    def _enrol(self, address: str, threads: int) -> Worker | None:
+        facts = self._ask(address, declare)
+        if isinstance(facts, WorkerFacts) and facts.harness == __version__:
+            gpus = f", {len(facts.gpus)} GPUs" * bool(facts.gpus)
+            self._notify(f"Worker {address}: {facts.platform}, {threads} at once{gpus}.")
+            return Worker(address, threads, facts)
+        why = f"it has {facts.harness}" if isinstance(facts, WorkerFacts) else facts
         self._notify(logs.one_line(f"Worker {address} cannot run tf-harness {__version__}: {why}"))
         return None
 
     def _ask(self, address: str, question: Callable[..., object], *arguments: object) -> Any:
         """The answer, or the exception that came in its place."""
         try:
-            return self._client.run(question, self._terms, *arguments, workers=[address])[address]
+            return self._client.run(question, self._options, *arguments, workers=[address])[address]
         except Exception as error:
             return error

@@ -25,11 +25,11 @@ from harness.judging.observation import Observation
 from harness.planning.jobs import GUEST_FOLDER, Job
 from harness.sites.machine import Machine, place
 from harness.sites.protocol import Placement, Seat
-from harness.sites.transfer import Parcel, pack, unpack
+from harness.sites.transfer import PackedFiles, pack, unpack
 
 
 @dataclass(frozen=True)
-class Terms:
+class WorkerOptions:
     """What a run asks of every worker. Paths are text, which any system can read."""
 
     run: str
@@ -40,7 +40,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Declaration:
+class WorkerFacts:
     harness: str
     platform: Platform
     gpus: tuple[str, ...]
@@ -48,8 +48,8 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Order:
-    """A batch. Its jobs' folders, and a user's own wheel, are named by their place in `parcels`."""
+class RemoteBatch:
+    """A batch. Its jobs' folders, and a user's own wheel, are named by their place in `packed`."""
 
     placement: Placement
     lock: Lock
@@ -61,67 +61,69 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Delivery:
-    seen: list[tuple[Observation, Parcel | None]]
+class RemoteResult:
+    seen: list[tuple[Observation, PackedFiles | None]]
     problem: str | None
     """Why there are fewer observations than jobs."""
 
 
-async def declare(terms: Terms) -> Declaration:
+async def declare(options: WorkerOptions) -> WorkerFacts:
     """Dask calls this and `offer` on its own loop, which must stay free while an image is built."""
 
-    def look() -> Declaration:
-        backends = _backends(terms)
+    def look() -> WorkerFacts:
+        backends = _backends(options)
         emulates = wine.is_emulated(Platform.WINDOWS_X86_64)
-        return Declaration(__version__, backends.platform, tuple(host_gpus()), emulates)
+        return WorkerFacts(__version__, backends.platform, tuple(host_gpus()), emulates)
 
     return await asyncio.to_thread(look)
 
 
-async def offer(terms: Terms, recipe: Recipe, device: Device) -> Placement:
-    if terms.data and not Path(terms.data).is_dir():
-        raise Unavailable(f"--data is not copied, and {terms.data} is not on the worker")
-    return await asyncio.to_thread(place, _backends(terms), recipe, device)
+async def offer(options: WorkerOptions, recipe: Recipe, device: Device) -> Placement:
+    if options.data and not Path(options.data).is_dir():
+        raise Unavailable(f"--data is not copied, and {options.data} is not on the worker")
+    return await asyncio.to_thread(place, _backends(options), recipe, device)
 
 
-def carry_out(terms: Terms, order: Order, *parcels: Parcel) -> Delivery:
+def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) -> RemoteResult:
     tasks, key = distributed.get_worker().state.tasks, distributed.get_worker().get_current_task()
-    options = Options(network=terms.network, data=Path(terms.data) if terms.data else None)
+    run_options = Options(
+        network=options.network, data=Path(options.data) if options.data else None
+    )
     seen = []
     try:
         with open_scratch() as scratch:
             # Dask cannot stop a thread. It only marks the task, when its client leaves or dies.
             machine = Machine(
-                _backends(terms), options, scratch, lambda: tasks[key].state == "cancelled"
+                _backends(options), run_options, scratch, lambda: tasks[key].state == "cancelled"
             )
-            folders = [unpack(parcel, scratch.new_folder("files")) for parcel in parcels]
-            placement = _with_own_wheel(order, folders)
+            folders = [unpack(files, scratch.new_folder("files")) for files in packed]
+            placement = _with_own_wheel(batch, folders)
             machine.prepare(placement)
-            machine.install(placement, order.lock)
+            machine.install(placement, batch.lock)
             for each in machine.run(
-                placement, order.seat, [*_jobs(order, folders)], fork=order.fork
+                placement, batch.seat, [*_jobs(batch, folders)], fork=batch.fork
             ):
                 written = pack(each.artifacts) if each.artifacts else None
                 seen.append((replace(each, artifacts=None), written))
     except (HarnessError, OSError) as error:
-        return Delivery(seen, str(error))
-    return Delivery(seen, None)
+        return RemoteResult(seen, str(error))
+    return RemoteResult(seen, None)
 
 
 @functools.lru_cache(maxsize=8)
-def _backends(terms: Terms) -> Backends:
-    return Backends(terms.backend, logging.getLogger("distributed.worker").info, terms.memory)
+def _backends(options: WorkerOptions) -> Backends:
+    return Backends(options.backend, logging.getLogger("distributed.worker").info, options.memory)
 
 
-def _with_own_wheel(order: Order, folders: Sequence[Path]) -> Placement:
-    if order.wheel is None:
-        return order.placement
-    (wheel,) = folders[order.wheel].iterdir()
-    return replace(order.placement, recipe=replace(order.placement.recipe, release=Wheel(wheel)))
+def _with_own_wheel(batch: RemoteBatch, folders: Sequence[Path]) -> Placement:
+    if batch.wheel is None:
+        return batch.placement
+    (wheel,) = folders[batch.wheel].iterdir()
+    return replace(batch.placement, recipe=replace(batch.placement.recipe, release=Wheel(wheel)))
 
 
-def _jobs(order: Order, folders: Sequence[Path]) -> Iterator[Job]:
-    for fields in order.jobs:
+def _jobs(batch: RemoteBatch, folders: Sequence[Path]) -> Iterator[Job]:
+    for fields in batch.jobs:
         files = GUEST_FOLDER if fields["files"] is None else folders[fields["files"]]
         inputs = None if fields["inputs"] is None else folders[fields["inputs"]]
         yield replace(Job(**fields), files=files, inputs=inputs)
