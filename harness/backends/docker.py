@@ -4,21 +4,19 @@ import contextlib
 import hashlib
 import os
 import shutil
-import socket
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
-from docker.types import DeviceRequest, LogConfig, Mount
-from docker.utils import parse_repository_tag
-from docker.utils.socket import STDOUT, SocketError, frames_iter
+from docker.types import DeviceRequest
 
 from harness import interrupts, places
 from harness.backends import invocation, wine
+from harness.backends.containers import LOW_PORTS, ContainerGuest, commit_image, create_container
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
 from harness.backends.images import Images
@@ -78,7 +76,7 @@ class Docker:
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
-    def start(self, launch: Launch) -> "ContainerGuest":
+    def start(self, launch: Launch) -> ContainerGuest:
         return ContainerGuest(self._create(launch))
 
     def attach(self, launch: Launch) -> int:
@@ -97,46 +95,37 @@ class Docker:
     def freeze(self, launch: Launch, name: str) -> None:
         """Make an image that holds all that the launch would mount, and runs its command."""
         base = self._image(launch.environment.recipe)
-        with tempfile.TemporaryFile(dir=launch.folder) as archive, asking_engine(f"make {name}"):
+        settings = _settings(launch)
+        command = settings.pop("command")
+        split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
+        settings |= {"entrypoint": command[:split], "command": command[split:]}
+        with tempfile.TemporaryFile(dir=launch.folder) as archive:
             with tarfile.open(fileobj=archive, mode="w") as contents:
                 for target, source in _mounts(launch).items():
                     contents.add(source, target.lstrip("/"))
             archive.seek(0)
-            settings = _settings(launch)
-            command = settings.pop("command")
-            split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
-            container = self.client.containers.create(
-                base, command[split:], entrypoint=command[:split], **settings
-            )
-            try:
-                container.put_archive("/", archive)
-                self.client.api.timeout = 3600
-                container.commit(*parse_repository_tag(name))
-            finally:
-                container.remove(v=True, force=True)
+            commit_image(self.client, base, archive, name, **settings)
 
     def _create(self, launch: Launch, *, tty: bool = False) -> Container:
-        image = self._image(launch.environment.recipe)
         gpus = (
             [DeviceRequest(device_ids=[launch.gpu], capabilities=[["gpu"]])] if launch.gpu else []
         )
-        with asking_engine("create a container"):
-            container: Container = self.client.containers.create(
-                image,
-                mounts=[
-                    Mount(target, str(source), type="bind", read_only=True)
-                    for target, source in _mounts(launch).items()
-                ],
-                sysctls={"net.ipv4.ip_unprivileged_port_start": "0"} if launch.relays else None,
-                device_requests=gpus,
-                network_mode="bridge" if launch.network else "none",
-                labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
-                tty=tty,
-                user=self._user(launch),
-                **_settings(launch),
-                **self._containment(),
-            )
-        return container
+        return create_container(
+            self.client,
+            self._image(launch.environment.recipe),
+            read_only=_mounts(launch),
+            network=launch.network,
+            # SELinux would refuse every mount, and relabelling would change the user's own data.
+            security=["label=disable"] if "selinux" in self._security else [],
+            sysctls=LOW_PORTS if launch.relays else None,
+            device_requests=gpus,
+            labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
+            tty=tty,
+            user=self._user(launch),
+            shm_size="1g",
+            **_settings(launch),
+            **self._caps(),
+        )
 
     def sweep(self) -> None:
         """Remove the containers of this cache's dead runs."""
@@ -156,23 +145,13 @@ class Docker:
             return f"{os.getuid()}:{os.getgid()}"
         return NOBODY
 
-    def _containment(self) -> dict[str, Any]:
-        caps = {
+    def _caps(self) -> dict[str, Any]:
+        if not self._can_cap:
+            return {}
+        return {
             "mem_limit": self._memory,
             "memswap_limit": self._memory,
             "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
-        }
-        # SELinux would refuse every mount, and relabelling would change the user's own data.
-        unlabelled = ["label=disable"] * ("selinux" in self._security)
-        return {
-            **(caps if self._can_cap else {}),
-            "cap_drop": ["ALL"],
-            "security_opt": ["no-new-privileges", *unlabelled],
-            "shm_size": "1g",
-            "log_config": LogConfig(type="none"),
-            # When the host goes, the entry's input closes, and the container removes itself.
-            "stdin_open": True,
-            "auto_remove": True,
         }
 
 
@@ -200,41 +179,3 @@ def _settings(launch: Launch) -> dict[str, Any]:
         "environment": invocation.variables(launch, view),
         "use_config_proxy": False,
     }
-
-
-class ContainerGuest:
-    def __init__(self, container: Container) -> None:
-        self._container = container
-        self._troubles = b""
-        self._stream: Any = None
-        try:
-            with asking_engine("start a container"):
-                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-                self._stream = container.attach_socket(params=streams)
-                container.start()
-        except Fault:
-            self.close()
-            raise
-
-    def messages(self) -> Iterator[bytes]:
-        try:
-            for stream, data in frames_iter(self._stream, tty=False):  # type: ignore[no-untyped-call]
-                if stream == STDOUT:
-                    yield data
-                else:
-                    self._troubles = (self._troubles + data)[-4096:]
-        except (*ENGINE_ERRORS, SocketError):
-            self._troubles += b"\nthe connection to the Docker engine dropped"
-
-    def stop(self) -> None:
-        """Hanging up ends the container, and works when the engine no longer answers."""
-        with contextlib.suppress(OSError, AttributeError):
-            getattr(self._stream, "_sock", self._stream).shutdown(socket.SHUT_RDWR)
-
-    def close(self) -> str:
-        self.stop()
-        with contextlib.suppress(*ENGINE_ERRORS):
-            self._container.remove(v=True, force=True)
-        with contextlib.suppress(*ENGINE_ERRORS, AttributeError):
-            self._stream._response.close()
-        return self._troubles.decode("utf-8", "replace")

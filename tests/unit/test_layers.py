@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import re
 
 from tests.driver import ROOT
 
@@ -40,3 +41,11 @@ def test_no_two_public_classes_share_a_name():
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
     )
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_containers_are_created_in_one_place():
+    files = (ROOT / "harness").rglob("*.py")
+    asks = re.compile(r"containers\.(create|run)\(|api\.create_container\(")
+    assert [file.name for file in files if asks.search(file.read_text("utf-8"))] == [
+        "containers.py"
+    ]

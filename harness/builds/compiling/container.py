@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docker import DockerClient
-from docker.types import LogConfig, Mount
 
 from harness import interrupts, logs, places
-from harness.backends.docker import ContainerGuest
-from harness.backends.engine import asking_engine
+from harness.backends.containers import ContainerGuest, create_container
 from harness.backends.protocol import GUEST
 from harness.builds.compiling.plan import BuildPlan
 from harness.builds.compiling.toolchain import Toolchain
@@ -87,21 +85,17 @@ class Builder:
     def _start(self, step: str, arguments: Sequence[str]) -> ContainerGuest:
         """Under the guest's entry, which ends the compile if the harness is killed."""
         entry = [f"{self.toolchain.python}/bin/python", "-B", "-S", "-m", GUEST, "entry", "--"]
-        with asking_engine("create a container"):
-            container = self.client.containers.create(
-                self.image,
-                [*entry, "bash", f"/work/inputs/{step}.sh", *arguments],
-                working_dir="/work/inputs",
-                environment=self.plan.variables | self._variables(),
-                mounts=self._mounts(),
-                network_mode="bridge" if self.network else "none",
-                user=_user(),
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
-                log_config=LogConfig(type="none"),
-                stdin_open=True,
-                auto_remove=True,
-            )
+        container = create_container(
+            self.client,
+            self.image,
+            [*entry, "bash", f"/work/inputs/{step}.sh", *arguments],
+            read_only=self._read_only(),
+            writable={"/work": self.workspace.folder},
+            network=self.network,
+            working_dir="/work/inputs",
+            environment=self.plan.variables | self._variables(),
+            user=_user(),
+        )
         return ContainerGuest(container)
 
     def _variables(self) -> dict[str, str]:
@@ -115,16 +109,13 @@ class Builder:
             **{name: str(tools / "bin/clang") for name in clang if self.plan.clang},
         }
 
-    def _mounts(self) -> list[Mount]:
+    def _read_only(self) -> dict[str, Path]:
         # The toolchain keeps its paths, which conda writes into its programs.
         read_only = {str(path): path for path in (self.toolchain.python, self.toolchain.tools)}
         read_only["/tree"] = self.plan.tree
         if Path(self.plan.bazel).is_absolute():
             read_only["/own/bazel"] = Path(self.plan.bazel)
-        return [
-            Mount("/work", str(self.workspace.folder), type="bind"),
-            *(Mount(at, str(path), type="bind", read_only=True) for at, path in read_only.items()),
-        ]
+        return read_only
 
 
 def _user() -> str | None:

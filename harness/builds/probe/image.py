@@ -7,9 +7,8 @@ from pathlib import Path
 
 import docker
 import docker.errors
-from docker.types import LogConfig, Mount
 
-from harness.backends.docker import ContainerGuest
+from harness.backends.containers import LOW_PORTS, ContainerGuest, create_container
 from harness.backends.engine import asking_engine
 from harness.backends.protocol import GUEST
 from harness.builds.probe import session
@@ -42,25 +41,16 @@ def probe_image(
         mounts = {_INPUTS: inputs}
         mounts |= {target: inputs / name for target, name in provision.overlays.items()}
         entry = ["-S", "-m", GUEST, "entry", *session.relay_options(provision)]
-        with asking_engine("create a container"):
-            container = client.containers.create(
-                image,
-                [_STARTER.read_text("utf-8"), "sh", f"{GUEST}/{session.PROBE}", *entry],
-                entrypoint=["/bin/sh", "-c"],
-                working_dir=_INPUTS,
-                environment={**variables, **session.variables_for(provision, _INPUTS)},
-                mounts=[
-                    Mount(target, str(source), type="bind", read_only=True)
-                    for target, source in mounts.items()
-                ],
-                network_mode="none",
-                sysctls={"net.ipv4.ip_unprivileged_port_start": "0"},
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
-                healthcheck={"test": ["NONE"]},
-                log_config=LogConfig(type="none"),
-                use_config_proxy=False,
-                stdin_open=True,
-                auto_remove=True,
-            )
+        container = create_container(
+            client,
+            image,
+            [_STARTER.read_text("utf-8"), "sh", f"{GUEST}/{session.PROBE}", *entry],
+            read_only=mounts,
+            entrypoint=["/bin/sh", "-c"],
+            working_dir=_INPUTS,
+            environment={**variables, **session.variables_for(provision, _INPUTS)},
+            sysctls=LOW_PORTS,
+            healthcheck={"test": ["NONE"]},
+            use_config_proxy=False,
+        )
         return session.listen(ContainerGuest(container), timeout, provision, obstacle)
