@@ -7,24 +7,47 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from pathlib import Path
 
 from harness.errors import Interrupted
 
 _requested = threading.Event()
 _expected = threading.Event()
-_stoppers: list[Callable[[], object]] = []
+_this_work: ContextVar[threading.Event] = ContextVar("work", default=_requested)
+"""Set once the work that the calling thread does is to stop."""
+_stoppers: list[tuple[threading.Event, Callable[[], object]]] = []
 
 
 def request() -> None:
-    _requested.set()
-    for stop in list(_stoppers):
-        with contextlib.suppress(Exception):  # One that has ended must not shield the rest.
-            stop()
+    """For a signal handler: all work in the process is to stop."""
+    _stop(_requested)
 
 
 def requested() -> bool:
-    return _requested.is_set()
+    return _requested.is_set() or _this_work.get().is_set()
+
+
+def _stop(work: threading.Event) -> None:
+    work.set()
+    for owner, stop in list(_stoppers):
+        if work in (owner, _requested):
+            with contextlib.suppress(Exception):  # One that has ended must not shield the rest.
+                stop()
+
+
+@contextlib.contextmanager
+def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """If the block raises, its threads are stopped. Other runs, and later ones, are not."""
+    work = threading.Event()
+    with ThreadPoolExecutor(size, initializer=_this_work.set, initargs=(work,)) as pool:
+        try:
+            yield pool
+        except BaseException:
+            _stop(work)
+            pool.shutdown(cancel_futures=True)
+            raise
 
 
 def check() -> None:
@@ -49,12 +72,13 @@ def expected() -> Iterator[None]:
 @contextlib.contextmanager
 def stopped_by(stop: Callable[[], object]) -> Iterator[None]:
     """Have `stop` called if an interrupt comes during the block."""
-    _stoppers.append(stop)
+    stopper = (_this_work.get(), stop)
+    _stoppers.append(stopper)
     try:
         check()
         yield
     finally:
-        _stoppers.remove(stop)
+        _stoppers.remove(stopper)
 
 
 def run(

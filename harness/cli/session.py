@@ -11,8 +11,8 @@ from harness.config.catalogue import Scenario
 from harness.config.commands import is_pytest
 from harness.config.matrix import Axes, Slot, find_matrix, select_entries
 from harness.config.requirements import Requirements, requirements_of
-from harness.environments import uv
 from harness.environments.lock import Lock, parse_lock
+from harness.environments.uv import Uv
 from harness.errors import UsageError
 from harness.files import read_text
 from harness.planning.artifacts import kept_in
@@ -94,10 +94,11 @@ def open_session(
     ):
         raise UsageError("--test is for a project whose command is pytest.")
     requirements = requirements_of(project, options.requirement_files)
-    uv.use_indexes(requirements.indexes)
     progress = Progress(console(errors=True), quiet=quiet)
     for line in requirements.left_out:
         progress.note(f"Left out {line}.")
-    with open_runner(options, progress, [find_matrix(matrix).parent / "locks"]) as runner:
+    with open_runner(
+        options, progress, [find_matrix(matrix).parent / "locks"], Uv(requirements.indexes)
+    ) as runner:
         runner.project = requirements.for_recipes()
         yield Session(runner, progress, scenarios, axes, requirements)

@@ -9,6 +9,7 @@ from harness.config.recipe import Recipe
 from harness.environments import downloads, folders, space
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
+from harness.environments.uv import Uv
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def folder_of(lock: Lock) -> Path:
     return places.cache() / "environments" / lock.digest[:16]
 
 
-def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch) -> Environment:
+def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
     folder = folder_of(lock)
 
     def build(damaged: bool) -> None:
@@ -40,7 +41,7 @@ def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch) -> Environment
         if damaged:  # Its files are hard links, so damage to one is damage to its download.
             downloads.remove_all()
         space.make_room()
-        install(recipe, lock, folder)
+        install(recipe, lock, folder, uv)
         space.note_size(folder)
 
     environment = Environment(recipe, lock, folder, user.claim(folder))

@@ -9,34 +9,35 @@ from typing import Any
 from packaging.utils import parse_wheel_filename
 
 from harness.config.platforms import Platform
-from harness.environments import tags, uv
+from harness.environments import tags
 from harness.environments.lock import Lock, Package
 from harness.environments.pythons import host_python
+from harness.environments.uv import PLATFORMS, Uv
 from harness.errors import Fault
 
 
-def lock_package(lock: Lock, name: str, version: str) -> Package:
+def lock_package(lock: Lock, name: str, version: str, uv: Uv) -> Package:
     """One version of one package for the lock's Python and platform, whatever it depends on."""
     platform = lock.request.platform
     return best_file(
-        compile_alone(f"{name}=={version}", lock.python, platform)[0], lock.python, platform
+        compile_alone(f"{name}=={version}", lock.python, platform, uv)[0], lock.python, platform
     )
 
 
-def compile_alone(pin: str, python: str, platform: Platform) -> list[dict[str, Any]]:
+def compile_alone(pin: str, python: str, platform: Platform, uv: Uv) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
         Path(folder, "in.txt").write_text(pin, "utf-8")
-        return compile_folder(Path(folder), python, platform, ["--no-deps"])
+        return compile_folder(Path(folder), python, platform, ["--no-deps"], uv)
 
 
 def compile_folder(
-    folder: Path, python: str, platform: Platform, flags: list[str]
+    folder: Path, python: str, platform: Platform, flags: list[str], uv: Uv
 ) -> list[dict[str, Any]]:
     command = [
         *("pip", "compile", "in.txt", "--output-file=pylock.toml", "--quiet"),
         f"--python={host_python(python)}",
         f"--python-version={python}",
-        f"--python-platform={uv.PLATFORMS[platform]}",
+        f"--python-platform={PLATFORMS[platform]}",
     ]
     uv.run(command + flags, folder)
     return list(tomllib.loads((folder / "pylock.toml").read_text("utf-8"))["packages"])

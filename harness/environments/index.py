@@ -16,7 +16,7 @@ from packaging.version import Version
 from pydantic import TypeAdapter, ValidationError
 
 from harness import places
-from harness.environments import uv
+from harness.environments.uv import Uv, without_credentials
 from harness.errors import Fault
 from harness.files import write_text
 
@@ -38,7 +38,8 @@ class Published:
 
 
 class Index:
-    def __init__(self, notify: Callable[[str], None]) -> None:
+    def __init__(self, notify: Callable[[str], None], uv: Uv | None = None) -> None:
+        self.uv = uv or Uv()
         self._notify = notify
         self._known: dict[str, list[Published]] = {}
         self._mutex = threading.Lock()
@@ -59,7 +60,7 @@ class Index:
             return self._known[distribution]
 
     def _rows(self, distribution: str) -> list[_Row]:
-        urls = uv.without_credentials(" ".join(uv.index_urls()))
+        urls = without_credentials(" ".join(self.uv.index_urls))
         folder = places.cache() / "index" / hashlib.sha256(urls.encode()).hexdigest()[:12]
         file = folder / f"{distribution}.json"
         remembered = _remembered(file)
@@ -68,7 +69,7 @@ class Index:
         try:
             if self._down:
                 raise self._down
-            rows = fetch_files(distribution)
+            rows = fetch_files(distribution, self.uv)
         except Fault as fault:
             if remembered is None:
                 raise
@@ -89,7 +90,7 @@ def _remembered(file: Path) -> list[_Row] | None:
         return None
 
 
-def fetch_files(distribution: str) -> list[_Row]:
+def fetch_files(distribution: str, uv: Uv) -> list[_Row]:
     """From every index, since a private one may hold a few files of a public name."""
     import pypi_simple  # Slow to import, and a run from locks never needs it.
     import requests
@@ -97,10 +98,10 @@ def fetch_files(distribution: str) -> list[_Row]:
     rows: list[_Row] = []
     asked = os.environ.get("UV_HTTP_TIMEOUT", "")
     patience = int(asked) if asked.isdecimal() and int(asked) else 60
-    for url in uv.index_urls():
+    for url in uv.index_urls:
         try:
             with pypi_simple.PyPISimple(url) as client:
-                client.s.verify = os.environ.get("REQUESTS_CA_BUNDLE") or uv.certificates() or True
+                client.s.verify = os.environ.get("REQUESTS_CA_BUNDLE") or uv.certificates or True
                 page = client.get_project_page(distribution, timeout=(10, patience))
         except pypi_simple.NoSuchProjectError:
             continue
@@ -111,7 +112,7 @@ def fetch_files(distribution: str) -> list[_Row]:
         ) as error:
             response = getattr(error, "response", None)
             what = type(error).__name__ if response is None else f"HTTP {response.status_code}"
-            where = uv.without_credentials(url)
+            where = without_credentials(url)
             raise Fault(f"The package index {where} does not answer ({what}).") from None
         rows += [(file.filename, file.upload_time, file.is_yanked) for file in page.packages]
     return sorted(rows, key=lambda row: row[1] is None)

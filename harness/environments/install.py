@@ -8,22 +8,23 @@ from pathlib import Path
 from harness.config.platforms import host_platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
-from harness.environments import conda, downloads, folders, manifests, uv
+from harness.environments import conda, downloads, folders, manifests
 from harness.environments.bytecode import borrow_bytecode, compile_bytecode
 from harness.environments.lock import Lock
 from harness.environments.pythons import executable, host_python, site_packages
+from harness.environments.uv import PLATFORMS, Uv
 from harness.errors import Fault
 from harness.files import says_disk_is_full
 
 
-def install(recipe: Recipe, lock: Lock, folder: Path) -> None:
+def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
     platform = lock.request.platform
     packages = folder / site_packages(platform, lock.python)
     is_native = platform is host_platform()
     python = folder / executable(platform) if is_native else host_python(lock.python)
     unreadable = False
     try:
-        _unpack(recipe, lock, folder, packages, python)
+        _unpack(recipe, lock, folder, packages, python, uv)
         damaged = manifests.damaged(folder, packages)
     except Fault as fault:
         if says_disk_is_full(str(fault)):
@@ -39,14 +40,14 @@ def install(recipe: Recipe, lock: Lock, folder: Path) -> None:
         else:
             downloads.remove_packages(damaged)
         # What a new download gives is right, even where a package's list is not.
-        _unpack(recipe, lock, folder, packages, python)
+        _unpack(recipe, lock, folder, packages, python, uv)
     _free_scripts(folder, python)
     borrow_bytecode(lock, folder, packages.parent)
     compile_bytecode(python, packages.parent)
     _open_to_all(folder)
 
 
-def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Path) -> None:
+def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Path, uv: Uv) -> None:
     platform = lock.request.platform
     conda.install(lock.conda, platform, folder)
     command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
@@ -58,7 +59,7 @@ def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Pa
         command += [
             f"--target={packages}",
             f"--python-version={lock.python}",
-            f"--python-platform={uv.PLATFORMS[platform]}",
+            f"--python-platform={PLATFORMS[platform]}",
         ]
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
         Path(work, "lock.txt").write_text(_requirements(recipe, lock), "utf-8")

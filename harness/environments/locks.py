@@ -29,7 +29,7 @@ def check_lockable(recipe: Recipe, index: Index) -> None:
 def new_lock(recipe: Recipe, index: Index) -> Lock:
     from harness.environments.resolve import resolve  # Loads rattler, which a warm run never needs.
 
-    return resolve(recipe, find_build(recipe, index))
+    return resolve(recipe, find_build(recipe, index), index.uv)
 
 
 class Locks:

@@ -18,6 +18,7 @@ from harness.environments import conda, cuda
 from harness.environments.compiling import best_file, compile_alone, compile_folder
 from harness.environments.lock import Lock, LockRequest, Package
 from harness.environments.releases import Build
+from harness.environments.uv import Uv
 from harness.errors import Fault
 
 GRACE = datetime.timedelta(days=7)
@@ -27,7 +28,7 @@ _BUILD_TOOLS = ("setuptools", "wheel", "packaging")
 _CODE_HOLDERS = ("tensorflow-intel", "tensorflow-cpu-aws", "tensorflow-macos")
 
 
-def resolve(recipe: Recipe, build: Build) -> Lock:
+def resolve(recipe: Recipe, build: Build, uv: Uv) -> Lock:
     now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
     date = _date(recipe, build)
     cutoff = date if date and date < now else None
@@ -36,7 +37,7 @@ def resolve(recipe: Recipe, build: Build) -> Lock:
     python = next(package.version for package in interpreter if package.name == "python")
     extra = "[and-cuda]" if recipe.cuda and not libraries else ""
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-        resolver = _Resolver(recipe, build.distribution, extra, python, Path(folder))
+        resolver = _Resolver(recipe, build.distribution, extra, python, Path(folder), uv)
         packages = resolver.as_of(cutoff)
         if recipe.project:
             packages = resolver.with_project(recipe.project, cutoff)
@@ -68,8 +69,9 @@ def _date(recipe: Recipe, build: Build) -> datetime.datetime | None:
 
 class _Resolver:
     def __init__(
-        self, recipe: Recipe, distribution: str, extra: str, python: str, folder: Path
+        self, recipe: Recipe, distribution: str, extra: str, python: str, folder: Path, uv: Uv
     ) -> None:
+        self._uv = uv
         self._recipe = recipe
         self._distribution = distribution
         self._python = python
@@ -138,7 +140,7 @@ class _Resolver:
 
     def _exists(self, pin: str) -> bool:
         try:
-            compile_alone(pin, self._python, self._recipe.target)
+            compile_alone(pin, self._python, self._recipe.target, self._uv)
         except Fault as fault:
             if "No solution found" not in str(fault) and "Failed to build" not in str(fault):
                 raise
@@ -170,7 +172,7 @@ class _Resolver:
         for name, lines in {"in": wanted, **rules}.items():
             (self._folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
         flags = flags + [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
-        entries = compile_folder(self._folder, self._python, recipe.target, flags)
+        entries = compile_folder(self._folder, self._python, recipe.target, flags, self._uv)
         return tuple(
             self._package(entry)
             for entry in entries

@@ -32,26 +32,31 @@ _NOT_INHERITED = re.compile(
     r"|NO_VERIFY_HASHES|REQUIRE_HASHES|NO_BUILD.*)|PYTHON(PATH|HOME|PYCACHEPREFIX|OPTIMIZE)"
     r"|VIRTUAL_ENV|CONDA_PREFIX"
 )
-_from_files: dict[str, str] = {}
 
 
-def run(arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
-    """Run uv in `folder`, which keeps the settings of the user's project out of it."""
-    with downloads.in_use():
-        return _run(arguments, folder, _inherited() | _pip_settings() | variables)
+class Uv:
+    def __init__(self, indexes: Mapping[str, str] | None = None) -> None:
+        """`indexes` are a requirements file's options, which outrank pip's own, as in pip."""
+        self._indexes = dict(indexes or {})
 
+    def run(self, arguments: Sequence[str | Path], folder: Path, **variables: str) -> str:
+        """Run uv in `folder`, which keeps the settings of the user's project out of it."""
+        with downloads.in_use():
+            return _run(arguments, folder, self._variables | variables)
 
-@functools.cache
-def index_urls() -> tuple[str, ...]:
-    """The indexes in the order in which uv tries them. They may hold credentials."""
-    return _ask_for_indexes(_inherited() | _pip_settings())
+    @functools.cached_property
+    def index_urls(self) -> tuple[str, ...]:
+        """The indexes in the order in which uv tries them. They may hold credentials."""
+        return _ask_for_indexes(self._variables)
 
+    @property
+    def certificates(self) -> str | None:
+        """The file of certificate authorities that uv is told to trust, if any."""
+        return self._variables.get("SSL_CERT_FILE")
 
-def use_indexes(settings: Mapping[str, str]) -> None:
-    """Add the index options of a requirements file, which outrank pip's own, as they do in pip."""
-    _from_files.update(settings)
-    for cached in (index_urls, _pip_settings):
-        cached.cache_clear()
+    @functools.cached_property
+    def _variables(self) -> dict[str, str]:
+        return _inherited() | _pip_settings(self._indexes)
 
 
 def without_credentials(text: str) -> str:
@@ -89,18 +94,17 @@ def _ask_for_indexes(variables: Mapping[str, str], *flags: str) -> tuple[str, ..
     return (*extra, *re.findall(r"(?m)^--index-url (\S+)", answer))
 
 
-@functools.cache
-def _pip_settings() -> dict[str, str]:
+def _pip_settings(from_files: dict[str, str]) -> dict[str, str]:
     """pip's index settings in uv's words, unless uv has been given an index of its own."""
     pip = _pip_configuration()
-    extras = [each["extra-index-url"] for each in (pip, _from_files) if "extra-index-url" in each]
-    pip |= _from_files | ({"extra-index-url": " ".join(extras)} if extras else {})
+    extras = [each["extra-index-url"] for each in (pip, from_files) if "extra-index-url" in each]
+    pip |= from_files | ({"extra-index-url": " ".join(extras)} if extras else {})
     settings = {}
     if "cert" in pip and "SSL_CERT_FILE" not in os.environ:
         settings["SSL_CERT_FILE"] = pip["cert"]
     indexes = {"index-url": "UV_DEFAULT_INDEX", "extra-index-url": "UV_INDEX"}
     if indexes.keys() & pip.keys() and _uv_has_own_index():
-        pip = _from_files
+        pip = from_files
     if indexes.keys() & pip.keys():
         settings["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip's: the best of all indexes.
         known = indexes | {"trusted-host": "UV_INSECURE_HOST"}
@@ -137,8 +141,3 @@ def _pip_configuration() -> dict[str, str]:
     found = [item for section in sections for item in parser.items(section)]
     found += [(key[4:], value) for key, value in os.environ.items() if key.startswith("PIP_")]
     return {key.lower().replace("_", "-"): value for key, value in found if value}
-
-
-def certificates() -> str | None:
-    """The file of certificate authorities that uv is told to trust, if any."""
-    return (_inherited() | _pip_settings()).get("SSL_CERT_FILE")

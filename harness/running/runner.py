@@ -20,6 +20,7 @@ from harness.environments.lock import Lock
 from harness.environments.locks import Locks
 from harness.environments.releases import pin
 from harness.environments.scratch import Scratch, open_scratch
+from harness.environments.uv import Uv
 from harness.errors import Fault, Unavailable, UsageError
 from harness.outcomes import Outcome
 from harness.planning.cells import Cell, Input, pin_slots, plan_cells
@@ -30,31 +31,32 @@ from harness.results.store import Store, open_store
 from harness.running.lane import Lane, Task
 from harness.running.observer import Observer
 from harness.running.recorder import Recorder, new_run
-from harness.running.scheduler import Scheduler
+from harness.running.scheduler import run_lanes
 from harness.sites.machine import Machine
 from harness.sites.protocol import NotRun, Placement, Site
 
 
 @contextlib.contextmanager
 def open_runner(
-    options: Options, observer: Observer, locks: Sequence[Path] = ()
+    options: Options, observer: Observer, locks: Sequence[Path] = (), uv: Uv | None = None
 ) -> Iterator["Runner"]:
     """`locks` are folders of committed locks, besides the shipped one."""
+    uv = uv or Uv()
     space.budget()  # A wrong one is refused before anything runs.
     with (
         open_store() as store,
         open_scratch() as scratch,
-        _open_site(options, observer, scratch) as site,
+        _open_site(options, observer, scratch, uv) as site,
     ):
-        yield Runner(options, observer, locks, store, scratch, site)
+        yield Runner(options, observer, locks, store, scratch, site, uv)
 
 
 def _open_site(
-    options: Options, observer: Observer, scratch: Scratch
+    options: Options, observer: Observer, scratch: Scratch, uv: Uv
 ) -> contextlib.AbstractContextManager[Site]:
     if options.scheduler is None:
         backends = Backends(options.backend, observer.note, options.memory)
-        return contextlib.nullcontext(Machine(backends, options, scratch))
+        return contextlib.nullcontext(Machine(backends, options, scratch, uv))
     if not importlib.util.find_spec("distributed"):
         raise UsageError("--scheduler needs Dask. Install the extra: pip install '.[cluster]'")
     from harness.sites.cluster.client import open_cluster
@@ -71,13 +73,14 @@ class Runner:
         store: Store,
         scratch: Scratch,
         site: Site,
+        uv: Uv,
     ) -> None:
         self.options = options
         self.observer = observer
         self.store = store
         self.scratch = scratch
         self.site = site
-        self.index = Index(observer.note)
+        self.index = Index(observer.note, uv)
         self.locks = Locks(locks, self.index, observer.note)
         self.project: ProjectRequirements | None = None
         self._copy = functools.cache(self._take_snapshot)
@@ -139,7 +142,7 @@ class Runner:
                     (cell, place) for cell, place in placed if bool(cell.case.inputs) == takes_input
                 ]
                 lanes = self._lanes(stage, options, recorder)
-                Scheduler(self.site, self.locks, self.observer).run(lanes)
+                run_lanes(lanes, self.site, self.locks, self.observer)
             return recorder.finish()
 
     def _lanes(

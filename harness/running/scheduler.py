@@ -1,7 +1,7 @@
 """Keep a site busy with locking, installing and running.
 
 Workers do the slow things and post what they found. Lanes, and so the store, are touched only by
-the thread that called `run`.
+the thread that called `run_lanes`.
 """
 
 import collections
@@ -11,7 +11,7 @@ import functools
 import math
 import queue
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 from harness import interrupts
 from harness.backends.protocol import Setting
@@ -29,8 +29,14 @@ _MOST_MOVES = 2  # A cell that kills its machine must not go on to kill them all
 _MOST_THREADS = 2048  # They are started only as they are needed.
 
 
-class Scheduler:
-    def __init__(self, site: Site, locks: Locks, observer: Observer) -> None:
+def run_lanes(lanes: Sequence[Lane], site: Site, locks: Locks, observer: Observer) -> None:
+    """Prepare each lane's environment just in time, and execute its batches until none is left."""
+    with interrupts.thread_pool(_MOST_THREADS) as pool:
+        _Scheduler(site, locks, observer, pool).run(lanes)
+
+
+class _Scheduler:
+    def __init__(self, site: Site, locks: Locks, observer: Observer, pool: Executor) -> None:
         self._site = site
         self._locks = locks
         self._observer = observer
@@ -40,25 +46,20 @@ class Scheduler:
         self._preparing = 0
         self._running = 0
         self._width = 1
-        self._pool = ThreadPoolExecutor(_MOST_THREADS)
+        self._pool = pool
 
     def run(self, lanes: Sequence[Lane]) -> None:
         # Newer releases take longer, and the last to start should be quick.
         self._waiting.extend(sorted(lanes, key=lambda lane: lane.recipe.version, reverse=True))
         self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
         one_for_each_image = {(lane.recipe.target, lane.recipe.image): lane for lane in lanes}
-        with self._pool:
+        for lane in one_for_each_image.values():
+            self._submit(self._prepare_early, lane)
+        while self._start_work():
             try:
-                for lane in one_for_each_image.values():
-                    self._submit(self._prepare_early, lane)
-                while self._start_work():
-                    try:
-                        self._posted.get(timeout=0.2)()
-                    except queue.Empty:
-                        continue
-            except BaseException:
-                interrupts.request()  # The workers must not carry on with no one listening.
-                raise
+                self._posted.get(timeout=0.2)()
+            except queue.Empty:
+                continue
         for lane in lanes:
             lane.abandon(Outcome.ERROR, str(Interrupted()))
 

@@ -131,7 +131,9 @@ class _Inquiry:
                 return self._recipe(splice.splice(flipped, first, [unit] * (version == old)))
             try:
                 return self._recipe(
-                    splice.with_package(flipped, lock_package(flipped, unit, version))
+                    splice.with_package(
+                        flipped, lock_package(flipped, unit, version, self._prober.runner.index.uv)
+                    )
                 )
             except (Fault, Unavailable) as error:
                 self._prober.runner.observer.note(f"  cannot be installed: {error}")

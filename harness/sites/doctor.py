@@ -12,8 +12,9 @@ from harness.backends.gpus import host_gpus
 from harness.backends.images import PULLED_BASE
 from harness.backends.local import can_isolate
 from harness.config.platforms import host_platform
-from harness.environments import conda, space, uv
+from harness.environments import conda, space
 from harness.environments.index import fetch_files
+from harness.environments.uv import Uv, without_credentials
 from harness.errors import Fault, HarnessError, Unavailable
 from harness.files import GIGABYTE
 from harness.results.store import open_store
@@ -62,8 +63,9 @@ def _store() -> str:
 
 
 def _index() -> str:
-    files = fetch_files("tensorflow")
-    urls = uv.without_credentials(", ".join(uv.index_urls()))
+    uv = Uv()
+    files = fetch_files("tensorflow", uv)
+    urls = without_credentials(", ".join(uv.index_urls))
     if not files:
         raise Fault(f"{urls} does not list tensorflow")
     dated = any(uploaded for _, uploaded, _ in files)

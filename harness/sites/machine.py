@@ -15,6 +15,7 @@ from harness.environments import folders
 from harness.environments.cache import Environment, ensure_environment
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
+from harness.environments.uv import Uv
 from harness.errors import Unavailable
 from harness.judging.observation import Observation
 from harness.planning.jobs import Job
@@ -29,11 +30,13 @@ class Machine:
         backends: Backends,
         options: Options,
         scratch: Scratch,
+        uv: Uv,
         is_abandoned: Callable[[], bool] = lambda: False,
     ) -> None:
         self._backends = backends
         self._options = options
         self._scratch = scratch
+        self._uv = uv
         self._is_abandoned = is_abandoned
         self._environments: dict[Placement, Environment] = {}
         self._taken: list[Seat] = []
@@ -60,7 +63,9 @@ class Machine:
         return self.backend(placement).prepare(placement.recipe)
 
     def install(self, placement: Placement, lock: Lock) -> None:
-        self._environments[placement] = ensure_environment(placement.recipe, lock, self._scratch)
+        self._environments[placement] = ensure_environment(
+            placement.recipe, lock, self._scratch, self._uv
+        )
 
     def release(self, placement: Placement) -> None:
         if environment := self._environments.get(placement):

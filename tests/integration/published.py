@@ -6,10 +6,11 @@ from packaging.version import Version
 from harness.config.platforms import Platform, host_platform
 from harness.config.recipe import Recipe
 from harness.config.releases import Exact
-from harness.environments import folders, uv
+from harness.environments import folders
 from harness.environments.cache import ensure_environment
 from harness.environments.index import Index
 from harness.environments.locks import Locks
+from harness.environments.uv import Uv
 from tests.driver import ROOT
 
 # Not in the cache, from which any run in another test may remove downloads.
@@ -21,8 +22,8 @@ def wheel(name):
     folder = WHEELS / name.removesuffix(".whl")
 
     def download(damaged):
-        with pypi_simple.PyPISimple(uv.index_urls()[-1]) as index:
-            index.s.verify = uv.certificates() or True
+        with pypi_simple.PyPISimple(Uv().index_urls[-1]) as index:
+            index.s.verify = Uv().certificates or True
             files = index.get_project_page(name.partition("-")[0]).packages
             (file,) = (each for each in files if each.filename == name)
             index.download_package(file, folder / name)
@@ -35,4 +36,4 @@ def environment(scratch, version, platform=None):
     """The release's folder, which no other run removes while `scratch` is open."""
     recipe = Recipe(Exact(Version(version)), Platform(platform or host_platform()))
     lock = Locks((), Index(print), print).get(recipe)
-    return ensure_environment(recipe, lock, scratch).folder
+    return ensure_environment(recipe, lock, scratch, Uv()).folder

@@ -9,7 +9,8 @@ from pathlib import Path
 from harness import places
 from harness.builds.compiling.plan import BuildPlan
 from harness.config.platforms import Platform
-from harness.environments import conda, folders, uv
+from harness.environments import conda, folders
+from harness.environments.uv import Uv
 from harness.errors import Fault, Unavailable
 
 _ANY_PYTHON = "3"
@@ -61,4 +62,4 @@ def _install_packages(folder: Path, as_of: datetime.date) -> None:
         f"--exclude-newer={as_of}",
     ]
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as elsewhere:
-        uv.run(command, Path(elsewhere))
+        Uv().run(command, Path(elsewhere))

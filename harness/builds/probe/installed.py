@@ -40,8 +40,9 @@ class InstalledWheel:
         self._scratch = scratch
         self._backend = Backends(choice, notify).for_recipe(recipe)
         notify(f"Installing {wheel.name} to run it; --static would only read it.")
-        lock = Locks((), Index(notify), notify).get(recipe)
-        self.environment = ensure_environment(recipe, lock, scratch)
+        index = Index(notify)
+        lock = Locks((), index, notify).get(recipe)
+        self.environment = ensure_environment(recipe, lock, scratch, index.uv)
         self.emulation = self._backend.prepare(recipe).emulation
 
     def probe(self, timeout: float, variables: Mapping[str, str]) -> Transcript:

@@ -34,10 +34,10 @@ def command(
     from harness.config.matrix import load_matrix
     from harness.config.platforms import Platform
     from harness.config.requirements import requirements_of
-    from harness.environments import uv
     from harness.environments.index import Index
     from harness.environments.locks import check_lockable, lock_file, new_lock
     from harness.environments.scratch import open_scratch
+    from harness.environments.uv import Uv
     from harness.files import write_text
     from harness.planning.locking import problem_with, unused_locks, wanted_locks
 
@@ -51,8 +51,7 @@ def command(
     ]
     catalogue = [] if loaded.project else list(load_catalogue(scenarios).values())
     requirements = requirements_of(loaded.project, ())
-    uv.use_indexes(requirements.indexes)
-    index = Index(print)
+    index = Index(print, Uv(requirements.indexes))
     asked = read_axes(AxisFlags(platform=platform)).platform or [Platform.LINUX_X86_64]
     recipes = {
         name: recipe

@@ -20,6 +20,7 @@ from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
 from harness.environments.lock import Lock
 from harness.environments.scratch import open_scratch
+from harness.environments.uv import Uv
 from harness.errors import HarnessError, Unavailable
 from harness.judging.observation import Observation
 from harness.planning.jobs import GUEST_FOLDER, Job
@@ -94,7 +95,11 @@ def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) 
         with open_scratch() as scratch:
             # Dask cannot stop a thread. It only marks the task, when its client leaves or dies.
             machine = Machine(
-                _backends(options), run_options, scratch, lambda: tasks[key].state == "cancelled"
+                _backends(options),
+                run_options,
+                scratch,
+                Uv(),
+                lambda: tasks[key].state == "cancelled",
             )
             folders = [unpack(files, scratch.new_folder("files")) for files in packed]
             placement = _with_own_wheel(batch, folders)

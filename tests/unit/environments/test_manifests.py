@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from harness.environments import downloads, manifests, uv
+from harness.environments import downloads, manifests
+from harness.environments.uv import Uv
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def install(tmp_path):
             archive.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
             archive.writestr(f"{about}/RECORD", record)
         target = [f"--target={tmp_path / 'packages'}", f"--python={sys.executable}"]
-        uv.run(["pip", "install", "--no-index", *target, wheel], tmp_path)
+        Uv().run(["pip", "install", "--no-index", *target, wheel], tmp_path)
         return manifests.damaged(tmp_path, tmp_path / "packages")
 
     return install

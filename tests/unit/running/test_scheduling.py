@@ -132,6 +132,26 @@ def test_an_interrupt_keeps_what_finished_and_calls_the_rest_errors(world, monke
     assert (attempts(cut_short), cut_short["key"]) == ([("pass", False), ("error", False)], None)
 
 
+def test_a_run_that_breaks_stops_its_own_threads_and_no_later_run(world):
+    waiting, stopped = threading.Event(), threading.Event()
+
+    def behaviour(started):
+        if started.tensorflow == "2.30.0":
+            waiting.wait(30)
+            raise RuntimeError("a bug")
+        with interrupts.stopped_by(stopped.set):
+            waiting.set()
+            stopped.wait(30)
+        return passes()
+
+    world.site.behaviour = behaviour
+    with pytest.raises(RuntimeError, match="a bug"):
+        world.harness("run train.py --tf 2.30.0,2.31.0")
+    assert stopped.is_set()
+    world.site.behaviour, world.site.taken = lambda started: passes(), 0
+    assert world.harness("run train.py --tf 2.30.0").code == 0
+
+
 def test_a_result_is_reused_and_nothing_is_installed_for_it(world):
     first = world.harness("run train.py --tf 2.30.0")
     for _ in range(2):
