@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parent
 sys.path.insert(0, str(ROOT))
 
 from harness.cli import commands  # noqa: E402
-from harness.config.matrix import Slot, load_matrix  # noqa: E402
+from harness.config.column import Column  # noqa: E402
+from harness.config.matrix import load_matrix  # noqa: E402
 from harness.errors import HarnessError  # noqa: E402
 
 nox.options.default_venv_backend = "none"
@@ -89,25 +90,29 @@ def add_command(name: str) -> None:
     nox.session(name=name, default=False)(forward)
 
 
-def add_environment(name: str, slots: list[Slot]) -> None:
+def add_environment(name: str, columns: list[Column]) -> None:
     def run_one(session: nox.Session) -> None:
         harness(session, "run", "--matrix", str(ROOT / "matrix.yaml"), "--environment", name)
 
-    recipe = slots[0].recipe
-    release = name.partition("-")[0]
-    tags = ["env", f"tf{release}", *sorted({str(slot.device) for slot in slots})]
-    tags += [f"tf{release[0]}"] * release[0].isdigit() + ["cuda"] * bool(recipe.cuda)
-    tags += [recipe.platform.system] if recipe.platform else []
+    first = columns[0]
+    release = first.release_name
+    tags = ["env", f"tf{release}", *sorted({str(column.device) for column in columns})]
+    if release[0].isdigit():
+        tags.append(f"tf{release[0]}")
+    if first.cuda:
+        tags.append("cuda")
+    if first.platform:
+        tags.append(first.platform.system)
     run_one.__doc__ = f"Build and run this environment alone. Tags: {', '.join(tags)}"
     nox.session(name=f"tf-{name}", tags=tags, default=False)(run_one)
 
 
-def environments() -> dict[str, list[Slot]]:
-    found: dict[str, list[Slot]] = {}
+def environments() -> dict[str, list[Column]]:
+    found: dict[str, list[Column]] = {}
     try:
         for entry in load_matrix(ROOT / "matrix.yaml").matrix:
-            for slot in entry.slots():
-                found.setdefault(slot.recipe.name, []).append(slot)
+            for column in entry.columns():
+                found.setdefault(column.name, []).append(column)
     except HarnessError as error:
         print(f"tf-harness: {error}", file=sys.stderr)
         sys.exit(error.exit)
@@ -116,5 +121,5 @@ def environments() -> dict[str, list[Slot]]:
 
 for command in commands.modules():
     add_command(command)
-for environment, its_slots in environments().items():
-    add_environment(environment, its_slots)
+for environment, its_columns in environments().items():
+    add_environment(environment, its_columns)

@@ -17,16 +17,15 @@ from pathlib import Path
 from timing import HARNESS, medians, timed
 from uv import find_uv_bin
 
-from harness.config.catalogue import load_catalogue
-from harness.config.matrix import Slot
-from harness.config.platforms import Device, host_platform
-from harness.config.recipe import Recipe
+from harness.config.column import Column
+from harness.config.platforms import host_platform
 from harness.config.releases import parse_releases
 from harness.environments.cache import folder_of
 from harness.environments.index import Index
 from harness.environments.locks import Locks
 from harness.environments.pythons import host_python
 from harness.planning.cells import plan_cells
+from harness.planning.selection import named_targets
 
 RELEASES = ["1.15.0", "2.1.0", "2.2.0", "2.15.1", "2.16.1", "2.22.0"]
 SCENARIOS = ["unknown-rank", "end-of-sequence"]
@@ -37,22 +36,22 @@ RUN = ["run", *SCENARIOS, "--tf", ",".join(RELEASES), "--jobs", JOBS]
 
 def make_plan(folder: Path) -> dict[str, dict]:
     """For each release: a Python, the lock as a requirements file, and the cases that run."""
-    scenarios = [load_catalogue(None)[name] for name in SCENARIOS]
+    targets = named_targets(SCENARIOS)
     plan = {}
     for release in RELEASES:
-        recipe = Recipe(parse_releases(release)[0], host_platform())
-        lock = Locks((), Index(print), print).get(recipe)
+        column = Column(parse_releases(release)[0], host_platform())
+        lock = Locks((), Index(print), print).get(column)
         pins = [
             f"{each.name}=={each.version} --hash=sha256:{each.sha256}" for each in lock.packages
         ]
         (requirements := folder / f"{release}.txt").write_text("\n".join(pins))
-        cells = plan_cells([Slot(recipe, Device.CPU)], scenarios)
+        cells = plan_cells([(column, target) for target in targets])
         plan[release] = {
             "python": str(host_python(lock.python)),
             "requirements": str(requirements),
             "ours": str(folder / "harness" / "environments" / folder_of(lock).name),
             "cases": [
-                [str(cell.scenario.folder / cell.script), *cell.case.args]
+                [str(cell.target.files.folder / cell.target.invocation[1]), *cell.case.args]
                 for cell in cells
                 if not cell.declared_skip
             ],

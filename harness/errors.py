@@ -1,8 +1,12 @@
 """Every error that a user can meet, with the exit code that it leads to."""
 
 import difflib
-from collections.abc import Iterable
-from enum import IntEnum
+from collections.abc import Callable, Iterable
+from enum import IntEnum, StrEnum
+from typing import TypeVar
+
+T = TypeVar("T")
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Exit(IntEnum):
@@ -60,3 +64,21 @@ def nearest(value: str, valid: Iterable[str]) -> str:
     if close := difflib.get_close_matches(value.lower(), choices, n=1):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "There are none."
+
+
+def choice(kind: type[Choice], noun: str) -> Callable[[str], Choice]:
+    def parse(text: str) -> Choice:
+        try:
+            return kind(text.strip().lower())
+        except ValueError:
+            raise ValueError(f"unknown {noun} '{text}'. {nearest(text, kind)}") from None
+
+    return parse
+
+
+def parsed(flag: str, parse: Callable[[str], T], text: str) -> T:
+    """What a parser makes of a flag's value. Its complaint becomes one that names the flag."""
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}") from error

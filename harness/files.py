@@ -92,3 +92,13 @@ def remove_tree(folder: Path) -> None:
 def says_disk_is_full(message: str) -> bool:
     """For another program's error, in the words of POSIX or of Windows."""
     return "No space left on device" in message or "not enough space on the disk" in message
+
+
+def writable(path: Path) -> Path:
+    """Find out before the work, not after it, that its result has nowhere to go."""
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Name a file to write.")
+    existing = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
+    if (existing != path and not existing.is_dir()) or not os.access(existing, os.W_OK):
+        raise UsageError(f"{path} cannot be written.")
+    return path

@@ -1,4 +1,4 @@
-"""Turn the results of a run that someone has reviewed into their scenarios' expectations."""
+"""`accept`: turn a reviewed run's results into their scenarios' expectations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,13 @@ from harness.authoring.expectations import revised, rewritten, scope_of
 from harness.config.catalogue import Scenario, scenario_file
 from harness.config.reach import Conditions, measured_releases
 from harness.config.scenario import Expectation
-from harness.files import read_text
+from harness.errors import UsageError
+from harness.files import read_text, write_text
 from harness.outcomes import Outcome
+from harness.planning.selection import named_targets, scenarios_of
+from harness.results.files import find_report
 from harness.results.records import Result
+from harness.results.store import open_store
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,38 @@ class FileChange:
     before: str
     after: str
 
+    def write(self) -> None:
+        write_text(self.file, self.after)
+
+
+def review(
+    names: Sequence[str], catalogue: Path | None, run: str
+) -> tuple[list[FileChange], list[tuple[Result, str]]]:
+    """The changes that a run calls for, and the surprises that are not taken, with the reason."""
+    scenarios = scenarios_of(named_targets(names, catalogue))
+    with open_store() as store:
+        report = find_report(store, run)
+    results = [
+        result
+        for result in report.results
+        if (scenario := scenarios.get(result.scenario))
+        and result.source == scenario.source
+        and result.case in scenario.cases
+    ]
+    if not results:
+        raise UsageError(
+            f"Run {report.run.id} has no result for these scenarios. Is --scenarios missing?"
+        )
+    untaken = [(each, why) for each in results if each.surprise and (why := why_not_accepted(each))]
+    return list(revisions(results, list(scenarios.values()))), untaken
+
 
 def why_not_accepted(result: Result) -> str | None:
     if result.flaky:
         return "it is flaky"
     if result.is_broken_install and not result.symptom:
         return "the install is broken"
-    if result.variant and not (result.cuda and "-" not in result.variant.removeprefix("cuda-")):
+    if result.axes.keys() - {"cuda"}:
         return "its environment is not the release's own"
     return None
 

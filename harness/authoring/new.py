@@ -1,25 +1,27 @@
-"""Write the first files of a scenario."""
+"""`new`: write the first files of a scenario, and measure its symptoms and expectations."""
 
 import json
 import os
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from string import Template
 
-from harness import interrupts
+from harness import api, interrupts
 from harness.authoring.accept import revisions
 from harness.authoring.symptoms import symptoms_seen
 from harness.config.catalogue import folded, load_scenario
-from harness.config.matrix import Entry
-from harness.config.scenario import Symptom
+from harness.config.document import parse_name
+from harness.config.matrix import read_axes, select_entries
+from harness.config.scenario import Symptom, parse_pattern
 from harness.config.schemas import schema_text
-from harness.errors import UsageError
-from harness.files import read_text, write_text
+from harness.errors import UsageError, parsed
+from harness.files import read_text, writable, write_text
+from harness.planning.request import Request, read_options
 from harness.results.records import Result
-from harness.running.runner import Runner
+from harness.running.observer import Observer
 
 CASE = "reproduce"
 _SCHEMA = "scenario.schema.json"
@@ -27,31 +29,33 @@ _SCHEMA = "scenario.schema.json"
 
 @dataclass(frozen=True)
 class Draft:
-    folder: Path
+    catalogue: Path
+    name: str
     title: str | None = None
     report: str | None = None
     timeout: float | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.catalogue / self.name
 
     @property
     def file(self) -> Path:
         return self.folder / "scenario.yaml"
 
     def check_is_new(self) -> None:
-        catalogue = self.folder.parent
+        catalogue = self.catalogue
         if catalogue.exists() and not catalogue.is_dir():
             raise UsageError(f"{catalogue} is not a folder.")
         for other in catalogue.iterdir() if catalogue.is_dir() else ():
-            if folded(other.name) == folded(self.folder.name):
+            if folded(other.name) == folded(self.name):
                 raise UsageError(f"{other} is already there. Choose another name.")
-
-    def write_script(self, text: str) -> None:
-        write_text(self.folder / f"{CASE}.py", text)
 
     def write(self, symptoms: Sequence[Symptom]) -> None:
         named = [f"\n  {name}:{_fields(symptom)}" for name, symptom in _named(symptoms)]
         text = Template(_template("scenario.yaml.in")).substitute(
             schema=self._schema(),
-            title=_quoted(self.title or self.folder.name.replace("-", " ").capitalize()),
+            title=_quoted(self.title or self.name.replace("-", " ").capitalize()),
             report=f"report: {_quoted(self.report)}" if self.report else "# report: its address",
             symptoms="".join(named) or " {}",
             case=CASE,
@@ -60,7 +64,7 @@ class Draft:
         write_text(self.file, text)
 
     def next_commands(self) -> list[str]:
-        target = [self.folder.name, "--scenarios", str(self.folder.parent)]
+        target = [self.name, "--scenarios", str(self.catalogue)]
         return [
             shlex.join(["tf-harness", "run", *target, "--profile", "all-releases"]),
             shlex.join(["tf-harness", "accept", *target]),
@@ -76,8 +80,39 @@ class Draft:
         return Path(os.path.relpath(file, self.folder.resolve())).as_posix()
 
 
-def script_text(script: Path | None) -> str:
-    return read_text(script) if script else _template("reproduce.py.in")
+def start_scenario(draft: Draft, script: Path | None, match: str | None, where: Request) -> None:
+    """All is checked before anything is written. `where` says on what it will be measured."""
+    parsed("NAME", parse_name, draft.name)
+    match = None if match is None else parsed("--match", parse_pattern, match)
+    read_options(where)
+    if where.tf or where.profile:
+        if not script:
+            raise UsageError("There is nothing to measure yet. Name a script with --from.")
+        select_entries(None, where.profile, read_axes({"tensorflow": where.tf}))
+    text = read_text(script) if script else _template("reproduce.py.in")
+    draft.check_is_new()
+    writable(draft.file)
+    write_text(draft.folder / f"{CASE}.py", text)
+    draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
+
+
+def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result]:
+    """Symptoms that are worded from one run are checked by a second, which is the one kept."""
+    folder = draft.folder.resolve()
+    request = replace(where, targets=f"{folder}{os.sep}", scenarios=folder, every_entry=True)
+
+    def run() -> Sequence[Result]:
+        results = api.run(request, observer).results
+        interrupts.check()
+        return results
+
+    results = run()
+    if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
+        draft.write(seen)
+        results = run()
+    for change in revisions(results, [load_scenario(draft.file)]):
+        change.write()
+    return results
 
 
 def _named(symptoms: Iterable[Symptom]) -> list[tuple[str, Symptom]]:
@@ -106,21 +141,3 @@ def _quoted(text: str) -> str:
 
 def _template(name: str) -> str:
     return resources.files(__package__).joinpath("templates", name).read_text("utf-8")
-
-
-def measure(draft: Draft, entries: Sequence[Entry], runner: Runner) -> Sequence[Result]:
-    """Symptoms that are worded from one run are checked by a second, which is the one kept."""
-    slots = runner.slots([entry.model_copy(update={"scenarios": ()}) for entry in entries])
-
-    def run() -> Sequence[Result]:
-        finished = runner.run(runner.cells(slots, [load_scenario(draft.file)]))
-        interrupts.check()
-        return runner.store.report(finished, logs=True).results
-
-    results = run()
-    if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
-        draft.write(seen)
-        results = run()
-    for revision in revisions(results, [load_scenario(draft.file)]):
-        write_text(revision.file, revision.after)
-    return results

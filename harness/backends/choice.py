@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from harness.backends.local import Local
 from harness.backends.protocol import Backend
+from harness.config.column import Recipe
 from harness.config.options import BackendChoice
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import Newest
 from harness.errors import Fault, Unavailable
 

@@ -21,8 +21,8 @@ from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
 from harness.backends.images import Images
 from harness.backends.protocol import Launch, Setting
+from harness.config.column import Recipe
 from harness.config.platforms import Platform, parse_platform
-from harness.config.recipe import Recipe
 from harness.environments import scratch
 from harness.errors import Fault
 

@@ -13,8 +13,8 @@ from harness import guest, interrupts
 from harness.backends import invocation, wine
 from harness.backends.gpus import host_gpus
 from harness.backends.protocol import Launch, Setting
+from harness.config.column import Recipe
 from harness.config.platforms import Platform, host_platform
-from harness.config.recipe import Recipe
 from harness.errors import Fault
 
 # Without these, Python cannot start on Windows or start another program.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.environments.cache import Environment
 
 GUEST = "_tf_harness"

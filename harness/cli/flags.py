@@ -1,16 +1,19 @@
 """The flags that several commands share, declared once as the fields of a group."""
 
-import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from harness.config.column import MATRIX_AXES
 from harness.config.options import BackendChoice
+
+if TYPE_CHECKING:
+    from harness.planning.request import Request
 
 
 def option(name: str, metavar: str, text: str, **more: Any) -> Any:
@@ -42,7 +45,7 @@ JsonFile = Annotated[
 MarkdownFile = Annotated[
     Path | None, option("--markdown", "FILE", "Write Markdown, for an issue or a CI summary.")
 ]
-Target = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py | -- COMMAND")]
+OneTarget = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py | -- COMMAND")]
 Releases = Annotated[
     Values,
     option("--tf", "SPEC[,SPEC...]", "2.16.1, 2.16, 2.12..2.16, latest, nightly, or a wheel."),
@@ -50,16 +53,25 @@ Releases = Annotated[
 LockName = Annotated[str | None, option("--lock", "FILE|DIGEST", "Use exactly this lock.")]
 From = Annotated[str | None, option("--from", "V", "The first release.")]
 To = Annotated[str | None, option("--to", "V", "The second release.")]
+Environments = Annotated[
+    Values, option("--environment", "NAME", "Only this environment of the matrix.")
+]
+Shard = Annotated[
+    str | None, option("--shard", "K/N", "Take the Kth of N shares of the environments.")
+]
+NoSkips = Annotated[bool, switch("--no-skips", "Count a cell that could not run as an error.")]
 OnlyReleases = Annotated[Values, option("--tf", "SPEC", "Only these releases.")]
 OnlyPlatforms = Annotated[Values, option("--platform", "P", "Only this platform.")]
 OnlyDevices = Annotated[Values, option("--device", "cpu|gpu", "Only this device.")]
 
 
+class FlagGroup:
+    """The parameters of a subclass become flags of each command that takes it."""
+
+
 @dataclass(frozen=True)
-class ReportFlags:
-    no_skips: Annotated[
-        bool, switch("--no-skips", "Count a cell that could not run as an error.")
-    ] = False
+class ReportFlags(FlagGroup):
+    no_skips: NoSkips = False
     json: JsonFile = None
     junit: Annotated[Path | None, option("--junit", "FILE", "Write JUnit XML.")] = None
     html: Annotated[Path | None, option("--html", "FILE", "Write a self-contained web page.")] = (
@@ -68,31 +80,41 @@ class ReportFlags:
     markdown: MarkdownFile = None
 
     @property
-    def paths(self) -> list[Path | None]:
-        return [self.json, self.junit, self.html, self.markdown]
+    def paths(self) -> list[Path]:
+        return [path for path in (self.json, self.junit, self.html, self.markdown) if path]
+
+
+_FLAG_AXES = {f"axis_{key}": axis for key, axis in MATRIX_AXES.items() if key != "tensorflow"}
+
+
+class AxisFlags(FlagGroup):
+    """One for each row of the table of axes. Each command has its own way to name releases."""
+
+    __signature__ = inspect.Signature(
+        [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[Values, option(str(axis.flag), axis.metavar, axis.help)],
+            )
+            for name, axis in _FLAG_AXES.items()
+        ]
+    )
+
+    def __init__(self, **given: Values) -> None:
+        self.written = written_axes({_FLAG_AXES[name].key: each for name, each in given.items()})
+
+
+def written_axes(given: Mapping[str, Values]) -> dict[str, object]:
+    """The uses of each axis's flag, as a matrix entry would hold them."""
+    return {key: MATRIX_AXES[key].from_flag(texts) for key, texts in given.items() if texts}
 
 
 @dataclass(frozen=True)
-class AxisFlags:
-    platform: Annotated[
-        Values, option("--platform", "P", "Such as linux-x86_64 or windows-x86_64.")
-    ] = None
-    cuda: Annotated[Values, option("--cuda", "V", "none, tested, or a version.")] = None
-    device: Annotated[Values, option("--device", "cpu|gpu", "A GPU implies --cuda tested.")] = None
-    python: Annotated[
-        Values, option("--python", "V", "Default: the usual one for the release.")
-    ] = None
-    requirements: Annotated[
-        Values, option("--with", "REQUIREMENT", "Add or pin a package; repeatable.")
-    ] = None
-    deps: Annotated[
-        Values, option("--deps", "WHEN", "Dependencies as of: release, latest or YYYY-MM-DD.")
-    ] = None
-    image: Annotated[Values, option("--image", "BASE", "The container's base image.")] = None
+class RunFlags(FlagGroup):
+    """Each is the field of a request that has its name."""
 
-
-@dataclass(frozen=True)
-class RunFlags:
     scenarios: Catalogue = None
     match: Annotated[
         str | None, option("--match", "REGEX", "The symptom to look for in your script.")
@@ -157,13 +179,20 @@ class RunFlags:
     ] = False
 
 
+def request(targets: Values, axes: AxisFlags, how: RunFlags, **more: Any) -> "Request":
+    from harness.planning.request import Request
+
+    given = {name: value for name, value in (vars(how) | more).items() if value is not None}
+    return Request(targets or (), axes=axes.written, **given)
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each group that the command takes as flags of its own."""
     signature = inspect.signature(command)
     groups: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in signature.parameters.items()
-        if dataclasses.is_dataclass(parameter.annotation)
+        if parameter.annotation in FlagGroup.__subclasses__()
     }
     flat = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
@@ -177,7 +206,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     def flattened(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(
-                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+                **{flag: values.pop(flag) for flag in inspect.signature(group).parameters}
             )
         command(**values)
 

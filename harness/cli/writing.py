@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 from rich.console import Console
@@ -11,10 +12,19 @@ from harness.files import write_text
 from harness.reports.terminal import console, print_report
 from harness.results.records import Report
 
+if TYPE_CHECKING:
+    from harness.reports.progress import Progress
+
 
 def console_beside(*files: Path | None) -> Console:
     """Words for people go to standard error when a file for programs takes standard output."""
     return console(errors=Path("-") in files)
+
+
+def progress(*, quiet: bool = False) -> "Progress":
+    from harness.reports.progress import Progress
+
+    return Progress(console(errors=True), quiet=quiet)
 
 
 def emit(path: Path, text: str) -> None:
@@ -48,14 +58,10 @@ def write_reports(report: Report, files: ReportFlags) -> None:
 
 
 def publish(
-    report: Report,
-    files: ReportFlags,
-    out: Console,
-    *,
-    explain: bool = False,
-    catalogue: Path | None = None,
+    report: Report, files: ReportFlags, catalogue: Path | None = None, *, explain: bool = False
 ) -> None:
     """The terminal comes first, so that a file which cannot be written hides no result."""
+    out = console_beside(*files.paths)
     print_report(out, report)
     if explain:
         from harness.reports.explanation import print_script_matches

@@ -1,21 +1,14 @@
-"""Find the scenarios of a catalogue, and turn a command line's targets into cases to run."""
+"""Read the scenarios of a catalogue, and find them by the names that people type."""
 
 import dataclasses
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import places
 from harness.config import document
-from harness.config.project import Project
-from harness.config.scenario import Case, CommandCase, MatchSymptom, ScenarioFile, Symptom
+from harness.config.scenario import Case, ScenarioFile, Symptom
 from harness.errors import UsageError, nearest
-from harness.outcomes import Role
-
-SCRIPT_CASE = "script"
-MATCH_SYMPTOM = "match"
-COMMAND_TIMEOUT = 3600.0
 
 
 @dataclass(frozen=True)
@@ -28,24 +21,10 @@ class Scenario:
     cause: str = ""
     report: str | None = None
     advice: str | None = None
-    script: Path | None = None
-    """Set when the scenario is a user's own script."""
-    is_project: bool = False
-    matrix: Path | None = None
-    """The file that declares the project, if one does."""
-
-    @property
-    def is_users_code(self) -> bool:
-        return self.is_project or self.script is not None
-
-    @property
-    def is_shipped(self) -> bool:
-        return not self.is_users_code and self.folder.parent == places.shipped("scenarios")
-
-    @property
-    def source(self) -> str | None:
-        """What tells it from others of the same name. The shipped ones need nothing."""
-        return None if self.is_shipped else str(self.script or self.folder)
+    source: str | None = None
+    """The path that tells it from others of the same name. The shipped ones need none."""
+    is_users_code: bool = False
+    """A script or a project is filed as a scenario too."""
 
     def only(self, cases: Sequence[str]) -> "Scenario":
         """With the cases that make their inputs."""
@@ -66,6 +45,7 @@ def load_scenario(file: Path) -> Scenario:
         spec.cause,
         spec.report,
         spec.advice,
+        source=None if folder.parent == places.shipped("scenarios") else str(folder),
     )
 
 
@@ -91,48 +71,6 @@ def scenario_file(folder: Path) -> Path | None:
     return next((file for file in files if file.name.lower() in names), None)
 
 
-def script_scenario(script: Path, match: str | None) -> Scenario:
-    if not script.is_file():
-        beside = sorted(path.name for path in script.parent.glob("*.py"))
-        advice = nearest(script.name, beside) if beside else ""
-        raise UsageError(f"There is no script at {script}. {advice}".strip())
-    script = script.parent.resolve() / script.name
-    case = Case.model_construct(
-        role=Role.REPRODUCTION, summary=script.name, script=script.name, fresh=True
-    )
-    return Scenario(
-        script.stem,
-        script.parent,
-        script.name,
-        _matching(match),
-        {SCRIPT_CASE: case},
-        script=script,
-    )
-
-
-def project_scenario(project: Project, match: str | None, matrix: Path | None = None) -> Scenario:
-    cases = {
-        name: CommandCase.model_construct(
-            role=Role.REPRODUCTION,
-            summary=shlex.join(command.run),
-            words=command.run,
-            inputs=command.inputs,
-            env=project.env,
-            timeout=command.timeout or COMMAND_TIMEOUT,
-            fresh=True,
-        )
-        for name, command in project.commands.items()
-    }
-    name = project.path.name or "project"
-    return Scenario(
-        name, project.path, name, _matching(match), cases, is_project=True, matrix=matrix
-    )
-
-
-def _matching(match: str | None) -> dict[str, Symptom]:
-    return {MATCH_SYMPTOM: MatchSymptom.model_construct(log=match)} if match else {}
-
-
 def is_script(target: str) -> bool:
     return target.lower().endswith(".py")
 
@@ -155,27 +93,3 @@ def _known(name: str, names: list[str], noun: str) -> str:
         if folded(known) == folded(name):
             return known
     raise UsageError(f"There is no {noun} '{name}'. {nearest(name, names)}")
-
-
-def select_scenarios(
-    targets: Sequence[str], catalogue: Mapping[str, Scenario], match: str | None
-) -> list[Scenario]:
-    """The targets in the order given, each cut to the cases named. No target means all."""
-    if match and not any(map(is_script, targets)):
-        raise UsageError("--match is for your own script. A scenario declares its own symptoms.")
-    if not targets:
-        return list(catalogue.values())
-    chosen: dict[str, Scenario] = {}
-    cases: dict[str, list[str]] = {}
-    for target in targets:
-        if is_script(target):
-            scenario, names = script_scenario(Path(target).expanduser(), match), [SCRIPT_CASE]
-        elif target not in catalogue and (file := scenario_file(Path(target))):
-            scenario = load_scenario(file)
-            names = list(scenario.cases)
-        else:
-            scenario, names = find_cases(target, catalogue)
-        if chosen.setdefault(scenario.name, scenario).source != scenario.source:
-            raise UsageError(f"Two targets are named '{scenario.name}'. Run them separately.")
-        cases.setdefault(scenario.name, []).extend(names)
-    return [scenario.only(cases[name]) for name, scenario in chosen.items()]

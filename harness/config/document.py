@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,7 +15,6 @@ FORMAT = 1
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
-Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Misplaced(ValueError):
@@ -69,16 +67,6 @@ def from_text(parse: Callable[[str], object]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-def choice(kind: type[Choice], noun: str) -> Callable[[str], Choice]:
-    def parse(text: str) -> Choice:
-        try:
-            return kind(text.strip().lower())
-        except ValueError:
-            raise ValueError(f"unknown {noun} '{text}'. {nearest(text, kind)}") from None
-
-    return parse
-
-
 def load(path: Path, model: type[Model]) -> Model:
     tree = yaml_tree.parse(path)
     data = tree.plain()
@@ -113,12 +101,6 @@ def _in_words(error: ErrorDetails) -> str:
 def parse_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", text):
         raise ValueError(f"'{text}' is not a name. Use letters, digits, dots and hyphens.")
-    return text
-
-
-def parse_variable(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
-        raise ValueError(f"'{text}' is not the name of an environment variable.")
     return text
 
 

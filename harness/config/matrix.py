@@ -1,127 +1,104 @@
-"""Read matrix.yaml, and multiply its entries out into recipes and devices."""
+"""Read matrix.yaml, and multiply its entries out into columns."""
 
+import dataclasses
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import Field, PlainValidator, ValidationInfo, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
 
 from harness import places
 from harness.config import document
-from harness.config.document import Many, Section, choice, from_text
-from harness.config.platforms import Device, Platform, parse_platform
+from harness.config.axes import MAX_COLUMNS, Axis
+from harness.config.column import MATRIX_AXES, Column
+from harness.config.document import Many, Misplaced, Section
+from harness.config.platforms import Device
 from harness.config.project import Project
-from harness.config.recipe import Recipe, parse_cuda, parse_deps, parse_python, parse_requirement
-from harness.config.releases import Exact, Minor, Release, parse_releases
 from harness.errors import UsageError, nearest
 
-MAX_SLOTS = 100_000
+S = TypeVar("S", bound=Section)
 
 
-def _releases(value: object, info: ValidationInfo) -> tuple[Release, ...]:
-    specs = value if isinstance(value, list) else [value]
-    found: list[Release] = []
-    for position, spec in enumerate(specs):
-        try:
-            if not isinstance(spec, str):
-                raise ValueError("expected a release here, such as 2.16.1.")
-            found += parse_releases(spec, info.context or Path())
-        except ValueError as error:
-            raise document.Misplaced(str(error), position) from None
-    if not found:
-        raise ValueError("'tensorflow' must not be empty.")
-    return tuple(found)
+def _key_for(axis: Axis) -> Any:
+    def read(written: object, info: ValidationInfo) -> tuple[Any, ...]:
+        values: list[Any] = []
+        for at, item in enumerate(written if isinstance(written, list | tuple) else [written]):
+            try:
+                values += axis.read(item, info.context or Path())
+            except ValueError as error:
+                raise Misplaced(str(error), at) from None
+        if not (values or axis.adds):
+            raise ValueError(f"'{axis.key}' must not be empty.")
+        return tuple(values)
+
+    several: Any = tuple[axis.schema, ...]  # type: ignore[name-defined]
+    written = Annotated[several, Field(min_length=None if axis.adds else 1)]
+    validator = PlainValidator(read, json_schema_input_type=written)
+    return Annotated[Any, validator], Field((), description=axis.help)
 
 
-Releases = Annotated[Any, PlainValidator(_releases, json_schema_input_type=str | list[str])]
-PlatformName = Annotated[Platform, from_text(parse_platform)]
-DeviceName = Annotated[Device, from_text(choice(Device, "device"))]
+def _with_a_key_for_each_axis(section: type[S]) -> type[S]:
+    keys = {key: _key_for(axis) for key, axis in MATRIX_AXES.items()}
+    return create_model(section.__name__, __base__=section, __module__=__name__, **keys)
 
 
-@dataclass(frozen=True)
-class Slot:
-    """One column of a run: a recipe on a device."""
-
-    recipe: Recipe
-    device: Device
-    scenarios: tuple[str, ...] = ()
-    """The scenarios or cases that it is for. Empty means all."""
-
-
+@_with_a_key_for_each_axis
 class Axes(Section):
     """The values of each axis that is named. Flags and `exclude` have this shape too."""
 
-    tensorflow: Releases = ()
-    platform: Many[PlatformName] = Field((), min_length=1)
-    cuda: Many[Annotated[str | None, from_text(parse_cuda)]] = Field((), min_length=1)
-    device: Many[DeviceName] = Field((), min_length=1)
-    python: Many[Annotated[str, from_text(parse_python)]] = Field((), min_length=1)
-    deps: Many[Annotated[str, from_text(parse_deps)]] = Field((), min_length=1)
-    image: Many[str] = Field((), min_length=1)
-    requirements: Many[Annotated[str, from_text(parse_requirement)]] = Field((), alias="with")
+    def __getitem__(self, key: str) -> tuple[Any, ...]:
+        return tuple(getattr(self, key))
 
-    def covers(self, slot: Slot) -> bool:
-        recipe = slot.recipe
-        releases = [recipe.release]
-        if isinstance(recipe.release, Exact):
-            releases.append(Minor(recipe.version.major, recipe.version.minor))
-        axes: list[tuple[Sequence[object], Sequence[object]]] = [
-            (self.tensorflow, releases),
-            (self.platform, [recipe.platform]),
-            (self.cuda, [recipe.cuda]),
-            (self.device, [slot.device]),
-            (self.python, [recipe.python]),
-            (self.deps, [recipe.deps]),
-            (self.image, [recipe.image]),
-            (self.requirements, recipe.requirements),
-        ]
-        return all(not named or any(value in named for value in own) for named, own in axes)
+    def covers(self, column: Column) -> bool:
+        return all(
+            any(axis.matches(named, getattr(column, axis.field)) for named in self[key])
+            for key, axis in MATRIX_AXES.items()
+            if self[key]
+        )
 
 
 class Entry(Axes):
     scenarios: Many[str] = Field((), min_length=1)
+    """The scenarios or cases that it is for. Empty means all."""
     exclude: Many[Axes] = ()
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not self.tensorflow:
+        if not self["tensorflow"]:
             raise ValueError("'tensorflow' is missing.")
         if any(not excluded.model_fields_set for excluded in self.exclude):
-            raise document.Misplaced("an exclusion must name at least one axis.", "exclude")
+            raise Misplaced("an exclusion must name at least one axis.", "exclude")
         return self
 
     def with_flags(self, flags: Axes) -> Self:
-        """Each flag replaces its axis, except that `--with` adds to the entry's packages."""
-        replaced = {name: getattr(flags, name) for name in flags.model_fields_set}
-        replaced["requirements"] = self.requirements + flags.requirements
-        return self.model_copy(update=replaced)
+        changed = {
+            key: self[key] + flags[key] if MATRIX_AXES[key].adds else flags[key]
+            for key in flags.model_fields_set
+        }
+        return self.model_copy(update=changed)
 
-    def slots(self) -> Iterator[Slot]:
-        axes: list[Sequence[Any]] = [
-            self.tensorflow,
-            self.platform or [None],
-            self.cuda or [None],
-            self.python or [None],
-            self.deps or ["release"],
-            self.image or [None],
-            self.device or [Device.CPU],
-        ]
-        if math.prod(map(len, axes)) > MAX_SLOTS:
-            raise UsageError(f"An entry multiplies out past the limit of {MAX_SLOTS} columns.")
-        requirements = tuple(sorted(set(self.requirements)))
-        for release, platform, cuda, python, deps, image, device in itertools.product(*axes):
-            if device is Device.GPU and not self.cuda:
-                cuda = "tested"
-            recipe = Recipe(release, platform, cuda, python, deps, requirements, image)
-            slot = Slot(recipe, device, self.scenarios)
-            if not self.excludes(slot):
-                yield slot
+    def columns(self) -> Iterator[Column]:
+        choices = {axis.field: axis.choices(self[key]) for key, axis in MATRIX_AXES.items()}
+        if math.prod(map(len, choices.values())) > MAX_COLUMNS:
+            raise UsageError(f"An entry multiplies out past the limit of {MAX_COLUMNS} columns.")
+        for values in itertools.product(*choices.values()):
+            column = Column(**dict(zip(choices, values, strict=True)))
+            if column.device is Device.GPU and not self["cuda"]:
+                column = dataclasses.replace(column, cuda="tested")
+            if not self.excludes(column):
+                yield column
 
-    def excludes(self, slot: Slot) -> bool:
-        return any(excluded.covers(slot) for excluded in self.exclude)
+    def excludes(self, column: Column) -> bool:
+        return any(excluded.covers(column) for excluded in self.exclude)
 
 
 class Matrix(Section):
@@ -139,6 +116,18 @@ class Matrix(Section):
         raise UsageError(f"There is no profile '{profile}'. {nearest(profile, self.profiles)}")
 
 
+def read_axes(written: Mapping[str, object], release_flag: str = "--tf") -> Axes:
+    """From flags or a program, written as in an entry. An error names the axis by its flag."""
+    try:
+        return Axes.model_validate({key: value for key, value in written.items() if value})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        problem = error.get("ctx", {}).get("error", error["msg"])
+        flags = {key: axis.flag for key, axis in MATRIX_AXES.items()} | {"tensorflow": release_flag}
+        where = flags[str(error["loc"][0])] if error["loc"] else "axes"
+        raise UsageError(f"{where}: {problem}") from invalid
+
+
 def find_matrix(given: Path | None) -> Path:
     """The file that was named, else the current folder's, else the shipped one."""
     if given:
@@ -152,6 +141,6 @@ def load_matrix(path: Path) -> Matrix:
 
 def select_entries(given: Path | None, profile: str | None, flags: Axes) -> list[Entry]:
     """The entries that a command line asks for. `--tf` with no matrix named stands alone."""
-    if flags.tensorflow and given is None and profile is None:
+    if flags["tensorflow"] and given is None and profile is None:
         return [Entry.model_construct().with_flags(flags)]
     return [entry.with_flags(flags) for entry in load_matrix(find_matrix(given)).entries(profile)]

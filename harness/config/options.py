@@ -44,6 +44,7 @@ class Options:
     backend: BackendChoice = BackendChoice.AUTO
     jobs: int = field(default_factory=usual_jobs)
     scheduler: str | None = None
+    shard: tuple[int, int] | None = None
     timeout: float | None = None
     """Overrides each case's own."""
     env: tuple[str, ...] = ()
@@ -74,7 +75,7 @@ class Options:
         flags += [word for file in self.requirement_files for word in ("-r", str(file))]
         flags += ["--data", str(self.data)] if self.data else []
         flags += ["--inputs", str(self.inputs)] if self.inputs else []
-        return flags + ["--network"] * self.network
+        return [*flags, "--network"] if self.network else flags
 
 
 def _variables(typed: Sequence[str]) -> dict[str, str]:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from harness.config.document import Many, Misplaced, Name, Section, from_text, parse_variable
+from harness.config.axes import parse_variable
+from harness.config.document import Many, Misplaced, Name, Section, from_text
 from harness.errors import nearest
 
 

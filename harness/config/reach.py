@@ -49,7 +49,7 @@ class Claim:
 def measured_releases() -> tuple[Version, ...]:
     """Those that the shipped expectations were measured on, oldest first."""
     entries = load_matrix(places.shipped("matrix.yaml")).entries("all-releases")
-    releases = [release for entry in entries for release in entry.tensorflow]
+    releases = [release for entry in entries for release in entry["tensorflow"]]
     return tuple(sorted({release.version for release in releases if isinstance(release, Exact)}))
 
 

@@ -1,5 +1,7 @@
 """The ways to name a release: exact, a minor, a range, `latest`, `nightly`, or a wheel's path."""
 
+import functools
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +58,11 @@ class Wheel:
     @property
     def version(self) -> Version:
         return parse_wheel_filename(self.path.name)[1]
+
+    @functools.cached_property
+    def sha256(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def __str__(self) -> str:
         return str(self.path)

@@ -3,16 +3,16 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from harness.config.commands import is_pytest
+from harness.config.axes import TENSORFLOW_NAME
+from harness.config.column import ProjectRequirements
 from harness.config.project import Project
-from harness.config.recipe import TENSORFLOW_NAME, ProjectRequirements
 from harness.errors import UsageError
 from harness.files import read_text
 
@@ -72,35 +72,33 @@ class Requirements:
             (self.constraints if constraint else self.requirements).append(str(requirement))
 
 
-def requirements_of(project: Project | None, given: Sequence[Path]) -> Requirements:
-    """From the files that were given, or else from the project's own."""
-    if project is None:
-        return read_requirements(given)
-    usual = [
-        file
-        for name in ("requirements.txt", "pyproject.toml")
-        if (file := project.path / name).is_file()
-    ]
-    reading = read_requirements(given or project.requirements or usual[:1])
-    reading.is_projects = not given
-    has_pytest = any(Requirement(each).name == "pytest" for each in reading.requirements)
-    if not has_pytest and any(is_pytest(command.run) for command in project.commands.values()):
-        reading.requirements.append("pytest")
-    return reading
+def requirements_of(
+    project: Project | None, given: Sequence[Path], needed: Iterable[str] = ()
+) -> Requirements:
+    """From the files that were given, or else from the project's own. `needed` are added."""
+    files = given
+    if project and not given:
+        usual = (project.path / name for name in ("requirements.txt", "pyproject.toml"))
+        files = project.requirements or [file for file in usual if file.is_file()][:1]
+    found = read_requirements(files)
+    found.is_projects = bool(project) and not given
+    named = {Requirement(each).name for each in found.requirements}
+    found.requirements += sorted(set(needed) - named)
+    return found
 
 
 def read_requirements(files: Sequence[Path]) -> Requirements:
-    reading = Requirements()
+    found = Requirements()
     for file in files:
         if file.suffix.lower() == ".toml":
-            _read_pyproject(file, reading)
+            _read_pyproject(file, found)
         else:
-            _read_list(file, reading, (), constraint=False)
-    return reading
+            _read_list(file, found, (), constraint=False)
+    return found
 
 
 def _read_list(
-    file: Path, reading: Requirements, within: tuple[Path, ...], *, constraint: bool
+    file: Path, found: Requirements, within: tuple[Path, ...], *, constraint: bool
 ) -> None:
     if file.resolve() in within:
         raise UsageError(f"{file} includes itself.")
@@ -111,22 +109,20 @@ def _read_list(
             is_constraint = constraint or option[1] in ("-c", "--constraint")
             _read_list(
                 file.parent / option[2],
-                reading,
+                found,
                 (*within, file.resolve()),
                 constraint=is_constraint,
             )
         elif option and (setting := _INDEX_OPTIONS.get(option[1])):
-            earlier = reading.indexes.get(setting, "") if setting == "extra-index-url" else ""
-            reading.indexes[setting] = f"{earlier} {os.path.expandvars(option[2])}".strip()
+            earlier = found.indexes.get(setting, "") if setting == "extra-index-url" else ""
+            found.indexes[setting] = f"{earlier} {os.path.expandvars(option[2])}".strip()
         elif option:
-            reading.left_out.append(f"the option {option[1]} ({where})")
+            found.left_out.append(f"the option {option[1]} ({where})")
         elif re.match(r"\.|/|[A-Za-z]:\\|[a-z+]+://", line):
-            reading.left_out.append(f"a URL or a path ({where})")
+            found.left_out.append(f"a URL or a path ({where})")
         else:
             listed = _LISTED.fullmatch(line)
-            reading.add(
-                f"{listed[1]}=={listed[2]}" if listed else line, where, constraint=constraint
-            )
+            found.add(f"{listed[1]}=={listed[2]}" if listed else line, where, constraint=constraint)
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -146,7 +142,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield first, whole
 
 
-def _read_pyproject(file: Path, reading: Requirements) -> None:
+def _read_pyproject(file: Path, found: Requirements) -> None:
     try:
         data = tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -163,4 +159,4 @@ def _read_pyproject(file: Path, reading: Requirements) -> None:
     for_tests = [each for group in groups for name in _TEST_GROUPS for each in group.get(name, ())]
     for text in (*project.get("dependencies", ()), *for_tests):
         if isinstance(text, str):
-            reading.add(text, file.name)
+            found.add(text, file.name)

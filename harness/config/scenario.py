@@ -9,20 +9,17 @@ from packaging.version import Version
 from pydantic import Field, ValidationInfo, model_validator
 
 from harness.config import document
+from harness.config.axes import parse_requirement, parse_variable
 from harness.config.document import (
     Many,
     Misplaced,
     Name,
     Section,
-    choice,
     from_text,
-    parse_variable,
 )
-from harness.config.matrix import DeviceName, PlatformName
-from harness.config.platforms import Device, Platform
-from harness.config.recipe import parse_requirement
+from harness.config.platforms import Device, Platform, parse_platform
 from harness.config.releases import parse_version
-from harness.errors import nearest
+from harness.errors import choice, nearest
 from harness.outcomes import Cause, Level, Outcome, Role
 
 
@@ -45,6 +42,8 @@ def _parse_signal(text: str) -> str:
 
 
 Since = Annotated[str, from_text(lambda text: parse_version(text).base_version)]
+PlatformName = Annotated[Platform, from_text(parse_platform)]
+DeviceName = Annotated[Device, from_text(choice(Device, "device"))]
 Pattern = Annotated[str, from_text(parse_pattern)]
 
 
@@ -170,11 +169,6 @@ class Case(Section):
                 raise Misplaced("an earlier expectation covers the same cells.", "expect", position)
         return self
 
-    @property
-    def command(self) -> tuple[str, ...]:
-        """Only a project's cases have one, in place of a script."""
-        return ()
-
     def script_for(self, name: str) -> str:
         return (self.script or name.replace("-", "_") + ".py").replace("\\", "/")
 
@@ -199,14 +193,6 @@ class Case(Section):
             and (wine or not expectation.emulation)
         ]
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
-
-
-class CommandCase(Case):
-    words: tuple[str, ...]
-
-    @property
-    def command(self) -> tuple[str, ...]:
-        return self.words
 
 
 class ScenarioFile(Section):

@@ -42,7 +42,7 @@ def schema_text(name: str) -> str:
     schema = MODELS[name].model_json_schema(schema_generator=_AsPeopleWrite)
     notes = tomllib.loads(resources.files(__package__).joinpath("schemas.toml").read_text("utf-8"))
     for section in (schema, *schema["$defs"].values()):
-        _describe(section, notes.get(section["title"].replace("Axes", "Entry"), {}))
+        _describe(section, notes.get(section["title"], {}))
     if entry := schema["$defs"].get("Entry"):
         entry["required"] = ["tensorflow"]  # A validator asks for it, since `exclude` does not.
     head = {"$schema": GenerateJsonSchema.schema_dialect, "title": f"{name}.yaml"}

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import places
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.environments import downloads, folders, space
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
 from harness.errors import Unavailable, UsageError
 

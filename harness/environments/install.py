@@ -5,8 +5,8 @@ import stat
 import tempfile
 from pathlib import Path
 
+from harness.config.column import Recipe
 from harness.config.platforms import host_platform
-from harness.config.recipe import Recipe
 from harness.config.releases import Wheel
 from harness.environments import conda, downloads, folders, manifests
 from harness.environments.bytecode import borrow_bytecode, compile_bytecode

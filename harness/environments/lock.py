@@ -10,8 +10,8 @@ from typing import Annotated, Self
 from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from harness.config.column import ProjectRequirements, Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import ProjectRequirements, Recipe
 from harness.errors import NewerFormat, StaleLock
 from harness.files import read_text
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness import places
-from harness.config.recipe import Recipe
+from harness.config.column import Recipe
 from harness.environments import cuda, folders
 from harness.environments.index import Index
 from harness.environments.lock import Lock, LockRequest, read_lock
-from harness.environments.releases import find_build
+from harness.environments.releases import R, find_build
 from harness.errors import Fault, StaleLock, UsageError
 from harness.files import write_text
 
@@ -36,7 +36,7 @@ class Locks:
     def __init__(self, committed: Sequence[Path], index: Index, notify: Callable[[str], None]):
         self._committed = [*committed, places.shipped("locks")]
         self._cached = places.cache() / "locks"
-        self._index = index
+        self.index = index
         self._notify = notify
 
     def committed(self, recipe: Recipe) -> Lock | None:
@@ -51,9 +51,9 @@ class Locks:
     def check(self, recipe: Recipe) -> None:
         """Raise what can be known without downloading: a stale lock, no such release, no wheel."""
         if not self.existing(recipe):
-            check_lockable(recipe, self._index)
+            check_lockable(recipe, self.index)
 
-    def adopt(self, lock: Lock, recipe: Recipe) -> Recipe:
+    def adopt(self, lock: Lock, recipe: R) -> R:
         """The recipe, tied to exactly this lock's files."""
         if (lock.request.tensorflow, lock.request.platform) != (str(recipe.version), recipe.target):
             held = f"{lock.request.tensorflow} on {lock.request.platform}"
@@ -75,7 +75,7 @@ class Locks:
             if recipe.lock:
                 raise Fault(f"{file} was removed while it was in use")
             try:
-                lock = new_lock(recipe, self._index)
+                lock = new_lock(recipe, self.index)
             except Fault as fault:
                 if cached is None:
                     raise

@@ -3,17 +3,20 @@
 import dataclasses
 import datetime
 from dataclasses import dataclass
+from typing import TypeVar
 
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import OLDEST, Exact, Minor, Newest, Onwards, Release, Wheel
 from harness.environments import tags
 from harness.environments.cuda import pin_cuda
 from harness.environments.index import Index, Published
 from harness.errors import Fault, Unavailable, UsageError
+
+R = TypeVar("R", bound=Recipe)
 
 # The Python 3 that most users of a release had, by the first release to which it applies.
 _USUAL_PYTHON = {(0, 0): 6, (1, 13): 7, (2, 2): 8, (2, 5): 9, (2, 12): 11}
@@ -28,7 +31,7 @@ class Build:
     published: datetime.datetime | None
 
 
-def pin(recipe: Recipe, index: Index) -> list[Recipe]:
+def pin(recipe: R, index: Index) -> list[R]:
     """The exact recipes that this one stands for. An exact one needs no index."""
     pinned = []
     for release in _exact_releases(recipe, index):

@@ -12,7 +12,7 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from harness.config.recipe import ProjectRequirements, Recipe
+from harness.config.column import ProjectRequirements, Recipe
 from harness.config.releases import Wheel
 from harness.environments import conda, cuda
 from harness.environments.compiling import best_file, compile_alone, compile_folder

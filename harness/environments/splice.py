@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from harness.config.recipe import TENSORFLOW_NAME
+from harness.config.axes import TENSORFLOW_NAME
 from harness.environments.lock import Lock, Package
 
 TENSORFLOW = "tensorflow"

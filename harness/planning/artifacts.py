@@ -14,14 +14,14 @@ from harness.planning.cells import Cell, Input
 
 def keep(received: Path, cell: Cell, root: Path) -> None:
     """An earlier run's files for the same cell are replaced, so that none passes for this one's."""
-    column = cell.column.name + "-gpu" * (cell.device is Device.GPU)
-    folder = root / column / cell.scenario.name / cell.label
+    column = cell.column.name + ("-gpu" if cell.column.device is Device.GPU else "")
+    folder = root / column / cell.target.scenario.name / cell.label
     remove_tree(folder)
     shutil.copytree(received, folder)
 
 
 def kept_in(root: Path) -> list[Input]:
-    """The cells' folders of an earlier `--artifacts`."""
+    """The cells' folders of an earlier `--artifacts`, whose names alone record their releases."""
     found = []
     for folder in sorted(root.glob("*/*/*/")):
         release = re.match(r"[^-]*", folder.parent.parent.name)

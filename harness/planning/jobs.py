@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import guest
-from harness.config import commands
-from harness.config.options import Options
+from harness.config.options import DEFAULT_TIMEOUT
 from harness.config.scenario import Need
-from harness.planning.cells import Cell
 
 IMPORT_TIMEOUT = 600.0
 GUEST_FOLDER = Path(guest.__file__).parent
@@ -21,7 +19,7 @@ GUEST_FOLDER = Path(guest.__file__).parent
 class Job:
     files: Path
     script: str
-    timeout: float
+    timeout: float = DEFAULT_TIMEOUT
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     patterns: Mapping[str, str] = field(default_factory=dict)
@@ -37,44 +35,6 @@ class Job:
 
 
 HEALTH_CHECK = Job(GUEST_FOLDER, "health.py", timeout=IMPORT_TIMEOUT)
-
-
-def job_of(cell: Cell, files: Path, options: Options, inputs: Path | None = None) -> Job:
-    scenario, case = cell.scenario, cell.case
-    script, args, script_is_ours = _program(cell)
-    only = {"TF_HARNESS_ONLY_TEST": options.test} if options.test else {}
-    return Job(
-        files,
-        script,
-        cell.timeout(options),
-        args,
-        env={**case.env, **options.variables, **only},
-        patterns={name: each.pattern for name, each in scenario.symptoms.items() if each.pattern},
-        needs=case.needs,
-        is_command=bool(case.command),
-        script_is_ours=script_is_ours,
-        data_link=_place_of(options.data, scenario.folder) if options.data else None,
-        inputs=inputs,
-        collects=bool(options.artifacts) or cell.is_maker,
-    )
-
-
-def _program(cell: Cell) -> tuple[str, tuple[str, ...], bool]:
-    if not (command := cell.case.command):
-        return cell.script, cell.case.args, False
-    words = commands.python_arguments(command) or ("-x", *command)
-    if commands.is_pytest(command):
-        return "run_pytest.py", words[2:], True
-    if words[0] in ("-m", "-c", "-x"):
-        return "run_command.py", words, True
-    return words[0], words[1:], False
-
-
-def _place_of(data: Path, folder: Path) -> str:
-    """Where the project has it, even through a link, or else under its own name."""
-    if data.is_relative_to(folder):
-        return data.relative_to(folder).as_posix()
-    return next((path.name for path in folder.iterdir() if path.resolve() == data), data.name)
 
 
 @functools.cache

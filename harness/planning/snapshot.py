@@ -14,6 +14,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from harness import places
+from harness.config.options import Options
+from harness.environments.scratch import Scratch
 from harness.errors import UsageError
 from harness.files import read_text
 
@@ -25,9 +27,38 @@ _LEFT_OUT |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints
 
 
 @dataclass(frozen=True)
+class Files:
+    """What is to be copied."""
+
+    folder: Path
+    obey_git: bool = False
+
+
+@dataclass(frozen=True)
 class Snapshot:
     folder: Path
     digest: str
+
+
+class Snapshots:
+    """A run's copies, each taken once. They leave out what the run itself mounts or writes."""
+
+    def __init__(self, scratch: Scratch, options: Options) -> None:
+        self._scratch = scratch
+        self._options = options
+        self.of = functools.cache(self._take)
+
+    @functools.cached_property
+    def data_digest(self) -> str | None:
+        return _listing_digest(self._options.data) if self._options.data else None
+
+    def _take(self, files: Files) -> Snapshot:
+        options = self._options
+        without = options.outputs.union(
+            filter(None, (options.data, options.artifacts, options.inputs))
+        )
+        copy = self._scratch.new_folder("files")
+        return take_snapshot(files.folder, copy, without, obey_git=files.obey_git)
 
 
 def take_snapshot(
@@ -94,7 +125,7 @@ def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
     return paths
 
 
-def listing_digest(folder: Path) -> str:
+def _listing_digest(folder: Path) -> str:
     """Of names, sizes and times, for a folder that is too large to read."""
     digest = hashlib.sha256()
     for parent, folders, names in os.walk(folder):

@@ -11,7 +11,7 @@ from harness.results.records import Report, Result
 def junit_xml(report: Report, *, no_skips: bool = False) -> str:
     suites: dict[str, list[Result]] = {}
     for result in report.results:
-        suites.setdefault(f"{result.column}-{result.device}", []).append(result)
+        suites.setdefault(f"{result.column.name}-{result.device}", []).append(result)
     root = ElementTree.Element("testsuites", name=printable(f"tf-harness {report.run.id}"))
     for name, results in suites.items():
         suite = _add(root, "testsuite", name=name, timestamp=report.run.started[:19])

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from harness.config.platforms import Device
 from harness.results import words
 from harness.results.records import Result
 
@@ -23,9 +22,9 @@ class Grid:
 
 
 def grids(results: Iterable[Result]) -> list[Grid]:
-    groups: dict[tuple[str, str, Device], list[Result]] = {}
+    groups: dict[str, list[Result]] = {}
     for result in results:
-        groups.setdefault((result.platform, result.variant, result.device), []).append(result)
+        groups.setdefault(result.column.place, []).append(result)
     return [_grid(group) for group in groups.values()]
 
 
@@ -35,9 +34,9 @@ def _grid(results: list[Result]) -> Grid:
         rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
     first = results[0]
     backends = sorted({result.backend for result in results if result.backend})
-    parts = [first.place, *backends]
+    parts = [first.column.place, *backends]
     releases = sorted({result.tensorflow for result in results}, key=Version)
     title = ", ".join(parts)
     if emulated := words.emulations(results):
         title += f" (stand-ins: {', '.join(emulated)})"
-    return Grid(first.place, title, releases, rows)
+    return Grid(first.column.place, title, releases, rows)

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from harness.logs import one_line
 from harness.outcomes import Outcome
+from harness.planning.plan import Plan
 from harness.reports import changes, grid, layout
+from harness.reports.plan import state, totals
 from harness.reports.terminal import needs_attention
 from harness.results import words
 from harness.results.diff import ChangeKind, Diff
@@ -70,6 +72,14 @@ def diff_markdown(diff: Diff) -> str:
         ]
         lines += ["", *_table(("Package", environment.before, environment.after), rows)]
     return "\n".join(lines) + "\n"
+
+
+def plan_markdown(plan: Plan, *, prepared: bool) -> str:
+    rows = [
+        (each.environment, each.device, str(each.cells), state(each)) for each in plan.environments
+    ]
+    table = _table(("Environment", "Device", "Cells", "State"), rows)
+    return "\n".join([_text(totals(plan, prepared=prepared)), "", *table]) + "\n"
 
 
 def _table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:

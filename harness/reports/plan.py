@@ -1,31 +1,40 @@
-"""What a run would do."""
+"""What a run would do, and what `prepare` has made ready for one."""
 
-import collections
-from collections.abc import Sequence
+import json
 
 from rich.console import Console
 
-from harness.environments import folders
-from harness.environments.cache import folder_of
-from harness.environments.locks import Locks
-from harness.planning.cells import Cell
+from harness.logs import one_line
+from harness.planning.plan import Plan, PlannedEnvironment, Readiness
+from harness.results.records import FORMAT
 from harness.results.words import count
-from harness.sites.protocol import NotRun, Placement
 
 
-def print_plan(
-    out: Console, placed: Sequence[tuple[Cell, Placement | NotRun]], locks: Locks
-) -> None:
-    lanes = collections.Counter((cell.recipe, cell.device, place) for cell, place in placed)
-    width = max(len(recipe.name) for recipe, _, _ in lanes)
-    for (recipe, device, place), cells in lanes.items():
-        if isinstance(place, NotRun):
-            what = f"{place.outcome}: {place.reason}"
-        elif lock := locks.existing(recipe):
-            state = "installed" if folders.is_ready(folder_of(lock)) else "to install"
-            what = f"{place.backend}, {state}"
-        else:
-            what = f"{place.backend}, to lock and install"
-        out.print(f"{recipe.name:<{width}}  {device}  {count(cells, 'cell'):>9}  {what}")
-    runnable = sum(not isinstance(place, NotRun) for _, place in placed)
-    out.print(f"{runnable} of {count(len(placed), 'cell')} would run.")
+def print_plan(out: Console, plan: Plan, *, prepared: bool = False) -> None:
+    width = max(len(each.environment) for each in plan.environments)
+    for each in plan.environments:
+        cells = count(each.cells, "cell")
+        out.print(f"{each.environment:<{width}}  {each.device}  {cells:>9}  {state(each)}")
+    out.print(totals(plan, prepared=prepared))
+
+
+def plan_json(plan: Plan) -> str:
+    environments = [each.model_dump(mode="json") for each in plan.environments]
+    return json.dumps({"format": FORMAT, "environments": environments}, indent=1) + "\n"
+
+
+def state(each: PlannedEnvironment) -> str:
+    if each.can_run:
+        return f"{each.backend}, {each.state}"
+    return f"{each.state}: {one_line(each.reason or '', 2000)}"
+
+
+def totals(plan: Plan, *, prepared: bool) -> str:
+    runnable = [each for each in plan.environments if each.can_run]
+    cells = f"{sum(each.cells for each in runnable)} of {count(len(plan.cells), 'cell')}"
+    if not prepared:
+        return f"{cells} would run."
+    ready = count(len({each.environment for each in runnable}), "environment")
+    failed = {each.environment for each in plan.environments if each.state is Readiness.ERROR}
+    lacking = f" {count(len(failed), 'environment')} could not be prepared." if failed else ""
+    return f"{ready} ready: {cells} can now run with no network.{lacking}"

@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
+from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -13,9 +14,10 @@ from rich.text import Text
 
 from harness import logs
 from harness.results.records import Result
+from harness.running.observer import Observer
 
 
-class Progress:
+class Progress(Observer):
     def __init__(self, console: Console, *, quiet: bool = False) -> None:
         """A quiet one writes no line for each environment, since a search has its own."""
         self._quiet = quiet
@@ -27,14 +29,14 @@ class Progress:
         self._began = time.monotonic()
 
     @contextlib.contextmanager
-    def shown(self) -> Iterator[None]:
+    def shown(self) -> Iterator[Self]:
         if not self._console.is_interactive:
-            yield
+            yield self
             return
         with Live(
             console=self._console, get_renderable=self._draw, transient=True, refresh_per_second=4
         ):
-            yield
+            yield self
 
     def note(self, text: str) -> None:
         self._console.print(Text(logs.printable(text), "cyan"))
@@ -60,7 +62,7 @@ class Progress:
 
     def _log(self, text: str) -> None:
         if not (self._console.is_interactive or self._quiet):
-            self._console.print(f"[{self._done}/{self._total}] {text}")
+            self._console.print(f"[{self._done}/{self._total}] {text}" if self._total else text)
 
     def _draw(self) -> Group:
         with self._mutex:
@@ -70,7 +72,8 @@ class Progress:
             ]
         minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
         surprises = f", {self._surprises} surprising" * bool(self._surprises)
-        status = Text(f"{self._done}/{self._total} cells{surprises}  {minutes}:{seconds:02}")
+        cells = f"{self._done}/{self._total} cells{surprises}  " if self._total else ""
+        status = Text(f"{cells}{minutes}:{seconds:02}")
         bar = Table.grid(padding=(0, 1))
         bar.add_row(ProgressBar(self._total or None, self._done, width=24), status)
         return Group(bar, *lines)

@@ -6,9 +6,15 @@ from enum import StrEnum
 from harness.errors import Exit
 from harness.outcomes import Outcome
 from harness.results.metrics import Tolerance, drifts
-from harness.results.records import FORMAT, EnvironmentRecord, Record, Report, Result, Verdict
-
-Column = tuple[str, str]  # The column's name, and the device.
+from harness.results.records import (
+    FORMAT,
+    ColumnRecord,
+    EnvironmentRecord,
+    Record,
+    Report,
+    Result,
+    Verdict,
+)
 
 
 class ChangeKind(StrEnum):
@@ -129,32 +135,34 @@ def _pairs(
             yield from ((None, result) for result in new[column].values())
 
 
-def _columns(results: Sequence[Result]) -> dict[Column, dict[str, Result]]:
-    columns: dict[Column, dict[str, Result]] = {}
+def _columns(results: Sequence[Result]) -> dict[ColumnRecord, dict[str, Result]]:
+    columns: dict[ColumnRecord, dict[str, Result]] = {}
     for result in results:
-        columns.setdefault((result.column, result.device), {})[result.name] = result
+        columns.setdefault(result.column, {})[result.name] = result
     return columns
 
 
 def _partners(
-    old: Mapping[Column, Mapping[str, Result]], new: Mapping[Column, Mapping[str, Result]]
-) -> dict[Column, Column]:
+    old: Mapping[ColumnRecord, Mapping[str, Result]],
+    new: Mapping[ColumnRecord, Mapping[str, Result]],
+) -> dict[ColumnRecord, ColumnRecord]:
     """Like goes with like. What is left pairs up only where there is no other candidate."""
     if len(old) == len(new) == 1:
         return dict(zip(old, new, strict=True))
     partners = {column: column for column in old if column in new}
     likenesses: list[Callable[[Result], Hashable]] = [
-        lambda result: (result.platform, result.device, result.variant),
-        lambda result: (result.platform, result.device, result.tensorflow),
-        lambda result: (result.platform, result.device, bool(result.cuda)),
+        lambda result: result.variant,
+        lambda result: result.tensorflow,
+        lambda result: bool(result.cuda),
     ]
     for likeness in likenesses:
-        groups: dict[Hashable, tuple[list[Column], list[Column]]] = {}
+        groups: dict[Hashable, tuple[list[ColumnRecord], list[ColumnRecord]]] = {}
         taken = (set(partners), set(partners.values()))
         for side, columns in enumerate((old, new)):
             for column in columns.keys() - taken[side]:
                 sample = next(iter(columns[column].values()))
-                groups.setdefault(likeness(sample), ([], []))[side].append(column)
+                kin = (column.platform, column.device, likeness(sample))
+                groups.setdefault(kin, ([], []))[side].append(column)
         partners |= {
             left[0]: right[0] for left, right in groups.values() if len(left) == len(right) == 1
         }

@@ -65,9 +65,9 @@ class History(Record):
 def series_of(results: Iterable[Result]) -> list[Series]:
     groups: dict[tuple[str | None, str, str, str], list[Result]] = {}
     for result in results:
-        groups.setdefault((result.source, result.scenario, result.place, result.case), []).append(
-            result
-        )
+        groups.setdefault(
+            (result.source, result.scenario, result.column.place, result.case), []
+        ).append(result)
     found = []
     for (source, scenario, place, case), group in groups.items():
         ordered = sorted(group, key=lambda result: Version(result.tensorflow))

@@ -11,10 +11,10 @@ from harness.config.releases import Exact, Minor, Onwards, Release, Wheel
 from harness.errors import UsageError, nearest
 from harness.results.history import Drift, History, series_of
 from harness.results.records import Report, Result
-from harness.results.store import Store
+from harness.results.store import Store, StoredResult
 
 
-def stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
+def _stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
     """The scenario, the script's path if one was named, and the case if one was."""
     source = case = None
     if is_script(target) and (
@@ -35,7 +35,7 @@ def stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | N
     return name, source, case or None
 
 
-def chooser(
+def _chooser(
     results: Sequence[Result], source: str | None, case: str | None, axes: Axes
 ) -> Callable[[Result], bool]:
     """A test for the results that were asked for. A case that `results` lack is refused."""
@@ -47,21 +47,46 @@ def chooser(
     )
 
 
+def find_cells(
+    store: Store, target: str, axes: Axes, environment: str | None, run: str | None
+) -> list[StoredResult]:
+    """The newest result of each cell that fits. A named release is taken from one run."""
+    scenario, source, case = _stored_scenario(store, target)
+    found = store.newest_results(scenario, store.find_run(run) if run else None)
+    is_chosen = _chooser([stored.result for stored in found], source, case, axes)
+    found = [
+        stored
+        for stored in found
+        if is_chosen(stored.result) and environment in (None, stored.result.environment)
+    ]
+    if not found:
+        raise UsageError(f"No stored cell of {target} fits. See `tf-harness show {scenario}`.")
+    if axes["tensorflow"] or environment:
+        found = [stored for stored in found if stored.run == found[-1].run]
+        found = [stored for stored in found if stored.result.attempts] or found
+    return found
+
+
 def find_history(store: Store, target: str, axes: Axes) -> History:
     """A cell stands at its newest verdict: a later skip or error does not wipe one out."""
-    scenario, source, case = stored_scenario(store, target)
+    scenario, source, case = _stored_scenario(store, target)
     cells = store.last_seen(scenario)
-    is_chosen = chooser([cell[0][1] for cell in cells], source, case, axes)
+    is_chosen = _chooser([cell[0][1] for cell in cells], source, case, axes)
     results, drifts = [], []
     for cell in (cell for cell in cells if is_chosen(cell[0][1])):
         verdicts = [(time, result) for time, result in cell if result.outcome.is_verdict]
         newest = (verdicts or cell)[-1][1]
-        if "lock-" not in newest.variant:  # A search's mix of packages is no release.
+        if "lock" not in newest.axes:  # A search's mix of packages is no release.
             results.append(newest)
         if len(verdicts) > 1:
             seen = {result.outcome: time for time, result in verdicts}
             drifts.append(
-                Drift(case=newest.case, column=newest.column, device=newest.device, last_seen=seen)
+                Drift(
+                    case=newest.case,
+                    column=newest.column.name,
+                    device=newest.device,
+                    last_seen=seen,
+                )
             )
     if not results:
         raise UsageError(f"No stored result of {target} fits.")
@@ -89,9 +114,9 @@ def cut_to(report: Report, targets: Sequence[str]) -> Report:
 def _is_on(result: Result, axes: Axes) -> bool:
     version = Version(result.tensorflow)
     return (
-        (not axes.tensorflow or any(_covers(release, version) for release in axes.tensorflow))
-        and (not axes.platform or result.platform in axes.platform)
-        and (not axes.device or result.device in axes.device)
+        (not axes["tensorflow"] or any(_covers(release, version) for release in axes["tensorflow"]))
+        and (not axes["platform"] or result.platform in axes["platform"])
+        and (not axes["device"] or result.device in axes["device"])
     )
 
 

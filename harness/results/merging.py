@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from harness.errors import UsageError
-from harness.results.records import EnvironmentRecord, Report, Result
+from harness.results.records import ColumnRecord, EnvironmentRecord, Report, Result
 
 
 def merge(reports: Sequence[Report]) -> Report:
@@ -15,10 +15,10 @@ def merge(reports: Sequence[Report]) -> Report:
     )
     if len(unique) == 1:
         return unique[0]
-    cells: dict[tuple[str, str, str], tuple[Result, Report]] = {}
+    cells: dict[tuple[str, ColumnRecord], tuple[Result, Report]] = {}
     for report in unique:
         for result in report.results:
-            key = (result.name, result.column, result.device)
+            key = (result.name, result.column)
             if key not in cells or result.outcome.severity > cells[key][0].outcome.severity:
                 cells[key] = result, report
     environments: dict[str, EnvironmentRecord] = {}

@@ -1,9 +1,11 @@
 """What is recorded of a run. As JSON these are the public result format."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from harness.config.column import Column
 from harness.config.platforms import Device, Platform
 from harness.errors import Exit
 from harness.outcomes import Cause, Level, Outcome, Phase, Role
@@ -56,6 +58,52 @@ class Attempt(Verdict):
     log: str = ""
 
 
+class ColumnRecord(NamedTuple):
+    """A column as results know it. Two results are of one column when these are equal."""
+
+    tensorflow: str
+    platform: Platform
+    variant: str
+    device: Device
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        return cls(str(column.version), column.target, column.variant, column.device)
+
+    @property
+    def name(self) -> str:
+        """Unlike a result's `environment`, this ignores the packages that a case adds."""
+        return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
+
+    @property
+    def place(self) -> str:
+        """All that tells it from other columns, except the release."""
+        return ", ".join(filter(None, (self.platform, self.variant, self.device)))
+
+
+_VARIANT_WITHOUT_AXES = re.compile(
+    r"""(?:(?P<tensorflow>wheel-[0-9a-f]{8})-)?
+    (?:cuda-?(?P<cuda>tested|[\d.]+)-)?
+    (?:py(?P<python>[\d.]+)-)?
+    (?:deps-(?P<deps>latest|\d{4}-\d\d-\d\d)-)?
+    (?:with-(?P<with>.{0,32}?-(?:[\d.]+|h[0-9a-f]{8}))-)?
+    (?:req-(?P<requirements>[0-9a-f]{8})-)?
+    (?:lock-(?P<lock>[0-9a-f]{12})-)?
+    (?:image-(?P<image>.+)-)?""",
+    re.VERBOSE,
+)
+
+
+def _migrated_axes(fields: dict[str, Any]) -> dict[str, tuple[str, ...]]:
+    """A result of 0.1 has no `axes`. Its variant says which were set, in shortened values."""
+    variant = fields.get("variant")
+    if not variant:
+        return {}
+    found = _VARIANT_WITHOUT_AXES.fullmatch(f"{variant}-")
+    values = found.groupdict() if found else {"variant": variant}
+    return {key: (value,) for key, value in values.items() if value}
+
+
 class Result(Verdict):
     """A cell, the worst of its attempts, and what was expected."""
 
@@ -72,6 +120,8 @@ class Result(Verdict):
     cuda: str | None = None
     variant: str = ""
     """What the matrix asked for besides release and platform, as in an environment's name."""
+    axes: dict[str, tuple[str, ...]] = Field(default_factory=_migrated_axes)
+    """The same as values, by the key of each axis."""
     device: Device
     backend: str | None = None
     emulation: str | None = None
@@ -97,14 +147,8 @@ class Result(Verdict):
         return f"{self.scenario}/{self.case}"
 
     @property
-    def column(self) -> str:
-        """Unlike `environment`, this ignores the packages that a case adds for itself."""
-        return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
-
-    @property
-    def place(self) -> str:
-        """All that tells its column from others, except the release."""
-        return ", ".join(filter(None, (self.platform, self.variant, self.device)))
+    def column(self) -> ColumnRecord:
+        return ColumnRecord(self.tensorflow, self.platform, self.variant, self.device)
 
     @property
     def fails_differently(self) -> bool:
@@ -132,6 +176,7 @@ class ScenarioRecord(Record):
     advice: str | None = None
     cases: dict[str, str] = {}
     """Each case's summary."""
+    is_users_code: bool = False
 
 
 class Run(Record):

@@ -88,7 +88,13 @@ class Store:
 
     def put_result(self, run: Run, position: int, result: Result) -> None:
         """`position` orders a run's results, which arrive in any order."""
-        cell = (result.scenario, result.source or "", result.case, result.column, result.device)
+        cell = (
+            result.scenario,
+            result.source or "",
+            result.case,
+            result.column.name,
+            result.device,
+        )
         record = result.model_dump_json(exclude={"logs"}, exclude_defaults=True)
         with self.transaction():
             self._database.execute("INSERT OR IGNORE INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", cell)

@@ -53,12 +53,12 @@ def turn_phrase(event: Event, after: Result) -> str:
     what = str(event.turn)
     if event.turn.is_regression:
         what = "broke" if after.outcome is Outcome.FAIL else "began to warn"
-    where = f" ({after.place})" if after.variant and not after.variant.startswith("req-") else ""
+    where = f" ({after.column.place})" if after.axes.keys() - {"requirements"} else ""
     return f"{what} in {event.after}{where}, after {event.before}"
 
 
 def place(result: Result) -> str:
-    return result.column + (" on the GPU" if result.device is Device.GPU else "")
+    return result.column.name + (" on the GPU" if result.device is Device.GPU else "")
 
 
 def emulations(results: Iterable[Result]) -> list[str]:
@@ -72,7 +72,7 @@ def broken_installs(report: Report) -> list[str]:
     unintended = {
         result.environment
         for result in report.results
-        if result.surprise or result.environment == result.column
+        if result.surprise or result.environment == result.column.name
     }
     lines = []
     for name, environment in report.environments.items():
@@ -115,7 +115,7 @@ def _not_run(results: Sequence[Result]) -> list[str]:
     groups: dict[tuple[Outcome, str], list[str]] = {}
     for outcome in (Outcome.SKIP, Outcome.ERROR):
         for result in (result for result in results if result.outcome is outcome):
-            groups.setdefault((outcome, result.reason or ""), []).append(result.column)
+            groups.setdefault((outcome, result.reason or ""), []).append(result.column.name)
     lines = []
     for (outcome, reason), columns in groups.items():
         first, *others = dict.fromkeys(columns)

@@ -1,39 +1,27 @@
-"""The cells of one environment on one device, and the rules for running and retrying them."""
+"""A lane is the cells of one column, and the rules for running and retrying them."""
 
 import dataclasses
-import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness import __version__
 from harness.backends.protocol import Setting
-from harness.config.commands import is_pytest
 from harness.config.options import Options
 from harness.config.platforms import Device
 from harness.environments.lock import Lock
-from harness.judging import judge, suites
+from harness.judging import judge
 from harness.judging.health import Health, read_health
 from harness.judging.observation import Observation
 from harness.outcomes import Outcome
 from harness.planning.cells import Cell
-from harness.planning.jobs import HEALTH_CHECK, Job, can_be_forked
+from harness.planning.jobs import HEALTH_CHECK, can_be_forked
+from harness.planning.plan import NotRun, Placement
 from harness.results.records import Attempt
 from harness.running.recorder import Recorder
-from harness.sites.protocol import Placement
+from harness.running.session import Session
+from harness.running.tasks import Task, task_for
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
-
-
-@dataclass(eq=False)
-class Task:
-    """A job, with the cell that it is for. The health check has none."""
-
-    job: Job
-    cell: Cell | None = None
-    key: str | None = None
-    """Stands for all that its result depends on. Without one it is never reused."""
-    attempts: dict[str | None, list[Attempt]] = dataclasses.field(default_factory=dict)
-    """The cell's own under None, and under their ids those of the tests that it ran."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +33,31 @@ class Batch:
     """How often it has lost its machine."""
 
 
+def make_lanes(
+    cells: Sequence[Cell], session: Session, options: Options, recorder: Recorder
+) -> list["Lane"]:
+    """Of the cells that can run. The others are recorded at once, with the reason."""
+    groups: dict[Placement, list[Task]] = {}
+    with session.store.transaction():
+        for cell in cells:
+            place, inputs = session.planner.placement(cell), recorder.inputs_of(cell)
+            if isinstance(place, NotRun):
+                recorder.not_run(cell, place)
+            elif cell.case.inputs and not inputs:
+                reason = f"{cell.case.inputs} left nothing to load"
+                recorder.not_run(cell, NotRun(Outcome.SKIP, reason))
+            else:
+                task = task_for(cell, inputs, session.snapshots, options)
+                groups.setdefault(place, []).append(task)
+    return [Lane(tasks, place, options, recorder) for place, tasks in groups.items()]
+
+
 class Lane:
     def __init__(
         self, tasks: list[Task], placement: Placement, options: Options, recorder: Recorder
     ) -> None:
         self.placement = placement
-        self.recipe = placement.recipe
-        self.device = placement.device
+        self.column = placement.column
         self._options = options
         self._recorder = recorder
         self._setting = Setting()
@@ -67,17 +73,18 @@ class Lane:
         """Now that all which bears on a result is known, take what can be reused."""
         self._setting = setting
         with self._recorder.store.transaction():  # A commit for each reused cell is slow.
-            self._recorder.locked(self.recipe, lock)
-            self._recorder.describe(self.recipe, image=setting.image)
+            self._recorder.locked(self.column, lock)
+            self._recorder.describe(self.column, image=setting.image)
             for task in list(self._open):
-                task.key = task.key and self._key(task.key, lock)
+                task.complete_key(lock, self.placement, setting)
                 if task.key and self._options.reuse and not task.job.collects:
                     self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with the health check foremost. `width` may run at once."""
-        args = ("--cuda",) if self.recipe.cuda else ()
-        health = Task(dataclasses.replace(HEALTH_CHECK, args=args, env=self._options.variables))
+        args = ("--cuda",) if self.column.cuda else ()
+        variables = {**dict(self.column.variables), **self._options.variables}
+        health = Task(dataclasses.replace(HEALTH_CHECK, args=args, env=variables))
         forks = [task for task in self._open if self._can_fork(task)]
         fresh = [task for task in self._open if not self._can_fork(task)] * self._options.repeat
         if not forks:
@@ -95,9 +102,9 @@ class Lane:
             verdict = judge.judge(observation, {}, Health(), any_warning=False)
             if observation.forked and verdict.outcome is not Outcome.PASS:
                 return [Batch(self, [task])]
-            self._health = read_health(verdict, observation.output.log, self.device)
+            self._health = read_health(verdict, observation.output.log, self.column.device)
             self._recorder.describe(
-                self.recipe, broken=self._health.broken, gpu=observation.ending.gpu
+                self.column, broken=self._health.broken, gpu=observation.ending.gpu
             )
         retries = []
         while self._health and self._unjudged:
@@ -111,30 +118,21 @@ class Lane:
         fault = Observation(fault=reason)
         return [retry for task in batch.tasks for retry in self.observed(task, fault)]
 
-    def abandon(self, outcome: Outcome, reason: str) -> None:
+    def abandon(self, why: NotRun) -> None:
         for task in list(self._open):
             if task.attempts:
                 for attempts in task.attempts.values():
-                    attempts.append(Attempt(outcome=Outcome.ERROR, reason=reason))
+                    attempts.append(Attempt(outcome=Outcome.ERROR, reason=why.reason))
                 task.key = None
                 self._close(task)
             elif task.cell:
-                self._recorder.not_run(task.cell, outcome, reason, self.placement.backend)
+                self._recorder.not_run(task.cell, why, self.placement.backend)
                 self._open.remove(task)
 
     def _judge(self, task: Task, observation: Observation, health: Health) -> list[Batch]:
         if task.cell is None or task not in self._open:
             return []
-        scenario = task.cell.scenario
-        is_suite = is_pytest(task.cell.case.command)
-        any_warning = scenario.is_users_code and not scenario.symptoms and not is_suite
-        verdict = judge.judge(observation, scenario.symptoms, health, any_warning=any_warning)
-        whole = Attempt(**dict(verdict), log=observation.output.log)
-        parts = (
-            suites.split(whole, observation, scenario.symptoms, health)
-            if is_suite
-            else {None: whole}
-        )
+        parts = task.cell.target.judge(observation, health)
         for test, attempt in parts.items():
             task.attempts.setdefault(test, []).append(attempt)
         if observation.artifacts:
@@ -142,7 +140,7 @@ class Lane:
         if (
             observation.forked
             and not health.broken
-            and judge.is_surprise(verdict, task.cell.expected)
+            and judge.is_surprise(parts[None], task.cell.expected)
         ):
             return [Batch(self, [task])]
         if len(task.attempts[None]) >= self._options.repeat:
@@ -166,7 +164,7 @@ class Lane:
         wants_fresh = not self._can_fork(task) or judge.is_surprise(result, task.cell.expected)
         if fresh >= (self._options.repeat if wants_fresh else 0) and result.logs:
             earlier = self._recorder.store.environments(run)[result.environment]
-            self._recorder.describe(self.recipe, broken=earlier.broken, gpu=earlier.gpu)
+            self._recorder.describe(self.column, broken=earlier.broken, gpu=earlier.gpu)
             task.attempts = {each.result.test: list(each.result.logs) for each in stored}
             self._close(task, reused=result.reused or run)
 
@@ -174,13 +172,9 @@ class Lane:
         options = self._options
         return (
             not (options.fresh or options.repeat > 1 or task.job.env or task.job.needs)
-            and self.device is Device.CPU
-            and self.recipe.target.system == "linux"
+            and self.column.device is Device.CPU
+            and self.column.target.system == "linux"
             and task.cell is not None
             and not task.cell.case.fresh
             and can_be_forked(task.job.files / task.job.script)
         )
-
-    def _key(self, of_job: str, lock: Lock) -> str:
-        where = (self.device, self.placement.backend, self.placement.is_isolated, self._setting)
-        return hashlib.sha256(repr((of_job, __version__, lock.digest, where)).encode()).hexdigest()

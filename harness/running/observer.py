@@ -1,18 +1,19 @@
 """What a run tells whoever is watching it."""
 
-from typing import Protocol
-
 from harness.results.records import Result
 
 
-class Observer(Protocol):
-    """Any thread may call these."""
+class Observer:
+    """This one ignores it all. Any thread may call these."""
 
-    def note(self, text: str) -> None: ...
+    def note(self, text: str) -> None:
+        """Something that a person should know, such as a fallback to the local backend."""
 
-    def planned(self, cells: int) -> None: ...
+    def planned(self, cells: int) -> None:
+        """That many more cells are about to run."""
 
     def working(self, environment: str, activity: str | None) -> None:
         """None means that the environment is done with."""
 
-    def finished(self, result: Result) -> None: ...
+    def finished(self, result: Result) -> None:
+        """It has been stored."""

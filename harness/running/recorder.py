@@ -11,23 +11,31 @@ from pathlib import Path
 from harness import __version__
 from harness.backends.protocol import Setting
 from harness.config.catalogue import Scenario
-from harness.config.commands import is_pytest
+from harness.config.column import Column
 from harness.config.options import Options
-from harness.config.recipe import Recipe
 from harness.environments.lock import Lock
 from harness.files import remove_tree
 from harness.judging import judge
 from harness.outcomes import Outcome
 from harness.planning import artifacts
 from harness.planning.cells import Cell
-from harness.results.records import Attempt, EnvironmentRecord, Result, Run, ScenarioRecord, Verdict
+from harness.planning.plan import NotRun, Placement
+from harness.planning.selection import scenarios_of
+from harness.results.records import (
+    Attempt,
+    ColumnRecord,
+    EnvironmentRecord,
+    Result,
+    Run,
+    ScenarioRecord,
+    Verdict,
+)
 from harness.results.store import Store
 from harness.running.observer import Observer
-from harness.sites.protocol import Placement
 
 
-def new_run(cells: Sequence[Cell], shard: str | None) -> Run:
-    scenarios = {cell.scenario.name: cell.scenario for cell in cells}
+def _new_run(cells: Sequence[Cell], shard: tuple[int, int] | None) -> Run:
+    scenarios = scenarios_of(cell.target for cell in cells)
     now = datetime.datetime.now(datetime.UTC)
     return Run(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -41,7 +49,7 @@ def new_run(cells: Sequence[Cell], shard: str | None) -> Run:
             "cores": os.cpu_count() or 1,
         },
         scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
-        shard=shard,
+        shard="{}/{}".format(*shard) if shard else None,
     )
 
 
@@ -53,34 +61,33 @@ def _describe(scenario: Scenario) -> ScenarioRecord:
         cause=scenario.cause,
         advice=scenario.advice,
         cases=cases,
+        is_users_code=scenario.is_users_code,
     )
 
 
-def _row(cell: Cell, test: str | None) -> str:
-    """A test goes by its id, with its command's name only where another may run it too."""
-    if test is None:
-        return f"{cell.label} (session)" if is_pytest(cell.case.command) else cell.label
-    suites = sum(is_pytest(case.command) for case in cell.scenario.cases.values())
-    return f"{cell.label}:{test}" if cell.input or suites > 1 else test
-
-
 class Recorder:
-    def __init__(self, run: Run, store: Store, options: Options, observer: Observer) -> None:
-        self.run = run
+    def __init__(
+        self, cells: Sequence[Cell], options: Options, store: Store, observer: Observer
+    ) -> None:
+        self.run = _new_run(cells, options.shard)
         self.store = store
         self._options = options
         self._observer = observer
         self._environments: dict[str, EnvironmentRecord] = {}
-        self.made: dict[int | None, Path] = {}
+        self._made: dict[int | None, Path] = {}
         """The artifacts of the cells that others take as input, by position."""
-        store.put_run(run)
+        observer.planned(len(cells))
+        store.put_run(self.run)
 
-    def locked(self, recipe: Recipe, lock: Lock) -> None:
+    def inputs_of(self, cell: Cell) -> Path | None:
+        return (cell.input.folder or self._made.get(cell.input.maker)) if cell.input else None
+
+    def locked(self, column: Column, lock: Lock) -> None:
         for note in lock.notes:
-            self._observer.note(f"{recipe.name}: {note}.")
+            self._observer.note(f"{column.name}: {note}.")
         self.store.put_lock(f"sha256:{lock.digest}", lock.text())
         self.describe(
-            recipe,
+            column,
             python=lock.python,
             packages=lock.versions,
             lock=f"sha256:{lock.digest}",
@@ -88,24 +95,22 @@ class Recorder:
             as_of=lock.as_of.isoformat(),
         )
 
-    def describe(self, recipe: Recipe, **facts: object) -> None:
-        known = self._environments.get(recipe.name)
+    def describe(self, column: Column, **facts: object) -> None:
+        known = self._environments.get(column.name)
         learnt = {name: fact for name, fact in facts.items() if fact is not None}
         if known is None or learnt:
-            record = (known or EnvironmentRecord(deps=recipe.deps)).model_copy(update=learnt)
-            self._environments[recipe.name] = record
-            self.store.put_environment(self.run, recipe.name, record)
+            record = (known or EnvironmentRecord(deps=column.deps)).model_copy(update=learnt)
+            self._environments[column.name] = record
+            self.store.put_environment(self.run, column.name, record)
 
-    def not_run(
-        self, cell: Cell, outcome: Outcome, reason: str, backend: str | None = None
-    ) -> None:
-        self._put(cell, Verdict(outcome=outcome, reason=reason), backend)
+    def not_run(self, cell: Cell, why: NotRun, backend: str | None = None) -> None:
+        self._put(cell, Verdict(outcome=why.outcome, reason=why.reason), backend)
 
     def collected(self, cell: Cell, folder: Path) -> None:
         if self._options.artifacts:
             artifacts.keep(folder, cell, self._options.artifacts)
         if cell.is_maker:
-            self.made[cell.position] = folder
+            self._made[cell.position] = folder
         else:
             remove_tree(folder)
 
@@ -120,7 +125,7 @@ class Recorder:
     ) -> None:
         """A suite is stored whole or not at all."""
         if judge.worst(parts[None]).outcome not in (Outcome.PASS, Outcome.WARN):
-            self.made.pop(cell.position, None)
+            self._made.pop(cell.position, None)
         with self.store.transaction():
             for test, attempts in parts.items():
                 self._put(
@@ -155,20 +160,18 @@ class Recorder:
     ) -> None:
         column, expected = cell.column, cell.expected
         identity = {
-            "scenario": cell.scenario.name,
-            "case": _row(cell, test),
+            "scenario": cell.target.scenario.name,
+            "case": cell.target.row(cell.label, test),
             "test": test,
             "role": cell.case.role,
             "trigger": cell.case.trigger,
-            "source": cell.scenario.source,
-            "environment": cell.recipe.name,
-            "tensorflow": str(column.version),
-            "platform": column.target,
+            "source": cell.target.scenario.source,
+            "environment": cell.environment.name,
+            **ColumnRecord.of(column)._asdict(),
             "cuda": column.cuda,
-            "variant": column.name.partition(column.target)[2].removeprefix("-"),
-            "device": cell.device,
+            "axes": column.variant_axes,
             "backend": backend,
-            "has_symptoms": bool(cell.scenario.symptoms),
+            "has_symptoms": bool(cell.target.scenario.symptoms),
             "expected": expected and expected.outcome,
             "expected_symptom": expected and expected.symptom,
             "expected_level": expected and expected.level,
@@ -177,6 +180,6 @@ class Recorder:
             "command": cell.command(self._options, backend, test),
         }
         result = Result.model_validate(verdict.model_dump(exclude={"log"}) | identity | facts)
-        self.describe(cell.recipe)
+        self.describe(cell.environment)
         self.store.put_result(self.run, cell.position, result)
         self._observer.finished(result)

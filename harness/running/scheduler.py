@@ -17,14 +17,15 @@ from harness import interrupts
 from harness.backends.protocol import Setting
 from harness.environments.lock import Lock
 from harness.environments.locks import Locks
-from harness.errors import Fault, HarnessError, Interrupted, Unavailable
+from harness.errors import Fault, HarnessError, Interrupted
 from harness.judging.observation import Observation
-from harness.outcomes import Outcome
-from harness.running.lane import Batch, Lane, Task
+from harness.planning.plan import NotRun
+from harness.running.lane import Batch, Lane
 from harness.running.observer import Observer
+from harness.running.tasks import Task
 from harness.sites.protocol import Seat, SeatLost, Site
 
-_MOST_INSTALLS = 4
+MOST_INSTALLS = 4
 _MOST_MOVES = 2  # A cell that kills its machine must not go on to kill them all.
 _MOST_THREADS = 2048  # They are started only as they are needed.
 
@@ -50,9 +51,9 @@ class _Scheduler:
 
     def run(self, lanes: Sequence[Lane]) -> None:
         # Newer releases take longer, and the last to start should be quick.
-        self._waiting.extend(sorted(lanes, key=lambda lane: lane.recipe.version, reverse=True))
+        self._waiting.extend(sorted(lanes, key=lambda lane: lane.column.version, reverse=True))
         self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
-        one_for_each_image = {(lane.recipe.target, lane.recipe.image): lane for lane in lanes}
+        one_for_each_image = {(lane.column.target, lane.column.image): lane for lane in lanes}
         for lane in one_for_each_image.values():
             self._submit(self._prepare_early, lane)
         while self._start_work():
@@ -61,7 +62,7 @@ class _Scheduler:
             except queue.Empty:
                 continue
         for lane in lanes:
-            lane.abandon(Outcome.ERROR, str(Interrupted()))
+            lane.abandon(NotRun.because(Interrupted()))
 
     def _start_work(self) -> bool:
         """Start what there is room for, and say whether anything is under way."""
@@ -69,7 +70,7 @@ class _Scheduler:
             self._start_batches()
             while (
                 self._waiting
-                and self._preparing < min(self._site.seats or 1, _MOST_INSTALLS)
+                and self._preparing < min(self._site.seats or 1, MOST_INSTALLS)
                 and not self._site.has_enough(len(self._ready))
             ):
                 self._preparing += 1
@@ -110,15 +111,15 @@ class _Scheduler:
             self._site.prepare(lane.placement)
 
     def _lock(self, lane: Lane) -> None:
-        self._observer.working(lane.recipe.name, "locking")
+        self._observer.working(lane.column.name, "locking")
         try:
-            lock = self._locks.get(lane.recipe)
+            lock = self._locks.get(lane.column)
             self._post(self._locked, lane, lock, self._site.prepare(lane.placement))
         except (HarnessError, OSError) as error:
             self._post(self._unprepared, lane, error)
 
     def _install(self, lane: Lane, lock: Lock) -> None:
-        self._observer.working(lane.recipe.name, "installing")
+        self._observer.working(lane.column.name, "installing")
         try:
             self._site.install(lane.placement, lock)
             self._post(self._installed, lane)
@@ -127,7 +128,7 @@ class _Scheduler:
 
     def _run_batch(self, batch: Batch, seat: Seat) -> None:
         lane = batch.lane
-        self._observer.working(lane.recipe.name, "running")
+        self._observer.working(lane.column.name, "running")
         tasks = list(batch.tasks)
         problem = None
         try:
@@ -150,7 +151,7 @@ class _Scheduler:
 
     def _installed(self, lane: Lane) -> None:
         self._preparing -= 1
-        self._observer.working(lane.recipe.name, "waiting")
+        self._observer.working(lane.column.name, "waiting")
         self._ready += lane.batches(self._width)
 
     def _unprepared(self, lane: Lane, error: Exception) -> None:
@@ -165,7 +166,7 @@ class _Scheduler:
         self._running -= 1
         self._site.leave(seat)
         if isinstance(problem, SeatLost) and rest.moves < _MOST_MOVES:
-            self._observer.note(f"{rest.lane.recipe.name}: {problem}; its cells will run again.")
+            self._observer.note(f"{rest.lane.column.name}: {problem}; its cells will run again.")
             self._ready.insert(0, dataclasses.replace(rest, moves=rest.moves + 1))
         elif not interrupts.requested():
             self._ready[:0] = rest.lane.lost(rest, str(problem))
@@ -173,9 +174,9 @@ class _Scheduler:
             self._retire(rest.lane)
 
     def _give_up(self, lane: Lane, error: Exception) -> None:
-        lane.abandon(Outcome.SKIP if isinstance(error, Unavailable) else Outcome.ERROR, str(error))
+        lane.abandon(NotRun.because(error))
         self._retire(lane)
 
     def _retire(self, lane: Lane) -> None:
         self._site.release(lane.placement)
-        self._observer.working(lane.recipe.name, None)
+        self._observer.working(lane.column.name, None)

@@ -1,20 +1,21 @@
 """Find the releases at which a case's outcome changes."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from packaging.version import Version
 
-from harness.config.recipe import Recipe
+from harness.config.column import Column
 from harness.config.releases import Exact
+from harness.environments.index import Index
 from harness.environments.releases import pin, published_versions
 from harness.errors import Exit, UsageError
-from harness.results import words
+from harness.planning.planner import Planner
 from harness.results.diff import ChangeKind, compare
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries
 from harness.searching.boundaries import Boundary
-from harness.searching.probes import Prober, ProbeRecord, Question
+from harness.searching.probes import Prober, ProbeRecord
 
 
 class BoundaryRecord(Record):
@@ -40,31 +41,52 @@ class Bisection(Record):
         return Exit.OK if self.boundaries else Exit.NO_ANSWER
 
 
-class Bisector:
-    """`template` gives every axis but the release, with its CUDA not yet pinned."""
+def find_boundaries(
+    prober: Prober, planner: Planner, index: Index, ends: Mapping[str, str]
+) -> Bisection:
+    """`ends` are two releases to search between or one to search around, by the flag of each."""
+    columns = [column for flag, end in ends.items() for column in planner.columns(end, flag)]
+    if len(columns) != len(ends) or not all(isinstance(each.release, Exact) for each in columns):
+        raise UsageError(
+            "Each end of a search is one published release, on one platform and device."
+        )
+    versions = sorted(column.version for column in columns)
+    if len({version.is_devrelease for version in versions}) > 1:
+        raise UsageError("A search is among releases or among nightlies. Give two of one kind.")
+    # Each release takes its own CUDA, and its usual Python unless one was named.
+    python = next(iter(planner.request.axes["python"]), None)
+    template = dataclasses.replace(columns[0], python=python, cuda=columns[0].cuda and "tested")
+    search = _Bisect(prober, index, template, versions)
+    return search.between(*versions) if len(versions) == 2 else search.around(*versions)
 
-    def __init__(self, prober: Prober, template: Recipe) -> None:
+
+class _Bisect:
+    def __init__(
+        self, prober: Prober, index: Index, template: Column, ends: Sequence[Version]
+    ) -> None:
+        """`template` gives every axis but the release."""
         self._prober = prober
+        self._index = index
         self._template = template
+        self._ends = ends
+        published = published_versions(template, index, nightly=ends[0].is_devrelease)
+        self._versions = sorted({*published, *ends})
         self._stepped_over: dict[str, str] = {}
 
     def between(self, first: Version, last: Version) -> Bisection:
-        first, last = sorted((first, last))
-        versions = [each for each in self._versions(first, last) if first <= each <= last]
-        self._prober.try_all([self._recipe(first), self._recipe(last)])
-        found = self._search([first, last], lambda probe: boundaries.between(versions, probe))
+        versions = [each for each in self._versions if first <= each <= last]
+        found = self._search(lambda: boundaries.between(versions, self._state))
+        if found.boundaries or found.note:
+            return found
         advice = (
-            f"Both ends give {words.got(self._prober.result(self._recipe(first)))}. To find a bug "
-            "that came and went between them, give a release that shows it to --around."
+            f"Both ends give {self._describe(first)}. To find a bug that came and went between "
+            "them, give a release that shows it to --around."
         )
-        return (
-            found if found.boundaries or found.note else found.model_copy(update={"note": advice})
-        )
+        return found.model_copy(update={"note": advice})
 
     def around(self, start: Version) -> Bisection:
-        versions = self._versions(start)
-        at = versions.index(start)
-        found = self._search([start], lambda probe: boundaries.around(versions, at, probe))
+        at = self._versions.index(start)
+        found = self._search(lambda: boundaries.around(self._versions, at, self._state))
         if found.note or len(found.boundaries) == 2:
             return found
         has_start = any(Version(edge.after) <= start for edge in found.boundaries)
@@ -75,59 +97,46 @@ class Bisector:
         note = f"No {' or '.join(open_ends)} release that was tried, and could be judged, differs."
         return found.model_copy(update={"note": note})
 
-    def _search(
-        self,
-        ends: Sequence[Version],
-        search: Callable[[Callable[[Version], Hashable | None]], list[Boundary[Version]]],
-    ) -> Bisection:
+    def _search(self, search: Callable[[], list[Boundary[Version]]]) -> Bisection:
         """A side that does not repeat becomes unknown, and the search goes on without it."""
+        self._prober.start([self._column(end) for end in self._ends])
         while True:
-            question = Question(tuple(self._prober.result(self._recipe(end)) for end in ends))
-            for end in question.ends:
-                if question.state(end) is None:
-                    why = end.reason or words.got(end)
-                    return self._answer([], f"{end.tensorflow} cannot be judged: {why}.")
-            found = search(lambda version, question=question: self._state(version, question))  # type: ignore[misc]
-            sides = [self._recipe(side) for each in found for side in (each.before, each.after)]
+            for end in self._ends:
+                if self._prober.state(self._column(end)) is None:
+                    return self._answer([], f"{end} cannot be judged: {self._describe(end)}.")
+            found = search()
+            sides = [self._column(side) for each in found for side in (each.before, each.after)]
             if self._prober.confirm(sides):
                 return self._answer(found)
 
-    def _state(self, version: Version, question: Question) -> Hashable | None:
-        result = self._prober.result(self._recipe(version))
-        if (state := question.state(result)) is None:
-            self._stepped_over[str(version)] = result.reason or words.got(result)
+    def _state(self, version: Version) -> Hashable | None:
+        if (state := self._prober.state(self._column(version))) is None:
+            self._stepped_over[str(version)] = self._describe(version)
         return state
 
     def _answer(self, found: Sequence[Boundary[Version]], note: str | None = None) -> Bisection:
-        edges = []
-        for boundary in found:
-            before, after = (
-                self._prober.result(self._recipe(side))
-                for side in (boundary.before, boundary.after)
-            )
-            edge = BoundaryRecord(
-                before=str(boundary.before),
-                after=str(boundary.after),
-                kind=compare(before, after) or ChangeKind.CHANGED,
-                before_summary=words.got(before),
-                after_summary=words.got(after),
-                message=after.message or before.message,
-                unknown=tuple(map(str, boundary.unknown)),
-            )
-            edges.append(edge)
-        probes = tuple(self._prober.records)
         return Bisection(
-            boundaries=tuple(edges), stepped_over=self._stepped_over, note=note, probes=probes
+            boundaries=tuple(map(self._record, found)),
+            stepped_over=self._stepped_over,
+            note=note,
+            probes=tuple(self._prober.records),
         )
 
-    def _versions(self, *ends: Version) -> list[Version]:
-        if len({end.is_devrelease for end in ends}) > 1:
-            raise UsageError("A search is among releases or among nightlies. Give two of one kind.")
-        index = self._prober.runner.index
-        return sorted(
-            {*published_versions(self._template, index, nightly=ends[0].is_devrelease), *ends}
+    def _record(self, boundary: Boundary[Version]) -> BoundaryRecord:
+        before = self._prober.newest(self._column(boundary.before))
+        after = self._prober.newest(self._column(boundary.after))
+        return BoundaryRecord(
+            before=str(boundary.before),
+            after=str(boundary.after),
+            kind=compare(before, after) or ChangeKind.CHANGED,
+            before_summary=self._describe(boundary.before),
+            after_summary=self._describe(boundary.after),
+            message=after.message or before.message,
+            unknown=tuple(map(str, boundary.unknown)),
         )
 
-    def _recipe(self, version: Version) -> Recipe:
-        recipe = dataclasses.replace(self._template, release=Exact(version))
-        return pin(recipe, self._prober.runner.index)[0]
+    def _describe(self, version: Version) -> str:
+        return self._prober.describe(self._column(version))
+
+    def _column(self, version: Version) -> Column:
+        return pin(dataclasses.replace(self._template, release=Exact(version)), self._index)[0]

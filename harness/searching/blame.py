@@ -2,21 +2,21 @@
 
 import dataclasses
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from packaging.version import Version
 
-from harness.config.recipe import Recipe
+from harness.config.column import Column
 from harness.environments import splice, tags
 from harness.environments.compiling import lock_package
 from harness.environments.lock import Lock
+from harness.environments.locks import Locks
 from harness.environments.releases import pin
 from harness.environments.splice import INTERPRETER, TENSORFLOW
-from harness.errors import Exit, Fault, Unavailable
-from harness.results import words
+from harness.errors import Exit, Fault, Unavailable, UsageError
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries, subsets
-from harness.searching.probes import Prober, ProbeRecord, Question
+from harness.searching.probes import Prober, ProbeRecord
 
 
 class BlamedPackage(Record):
@@ -40,27 +40,40 @@ class Blame(Record):
         return Exit.OK if self.packages else Exit.NO_ANSWER
 
 
-def blame(prober: Prober, first: Recipe, second: Recipe) -> Blame:
-    prober.try_all([first, second])
-    answer = _Inquiry(prober, first, second).answer()
+def find_packages(
+    prober: Prober, locks: Locks, befores: Sequence[Column], afters: Sequence[Column]
+) -> Blame:
+    """An axis with two values gives its first to the first end, and its second to the second."""
+    first, second = befores[0], afters[-1]
+    if max(len(befores), len(afters)) > 2 or first.name == second.name:
+        raise UsageError(
+            "Blame compares two environments that differ, such as --deps release,latest."
+        )
+    if (first.target, first.device) != (second.target, second.device):
+        raise UsageError("Packages can be swapped only within one platform and device.")
+    answer = _Blame(prober, locks, first, second).answer()
     return answer.model_copy(update={"probes": tuple(prober.records)})
 
 
-class _Inquiry:
-    def __init__(self, prober: Prober, first: Recipe, second: Recipe) -> None:
+class _Blame:
+    def __init__(self, prober: Prober, locks: Locks, first: Column, second: Column) -> None:
         self._prober = prober
-        self._locks = prober.runner.locks
+        self._locks = locks
         self._first, self._second = first, second
-        self._question = Question((prober.result(first), prober.result(second)))
-        self._before, self._after = map(self._question.state, self._question.ends)
+        prober.start([first, second])
+        self._before, self._after = prober.state(first), prober.state(second)
 
     def answer(self) -> Blame:
-        for end in self._question.ends:
-            if self._question.state(end) is None:
-                return Blame(note=f"{end.column} cannot be judged: {end.reason or words.got(end)}.")
+        for end, state in ((self._first, self._before), (self._second, self._after)):
+            if state is None:
+                return Blame(note=f"{end.name} cannot be judged: {self._prober.describe(end)}.")
         if self._before == self._after:
+            both = self._prober.describe(self._first)
+            return Blame(note=f"Both give {both}, so nothing is to blame.")
+        if apart := dict(self._first.beside_lock.items() ^ self._second.beside_lock.items()):
             return Blame(
-                note=f"Both give {words.got(self._question.ends[0])}, so nothing is to blame."
+                note=f"The two differ in `{min(apart)}`, which may be the cause and is no package. "
+                "To blame a package, give both the same."
             )
         if self._python(self._first) != self._python(self._second) and (
             settled := self._share_a_python()
@@ -72,23 +85,23 @@ class _Inquiry:
         """Compiled packages cannot move between Pythons, so one end moves to the other's."""
         first, second = self._first, self._second
         moved = self._on_python_of(first, second)
-        if self._state(moved) == self._before:
+        if self._prober.state(moved) == self._before:
             self._first = moved
             return None
-        if self._state(moved) == self._after:
+        if self._prober.state(moved) == self._after:
             return self._blame_python(first, moved)
         moved = self._on_python_of(second, first)
-        if self._state(moved) == self._after:
+        if self._prober.state(moved) == self._after:
             self._second = moved
             return None
-        if self._state(moved) == self._before:
+        if self._prober.state(moved) == self._before:
             return self._blame_python(moved, second)
         return Blame(
             note="Neither release can be judged on the other's Python, so packages cannot be "
             "swapped. Narrow the range with bisect, or name a Python that both have with --python."
         )
 
-    def _blame_python(self, before: Recipe, after: Recipe) -> Blame:
+    def _blame_python(self, before: Column, after: Column) -> Blame:
         if not self._prober.confirm([before, after]):
             return _FLAKY
         first, second = self._locks.get(before), self._locks.get(after)
@@ -101,7 +114,9 @@ class _Inquiry:
         @functools.cache
         def flips(units: tuple[str, ...]) -> bool:
             self._say(f"with the second's {', '.join(units)}")
-            return self._state(self._recipe(splice.splice(first, second, units))) == self._after
+            return (
+                self._prober.state(self._column(splice.splice(first, second, units))) == self._after
+            )
 
         changes = splice.differences(first, second)
         if not changes:
@@ -109,10 +124,10 @@ class _Inquiry:
         alone = TENSORFLOW in changes and flips((TENSORFLOW,))
         units = (TENSORFLOW,) if alone else subsets.smallest(changes, flips)
         flipped = splice.splice(first, second, units)
-        if not flips(units) or not self._prober.confirm([self._first, self._recipe(flipped)]):
+        if not flips(units) or not self._prober.confirm([self._first, self._column(flipped)]):
             return _FLAKY
         self._say(f"the second, with the first's {', '.join(units)}")
-        undone = self._state(self._recipe(splice.splice(second, first, units)))
+        undone = self._prober.state(self._column(splice.splice(second, first, units)))
         reverse = undone == self._before if undone in (self._before, self._after) else None
         culprits = tuple(self._narrow(unit, first, flipped) for unit in units)
         return Blame(packages=culprits, reverse=reverse)
@@ -125,22 +140,22 @@ class _Inquiry:
             return whole
 
         @functools.cache
-        def recipe(version: str) -> Recipe | None:
+        def column(version: str) -> Column | None:
             self._say(f"with {unit} {version}")
             if version in (old, new):
-                return self._recipe(splice.splice(flipped, first, [unit] * (version == old)))
+                return self._column(splice.splice(flipped, first, [unit] * (version == old)))
             try:
-                return self._recipe(
+                return self._column(
                     splice.with_package(
-                        flipped, lock_package(flipped, unit, version, self._prober.runner.index.uv)
+                        flipped, lock_package(flipped, unit, version, self._locks.index.uv)
                     )
                 )
             except (Fault, Unavailable) as error:
-                self._prober.runner.observer.note(f"  cannot be installed: {error}")
+                self._prober.notify(f"  cannot be installed: {error}")
                 return None
 
         def is_flipped(version: str) -> bool | None:
-            state = (found := recipe(version)) and self._state(found)
+            state = (found := column(version)) and self._prober.state(found)
             return (
                 state == self._after
                 if version == old or state in (self._before, self._after)
@@ -151,7 +166,7 @@ class _Inquiry:
         while is_flipped(new) and (found := boundaries.between(versions, is_flipped)):
             edge = found[-1]
             if self._prober.confirm(
-                [side for side in map(recipe, (edge.before, edge.after)) if side]
+                [side for side in map(column, (edge.before, edge.after)) if side]
             ):
                 return BlamedPackage(
                     name=unit, before=edge.before, after=edge.after, unknown=edge.unknown
@@ -160,14 +175,11 @@ class _Inquiry:
 
     def _versions_between(self, name: str, old: str, new: str) -> Sequence[str]:
         low, high = sorted((Version(old), Version(new)))
-        versions = self._prober.runner.index.versions(name)
+        versions = self._locks.index.versions(name)
         between = [str(version) for version in versions if low < version < high]
         return between if Version(old) == low else between[::-1]
 
-    def _state(self, recipe: Recipe) -> Hashable | None:
-        return self._question.state(self._prober.result(recipe))
-
-    def _recipe(self, lock: Lock) -> Recipe:
+    def _column(self, lock: Lock) -> Column:
         """A mix that equals an end is that end, whose result is known."""
         for end in (self._first, self._second):
             if self._locks.get(end).digest == lock.digest:
@@ -177,15 +189,15 @@ class _Inquiry:
         )
         return self._locks.adopt(lock, owner)
 
-    def _python(self, recipe: Recipe) -> int:
-        return tags.minor_of(self._locks.get(recipe).python)
+    def _python(self, column: Column) -> int:
+        return tags.minor_of(self._locks.get(column).python)
 
-    def _on_python_of(self, recipe: Recipe, other: Recipe) -> Recipe:
-        moved = dataclasses.replace(recipe, python=f"3.{self._python(other)}")
-        return pin(moved, self._prober.runner.index)[0]
+    def _on_python_of(self, column: Column, other: Column) -> Column:
+        moved = dataclasses.replace(column, python=f"3.{self._python(other)}")
+        return pin(moved, self._locks.index)[0]
 
     def _say(self, what: str) -> None:
-        self._prober.runner.observer.note(f"Trying {what}")
+        self._prober.notify(f"Trying {what}")
 
 
 _FLAKY = Blame(

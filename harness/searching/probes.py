@@ -1,20 +1,18 @@
-"""Run one case in one environment after another, and remember what each gave."""
+"""Run one case in one column after another, for as often as a classifier needs to tell each."""
 
 import dataclasses
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
-from harness import interrupts
-from harness.config.catalogue import Scenario
-from harness.config.matrix import Slot
+from harness.config.column import Column
 from harness.config.options import Options
-from harness.config.platforms import Device
-from harness.config.recipe import Recipe
 from harness.errors import UsageError
 from harness.results import words
-from harness.results.records import Record, Result
-from harness.running.runner import Runner
+from harness.results.records import ColumnRecord, Record, Report, Result
+from harness.searching.classifiers import Classifier, Untold
 
 CONFIRMATIONS = 2
+MOST_RUNS = 8
+"""Of a column that cannot be told yet. After them it is stepped over."""
 
 
 class ProbeRecord(Record):
@@ -29,55 +27,61 @@ class ProbeRecord(Record):
 
 
 class Prober:
-    def __init__(self, runner: Runner, scenarios: Sequence[Scenario], device: Device) -> None:
-        cases = [f"{scenario.name}/{name}" for scenario in scenarios for name in scenario.cases]
-        if len(cases) != 1:
-            raise UsageError(f"A search follows one case. Name one of: {', '.join(cases)}.")
-        self.runner = runner
+    def __init__(
+        self,
+        run: Callable[[Sequence[Column], Options], Report],
+        options: Options,
+        classifier: Classifier,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.notify = notify
         self.records: list[ProbeRecord] = []
-        self._scenarios = scenarios
-        self._device = device
-        self._results: dict[Recipe, Result] = {}
-        self._confirmed: set[Recipe] = set()
+        self._run = run
+        self._options = options
+        self._classifier = classifier
+        self._ends: Sequence[Column] = ()
+        self._runs: dict[Column, list[Result]] = {}
+        self._confirmed: set[Column] = set()
 
-    def result(self, recipe: Recipe) -> Result:
-        if recipe not in self._results:
-            self.try_all([recipe])
-        return self._results[recipe]
+    def start(self, ends: Sequence[Column]) -> None:
+        """Run the ends, with which every later probe is compared."""
+        self._ends = ends
+        self._probe(ends)
 
-    def try_all(self, recipes: Sequence[Recipe]) -> None:
-        options = dataclasses.replace(self.runner.options, reuse=True)
-        self._results |= self._run([each for each in recipes if each not in self._results], options)
+    def state(self, column: Column) -> Hashable | None:
+        """Equal for columns that are alike, and None for one that cannot be told."""
+        if column not in self._runs:
+            self._probe([column])
+        runs, ends = self._runs[column], [self._runs[end] for end in self._ends]
+        while (state := self._classifier.classify(runs, ends)) is Untold.YET:
+            if len(runs) >= MOST_RUNS:
+                break
+            self._probe([column], again=True)
+        return None if isinstance(state, Untold) else state
 
-    def confirm(self, recipes: Sequence[Recipe]) -> bool:
-        """Run them again in fresh processes. One that then differs is flaky from here on."""
-        repeat = max(CONFIRMATIONS, self.runner.options.repeat)
-        options = dataclasses.replace(self.runner.options, reuse=False, repeat=repeat)
-        pending = [recipe for recipe in dict.fromkeys(recipes) if recipe not in self._confirmed]
-        held = True
-        for recipe, again in self._run(pending, options, confirmation=True).items():
-            self._confirmed.add(recipe)
-            if again.flaky or again.signature != self._results[recipe].signature:
-                self._results[recipe] = again.model_copy(update={"flaky": again.outcome.is_verdict})
-                held = False
-        return held
+    def confirm(self, columns: Sequence[Column]) -> bool:
+        """Run them again in fresh processes, and say whether each is still in its state."""
+        before = {each: self.state(each) for each in columns if each not in self._confirmed}
+        self._confirmed.update(before)
+        self._probe(list(before), again=True)
+        return before == {each: self.state(each) for each in before}
 
-    def _run(
-        self, recipes: Sequence[Recipe], options: Options, confirmation: bool = False
-    ) -> dict[Recipe, Result]:
-        if not recipes:
-            return {}
-        cells = self.runner.cells(
-            [Slot(recipe, self._device) for recipe in recipes], self._scenarios
-        )
-        report = self.runner.store.report(self.runner.run(cells, options))
-        interrupts.check()
-        found = {}
-        for recipe in recipes:
-            result = _subject([each for each in report.results if each.column == recipe.name])
-            found[recipe] = result
-            self._note(result, confirmation)
-        return found
+    def describe(self, column: Column) -> str:
+        return self._classifier.describe(self._runs[column])
+
+    def newest(self, column: Column) -> Result:
+        return self._runs[column][-1]
+
+    def _probe(self, columns: Sequence[Column], *, again: bool = False) -> None:
+        if not columns:
+            return
+        repeat = max(CONFIRMATIONS if again else 1, self._options.repeat)
+        options = dataclasses.replace(self._options, reuse=not again, repeat=repeat)
+        results = self._run(columns, options).results
+        for column in columns:
+            result = _subject([each for each in results if each.column == ColumnRecord.of(column)])
+            self._runs.setdefault(column, []).append(result)
+            self._note(result, again)
 
     def _note(self, result: Result, confirmation: bool) -> None:
         summary = words.got(result) + (f": {result.reason}" if result.reason else "")
@@ -93,36 +97,15 @@ class Prober:
         )
         self.records.append(record)
         how = " (again)" if confirmation else " (stored)" if result.reused else ""
-        self.runner.observer.note(f"  {result.column}: {summary}{how}")
+        self.notify(f"  {result.column.name}: {summary}{how}")
 
 
 def _subject(results: Sequence[Result]) -> Result:
     """A suite's one test, unless the suite never got as far as it."""
     whole, *tests = results
+    if any(each.test is None for each in tests):
+        raise UsageError("A search follows one cell. Give --inputs the files of one release.")
     if len(tests) > 1:
         example = max(tests, key=lambda test: test.outcome.severity)
         raise UsageError(f"A search follows one test. Name it, as in --test {example.test}.")
     return tests[0] if tests else whole
-
-
-@dataclasses.dataclass(frozen=True)
-class Question:
-    """What the ends of a search show, which decides what counts as an answer between them."""
-
-    ends: tuple[Result, ...]
-
-    def state(self, result: Result) -> Hashable | None:
-        """A broken install, or another failure, hides the symptom, unless it is what is sought."""
-        if result.flaky or not result.outcome.is_verdict:
-            return None
-        is_sought = self._state(result) in map(self._state, self.ends)
-        if not is_sought and (result.is_broken_install or result.fails_differently):
-            return None
-        return self._state(result)
-
-    def _state(self, result: Result) -> Hashable:
-        """A log level matters only when the ends differ in nothing else."""
-        levelless = {end.model_copy(update={"level": None}).signature for end in self.ends}
-        by_level = len(self.ends) > 1 and len(levelless) == 1
-        compared = result if by_level else result.model_copy(update={"level": None})
-        return compared.signature, result.is_broken_install

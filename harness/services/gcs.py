@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.config.recipe import Recipe
+from harness.config.column import Recipe
 from harness.services.protocol import Provision
 
 BUCKET = "tf-harness"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from harness.config.recipe import Recipe
+from harness.config.column import Recipe
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from harness.config.recipe import Recipe
+from harness.config.column import Recipe
 from harness.services.protocol import Provision
 
 

@@ -1,4 +1,4 @@
-"""Try each thing that a run depends on."""
+"""`doctor`: try each thing that a run depends on."""
 
 import shutil
 import tempfile
@@ -26,6 +26,10 @@ class DoctorCheck:
     is_fine: bool
     is_needed: bool
     detail: str
+
+    @property
+    def is_problem(self) -> bool:
+        return self.is_needed and not self.is_fine
 
 
 def diagnose() -> Iterator[DoctorCheck]:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from harness.backends import wine
 from harness.backends.choice import Backends
 from harness.backends.protocol import Backend, Launch, Setting
+from harness.config.column import Column, Recipe
 from harness.config.options import Options
 from harness.config.platforms import Device, Platform
-from harness.config.recipe import Recipe
 from harness.config.scenario import Need
 from harness.environments import folders
 from harness.environments.cache import Environment, ensure_environment
@@ -19,9 +19,10 @@ from harness.environments.uv import Uv
 from harness.errors import Unavailable
 from harness.judging.observation import Observation
 from harness.planning.jobs import Job
+from harness.planning.plan import Placement
 from harness.services.table import SERVICES
 from harness.sites.batch import run_batch
-from harness.sites.protocol import Placement, Seat
+from harness.sites.protocol import Seat
 
 
 class Machine:
@@ -52,19 +53,19 @@ class Machine:
     def is_emulated(self, platform: Platform) -> bool:
         return wine.is_emulated(platform)
 
-    def place(self, recipe: Recipe, device: Device) -> Placement:
-        return place(self._backends, recipe, device)
+    def place(self, column: Column) -> Placement:
+        return place(self._backends, column)
 
     def has_enough(self, waiting: int) -> bool:
         """Far enough ahead that no core waits, and no further, so that the disk holds few."""
         return waiting >= self.seats
 
     def prepare(self, placement: Placement) -> Setting:
-        return self.backend(placement).prepare(placement.recipe)
+        return self.backend(placement).prepare(placement.column)
 
     def install(self, placement: Placement, lock: Lock) -> None:
         self._environments[placement] = ensure_environment(
-            placement.recipe, lock, self._scratch, self._uv
+            placement.column, lock, self._scratch, self._uv
         )
 
     def release(self, placement: Placement) -> None:
@@ -75,7 +76,7 @@ class Machine:
         if len(self._taken) >= self.seats:
             return None
         seat: Seat | None = Seat()
-        if placement.device is Device.GPU:
+        if placement.column.device is Device.GPU:
             on_gpus = (Seat(gpu) for gpu in self.backend(placement).gpus())
             seat = next((each for each in on_gpus if each not in self._taken), None)
         if seat:
@@ -98,7 +99,7 @@ class Machine:
             yield seen
 
     def backend(self, placement: Placement) -> Backend:
-        return self._backends.for_recipe(placement.recipe)
+        return self._backends.for_recipe(placement.column)
 
     def launch(self, placement: Placement, seat: Seat) -> Launch:
         folder = self._scratch.new_folder("batch")
@@ -108,18 +109,18 @@ class Machine:
         )
 
 
-def place(backends: Backends, recipe: Recipe, device: Device) -> Placement:
-    backend = backends.for_recipe(recipe)
-    if device is Device.GPU:
+def place(backends: Backends, column: Column) -> Placement:
+    backend = backends.for_recipe(column)
+    if column.device is Device.GPU:
         if not backend.gpus():
             raise Unavailable("no GPU")
-        if wine.is_emulated(recipe.target):
+        if wine.is_emulated(column.target):
             raise Unavailable("Wine cannot use a GPU")
-        if recipe.cuda is None:
+        if column.cuda is None:
             raise Unavailable("a build without CUDA cannot use a GPU")
-    obstacles = ((need, service_obstacle(need, recipe, backend)) for need in SERVICES)
+    obstacles = ((need, service_obstacle(need, column, backend)) for need in SERVICES)
     unserved = tuple((need, why) for need, why in obstacles if why)
-    return Placement(recipe, device, backend.name, backend.is_isolated(), unserved)
+    return Placement(column, backend.name, backend.is_isolated(), unserved)
 
 
 def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:

@@ -5,32 +5,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from harness.backends.protocol import Setting
-from harness.config.platforms import Device, Platform
-from harness.config.recipe import Recipe
-from harness.config.scenario import Need
 from harness.environments.lock import Lock
 from harness.errors import Fault
 from harness.judging.observation import Observation
-from harness.outcomes import Outcome
 from harness.planning.jobs import Job
-
-
-@dataclass(frozen=True)
-class Placement:
-    """How an environment's cells will be run on a device."""
-
-    recipe: Recipe
-    device: Device
-    backend: str
-    is_isolated: bool
-    unserved: tuple[tuple[Need, str], ...] = ()
-    """The services that cannot be had there, and why."""
-
-
-@dataclass(frozen=True)
-class NotRun:
-    outcome: Outcome
-    reason: str
+from harness.planning.plan import Placement, SiteAbilities
 
 
 @dataclass(frozen=True)
@@ -45,21 +24,12 @@ class SeatLost(Fault):
     """The machine went away. Its batch may run on another."""
 
 
-class Site(Protocol):
+class Site(SiteAbilities, Protocol):
     """`prepare`, `install` and `run` are slow, and are called from other threads."""
-
-    @property
-    def platform(self) -> Platform:
-        """The platform that it runs when none is named."""
 
     @property
     def seats(self) -> int:
         """How many batches can run at once."""
-
-    def is_emulated(self, platform: Platform) -> bool: ...
-
-    def place(self, recipe: Recipe, device: Device) -> Placement:
-        """Raises Unavailable where it cannot run. Nothing is downloaded to find out."""
 
     def has_enough(self, waiting: int) -> bool:
         """Whether that many batches keep it busy, so that no more need be prepared yet."""

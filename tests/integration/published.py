@@ -3,8 +3,8 @@
 import pypi_simple
 from packaging.version import Version
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform, host_platform
-from harness.config.recipe import Recipe
 from harness.config.releases import Exact
 from harness.environments import folders
 from harness.environments.cache import ensure_environment

@@ -19,9 +19,10 @@ from harness.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import HarnessError, Unavailable
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import Scanner
-from harness.running import runner
+from harness.planning.plan import Placement
+from harness.running import session
 from harness.searching import blame
-from harness.sites.protocol import Placement, Seat
+from harness.sites.protocol import Seat
 from tests.driver import Done
 
 LONG_AGO = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)
@@ -71,29 +72,29 @@ class FakeSite:
     def is_emulated(self, platform):
         return False
 
-    def place(self, recipe, device):
-        self._meet("place", recipe)
-        if device == "gpu":
+    def place(self, column):
+        self._meet("place", column)
+        if column.device == "gpu":
             raise Unavailable("no GPU")
-        return Placement(recipe, device, "fake", True, self.unserved)
+        return Placement(column, "fake", True, self.unserved)
 
     def has_enough(self, waiting):
         return waiting >= self.seats
 
     def prepare(self, placement):
-        self._meet("prepare", placement.recipe)
+        self._meet("prepare", placement.column)
         return Setting()
 
     def install(self, placement, lock):
-        self._meet("install", placement.recipe)
+        self._meet("install", placement.column)
         self._locks[placement] = lock
         self.installed.append(lock.request.tensorflow)
 
     def release(self, placement):
-        self.released.append(str(placement.recipe.version))
+        self.released.append(str(placement.column.version))
 
     def take_seat(self, placement):
-        self._meet("seat", placement.recipe)
+        self._meet("seat", placement.column)
         if self.taken >= self.seats:
             return None
         self.taken += 1
@@ -131,8 +132,8 @@ class FakeSite:
         (folder / "saved-by").write_text(started.tensorflow)
         return folder
 
-    def _meet(self, step, recipe):
-        if obstacle := self.obstacles.get((step, str(recipe.version))):
+    def _meet(self, step, column):
+        if obstacle := self.obstacles.get((step, str(column.version))):
             raise obstacle
 
 
@@ -157,7 +158,7 @@ class World:
         monkeypatch.setattr(Index, "_rows", self._rows)
         monkeypatch.setattr(resolve, "resolve", self._resolve)
         monkeypatch.setattr(blame, "lock_package", self._lock_package)
-        monkeypatch.setattr(runner, "_open_site", lambda *_: contextlib.nullcontext(self.site))
+        monkeypatch.setattr(session, "_open_site", lambda *_: contextlib.nullcontext(self.site))
         (folder / "train.py").touch()
 
     def write(self, name, text):

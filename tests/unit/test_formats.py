@@ -45,7 +45,7 @@ def test_the_result_file_opens_whole():
 
 
 def test_the_lock_still_answers_its_entry_and_keeps_its_digest():
-    recipe = next(load_matrix(SAMPLES / "matrix.yaml").matrix[0].slots()).recipe
+    recipe = next(load_matrix(SAMPLES / "matrix.yaml").matrix[0].columns())
     lock = read_lock(SAMPLES / LOCK, recipe)
     recorded = STORED["environments"]["2.16.1-linux-x86_64"]
     assert (f"sha256:{lock.digest}", lock.versions) == (recorded["lock"], recorded["packages"])
@@ -53,22 +53,22 @@ def test_the_lock_still_answers_its_entry_and_keeps_its_digest():
 
 def test_the_matrix_keeps_its_meaning():
     matrix = load_matrix(SAMPLES / "matrix.yaml")
-    assert [(slot.recipe.cuda, slot.device) for slot in matrix.matrix[0].slots()] == [
+    assert [(column.cuda, column.device) for column in matrix.matrix[0].columns()] == [
         (None, "cpu"),
         ("tested", "gpu"),
     ]
-    slots = list(matrix.entries("every-key")[0].slots())
-    assert [str(slot.recipe.release) for slot in slots] == [
+    columns = list(matrix.entries("every-key")[0].columns())
+    assert [str(column.release) for column in columns] == [
         "2.10",
         "2.13",
         "2.15.0rc1",
         "latest",
         "nightly",
     ]
-    assert slots[0].recipe.name == (
+    assert columns[0].name == (
         "2.10-linux-aarch64-py3.10-deps-2024-01-31-with-six-1.16.0-image-ubuntu-22-04-hcb287cf2"
     )
-    assert slots[0].scenarios == ("sample/raises",)
+    assert matrix.entries("every-key")[0].scenarios == ("sample/raises",)
     project = matrix.project
     assert (project.path.name, project.data.name, project.env) == ("sample", "locks", {"SEED": "1"})
     assert [(each.run, each.inputs, each.timeout) for each in project.commands.values()] == [

@@ -9,8 +9,8 @@ from tests.driver import ROOT
 LAYERS = [
     *("__init__", "errors", "outcomes", "places", "files", "interrupts", "logs", "guest"),
     *("config", "environments", "results", "judging", "services", "backends"),
-    *("planning", "sites", "running", "builds", "searching", "explaining", "authoring"),
-    *("reports", "cli", "__main__"),
+    *("planning", "sites", "running", "builds", "searching", "explaining", "api"),
+    *("authoring", "reports", "cli", "__main__"),
 ]
 
 

@@ -11,7 +11,7 @@ from harness.builds.source import revision
 from harness.builds.source.bazelrc import read_rc_files
 from harness.builds.source.layout import text_of
 from harness.builds.source.options import BazelOptions, UndefinedConfig, effective_options
-from harness.config.recipe import Recipe
+from harness.config.column import Recipe
 from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
 from harness.environments.releases import usual_python

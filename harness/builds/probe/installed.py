@@ -7,9 +7,9 @@ from harness.backends.choice import Backends
 from harness.backends.protocol import Launch
 from harness.builds.probe import session
 from harness.builds.probe.transcript import Transcript, last_words, parse_steps
+from harness.config.column import Recipe
 from harness.config.options import BackendChoice
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import parse_releases
 from harness.config.scenario import Need
 from harness.environments.cache import ensure_environment

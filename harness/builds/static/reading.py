@@ -20,7 +20,7 @@ from harness.builds.static.contents import SitePackages
 from harness.builds.static.package import PackageFacts, read_package
 from harness.builds.static.verdict import judge
 from harness.builds.static.wheel import WheelFile
-from harness.config.recipe import TENSORFLOW_NAME
+from harness.config.axes import TENSORFLOW_NAME
 from harness.errors import UsageError
 
 _PLUGINS = ("tensorflow-io-gcs-filesystem", "tensorflow-io")

@@ -14,8 +14,8 @@ from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
 
 from harness.builds.static.contents import read_small_text
+from harness.config.axes import TENSORFLOW_NAME
 from harness.config.platforms import Platform
-from harness.config.recipe import TENSORFLOW_NAME
 from harness.environments import tags
 from harness.errors import UsageError
 from harness.files import MEGABYTE

@@ -9,7 +9,8 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option, switch
-from harness.errors import Exit, UsageError
+from harness.errors import Exit, UsageError, parsed
+from harness.files import writable
 
 if TYPE_CHECKING:
     from harness.builds.answer import Answer
@@ -44,13 +45,12 @@ def command(
     from harness.builds.compiling.container import BuildFolder
     from harness.builds.compiling.plan import plan_build
     from harness.builds.source.layout import is_source_tree
-    from harness.cli import reading
-    from harness.config.recipe import parse_python
+    from harness.config.axes import parse_python
     from harness.reports.builds import print_build_plan
     from harness.reports.terminal import console
 
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
-        return None if text is None else reading.parsed(flag, parse, text)
+        return None if text is None else parsed(flag, parse, text)
 
     if not is_source_tree(tree):
         raise UsageError(
@@ -67,7 +67,7 @@ def command(
         image=image,
         flags=bazel_flags or (),
     )
-    reading.writable(out / "wheel")
+    writable(out / "wheel")
     plan = plan_build(tree.resolve(), asked)
     print_build_plan(console(), plan, BuildFolder.of(plan.tree).folder, out)
     required = [] if without_gs else ["gs"]

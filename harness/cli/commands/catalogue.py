@@ -5,6 +5,7 @@ from typing import Annotated
 
 from harness.cli import flags
 from harness.cli.flags import option
+from harness.files import writable
 
 
 def command(
@@ -12,8 +13,8 @@ def command(
     out: Annotated[Path, option("--out", "FILE", "Default: standard output.")] = Path("-"),
 ) -> None:
     """Write the catalogue as a Markdown page, with affected releases and workarounds."""
-    from harness.cli import reading, writing
+    from harness.cli import writing
     from harness.config.catalogue import load_catalogue
     from harness.reports.catalogue_page import catalogue_page
 
-    writing.emit(reading.writable(out), catalogue_page(load_catalogue(scenarios).values()))
+    writing.emit(writable(out), catalogue_page(load_catalogue(scenarios).values()))

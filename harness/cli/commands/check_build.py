@@ -9,7 +9,8 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import option, switch
 from harness.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
-from harness.errors import UsageError, nearest
+from harness.errors import UsageError, nearest, parsed
+from harness.files import writable
 
 
 def command(
@@ -56,14 +57,14 @@ def command(
     from harness.builds.check import CheckOptions, check_built
     from harness.builds.source.reading import read_tree
     from harness.builds.targets import find_target
-    from harness.cli import reading, writing
+    from harness.cli import writing
     from harness.config.platforms import host_platform, parse_platform
     from harness.reports import terminal
     from harness.reports.builds import print_answer
 
     required = read_required(require, SCHEMES)
     if json:
-        reading.writable(json)
+        writable(json)
     if not 0 < timeout < math.inf:
         raise UsageError("--timeout: give a number of seconds above 0.")
     found = find_target(target)
@@ -71,7 +72,7 @@ def command(
     planned = [f"--config={name}" for name in config or ()]
     planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
     if found.kind is BuildKind.SOURCE:
-        where = reading.parsed("--platform", parse_platform, platform) if platform else None
+        where = parsed("--platform", parse_platform, platform) if platform else None
         _refuse_stray(bazel_flags)
         answer = read_tree(found.path, planned, where or host_platform())
     elif planned or platform:

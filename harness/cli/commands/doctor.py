@@ -10,9 +10,9 @@ def command() -> None:
     from harness.sites.doctor import diagnose
 
     code = Exit.OK
-    for finding in diagnose():
-        status = "ok" if finding.is_fine else "PROBLEM" if finding.is_needed else "limited"
-        print(f"{status:<9}{finding.subject:<16}{finding.detail}", flush=True)
-        if finding.is_needed and not finding.is_fine:
+    for check in diagnose():
+        status = "ok" if check.is_fine else "PROBLEM" if check.is_problem else "limited"
+        print(f"{status:<9}{check.subject:<16}{check.detail}", flush=True)
+        if check.is_problem:
             code = Exit.NO_ANSWER
     raise typer.Exit(code)

@@ -10,7 +10,8 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option
-from harness.errors import Exit, UsageError
+from harness.errors import Exit, UsageError, parsed
+from harness.files import writable
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -28,16 +29,16 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """Name the known failures in a log or a traceback, with their causes and workarounds."""
-    from harness.cli import reading, writing
+    from harness.cli import writing
     from harness.config.catalogue import load_catalogue
     from harness.explaining.answer import answer_for
     from harness.explaining.pasted import decoded
     from harness.explaining.search import search, symptoms_of
     from harness.reports.explanation import print_answer
 
-    release = None if tf is None else reading.parsed("--tf", _parse_release, tf)
+    release = None if tf is None else parsed("--tf", _parse_release, tf)
     if json:
-        reading.writable(json)
+        writable(json)
     symptoms = symptoms_of(load_catalogue(scenarios).values())
     with _opened(log) as stream:
         findings = search(decoded(stream, "The input" if log == "-" else log), symptoms)

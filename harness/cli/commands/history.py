@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags
 
 
 def command(
@@ -16,13 +15,11 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """Show from stored results where a failure appeared, was fixed and came back."""
-    from harness.cli import reading, writing
+    from harness import api
+    from harness.cli import writing
     from harness.reports.changes import print_history
-    from harness.results.lookup import find_history
-    from harness.results.store import open_store
 
-    axes = reading.read_axes(AxisFlags(platform=platform, device=device), tf)
-    with open_store() as store:
-        history = find_history(store, target, axes)
+    only = flags.written_axes({"tensorflow": tf, "platform": platform, "device": device})
+    history = api.history(target, only)
     writing.emit_json(json, history)
     print_history(writing.console_beside(json), history)

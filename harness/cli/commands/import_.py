@@ -8,6 +8,7 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import ReportFlags
 from harness.errors import Exit
+from harness.files import writable
 
 
 @flags.with_groups
@@ -15,19 +16,19 @@ def command(
     results: Annotated[list[Path], typer.Argument(metavar="RESULTS.json...")], *, files: ReportFlags
 ) -> None:
     """Merge result files into one stored run. Exits as it would, or 3 for a missing shard."""
-    from harness.cli import reading, writing
+    from harness.cli import writing
     from harness.results.files import read_report
     from harness.results.merging import merge, missing_shards
     from harness.results.store import open_store
 
-    for path in filter(None, files.paths):
-        reading.writable(path)
+    for path in files.paths:
+        writable(path)
     reports = [read_report(path) for path in results]
     merged = merge(reports)
     with open_store() as store:
         is_new = store.put_report(merged)
     out = writing.console_beside(*files.paths)
-    writing.publish(merged, files, out)
+    writing.publish(merged, files)
     if not is_new:
         out.print("This run was in the store already.")
     if missing := missing_shards(reports):

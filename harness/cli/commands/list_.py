@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli import flags
+from harness.files import writable
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -57,9 +58,9 @@ def command(
     subjects = [subject] if subject else [Listed.SCENARIOS, Listed.ENVIRONMENTS]
     tables = {each: makers[each]() for each in subjects}
     if json:
-        from harness.cli import reading, writing
+        from harness.cli import writing
 
-        writing.emit(reading.writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
+        writing.emit(writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
     if json != Path("-"):
         print("\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items()))
         if Listed.ENVIRONMENTS in tables and not profile and read_matrix().profiles:
@@ -86,14 +87,15 @@ def _cases(folder: Path | None) -> Rows:
 
 
 def _environments(entries: Sequence["Entry"]) -> Rows:
+    columns = ((column, entry.scenarios) for entry in entries for column in entry.columns())
     return [
         {
-            "environment": slot.recipe.name,
-            "platform": slot.recipe.platform,
-            "device": slot.device,
-            "scenarios": slot.scenarios,
+            "environment": column.name,
+            "platform": column.platform,
+            "device": column.device,
+            "scenarios": scenarios,
         }
-        for slot in dict.fromkeys(slot for entry in entries for slot in entry.slots())
+        for column, scenarios in dict.fromkeys(columns)
     ]
 
 

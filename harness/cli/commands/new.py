@@ -1,20 +1,19 @@
 """`tf-harness new`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags, option
+from harness.cli.flags import option
 from harness.config.options import BackendChoice
-from harness.errors import Exit, UsageError
+from harness.errors import Exit
 from harness.logs import printable
 
 if TYPE_CHECKING:
-    from harness.authoring.new import Draft
-    from harness.config.matrix import Entry
-    from harness.config.options import Options
+    from harness.results.records import Result
 
 
 def command(
@@ -45,45 +44,29 @@ def command(
     ] = BackendChoice.AUTO,
 ) -> None:
     """Start a scenario, and measure its expectations."""
-    from harness.authoring import new as drafts
-    from harness.cli import reading
-    from harness.config.document import parse_name
-    from harness.config.matrix import select_entries
-    from harness.config.scenario import Symptom, parse_pattern
+    from harness.authoring.new import Draft, measure, start_scenario
+    from harness.cli import writing
+    from harness.planning.request import Request
 
-    folder = scenarios / reading.parsed("NAME", parse_name, name)
-    match = None if match is None else reading.parsed("--match", parse_pattern, match)
-    options = reading.read_options(RunFlags(backend=backend, timeout=timeout))
-    if (tf or profile) and not script:
-        raise UsageError("There is nothing to measure yet. Name a script with --from.")
-    axes = reading.read_axes(AxisFlags(), tf)
-    entries = select_entries(None, profile, axes) if tf or profile else []
-    text = drafts.script_text(script)
-    draft = drafts.Draft(folder, title, report, options.timeout)
-    draft.check_is_new()
-    reading.writable(draft.file)
-
-    draft.write_script(text)
-    draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
+    draft = Draft(scenarios, name, title, report, timeout)
+    where = Request(tf=tf or (), profile=profile, backend=backend, timeout=timeout)
+    start_scenario(draft, script, match, where)
     print(printable(f"Wrote {draft.file}."), flush=True)
-    code = _measure(draft, entries, options) if entries else Exit.OK
+    code = Exit.OK
+    if tf or profile:
+        with writing.progress().shown() as progress:
+            results = measure(draft, where, progress)
+        code = _print_measured(results)
     print("Check its symptoms, and add its cause and a workaround. Then measure every release:")
     for step in draft.next_commands():
         print(printable(f"  {step}"))
     raise typer.Exit(code)
 
 
-def _measure(draft: "Draft", entries: list["Entry"], options: "Options") -> Exit:
+def _print_measured(results: Sequence["Result"]) -> Exit:
     from harness.authoring.accept import why_not_accepted
-    from harness.authoring.new import measure
-    from harness.reports import terminal
-    from harness.reports.progress import Progress
     from harness.results import words
-    from harness.running.runner import open_runner
 
-    progress = Progress(terminal.console(errors=True))
-    with open_runner(options, progress) as runner, progress.shown():
-        results = measure(draft, entries, runner)
     untaken = 0
     for result in results:
         reason = why_not_accepted(result) if result.outcome.is_verdict else result.reason

@@ -6,6 +6,7 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import ReportFlags
+from harness.files import writable
 
 
 @flags.with_groups
@@ -20,16 +21,13 @@ def command(
     import dataclasses
     from pathlib import Path
 
-    from harness.cli import reading, writing
-    from harness.results.files import find_report
-    from harness.results.store import open_store
+    from harness import api
+    from harness.cli import writing
 
-    if not any(files.paths):
+    if not files.paths:
         files = dataclasses.replace(files, html=Path("report.html"))
-    paths = [reading.writable(path) for path in files.paths if path]
-    with open_store() as store:
-        report = find_report(store, run, logs=True)
-    writing.write_reports(report, files)
+    paths = [writable(path) for path in files.paths]
+    writing.write_reports(api.report(run), files)
     for path in paths:
         if path != Path("-"):
             writing.console_beside(*paths).print(f"Wrote {path}.")

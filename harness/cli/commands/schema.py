@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.flags import option
+from harness.files import writable
 
 
 class SchemaName(StrEnum):
@@ -19,7 +20,7 @@ def command(
     out: Annotated[Path, option("--out", "FILE", "Default: standard output.")] = Path("-"),
 ) -> None:
     """Write the JSON Schema of matrix.yaml or scenario.yaml, for completion in an editor."""
-    from harness.cli import reading, writing
+    from harness.cli import writing
     from harness.config.schemas import schema_text
 
-    writing.emit(reading.writable(out), schema_text(subject))
+    writing.emit(writable(out), schema_text(subject))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, option, switch
+from harness.cli.flags import option, switch
 from harness.errors import UsageError
 
 
@@ -27,13 +27,13 @@ def command(
     lock: Annotated[bool, switch("--lock", "Print the cell's lock instead.")] = False,
 ) -> None:
     """Show a stored cell: its log, its packages and the command that repeats it."""
-    from harness.cli.reading import read_axes
+    from harness.config.matrix import read_axes
     from harness.reports import terminal
     from harness.reports.cell import print_cell
-    from harness.results.lookup import chooser, stored_scenario
+    from harness.results.lookup import find_cells
     from harness.results.store import open_store
 
-    axes = read_axes(AxisFlags(platform=platform, device=device), tf)
+    axes = read_axes(flags.written_axes({"tensorflow": tf, "platform": platform, "device": device}))
     out = terminal.console()
     with open_store() as store:
         if target is None:
@@ -41,19 +41,7 @@ def command(
                 raise UsageError("Name a scenario, a case or a script to choose a cell of.")
             terminal.print_report(out, store.report(store.find_run(run or "last")))
             return
-        scenario, source, case = stored_scenario(store, target)
-        found = store.newest_results(scenario, store.find_run(run) if run else None)
-        is_chosen = chooser([stored.result for stored in found], source, case, axes)
-        found = [
-            stored
-            for stored in found
-            if is_chosen(stored.result) and environment in (None, stored.result.environment)
-        ]
-        if not found:
-            raise UsageError(f"No stored cell of {target} fits. See `tf-harness show {scenario}`.")
-        if axes.tensorflow or environment:
-            found = [stored for stored in found if stored.run == found[-1].run]
-            found = [stored for stored in found if stored.result.attempts] or found
+        found = find_cells(store, target, axes, environment, run)
         if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
             terminal.print_grids(out, [stored.result for stored in found])
             out.print(terminal.how_to_show(found[-1].result))

@@ -14,9 +14,9 @@ import distributed
 
 from harness import interrupts, logs
 from harness.backends.protocol import Setting
+from harness.config.column import Column
 from harness.config.options import Options
 from harness.config.platforms import Device, Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import Exact, Wheel
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
@@ -24,9 +24,10 @@ from harness.errors import Fault, Interrupted, Unavailable, UsageError
 from harness.files import read_text
 from harness.judging.observation import Observation
 from harness.planning.jobs import GUEST_FOLDER, Job
+from harness.planning.plan import Placement
 from harness.sites.cluster.remote import RemoteBatch, RemoteResult, WorkerOptions, carry_out
 from harness.sites.cluster.workers import Worker, Workers
-from harness.sites.protocol import Placement, Seat, SeatLost
+from harness.sites.protocol import Seat, SeatLost
 from harness.sites.transfer import pack, unpack
 
 _PATIENCE = 10
@@ -85,12 +86,12 @@ class Cluster:
     def is_emulated(self, platform: Platform) -> bool:
         return platform is Platform.WINDOWS_X86_64 and self._uses_wine
 
-    def place(self, recipe: Recipe, device: Device) -> Placement:
+    def place(self, column: Column) -> Placement:
         """All of an environment's cells run the same way: the best contained that is on offer."""
         offers = [
             placement
-            for placement, workers in self._workers.able(recipe, device).items()
-            if any(self._suits(worker, recipe) for worker in workers)
+            for placement, workers in self._workers.able(column).items()
+            if any(self._suits(worker, column) for worker in workers)
         ]
         if not offers:
             raise Unavailable("no Windows worker can take it")
@@ -103,7 +104,7 @@ class Cluster:
         return False
 
     def prepare(self, placement: Placement) -> Setting:
-        return Setting(emulation="wine" if self.is_emulated(placement.recipe.target) else None)
+        return Setting(emulation="wine" if self.is_emulated(placement.column.target) else None)
 
     def install(self, placement: Placement, lock: Lock) -> None:
         """A worker does it with its first batch."""
@@ -113,18 +114,18 @@ class Cluster:
         """A worker holds an environment for no longer than a batch."""
 
     def take_seat(self, placement: Placement) -> Seat | None:
-        recipe = placement.recipe
+        column = placement.column
         try:
-            able = self._workers.able(recipe, placement.device).get(placement, [])
+            able = self._workers.able(column).get(placement, [])
         except Unavailable:
             able = []
-        if not (able := [worker for worker in able if self._suits(worker, recipe)]):
+        if not (able := [worker for worker in able if self._suits(worker, column)]):
             raise Fault("every worker that could run it has left")
         for worker in sorted(
-            able, key=lambda each: (recipe not in each.recipes, len(each.recipes))
+            able, key=lambda each: (column not in each.columns, len(each.columns))
         ):
-            if seat := self._free_seat(worker, placement.device):
-                worker.recipes.add(recipe)
+            if seat := self._free_seat(worker, placement.column.device):
+                worker.columns.add(column)
                 self._taken.append(seat)
                 return seat
         return None
@@ -179,9 +180,9 @@ class Cluster:
             self._workers.forget()
             raise SeatLost(f"the worker {seat.worker} was lost")
 
-    def _suits(self, worker: Worker, recipe: Recipe) -> bool:
+    def _suits(self, worker: Worker, column: Column) -> bool:
         """Expectations differ under Wine, so Windows and Wine do not share a run."""
-        is_windows = recipe.target is Platform.WINDOWS_X86_64
+        is_windows = column.target is Platform.WINDOWS_X86_64
         return not is_windows or worker.facts.emulates_windows == self._uses_wine
 
     def _free_seat(self, worker: Worker, device: Device) -> Seat | None:
@@ -208,9 +209,9 @@ def _remote_batch(
             else places.setdefault(place, len(places))
         )
 
-    recipe = placement.recipe
-    wheel = number(recipe.release.path) if isinstance(recipe.release, Wheel) else None
-    pathless = replace(placement, recipe=replace(recipe, release=Exact(recipe.version)))
+    column = placement.column
+    wheel = number(column.release.path) if isinstance(column.release, Wheel) else None
+    pathless = replace(placement, column=replace(column, release=Exact(column.version)))
     fields = [
         vars(job) | {"files": number(job.files), "inputs": number(job.inputs)} for job in jobs
     ]

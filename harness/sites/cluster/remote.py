@@ -14,9 +14,9 @@ from harness import __version__
 from harness.backends import wine
 from harness.backends.choice import Backends
 from harness.backends.gpus import host_gpus
+from harness.config.column import Column
 from harness.config.options import BackendChoice, Options
-from harness.config.platforms import Device, Platform
-from harness.config.recipe import Recipe
+from harness.config.platforms import Platform
 from harness.config.releases import Wheel
 from harness.environments.lock import Lock
 from harness.environments.scratch import open_scratch
@@ -24,8 +24,9 @@ from harness.environments.uv import Uv
 from harness.errors import HarnessError, Unavailable
 from harness.judging.observation import Observation
 from harness.planning.jobs import GUEST_FOLDER, Job
+from harness.planning.plan import Placement
 from harness.sites.machine import Machine, place
-from harness.sites.protocol import Placement, Seat
+from harness.sites.protocol import Seat
 from harness.sites.transfer import PackedFiles, pack, unpack
 
 
@@ -79,10 +80,10 @@ async def declare(options: WorkerOptions) -> WorkerFacts:
     return await asyncio.to_thread(look)
 
 
-async def offer(options: WorkerOptions, recipe: Recipe, device: Device) -> Placement:
+async def offer(options: WorkerOptions, column: Column) -> Placement:
     if options.data and not Path(options.data).is_dir():
         raise Unavailable(f"--data is not copied, and {options.data} is not on the worker")
-    return await asyncio.to_thread(place, _backends(options), recipe, device)
+    return await asyncio.to_thread(place, _backends(options), column)
 
 
 def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) -> RemoteResult:
@@ -124,7 +125,7 @@ def _with_own_wheel(batch: RemoteBatch, folders: Sequence[Path]) -> Placement:
     if batch.wheel is None:
         return batch.placement
     (wheel,) = folders[batch.wheel].iterdir()
-    return replace(batch.placement, recipe=replace(batch.placement.recipe, release=Wheel(wheel)))
+    return replace(batch.placement, column=replace(batch.placement.column, release=Wheel(wheel)))
 
 
 def _jobs(batch: RemoteBatch, folders: Sequence[Path]) -> Iterator[Job]:

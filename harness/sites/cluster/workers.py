@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness import __version__, logs
-from harness.config.platforms import Device
-from harness.config.recipe import Recipe
+from harness.config.column import Column
 from harness.config.releases import Exact
 from harness.errors import Fault, Unavailable
+from harness.planning.plan import Placement
 from harness.sites.cluster.remote import WorkerFacts, WorkerOptions, declare, offer
-from harness.sites.protocol import Placement
 
 _FRESH_SECONDS = 2.0
 
@@ -22,8 +21,8 @@ class Worker:
     address: str
     threads: int
     facts: WorkerFacts
-    offers: dict[tuple[Recipe, Device], Placement | Exception] = field(default_factory=dict)
-    recipes: set[Recipe] = field(default_factory=set)
+    offers: dict[Column, Placement | Exception] = field(default_factory=dict)
+    columns: set[Column] = field(default_factory=set)
     """Those that it has been sent, and so has installed."""
 
 
@@ -60,14 +59,14 @@ class Workers:
     def forget(self) -> None:
         self._asked = float("-inf")
 
-    def able(self, recipe: Recipe, device: Device) -> dict[Placement, list[Worker]]:
+    def able(self, column: Column) -> dict[Placement, list[Worker]]:
         """The workers that can run it, by how they would. Raises Unavailable if none can."""
         found = collections.defaultdict(list)
         refusals = []
         for worker in self.usable():
-            offered = self._offer(worker, recipe, device)
+            offered = self._offer(worker, column)
             if isinstance(offered, Placement):
-                found[replace(offered, recipe=recipe)].append(worker)
+                found[replace(offered, column=column)].append(worker)
             else:
                 refusals.append(str(offered))
         if found:
@@ -76,12 +75,14 @@ class Workers:
             raise Unavailable("no GPU")
         raise Unavailable(f"no worker can take it: {min(refusals, default='the cluster has none')}")
 
-    def _offer(self, worker: Worker, recipe: Recipe, device: Device) -> Placement | Exception:
+    def _offer(self, worker: Worker, column: Column) -> Placement | Exception:
         """The question leaves out what cannot change the answer, so that it is asked less often."""
-        asked = Recipe(Exact(recipe.version), recipe.platform, recipe.cuda, image=recipe.image)
-        if (asked, device) not in worker.offers:
-            worker.offers[asked, device] = self._ask(worker.address, offer, asked, device)
-        return worker.offers[asked, device]
+        asked = replace(
+            column, release=Exact(column.version), requirements=(), project=None, lock=None
+        )
+        if asked not in worker.offers:
+            worker.offers[asked] = self._ask(worker.address, offer, asked)
+        return worker.offers[asked]
 
     def _enrol(self, address: str, threads: int) -> Worker | None:
         facts = self._ask(address, declare)

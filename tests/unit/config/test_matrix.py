@@ -12,7 +12,7 @@ def names(tmp_path):
         file = tmp_path / "my matrix é.yaml"
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
         entries = select_entries(file, None, Axes.model_validate(flags))
-        return [f"{slot.recipe.name} {slot.device}" for entry in entries for slot in entry.slots()]
+        return [f"{each.name} {each.device}" for entry in entries for each in entry.columns()]
 
     return read
 

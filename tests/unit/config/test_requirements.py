@@ -1,9 +1,8 @@
 import pytest
 
-from harness.config.commands import is_pytest, name_of, python_arguments
-from harness.config.project import Project
-from harness.config.requirements import read_requirements, requirements_of
+from harness.config.requirements import read_requirements
 from harness.errors import UsageError
+from harness.planning.request import Request, check
 
 PASTED = """```
 (venv) C:\\work> pip freeze
@@ -55,21 +54,6 @@ def test_a_pyproject_gives_its_dependencies_and_a_suite_gets_pytest(tmp_path):
         '[project]\ndependencies = ["tensorflow==2.12.0", "six==1.16.0"]\n'
         '[project.optional-dependencies]\ntest = ["mock"]\ndocs = ["sphinx"]\n'
     )
-    found = requirements_of(Project(path=tmp_path, commands={"t": "python -m pytest -q"}), ())
+    found = check(Request("python -m pytest -q", project=tmp_path)).requirements
     assert found.for_recipes().requirements == ("mock", "pytest", "six==1.16.0")
     assert (found.pinned_release, found.for_recipes().freeze_of) == ("2.12.0", None)
-
-
-@pytest.mark.parametrize(
-    ("command", "name", "inside_python"),
-    [
-        ("python3 -u src/train.py --epochs 1", "train", ("src/train.py", "--epochs", "1")),
-        ("pytest -x", "pytest", ("-m", "pytest", "-x")),
-        ("python -X dev train.py", "python", None),
-        ("bash run.sh", "bash", None),
-    ],
-)
-def test_commands_are_recognised(command, name, inside_python):
-    words = command.split()
-    assert (name_of(words), python_arguments(words)) == (name, inside_python)
-    assert is_pytest(words) == (name == "pytest")

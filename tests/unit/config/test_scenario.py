@@ -3,7 +3,7 @@ import ast
 import pytest
 from packaging.version import Version
 
-from harness.config.catalogue import load_catalogue, load_scenario, select_scenarios
+from harness.config.catalogue import load_scenario
 from harness.config.platforms import Device, Platform
 from harness.errors import UsageError
 from tests.driver import ROOT
@@ -64,12 +64,6 @@ def test_the_newest_and_most_specific_expectation_holds(case):
 def test_a_wrong_case_gets_its_line_and_cause(case, rules, more, message):
     with pytest.raises(UsageError, match=message):
         case(*rules, more=more)
-
-
-def test_targets_are_cut_to_the_cases_named_and_those_they_need():
-    targets = ["Unknown_Rank/set-shape", "model-upgrade/hdf5"]
-    chosen = select_scenarios(targets, load_catalogue(None), None)
-    assert [list(scenario.cases) for scenario in chosen] == [["set-shape"], ["save", "hdf5"]]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import parse_releases
 from harness.environments import splice
 from harness.environments.lock import parse_lock, read_lock

@@ -3,8 +3,8 @@ import datetime
 import pytest
 from packaging.utils import parse_wheel_filename
 
+from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.config.recipe import Recipe
 from harness.config.releases import parse_releases
 from harness.environments.cuda import conda_libraries
 from harness.environments.index import Published

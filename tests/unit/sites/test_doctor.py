@@ -6,7 +6,7 @@ import pytest
 
 from harness.environments import conda
 from harness.files import GIGABYTE
-from harness.sites import doctor as diagnosis
+from harness.sites import doctor as checks
 from tests.unit.fakes import LONG_AGO, package
 
 
@@ -15,7 +15,7 @@ def doctor(world, monkeypatch):
     def ask(files=(("tensorflow.whl", LONG_AGO, False),), free=50):
         usage = shutil.disk_usage(world.folder)._replace(free=free * GIGABYTE)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-        monkeypatch.setattr(diagnosis, "fetch_files", lambda *_: files)
+        monkeypatch.setattr(checks, "fetch_files", lambda *_: files)
         monkeypatch.setattr(conda, "solve", lambda *_: [package("python", "3.11.9")])
         monkeypatch.setenv("DOCKER_HOST", f"unix://{world.folder}/absent")
         done = world.harness("doctor", json_too=False)

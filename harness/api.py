@@ -1,0 +1,176 @@
+"""The Python API, which the command line calls too. docs/api.md is its manual.
+
+request -> plan -> prepare -> execute -> judge -> store -> report
+"""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from harness import interrupts
+from harness.config.column import Column
+from harness.config.matrix import read_axes
+from harness.config.options import Options
+from harness.errors import Exit, HarnessError, UsageError, parsed
+from harness.outcomes import Cause, Level, Outcome
+from harness.planning.cells import Cell, stages
+from harness.planning.plan import Plan, PlannedEnvironment, Readiness
+from harness.planning.request import Request, listed
+from harness.results import lookup
+from harness.results.diff import Change, ChangeKind, Diff
+from harness.results.diff import diff as compare_reports
+from harness.results.files import find_report, is_release
+from harness.results.history import History
+from harness.results.metrics import parse_tolerance
+from harness.results.records import Attempt, ColumnRecord, EnvironmentRecord, Report, Result, Run
+from harness.results.store import open_store
+from harness.running.lane import make_lanes
+from harness.running.observer import Observer
+from harness.running.preparing import prepare_cells
+from harness.running.recorder import Recorder
+from harness.running.scheduler import run_lanes
+from harness.running.session import Session, open_session
+from harness.searching.bisect import Bisection, find_boundaries
+from harness.searching.blame import Blame, find_packages
+from harness.searching.classifiers import ByOutcome
+from harness.searching.probes import Prober
+
+__all__ = [  # noqa: RUF022 - in the order of the manual.
+    "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "Observer",
+    "Plan", "PlannedEnvironment", "Readiness",
+    "Report", "Run", "EnvironmentRecord", "Result", "ColumnRecord", "Attempt",
+    "Outcome", "Cause", "Level",
+    "History", "Diff", "Change", "ChangeKind", "Bisection", "Blame",
+    "Exit", "HarnessError", "UsageError",
+]  # fmt: skip
+
+
+def plan(request: Request, observer: Observer | None = None) -> Plan:
+    """Find what would run, and where. No environment is downloaded."""
+    with open_session(request, observer) as session:
+        return session.planner.describe(session.planner.cells())
+
+
+def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
+    """Lock, install and build images, so that a run needs no network. No case is run."""
+    if _request(what).scheduler:
+        raise UsageError("Each worker has its own cache. Prepare on each, without --scheduler.")
+    with open_session(_request(what), observer) as session:
+        return prepare_cells(session, _cells(what, session))
+
+
+def run(what: Request | Plan, observer: Observer | None = None) -> Report:
+    """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
+    with open_session(_request(what), observer) as session:
+        return _run(session, _cells(what, session), session.options)
+
+
+def _run(session: Session, cells: Sequence[Cell], options: Options) -> Report:
+    for cell in cells:  # Whatever is refused, is refused before a run is stored.
+        session.planner.placement(cell)
+        session.snapshots.of(cell.target.files)
+    recorder = Recorder(cells, options, session.store, session.observer)
+    with interrupts.expected():
+        for stage in stages(cells):
+            # A lane judges one column's observations, and hands the results to the recorder.
+            lanes = make_lanes(stage, session, options, recorder)
+            # Each lane's environment is locked and installed, and the site executes its batches.
+            run_lanes(lanes, session.site, session.locks, session.observer)
+        return session.store.report(recorder.finish(), logs=True)
+
+
+def report(run: str | Path = "last") -> Report:
+    """A stored run, by its id or as `last` or `last~N`, or a result file."""
+    with open_store() as store:
+        return find_report(store, str(run), logs=True)
+
+
+def history(target: str | Path, axes: Mapping[str, object] | None = None) -> History:
+    """Where a scenario, case or script broke and was fixed, from all stored runs."""
+    only = read_axes(axes or {})
+    if others := only.model_fields_set - {"tensorflow", "platform", "device"}:
+        raise UsageError(f"A history is cut by tensorflow, platform or device, not {min(others)}.")
+    with open_store() as store:
+        return lookup.find_history(store, str(target), only)
+
+
+def diff(
+    before: Report | str | Path,
+    after: Report | str | Path,
+    request: Request | None = None,
+    observer: Observer | None = None,
+    *,
+    tolerance: str | None = None,
+) -> Diff:
+    """Compare two reports, stored runs, result files, or releases on which to run the request."""
+    margins = parsed("--tolerance", parse_tolerance, tolerance) if tolerance else None
+    old, new = (_side(side, request or Request(), observer) for side in (before, after))
+    first, second = (each.run.id if isinstance(each, Report) else each for each in (before, after))
+    return compare_reports(old, new, (str(first), str(second)), margins)
+
+
+def bisect(
+    request: Request,
+    first: str | None = None,
+    last: str | None = None,
+    observer: Observer | None = None,
+    *,
+    around: str | None = None,
+) -> Bisection:
+    """Find the releases at which one case changes: between two, or on both sides of one."""
+    if bool(first) != bool(last) or bool(first) == bool(around):
+        raise UsageError("Give --from and --to, or else --around.")
+    ends = {"--from": first, "--to": last, "--around": around}
+    with open_session(request, observer) as session:
+        named = {flag: release for flag, release in ends.items() if release}
+        return find_boundaries(_prober(session), session.planner, session.locks.index, named)
+
+
+def blame(
+    request: Request,
+    first: str | None = None,
+    last: str | None = None,
+    observer: Observer | None = None,
+) -> Blame:
+    """Name the packages that make one case differ: in two releases, or a request's two columns."""
+    if bool(request.tf or request.axes.get("tensorflow")) == bool(first or last):
+        raise UsageError("Give --from and --to, or else --tf with --deps release,latest.")
+    with open_session(request, observer) as session:
+        befores = session.planner.columns(first, "--from")
+        afters = session.planner.columns(last, "--to")
+        return find_packages(_prober(session), session.locks, befores, afters)
+
+
+def _request(what: Request | Plan) -> Request:
+    return what.request if isinstance(what, Plan) else what
+
+
+def _cells(what: Request | Plan, session: Session) -> Sequence[Cell]:
+    return what.cells if isinstance(what, Plan) else session.planner.cells()
+
+
+def _run_in(session: Session, columns: Sequence[Column], options: Options) -> Report:
+    """For a step that others build on, which must not go on from half a run."""
+    finished = _run(session, session.planner.cells_in(columns), options)
+    interrupts.check()
+    return finished
+
+
+def _side(side: Report | str | Path, request: Request, observer: Observer | None) -> Report:
+    if not isinstance(side, Report) and is_release(str(side)):
+        with open_session(dataclasses.replace(request, reuse=True), observer) as session:
+            return _run_in(session, session.planner.columns(str(side), "diff"), session.options)
+    if not isinstance(side, Report):
+        with open_store() as store:
+            side = find_report(store, str(side))
+    return lookup.cut_to(side, [] if request.project else listed(request.targets))
+
+
+def _prober(session: Session) -> Prober:
+    targets = session.planner.request.targets
+    if len(targets) != 1:
+        names = ", ".join(f"{target.scenario.name}/{target.name}" for target in targets)
+        raise UsageError(f"A search follows one case. Name one of: {names}.")
+    run_in = functools.partial(_run_in, session)
+    return Prober(run_in, session.options, ByOutcome(), session.observer.note)

@@ -1,0 +1,44 @@
+"""`tf-harness prepare`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import AxisFlags, RunFlags, switch
+
+
+@flags.with_groups
+def command(
+    targets: flags.Targets = None,
+    tf: flags.Releases = None,
+    matrix: flags.MatrixFile = None,
+    profile: flags.Profile = None,
+    environment: flags.Environments = None,
+    *,
+    axes: AxisFlags,
+    lock: flags.LockName = None,
+    how: RunFlags,
+    shard: flags.Shard = None,
+    dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and prepare nothing.")] = False,
+    no_skips: flags.NoSkips = False,
+    json: flags.JsonFile = None,
+    markdown: flags.MarkdownFile = None,
+) -> None:
+    """Lock, install and build the images for a run, so that it needs no network. Runs no case."""
+    from harness import api
+    from harness.cli import writing
+    from harness.reports.markdown import plan_markdown
+    from harness.reports.plan import plan_json, print_plan
+
+    files = [file for file in (json, markdown) if file]
+    where = {"tf": tf, "matrix": matrix, "profile": profile, "environment": environment}
+    request = flags.request(targets, axes, how, **where, lock=lock, shard=shard, outputs=files)
+    with writing.progress().shown() as progress:
+        plan = api.plan(request, progress) if dry_run else api.prepare(request, progress)
+    if json:
+        writing.emit(json, plan_json(plan))
+    if markdown:
+        writing.emit(markdown, plan_markdown(plan, prepared=not dry_run))
+    print_plan(writing.console_beside(*files), plan, prepared=not dry_run)
+    raise typer.Exit(plan.exit_code(no_skips=no_skips))

@@ -1,0 +1,88 @@
+"""What a run would do: its cells, and how far each environment is from running them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+from harness.config.column import Column
+from harness.config.platforms import Device, Platform
+from harness.config.scenario import Need
+from harness.errors import Exit, Unavailable
+from harness.outcomes import Outcome
+from harness.planning.cells import Cell
+from harness.planning.request import Request
+from harness.results.records import Record
+
+
+@dataclass(frozen=True)
+class Placement:
+    """How a column's cells will be run."""
+
+    column: Column
+    backend: str
+    is_isolated: bool
+    unserved: tuple[tuple[Need, str], ...] = ()
+    """The services that cannot be had there, and why."""
+
+
+@dataclass(frozen=True)
+class NotRun:
+    outcome: Outcome
+    reason: str
+
+    @classmethod
+    def because(cls, error: Exception) -> "NotRun":
+        return cls(Outcome.SKIP if isinstance(error, Unavailable) else Outcome.ERROR, str(error))
+
+
+class SiteAbilities(Protocol):
+    """What planning asks of a site. Nothing is downloaded to answer."""
+
+    @property
+    def platform(self) -> Platform:
+        """The platform that it runs when none is named."""
+
+    def is_emulated(self, platform: Platform) -> bool: ...
+
+    def place(self, column: Column) -> Placement:
+        """Raises Unavailable where it cannot run."""
+
+
+class Readiness(StrEnum):
+    TO_LOCK = "to lock and install"
+    TO_INSTALL = "to install"
+    INSTALLED = "installed"
+    SKIP = "skip"
+    ERROR = "error"
+
+
+class PlannedEnvironment(Record):
+    """The cells of one environment on one device that will run, or that share a reason not to."""
+
+    environment: str
+    device: Device
+    cells: int
+    state: Readiness
+    backend: str | None = None
+    reason: str | None = None
+    lock: str | None = None
+    image: str | None = None
+    """The id of its container's image, once it has been prepared."""
+
+    @property
+    def can_run(self) -> bool:
+        return self.state not in (Readiness.SKIP, Readiness.ERROR)
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    environments: tuple[PlannedEnvironment, ...]
+    cells: Sequence[Cell] = field(repr=False)
+
+    def exit_code(self, *, no_skips: bool = False) -> Exit:
+        states = {each.state for each in self.environments}
+        is_lacking = Readiness.ERROR in states or (no_skips and Readiness.SKIP in states)
+        can_run = any(each.can_run for each in self.environments)
+        return Exit.OK if can_run and not is_lacking else Exit.NO_ANSWER

@@ -1,0 +1,173 @@
+"""What a caller asks for, and the same once it has been read and found sound."""
+
+import math
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+
+from harness.config.matrix import Axes, find_matrix, load_matrix, read_axes
+from harness.config.options import BackendChoice, Options, parse_size, usual_jobs
+from harness.config.project import Command, Project
+from harness.config.requirements import Requirements, requirements_of
+from harness.config.scenario import parse_pattern
+from harness.errors import UsageError, choice, parsed
+from harness.files import writable
+from harness.planning import selection
+from harness.planning.targets import Target
+
+OneOrMore = str | Path | Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is the flag of `tf-harness run` that has its name. See docs/api.md."""
+
+    targets: OneOrMore = ()
+    """Scenarios, cases or scripts. With `project`, the command."""
+    _: KW_ONLY
+
+    # Where.
+    tf: OneOrMore = ()
+    axes: Mapping[str, object] = field(default_factory=dict)
+    """The other axes, written as in a matrix entry."""
+    matrix: str | Path | None = None
+    profile: str | None = None
+    environment: str | Sequence[str] = ()
+    every_entry: bool = False
+    """Run the targets on each entry of the matrix, whichever scenarios it lists."""
+    lock: str | Path | None = None
+    shard: str | None = None
+
+    # What.
+    scenarios: str | Path | None = None
+    match: str | None = None
+    project: str | Path | None = None
+    requirement: OneOrMore = ()
+    test: str | None = None
+    data: str | Path | None = None
+    artifacts: str | Path | None = None
+    inputs: str | Path | None = None
+    outputs: OneOrMore = ()
+    """Files that the caller will write, which are no part of a script's or project's folder."""
+
+    # How.
+    backend: str = "auto"
+    jobs: int | None = None
+    scheduler: str | None = None
+    timeout: float | None = None
+    env: str | Sequence[str] = ()
+    network: bool = False
+    memory: str | None = None
+    fresh: bool = False
+    repeat: int = 1
+    reuse: bool = False
+
+
+@dataclass(frozen=True)
+class CheckedRequest:
+    asked: Request
+    targets: Sequence[Target]
+    options: Options
+    axes: Axes
+    """With the releases, if any were named."""
+    requirements: Requirements
+    matrix: Path | None
+
+    @property
+    def locks(self) -> Path:
+        """The folder of committed locks, which need not exist."""
+        return find_matrix(self.matrix).parent / "locks"
+
+
+def check(request: Request) -> CheckedRequest:
+    """Read all that it names. What is wrong is refused here, before anything is downloaded."""
+    matrix = Path(request.matrix) if request.matrix else None
+    project = _project(request, matrix)
+    options = read_options(request, project)
+    targets = _targets(request, project, matrix)
+    if options.test and not any(target.has_tests for target in targets):
+        raise UsageError("--test is for a project whose command is pytest.")
+    needed = selection.packages_needed(project, targets)
+    requirements = requirements_of(project, options.requirement_files, needed)
+    axes = read_axes({**request.axes, **({"tensorflow": request.tf} if request.tf else {})})
+    return CheckedRequest(request, targets, options, axes, requirements, matrix)
+
+
+def listed(given: OneOrMore) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else list(map(str, given))
+
+
+def read_options(request: Request, project: Project | None = None) -> Options:
+    if request.timeout is not None and not 0 < request.timeout < math.inf:
+        raise UsageError("--timeout: give a number of seconds above 0.")
+    for flag, number in (("--jobs", request.jobs), ("--repeat", request.repeat)):
+        if number is not None and number < 1:
+            raise UsageError(f"{flag}: give a number from 1 up.")
+    data = request.data or (project.data if project else None)
+    artifacts = request.artifacts or (project.artifacts if project else None)
+    options = Options(
+        backend=parsed("--backend", choice(BackendChoice, "backend"), request.backend),
+        jobs=request.jobs or usual_jobs(),
+        scheduler=request.scheduler,
+        shard=parsed("--shard", _parse_shard, request.shard) if request.shard else None,
+        timeout=request.timeout,
+        env=tuple(listed(request.env)),
+        network=request.network,
+        memory=parsed("--memory", parse_size, request.memory) if request.memory else None,
+        fresh=request.fresh,
+        repeat=request.repeat,
+        reuse=request.reuse,
+        test=request.test,
+        data=_folder("--data", data) if data else None,
+        artifacts=_folder("--artifacts", artifacts, may_be_new=True) if artifacts else None,
+        inputs=_folder("--inputs", request.inputs) if request.inputs else None,
+        requirement_files=tuple(Path(file).resolve() for file in listed(request.requirement)),
+        outputs=frozenset(writable(Path(file)).resolve() for file in listed(request.outputs)),
+    )
+    options.variables  # noqa: B018 - refuses a bad --env before anything runs.
+    return options
+
+
+def _project(request: Request, matrix: Path | None) -> Project | None:
+    """The one that was named, or else the matrix file's if no other target is."""
+    given = request.targets
+    if request.project:
+        words = parsed("COMMAND", shlex.split, given) if isinstance(given, str) else listed(given)
+        if not words:
+            raise UsageError("--project needs a command after --, such as: -- python train.py")
+        commands = {selection.name_of(words): Command(run=tuple(words))}
+        return Project(path=_folder("--project", request.project), commands=commands)
+    has_own_matrix = matrix or Path("matrix.yaml").is_file()
+    project = load_matrix(find_matrix(matrix)).project if has_own_matrix else None
+    if project and all(name.partition("/")[0] == project.path.name for name in listed(given)):
+        return project
+    return None
+
+
+def _targets(request: Request, project: Project | None, matrix: Path | None) -> list[Target]:
+    match = None if request.match is None else parsed("--match", parse_pattern, request.match)
+    names = listed(request.targets)
+    if project is None:
+        catalogue = Path(request.scenarios) if request.scenarios else None
+        return selection.named_targets(names, catalogue, match)
+    if request.project:
+        return selection.project_targets(project, match=match)
+    return selection.project_targets(project, names, match, find_matrix(matrix).resolve())
+
+
+def _folder(flag: str, path: str | Path, *, may_be_new: bool = False) -> Path:
+    folder = Path(path).expanduser().resolve()
+    if may_be_new:
+        writable(folder / "new")
+    elif not folder.is_dir():
+        raise UsageError(f"{flag}: there is no folder at {path}.")
+    return folder
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError(f"'{text}' is not a shard. Write 2/4 for the second of four.")
+    return int(found[1]), int(found[2])

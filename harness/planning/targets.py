@@ -1,0 +1,195 @@
+"""A target is what a cell runs. Each kind is one class, named in a table at the end."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from harness.config.catalogue import Scenario, is_script
+from harness.config.project import Project
+from harness.judging import suites
+from harness.judging.health import Health
+from harness.judging.judge import judge
+from harness.judging.observation import Observation
+from harness.planning.jobs import Job
+from harness.planning.snapshot import Files
+from harness.results.records import Attempt
+
+MATCH_SYMPTOM = "match"
+
+Attempts = Mapping[str | None, Attempt]
+"""The cell's own under None, and under their ids those of any tests that it ran."""
+
+
+class Target(Protocol):
+    has_tests: ClassVar[bool]
+    packages: ClassVar[tuple[str, ...]]
+    """What must be installed for it to start."""
+
+    @property
+    def scenario(self) -> Scenario:
+        """Its results are filed under this, which also holds its symptoms and expectations."""
+
+    @property
+    def name(self) -> str:
+        """Its case in that scenario."""
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def invocation(self) -> tuple[str, ...]:
+        """What a person would type among those files."""
+
+    def start(self, copy: Path) -> Job:
+        """How the guest starts it in a copy of the files."""
+
+    def judge(self, observation: Observation, health: Health) -> Attempts: ...
+
+    def row(self, label: str, test: str | None) -> str:
+        """The name of the result that one of its attempts goes to."""
+
+    def arguments(self, flags: Sequence[str]) -> list[str]:
+        """The arguments of `run` that ask for it, around `flags`."""
+
+
+@dataclass(frozen=True)
+class CaseTarget:
+    """One case of a scenario in a catalogue. The other kinds say how they differ from it."""
+
+    scenario: Scenario
+    name: str
+
+    has_tests: ClassVar[bool] = False
+    packages: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def files(self) -> Files:
+        return Files(self.scenario.folder)
+
+    @property
+    def invocation(self) -> tuple[str, ...]:
+        case = self.scenario.cases[self.name]
+        return ("python", case.script_for(self.name), *case.args)
+
+    def start(self, copy: Path) -> Job:
+        _, script, *args = self.invocation
+        return Job(copy, script, args=tuple(args))
+
+    def judge(self, observation: Observation, health: Health) -> Attempts:
+        return {None: self._attempt(observation, health, any_warning=False)}
+
+    def row(self, label: str, test: str | None) -> str:
+        return label
+
+    def arguments(self, flags: Sequence[str]) -> list[str]:
+        catalogue = ["--scenarios", self.scenario.source] if self.scenario.source else []
+        return [f"{self.scenario.name}/{self.name}", *catalogue, *flags]
+
+    def _attempt(self, observation: Observation, health: Health, *, any_warning: bool) -> Attempt:
+        verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
+        return Attempt(**dict(verdict), log=observation.output.log)
+
+
+class _UsersCode(CaseTarget):
+    """Its one symptom is that of `--match`. Without one, any new warning counts."""
+
+    def judge(self, observation: Observation, health: Health) -> Attempts:
+        return {None: self._attempt(observation, health, any_warning=not self.scenario.symptoms)}
+
+    def _with_match(self, flags: Sequence[str]) -> list[str]:
+        match = self.scenario.symptoms.get(MATCH_SYMPTOM)
+        return [*flags, f"--match={match.pattern}"] if match else list(flags)
+
+
+class ScriptTarget(_UsersCode):
+    """A user's script, with the folder that it lies in."""
+
+    @classmethod
+    def accepts(cls, name: str) -> bool:
+        return is_script(name)
+
+    def arguments(self, flags: Sequence[str]) -> list[str]:
+        return [str(self.scenario.source), *self._with_match(flags)]
+
+
+@dataclass(frozen=True)
+class CommandTarget(_UsersCode):
+    """Any command in a project."""
+
+    project: Project
+    matrix: Path | None
+    """The file that declares the project, if one does."""
+
+    @classmethod
+    def accepts(cls, command: Sequence[str]) -> bool:
+        return True
+
+    @property
+    def files(self) -> Files:
+        return Files(self.project.path, obey_git=True)
+
+    @property
+    def invocation(self) -> tuple[str, ...]:
+        return self.project.commands[self.name].run
+
+    def start(self, copy: Path) -> Job:
+        words = python_arguments(self.invocation) or ("-x", *self.invocation)
+        if words[0] in ("-m", "-c", "-x"):
+            return Job(copy, "run_command.py", args=words, is_command=True, script_is_ours=True)
+        return Job(copy, words[0], args=words[1:], is_command=True)
+
+    def arguments(self, flags: Sequence[str]) -> list[str]:
+        flags = self._with_match(flags)
+        if self.matrix:
+            return [f"{self.scenario.name}/{self.name}", "--matrix", str(self.matrix), *flags]
+        return ["--project", str(self.project.path), *flags, "--", *self.invocation]
+
+
+class PytestTarget(CommandTarget):
+    """A suite, which gives a result for each test and one for the session."""
+
+    has_tests = True
+    packages = ("pytest",)
+
+    @classmethod
+    def accepts(cls, command: Sequence[str]) -> bool:
+        return (python_arguments(command) or ())[:2] == ("-m", "pytest")
+
+    def start(self, copy: Path) -> Job:
+        as_module = super().start(copy)
+        return dataclasses.replace(as_module, script="run_pytest.py", args=as_module.args[2:])
+
+    def judge(self, observation: Observation, health: Health) -> Attempts:
+        whole = self._attempt(observation, health, any_warning=False)
+        return suites.split(whole, observation, self.scenario.symptoms, health)
+
+    def row(self, label: str, test: str | None) -> str:
+        """A test goes by its id, with its command's name only where another may run it too."""
+        if test is None:
+            return f"{label} (session)"
+        commands = [self.project.commands[name].run for name in self.scenario.cases]
+        is_alone = label == self.name and sum(map(self.accepts, commands)) == 1
+        return test if is_alone else f"{label}:{test}"
+
+
+FILE_TARGETS: tuple[type[ScriptTarget], ...] = (ScriptTarget,)
+COMMAND_TARGETS: tuple[type[CommandTarget], ...] = (PytestTarget, CommandTarget)
+"""Of each table, the first that accepts a file or a command takes it."""
+
+
+def python_arguments(command: Sequence[str]) -> tuple[str, ...] | None:
+    """`SCRIPT ...`, `-m MODULE ...` or `-c CODE ...`, if that is what the command comes to."""
+    program, *rest = command
+    if program in ("pytest", "py.test"):
+        return ("-m", "pytest", *rest)
+    if program.endswith(".py"):
+        return tuple(command)
+    if not re.fullmatch(r"python(3(\.\d+)?)?(\.exe)?", program):
+        return None
+    while rest[:1] in (["-u"], ["-B"]):  # Both are always in force.
+        del rest[0]
+    is_plain = rest and (not rest[0].startswith("-") or (rest[0] in ("-m", "-c") and rest[1:]))
+    return tuple(rest) if is_plain else None

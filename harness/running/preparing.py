@@ -1,0 +1,39 @@
+"""`prepare`: lock and install environments and build their images, with no case to follow."""
+
+from collections.abc import Sequence
+
+from harness import interrupts
+from harness.errors import HarnessError
+from harness.planning.cells import Cell
+from harness.planning.plan import NotRun, Placement, Plan, PlannedEnvironment
+from harness.running.scheduler import MOST_INSTALLS
+from harness.running.session import Session
+
+
+def prepare_cells(session: Session, cells: Sequence[Cell]) -> Plan:
+    """No environment is let go until all are there, so that none is removed to make room."""
+    planner = session.planner
+    groups = planner.groups(cells)
+
+    def prepared(place: Placement, count: int) -> PlannedEnvironment:
+        column = place.column
+        try:
+            session.observer.working(column.name, "locking")
+            lock = session.locks.get(column)
+            session.observer.working(column.name, "installing")
+            image = session.site.prepare(place).image
+            session.site.install(place, lock)
+        except (HarnessError, OSError) as error:
+            return planner.state(column, NotRun.because(error), count)
+        finally:
+            session.observer.working(column.name, None)
+        return planner.state(column, place, count).model_copy(update={"image": image})
+
+    with interrupts.thread_pool(min(session.site.seats, MOST_INSTALLS)) as pool:
+        rows = [
+            pool.submit(prepared, place, count)
+            if isinstance(place, Placement)
+            else pool.submit(planner.state, column, place, count)
+            for (column, place), count in groups.items()
+        ]
+        return Plan(planner.request.asked, tuple(row.result() for row in rows), cells)

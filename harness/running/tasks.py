@@ -1,0 +1,49 @@
+"""A task is a cell on its way through a run: its job, its attempts, and the key for its reuse."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import __version__
+from harness.backends.protocol import Setting
+from harness.config.options import Options
+from harness.environments.lock import Lock
+from harness.planning.cells import Cell
+from harness.planning.jobs import Job
+from harness.planning.plan import Placement
+from harness.planning.snapshot import Files, Snapshots
+from harness.results.records import Attempt
+
+
+@dataclass(eq=False)
+class Task:
+    job: Job
+    cell: Cell | None = None
+    """The health check has none."""
+    key: str | None = None
+    """Stands for all that its result depends on. Without one it is never reused."""
+    attempts: dict[str | None, list[Attempt]] = dataclasses.field(default_factory=dict)
+    """The cell's own under None, and under their ids those of the tests that it ran."""
+
+    def complete_key(self, lock: Lock, placement: Placement, setting: Setting) -> None:
+        """Add where it runs, which is known only once that has been locked."""
+        if self.key:
+            where = (placement.column.beside_lock, placement.backend, placement.is_isolated)
+            everything = (self.key, __version__, lock.digest, where, setting)
+            self.key = hashlib.sha256(repr(everything).encode()).hexdigest()
+
+
+def task_for(cell: Cell, inputs: Path | None, snapshots: Snapshots, options: Options) -> Task:
+    files = snapshots.of(cell.target.files)
+    loaded = snapshots.of(Files(inputs)) if inputs else None
+    job = cell.job(files.folder, options, loaded.folder if loaded else None)
+    if options.data and not options.reuse:  # Listing the data takes time, so only on request.
+        return Task(job, cell)
+    depends_on = (
+        (files.digest, loaded and loaded.digest, snapshots.data_digest),
+        dataclasses.replace(job, files=Path(), inputs=None, collects=False),
+        (type(cell.target).__name__, cell.target.scenario.symptoms),
+        (options.network, options.memory),
+    )
+    return Task(job, cell, repr(depends_on))
