@@ -1,6 +1,8 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["filelock", "nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml"]
+# dependencies = [
+#     "chardet>=7.8", "filelock", "nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml",
+# ]
 # ///
 """The sessions: one for the matrix, one for each of its environments, and one for each command.
 
@@ -63,6 +65,17 @@ def tests(session: nox.Session) -> None:
     """Run the tests, on real TensorFlow where they need it."""
     by_file = ["-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
     develop(session, "pytest", *by_file, *session.posargs)
+
+
+@nox.session(default=False)
+def coverage(session: nox.Session) -> None:
+    """Hold planning, scheduling and searching to 90% of their branches, from unit tests alone."""
+    packages = ("planning", "running", "searching")
+    measured = [f"--cov=harness.{name}" for name in packages]
+    tested = [f"tests/unit/{name}" for name in packages]
+    develop(session, "pytest", "-q", "--cov-branch", "--cov-report=", *measured, *tested)
+    for name in packages:
+        develop(session, "coverage", "report", f"--include=harness/{name}/*", "--fail-under=90")
 
 
 @nox.session(default=False)

@@ -1,6 +1,5 @@
 """Read text as people save it, and write or remove files without leaving half of one."""
 
-import codecs
 import os
 import shutil
 import stat
@@ -12,13 +11,7 @@ from harness.errors import UsageError
 MEGABYTE = 1024 * 1024
 GIGABYTE = 1024 * MEGABYTE
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark is a prefix of this one.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
@@ -31,14 +24,7 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
     if len(data) > limit:
         raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
-    encoding = encoding_of(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise UsageError(f"{path}: not valid {encoding} text. Save it as UTF-8.") from error
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _chunks(descriptor: int, limit: int) -> list[bytes]:
@@ -49,15 +35,14 @@ def _chunks(descriptor: int, limit: int) -> list[bytes]:
     return chunks
 
 
-def encoding_of(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if start[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    if start[0:4:2] == b"\0\0":
-        return "utf-16-be"
-    return "utf-8"
+def encoding_of(data: bytes) -> str:
+    """What has no sign of another, and may go on beyond `data`, is UTF-8."""
+    import chardet  # Too slow for `--help`.
+
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """Read a log of any size in pieces, and undo what terminals, notebooks and CI did to it."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -73,10 +74,9 @@ def decoded(stream: IO[bytes], name: str) -> Iterator[str]:
         raise UsageError(f"{name} is compressed. Unpack it, or pipe its text to `explain -`.")
     if data.startswith(_IMAGES):
         raise UsageError(f"{name} is a picture. Give the error as text.")
-    decode = codecs.getincrementaldecoder(encoding_of(data))("replace").decode
-    while data:
-        yield decode(data)
-        data = stream.read(PIECE)
+    chunks = itertools.chain([data], iter(lambda: stream.read(PIECE), b""))
+    sample = data[:64] if b"\0" in data else data  # UTF-16 may have been appended to another.
+    return codecs.iterdecode(chunks, encoding_of(sample), "replace")
 
 
 def pieces(chunks: Iterable[str]) -> Iterator[Piece]:
