@@ -6,7 +6,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness.authoring.expectations import revised, rewritten, scope_of
+from harness.authoring.editing import rewritten
+from harness.authoring.expectations import revised, scope_of
 from harness.config.catalogue import Scenario, scenario_file
 from harness.config.reach import Conditions, measured_releases
 from harness.config.scenario import Expectation
@@ -70,7 +71,7 @@ def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Itera
             for place, measured in _measurements(results, scenario.name, name).items():
                 new = revised(new, place, measured, known)
             if new != case:
-                changes[name] = case, new
+                changes[name] = new
         if changes and (file := scenario_file(scenario.folder)):
             yield FileChange(file, read_text(file), rewritten(file, changes))
 

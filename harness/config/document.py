@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from harness.config import yaml_tree
 from harness.errors import NewerFormat, UsageError, nearest
+from harness.files import read_text
 
 FORMAT = 1
 
@@ -67,8 +68,9 @@ def from_text(parse: Callable[[str], object]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-def load(path: Path, model: type[Model]) -> Model:
-    tree = yaml_tree.parse(path)
+def load(path: Path, model: type[Model], text: str | None = None) -> Model:
+    """`text` stands in for what the file holds."""
+    tree = yaml_tree.parse(path, read_text(path) if text is None else text)
     data = tree.plain()
     found = str(data.get("format")) if isinstance(data, dict) else ""
     if found.isdecimal() and int(found[:9]) > FORMAT:

@@ -1,6 +1,8 @@
 """Parse YAML into text, lists and mappings, and remember the line of each.
 
-Every scalar stays text, because YAML's own typing reads the release 2.10 as the number 2.1.
+Every scalar stays text, because YAML's own typing reads the release 2.10 as the number 2.1. The
+tree is built from PyYAML's events, since its composer refuses an anchor that is defined again and
+has no bound on aliases, and ruamel.yaml takes 40 times as long over a catalogue.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +12,6 @@ from pathlib import Path
 import yaml
 
 from harness.errors import UsageError
-from harness.files import read_text
 
 MAX_DEPTH = 32
 MAX_VALUES = 200_000  # With aliases expanded.
@@ -27,7 +28,6 @@ _HINTS = {
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
-    last_line: int
     size: int = 1
     height: int = 1
 
@@ -50,8 +50,7 @@ class Node:
         return node.line
 
 
-def parse(path: Path) -> Node:
-    text = read_text(path)
+def parse(path: Path, text: str) -> Node:
     try:
         return _Builder(path, yaml.parse(text, Loader=_LOADER)).document()
     except yaml.MarkedYAMLError as error:
@@ -92,7 +91,7 @@ class _Builder:
             return self._anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             empty = not event.style and event.value in ("", "~", "null")
-            node = Node(None if empty else event.value, line, _last_line(event))
+            node = Node(None if empty else event.value, line)
         else:
             node = self._collection(event, line, depth)
         if anchor := getattr(event, "anchor", None):
@@ -110,9 +109,7 @@ class _Builder:
         if height > MAX_DEPTH:
             raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH}")
         is_list = isinstance(start, yaml.SequenceStartEvent)
-        ends = [_last_line(event)] if getattr(start, "flow_style", False) else []
-        last_line = max([line, *ends, *(item.last_line for item in items)])
-        return Node(items if is_list else self._mapping(items), line, last_line, size, height)
+        return Node(items if is_list else self._mapping(items), line, size, height)
 
     def _mapping(self, items: list[Node]) -> dict[str, Node]:
         own: dict[str, Node] = {}
@@ -134,8 +131,3 @@ class _Builder:
 
     def _error(self, line: int, problem: str) -> UsageError:
         return UsageError(f"{self._path}:{line}: {problem}.")
-
-
-def _last_line(event: yaml.Event) -> int:
-    """Folded text ends at the start of the line after it."""
-    return event.end_mark.line + bool(event.end_mark.column) if event.end_mark else 1
