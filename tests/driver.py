@@ -14,6 +14,7 @@ from harness.config.platforms import Platform, host_platform
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "harness"]
+OFFLINE = [sys.executable, "-m", "harness.guest", "entry", "--isolate", "--attached", "--"]
 
 x86_only = pytest.mark.skipif(
     host_platform() is not Platform.LINUX_X86_64, reason="this build exists only for Linux x86_64"

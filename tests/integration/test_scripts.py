@@ -1,15 +1,13 @@
 """A user's own script, and the commands around a run."""
 
 import shlex
-import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.driver import ROOT, harness, harness_json, x86_only
+from tests.driver import OFFLINE, ROOT, harness, harness_json, x86_only
 
 ON = ["--tf", "2.16.1", "--backend", "local"]
-OFFLINE = [sys.executable, "-m", "harness.guest", "entry", "--isolate", "--attached", "--"]
 
 
 @pytest.fixture

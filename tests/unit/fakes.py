@@ -37,6 +37,15 @@ def raises(text="ValueError: boom", log=""):
     return {"exception": text.partition(":")[0], "exception_text": text, "exit_code": 1}, log
 
 
+def suite(**tests):
+    notes = [
+        {"test": test, "event": event, "message": "KeyError: 1"}
+        for test, outcome in tests.items()
+        for event in ("started", outcome, "finished")
+    ]
+    return passes(tests="\n".join(map(json.dumps, notes)))
+
+
 @dataclass
 class Started:
     """What a test's `behaviour` is told of one job."""
@@ -155,7 +164,7 @@ class World:
         self._capsys = capsys
         self._json = spare / "answer.json"
         monkeypatch.chdir(folder)
-        monkeypatch.setattr(Index, "_rows", self._rows)
+        monkeypatch.setattr(Index, "_rows", self.rows)
         monkeypatch.setattr(resolve, "resolve", self._resolve)
         monkeypatch.setattr(blame, "lock_package", self._lock_package)
         monkeypatch.setattr(session, "_open_site", lambda *_: contextlib.nullcontext(self.site))
@@ -189,7 +198,7 @@ class World:
         answer = json.loads(self._json.read_text()) if self._json.exists() else None
         return Done(code, printed.out, printed.err + said, answer)
 
-    def _rows(self, distribution):
+    def rows(self, distribution):
         if distribution not in ("tensorflow", "tf-nightly"):
             versions = self.versions.get(distribution, ())
             names = [f"{distribution}-{each}-py3-none-any.whl" for each in versions]

@@ -1,6 +1,5 @@
 """Batches, retries and reuse, on a site that runs nothing."""
 
-import json
 import threading
 
 import pytest
@@ -9,7 +8,7 @@ from harness import interrupts
 from harness.config.scenario import Need
 from harness.errors import Fault, Unavailable
 from harness.sites.protocol import SeatLost
-from tests.unit.fakes import passes, raises
+from tests.unit.fakes import passes, raises, suite
 
 FAILS = {"expect": [{"outcome": "fail", "symptom": "it"}]}
 
@@ -210,15 +209,6 @@ def test_kept_artifacts_are_the_inputs_of_a_later_run(world):
     assert (world.folder / "out/2.31.0-linux-x86_64/train/script/saved-by").is_file()
     done = world.harness("run train.py --tf 2.32.0 --inputs out")
     assert [cell["case"] for cell in done.json["results"]] == ["script@2.30.0", "script@2.31.0"]
-
-
-def suite(**tests):
-    notes = [
-        {"test": test, "event": event, "message": "KeyError: 1"}
-        for test, outcome in tests.items()
-        for event in ("started", outcome, "finished")
-    ]
-    return passes(tests="\n".join(map(json.dumps, notes)))
 
 
 def test_a_suite_gives_a_cell_for_each_test_and_is_reused_whole(world):

@@ -3,8 +3,7 @@
 import pytest
 
 from harness.errors import Unavailable
-from tests.unit.fakes import passes, raises
-from tests.unit.running.test_scheduling import suite
+from tests.unit.fakes import passes, raises, suite
 
 WHOLE = "--from 2.30.0 --to 2.39.0"
 
