@@ -5,14 +5,16 @@ What running needs is imported where it is used, so that reading a wheel stays q
 
 import functools
 import os
+import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.builds.answer import SWITCH, Answer, BuildKind, Capability, Method, Status
 from harness.builds.probe.running import run_probe
 from harness.builds.probe.verdict import judge_bucket
+from harness.builds.source.reading import read_tree
 from harness.builds.static import reading
 from harness.builds.static.wheel import open_wheel
 from harness.builds.targets import NamedBuild
@@ -34,6 +36,19 @@ class CheckOptions:
     def with_switch(self) -> dict[str, str]:
         """The switch counts where the shell has it, as it will when the user runs the build."""
         return {name: os.environ[name] for name in {SWITCH} & set(os.environ)} | {**self.variables}
+
+
+def check_build(
+    target: NamedBuild, how: CheckOptions, bazel_flags: Sequence[str], platform: Platform | None
+) -> Answer:
+    """The flags and the platform are those that a source tree will be built with."""
+    is_tree = target.kind is BuildKind.SOURCE
+    _check_bucket(how.bucket, runs=not (how.static or is_tree))
+    if is_tree:
+        return read_tree(target.path, bazel_flags, platform or host_platform())
+    if bazel_flags or platform:
+        raise UsageError(f"{(bazel_flags or ['--platform'])[0]} applies only to a source tree.")
+    return check_built(target, how)
 
 
 def check_built(target: NamedBuild, how: CheckOptions) -> Answer:
@@ -135,3 +150,10 @@ def _try_bucket(answer: Answer, python: Path, how: CheckOptions) -> Answer:
 
 def _with_bucket(answer: Answer, bucket: Capability) -> Answer:
     return answer.model_copy(update={"capabilities": answer.capabilities | {"bucket": bucket}})
+
+
+def _check_bucket(bucket: str | None, *, runs: bool) -> None:
+    if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
+        raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
+    if bucket and not runs:
+        raise UsageError("--bucket needs a build that is run: not a source tree, nor --static.")

@@ -52,13 +52,13 @@ def print_script_matches(out: Console, report: Report, catalogue: Path | None = 
             seen.setdefault((result.scenario, hit.sought.scenario.name), []).append((result, hit))
     if seen:
         out.print()
-    for (script, _), sightings in seen.items():
-        releases = sorted({Version(result.tensorflow) for result, _ in sightings})
+    for (script, _), hits in seen.items():
+        releases = sorted({Version(result.tensorflow) for result, _ in hits})
         only = releases[0] if len(releases) == 1 else None
-        match = match_for(sightings[0][1], only)
+        match = match_for(hits[0][1], only)
         where = f"{script} on {', '.join(map(str, releases))}"
         out.print(Text(logs.one_line(f"{where} matches {match.scenario}: {match.title}"), "bold"))
-        if not match.fatal and any(result.outcome is Outcome.FAIL for result, _ in sightings):
+        if not match.fatal and any(result.outcome is Outcome.FAIL for result, _ in hits):
             _field(out, "Note", "This is a line that the script printed, not what ended it.")
         _print_knowledge(out, match, str(only) if only else None)
 

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from harness.builds.answer import Answer
 from harness.builds.compiling.request import BuildRequest
 from harness.builds.source import revision
 from harness.builds.source.bazelrc import read_rc_files
-from harness.builds.source.layout import text_of
+from harness.builds.source.layout import is_source_tree, text_of
 from harness.builds.source.options import BazelOptions, UndefinedConfig, effective_options
+from harness.builds.source.reading import read_tree
 from harness.config.column import Recipe
+from harness.config.platforms import host_platform, parse_platform
 from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
 from harness.environments.releases import usual_python
@@ -46,6 +49,11 @@ class BuildPlan(Record):
 
 
 def plan_build(tree: Path, request: BuildRequest) -> BuildPlan:
+    if not is_source_tree(tree):
+        raise UsageError(
+            f"{tree} is not a TensorFlow source tree: it has no tensorflow/ beside a WORKSPACE."
+        )
+    tree = tree.resolve()
     version, commit = revision.version_of(tree), revision.commit_of(tree)
     configure = text_of(tree / "configure.py")
     cuda = _cuda_variables(tree, request, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
@@ -79,6 +87,17 @@ def plan_build(tree: Path, request: BuildRequest) -> BuildPlan:
         target=target,
         flags=(*flags, *request.flags),
     )
+
+
+def check_unconfigured(plan: BuildPlan) -> Answer | str:
+    """What the tree will give, or which config it lacks until `configure` has run."""
+    platform = parse_platform(f"linux-{host_platform().machine}")
+    try:
+        return read_tree(plan.tree, plan.flags, platform, users_rc=False)
+    except UndefinedConfig as undefined:
+        if not (plan.tree / "configure.py").is_file():
+            raise
+        return str(undefined)
 
 
 def _month(commit: revision.Commit | None) -> datetime.date:

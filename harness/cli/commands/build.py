@@ -9,7 +9,7 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option, switch
-from harness.errors import Exit, UsageError, parsed
+from harness.errors import Exit, parsed
 from harness.files import writable
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def command(
     """Compile a source tree into a wheel in a container, and check it. Experimental."""
     from harness.builds.compiling import request
     from harness.builds.compiling.container import BuildFolder
-    from harness.builds.compiling.plan import plan_build
-    from harness.builds.source.layout import is_source_tree
+    from harness.builds.compiling.plan import check_unconfigured, plan_build
     from harness.config.axes import parse_python
     from harness.reports.builds import print_build_plan
     from harness.reports.terminal import console
@@ -52,10 +51,6 @@ def command(
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
         return None if text is None else parsed(flag, parse, text)
 
-    if not is_source_tree(tree):
-        raise UsageError(
-            f"{tree} is not a TensorFlow source tree: it has no tensorflow/ beside a WORKSPACE."
-        )
     asked = request.BuildRequest(
         bazel=given("--bazel", request.parse_bazel, bazel),
         python=given("--python", parse_python, python),
@@ -68,26 +63,16 @@ def command(
         flags=bazel_flags or (),
     )
     writable(out / "wheel")
-    plan = plan_build(tree.resolve(), asked)
+    plan = plan_build(tree, asked)
     print_build_plan(console(), plan, BuildFolder.of(plan.tree).folder, out)
     required = [] if without_gs else ["gs"]
-    _check_first(plan, required)
+    first = check_unconfigured(plan)
+    if isinstance(first, str):
+        print(f"The check waits for `configure`, which may define this: {first}\n", flush=True)
+    else:
+        _approve(first, required)
     if not dry_run:
         raise typer.Exit(_build(plan, out, required, network=not offline, static=static))
-
-
-def _check_first(plan: "BuildPlan", required: list[str]) -> None:
-    from harness.builds.source.options import UndefinedConfig
-    from harness.builds.source.reading import read_tree
-    from harness.config.platforms import host_platform, parse_platform
-
-    platform = parse_platform(f"linux-{host_platform().machine}")
-    try:
-        _approve(read_tree(plan.tree, plan.flags, platform, users_rc=False), required)
-    except UndefinedConfig as undefined:
-        if not (plan.tree / "configure.py").is_file():
-            raise
-        print(f"The check waits for `configure`, which may define this: {undefined}\n", flush=True)
 
 
 def _approve(answer: "Answer", required: list[str]) -> None:

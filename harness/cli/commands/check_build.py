@@ -1,7 +1,6 @@
 """`tf-harness check-build`."""
 
 import math
-import re
 from typing import Annotated
 
 import typer
@@ -53,12 +52,11 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """Say whether a build of TensorFlow supports gs://, why not, and what to change."""
-    from harness.builds.answer import SCHEMES, BuildKind
-    from harness.builds.check import CheckOptions, check_built
-    from harness.builds.source.reading import read_tree
+    from harness.builds.answer import SCHEMES
+    from harness.builds.check import CheckOptions, check_build
     from harness.builds.targets import find_target
     from harness.cli import writing
-    from harness.config.platforms import host_platform, parse_platform
+    from harness.config.platforms import parse_platform
     from harness.reports import terminal
     from harness.reports.builds import print_answer
 
@@ -67,22 +65,15 @@ def command(
         writable(json)
     if not 0 < timeout < math.inf:
         raise UsageError("--timeout: give a number of seconds above 0.")
-    found = find_target(target)
-    _check_bucket(bucket, runs=not static and found.kind is not BuildKind.SOURCE)
+    if bazel_flags and not bazel_flags[0].startswith(("-", "//", "@")):
+        raise UsageError(f"'{bazel_flags[0]}' is not a Bazel flag. Check one target at a time.")
     planned = [f"--config={name}" for name in config or ()]
     planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
-    if found.kind is BuildKind.SOURCE:
-        where = parsed("--platform", parse_platform, platform) if platform else None
-        _refuse_stray(bazel_flags)
-        answer = read_tree(found.path, planned, where or host_platform())
-    elif planned or platform:
-        raise UsageError(f"{(planned or ['--platform'])[0]} applies only to a source tree.")
-    else:
-        variables = Options(env=tuple(env or ())).variables
-        notify = terminal.console(errors=True).print
-        answer = check_built(
-            found, CheckOptions(notify, static, backend, timeout, variables, bucket)
-        )
+    where = parsed("--platform", parse_platform, platform) if platform else None
+    variables = Options(env=tuple(env or ())).variables
+    notify = terminal.console(errors=True).print
+    how = CheckOptions(notify, static, backend, timeout, variables, bucket)
+    answer = check_build(find_target(target), how, planned, where)
     if json:
         writing.emit(json, answer.model_dump_json(indent=1) + "\n")
     print_answer(writing.console_beside(json), answer, required)
@@ -96,15 +87,3 @@ def read_required(values: flags.Values, known: tuple[str, ...]) -> list[str]:
         if name not in known:
             raise UsageError(f"--require: '{name}' is not a file system. {nearest(name, known)}")
     return names
-
-
-def _check_bucket(bucket: str | None, *, runs: bool) -> None:
-    if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
-        raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
-    if bucket and not runs:
-        raise UsageError("--bucket needs a build that is run: not a source tree, nor --static.")
-
-
-def _refuse_stray(bazel_flags: flags.Values) -> None:
-    if bazel_flags and not bazel_flags[0].startswith(("-", "//", "@")):
-        raise UsageError(f"'{bazel_flags[0]}' is not a Bazel flag. Check one target at a time.")
