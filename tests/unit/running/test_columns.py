@@ -29,10 +29,11 @@ def test_a_variable_on_and_off_are_two_columns_with_two_histories(world, legacy)
     ]
     assert legacy.json["results"][1]["axes"] == {"env": ["TF_USE_LEGACY_KERAS=1"]}
     assert len({each["lock"] for each in legacy.json["environments"].values()}) == 2
-    assert [len(each["events"]) for each in world.harness("history train.py").json["series"]] == [
-        1,
-        0,
-    ]
+    series = world.harness("history train.py").json["series"]
+    assert {each["results"][0]["variant"]: len(each["events"]) for each in series} == {
+        OFF: 1,
+        ON: 0,
+    }
     assert f"broke in 2.31.0 (linux-x86_64, {OFF}, cpu)" in legacy.out
 
 

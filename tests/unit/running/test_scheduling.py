@@ -1,6 +1,7 @@
 """Batches, retries and reuse, on a site that runs nothing."""
 
 import threading
+import time
 
 import pytest
 
@@ -223,3 +224,20 @@ def test_a_suite_gives_a_cell_for_each_test_and_is_reused_whole(world):
         }
         assert {bool(cell["reused"]) for cell in done.cells.values()} == {is_reused}
     assert done.cells["b"]["command"].endswith("--backend fake --test b -- pytest -q")
+
+
+def test_a_result_with_data_is_reused_only_if_its_run_listed_the_data(world):
+    world.write("data/rows", "1")
+    world.harness("run train.py --tf 2.30.0 --data data")
+    assert not world.harness("run train.py --tf 2.30.0 --data data --reuse").only["reused"]
+
+
+def test_a_repeat_that_ends_after_its_cell_was_given_up_changes_nothing(world):
+    def behaviour(started):
+        world.site.obstacles["seat", "2.30.0"] = Fault("every worker has left")
+        time.sleep(0.5 if started.earlier else 0)
+        return passes()
+
+    world.site.behaviour = behaviour
+    done = world.harness("run train.py --tf 2.30.0 --repeat 9")
+    assert (done.code, done.only["reason"]) == (3, "every worker has left")

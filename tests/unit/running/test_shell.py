@@ -62,3 +62,14 @@ def test_what_cannot_be_opened_is_refused(world, opened, monkeypatch, line, code
     monkeypatch.setattr(session, "_open_site", REAL_SITE)
     done = world.harness(f"{line} --backend local", json_too=False)
     assert (done.code, message in done.err) == (code, True), done
+
+
+def test_a_command_takes_the_place_of_the_shell(world, opened, monkeypatch):
+    monkeypatch.setattr(session, "_open_site", REAL_SITE)
+    done = world.harness("shell train.py --tf 2.30.0 --backend local -- ls -l", json_too=False)
+    assert (opened[0][1], "The case is" in done.err) == (("ls", "-l"), False)
+
+
+def test_a_cell_is_not_opened_on_another_site(world):
+    done = world.harness("image train.py --tf 2.30.0", json_too=False)
+    assert (done.code, "Leave out --scheduler" in done.err) == (2, True)
