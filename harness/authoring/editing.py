@@ -63,7 +63,7 @@ def rewritten(file: Path, changes: Mapping[str, Case]) -> str:
 
 
 def _edited(text: str, old: Mapping[str, Case], new: Mapping[str, Case]) -> str:
-    start = re.match(r"(\s*#.*\n|\s*\n)*---.*\n", text)  # ruamel.yaml drops all up to this line.
+    start = re.match(r"( *(#.*)?\n)*---.*\n", text)  # ruamel.yaml drops all up to this line.
     opening = start[0] if start else ""
     yaml = _yaml()
     root = yaml.load(text.removeprefix(opening))

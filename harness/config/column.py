@@ -108,6 +108,7 @@ class Recipe:
 
     @property
     def target(self) -> Platform:
+        """The platform, once it is known."""
         if self.platform is None:
             raise TypeError(f"{self.release} has no platform yet")
         return self.platform

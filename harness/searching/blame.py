@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
-from harness.config.column import Column
+from harness.config.column import AXES, Column
 from harness.environments import splice, tags
 from harness.environments.compiling import lock_package
 from harness.environments.lock import Lock
@@ -70,16 +70,31 @@ class _Blame:
         if self._before == self._after:
             both = self._prober.describe(self._first)
             return Blame(note=f"Both give {both}, so nothing is to blame.")
-        if apart := dict(self._first.beside_lock.items() ^ self._second.beside_lock.items()):
-            return Blame(
-                note=f"The two differ in `{min(apart)}`, which may be the cause and is no package. "
-                "To blame a package, give both the same."
-            )
+        if settled := self._share_surroundings():
+            return settled
         if self._python(self._first) != self._python(self._second) and (
             settled := self._share_a_python()
         ):
             return settled
         return self._swap_packages(self._locks.get(self._first), self._locks.get(self._second))
+
+    def _share_surroundings(self) -> Blame | None:
+        """A package must not take the blame for an image or a variable that came along with it."""
+        apart = [
+            axis
+            for axis in AXES
+            if self._first.beside_lock.get(axis.key) != self._second.beside_lock.get(axis.key)
+        ]
+        seconds = {axis.field: getattr(self._second, axis.field) for axis in apart}
+        moved = dataclasses.replace(self._first, **seconds)
+        if self._prober.state(moved) == self._before:
+            self._first = moved
+            return None
+        keys = " and ".join(f"`{axis.key}`" for axis in apart)
+        return Blame(
+            note=f"With only the second's {keys}, the first gives {self._prober.describe(moved)}, "
+            "so no package is to blame for that."
+        )
 
     def _share_a_python(self) -> Blame | None:
         """Compiled packages cannot move between Pythons, so one end moves to the other's."""

@@ -100,7 +100,13 @@ def test_two_images_share_no_key_on_a_site_that_cannot_give_their_ids(world):
     assert list(map(bool, reused)) == [False, False, True]
 
 
-def test_no_package_is_blamed_for_what_a_variable_may_have_done(world):
+def test_no_package_is_blamed_for_what_a_variable_did(world):
     world.site.behaviour = lambda on: raises() if on.env["A"] == "1" else passes()
     done = world.harness("blame train.py --from 2.30.0 --to 2.31.0 --variable A=0 --variable A=1")
-    assert (done.code, "differ in `env`" in done.json["note"]) == (3, True)
+    assert (done.code, "only the second's `env`" in done.json["note"]) == (3, True)
+
+
+def test_a_package_is_still_blamed_where_the_images_differ_and_do_not_matter(world):
+    world.site.behaviour = lambda on: raises() if on.tensorflow == "2.31.0" else passes()
+    done = world.harness("blame train.py --from 2.30.0 --to 2.31.0 --image old:1,new:1")
+    assert [each["name"] for each in done.json["packages"]] == ["tensorflow"]
