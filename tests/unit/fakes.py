@@ -11,7 +11,7 @@ import threading
 from dataclasses import dataclass
 
 from harness.backends.protocol import Setting
-from harness.cli.main import app
+from harness.cli.app import app
 from harness.config.platforms import Platform
 from harness.environments import resolve
 from harness.environments.index import Index
