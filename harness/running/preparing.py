@@ -24,10 +24,12 @@ def prepare_cells(session: Session, cells: Sequence[Cell]) -> Plan:
             image = session.site.prepare(place).image
             session.site.install(place, lock)
         except (HarnessError, OSError) as error:
-            return planner.state(column, NotRun.because(error), count)
-        finally:
-            session.observer.working(column.name, None)
-        return planner.state(column, place, count).model_copy(update={"image": image})
+            interrupts.check()
+            row = planner.state(column, NotRun.because(error), count)
+        else:
+            row = planner.state(column, place, count).model_copy(update={"image": image})
+        session.observer.working(column.name, None)
+        return row
 
     with interrupts.thread_pool(min(session.site.seats, MOST_INSTALLS)) as pool:
         rows = [
