@@ -84,6 +84,16 @@ class ReportFlags(FlagGroup):
         return [path for path in (self.json, self.junit, self.html, self.markdown) if path]
 
 
+@dataclass(frozen=True)
+class MatrixFlags(FlagGroup):
+    """Which environments to take. Each is the field of a request that has its name."""
+
+    tf: Releases = None
+    matrix: MatrixFile = None
+    profile: Profile = None
+    environment: Environments = None
+
+
 _FLAG_AXES = {f"axis_{key}": axis for key, axis in MATRIX_AXES.items() if key != "tensorflow"}
 
 

@@ -5,17 +5,14 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags, switch
+from harness.cli.flags import AxisFlags, MatrixFlags, RunFlags, switch
 
 
 @flags.with_groups
 def command(
     targets: flags.Targets = None,
-    tf: flags.Releases = None,
-    matrix: flags.MatrixFile = None,
-    profile: flags.Profile = None,
-    environment: flags.Environments = None,
     *,
+    where: MatrixFlags,
     axes: AxisFlags,
     lock: flags.LockName = None,
     how: RunFlags,
@@ -32,8 +29,9 @@ def command(
     from harness.reports.plan import plan_json, print_plan
 
     files = [file for file in (json, markdown) if file]
-    where = {"tf": tf, "matrix": matrix, "profile": profile, "environment": environment}
-    request = flags.request(targets, axes, how, **where, lock=lock, shard=shard, outputs=files)
+    request = flags.request(
+        targets, axes, how, **vars(where), lock=lock, shard=shard, outputs=files
+    )
     with writing.progress().shown() as progress:
         plan = api.plan(request, progress) if dry_run else api.prepare(request, progress)
     if json:

@@ -6,17 +6,14 @@ import typer
 
 from harness import interrupts
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, ReportFlags, RunFlags, switch
+from harness.cli.flags import AxisFlags, MatrixFlags, ReportFlags, RunFlags, switch
 
 
 @flags.with_groups
 def command(
     targets: flags.Targets = None,
-    tf: flags.Releases = None,
-    matrix: flags.MatrixFile = None,
-    profile: flags.Profile = None,
-    environment: flags.Environments = None,
     *,
+    where: MatrixFlags,
     axes: AxisFlags,
     lock: flags.LockName = None,
     how: RunFlags,
@@ -29,9 +26,8 @@ def command(
     from harness.cli import writing
     from harness.reports.plan import print_plan
 
-    where = {"tf": tf, "matrix": matrix, "profile": profile, "environment": environment}
     request = flags.request(
-        targets, axes, how, **where, lock=lock, shard=shard, outputs=files.paths
+        targets, axes, how, **vars(where), lock=lock, shard=shard, outputs=files.paths
     )
     if dry_run:
         print_plan(writing.console_beside(*files.paths), api.plan(request, writing.progress()))
