@@ -170,7 +170,7 @@ def _side(side: Report | str | Path, request: Request, observer: Observer | None
 def _prober(session: Session) -> Prober:
     targets = session.planner.request.targets
     if len(targets) != 1:
-        names = ", ".join(f"{target.scenario.name}/{target.name}" for target in targets)
+        names = ", ".join(target.full_name for target in targets)
         raise UsageError(f"A search follows one case. Name one of: {names}.")
     run_in = functools.partial(_run_in, session)
     return Prober(run_in, session.options, ByOutcome(), session.observer.note)

@@ -43,7 +43,7 @@ class Cell:
 
     @property
     def case(self) -> Case:
-        return self.target.scenario.cases[self.target.name]
+        return self.target.case
 
     @property
     def label(self) -> str:
@@ -94,7 +94,7 @@ def plan_cells(
     makers: dict[tuple[object, ...], list[Input]] = {}
 
     def add(column: Column, target: Target, source: Input | None) -> None:
-        case = target.scenario.cases[target.name]
+        case = target.case
         expected = case.expectation(
             column.version,
             column.target,
@@ -110,8 +110,8 @@ def plan_cells(
         if len(cells) > MAX_CELLS:
             raise UsageError(f"The matrix has more than the limit of {MAX_CELLS} cells.")
 
-    for column, target in sorted(wanted, key=lambda pair: bool(_maker_of(pair[1]))):
-        maker = _maker_of(target)
+    for column, target in sorted(wanted, key=lambda pair: bool(pair[1].case.inputs)):
+        maker = target.case.inputs
         sources = makers.get(_family(column, target, maker), ()) if maker else given
         for source in sources:
             add(column, target, source)
@@ -136,15 +136,11 @@ def shard_of(cells: Sequence[Cell], number: int, total: int) -> list[Cell]:
     return [cell for cell in cells if cell.column.name in own]
 
 
-def _maker_of(target: Target) -> str | None:
-    return target.scenario.cases[target.name].inputs
-
-
 def _family(column: Column, target: Target, maker: str) -> tuple[object, ...]:
     """Artifacts pass between columns that differ in the release, and in what goes with one."""
     follows_release = ("tensorflow", "cuda", "python", "image", "lock")
-    others = [pair for pair in column.chosen if pair[0].key not in follows_release]
-    return (target.scenario.name, maker, bool(column.cuda), *((a.key, v) for a, v in others))
+    others = [(axis.key, value) for axis, value in column.chosen if axis.key not in follows_release]
+    return (target.scenario.name, maker, bool(column.cuda), *others)
 
 
 def _place_of(data: Path, folder: Path) -> str:

@@ -46,7 +46,7 @@ def cross(
 def make_room_for(entries: Sequence[Entry], targets: Sequence[Target]) -> list[Entry]:
     """A target that was asked for by name, and that no entry lists, runs on the first entry."""
     unlisted = tuple(
-        f"{target.scenario.name}/{target.name}"
+        target.full_name
         for target in targets
         if not any(_lists(entry, target) for entry in entries)
     )
@@ -67,5 +67,5 @@ def check_listed(entries: Sequence[Entry], targets: Sequence[Target]) -> None:
 def _lists(entry: Entry, target: Target) -> bool:
     if not entry.scenarios:
         return True
-    own = {folded(target.scenario.name), folded(f"{target.scenario.name}/{target.name}")}
+    own = {folded(target.scenario.name), folded(target.full_name)}
     return not own.isdisjoint(map(folded, entry.scenarios))

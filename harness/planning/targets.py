@@ -9,6 +9,7 @@ from typing import ClassVar, Protocol
 
 from harness.config.catalogue import Scenario, is_script
 from harness.config.project import Project
+from harness.config.scenario import Case
 from harness.judging import suites
 from harness.judging.health import Health
 from harness.judging.judge import judge
@@ -34,7 +35,14 @@ class Target(Protocol):
 
     @property
     def name(self) -> str:
-        """Its case in that scenario."""
+        """The name of its case in that scenario."""
+
+    @property
+    def case(self) -> Case: ...
+
+    @property
+    def full_name(self) -> str:
+        """SCENARIO/CASE."""
 
     @property
     def files(self) -> Files: ...
@@ -66,13 +74,20 @@ class CaseTarget:
     packages: ClassVar[tuple[str, ...]] = ()
 
     @property
+    def case(self) -> Case:
+        return self.scenario.cases[self.name]
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.scenario.name}/{self.name}"
+
+    @property
     def files(self) -> Files:
         return Files(self.scenario.folder)
 
     @property
     def invocation(self) -> tuple[str, ...]:
-        case = self.scenario.cases[self.name]
-        return ("python", case.script_for(self.name), *case.args)
+        return ("python", self.case.script_for(self.name), *self.case.args)
 
     def start(self, copy: Path) -> Job:
         _, script, *args = self.invocation
@@ -86,7 +101,7 @@ class CaseTarget:
 
     def arguments(self, flags: Sequence[str]) -> list[str]:
         catalogue = ["--scenarios", self.scenario.source] if self.scenario.source else []
-        return [f"{self.scenario.name}/{self.name}", *catalogue, *flags]
+        return [self.full_name, *catalogue, *flags]
 
     def _attempt(self, observation: Observation, health: Health, *, any_warning: bool) -> Attempt:
         verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
@@ -144,7 +159,7 @@ class CommandTarget(_UsersCode):
     def arguments(self, flags: Sequence[str]) -> list[str]:
         flags = self._with_match(flags)
         if self.matrix:
-            return [f"{self.scenario.name}/{self.name}", "--matrix", str(self.matrix), *flags]
+            return [self.full_name, "--matrix", str(self.matrix), *flags]
         return ["--project", str(self.project.path), *flags, "--", *self.invocation]
 
 

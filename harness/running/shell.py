@@ -64,7 +64,7 @@ def make_image(request: Request, tag: str | None, observer: Observer) -> str:
 def _one_cell(session: Session) -> Cell:
     cells = session.planner.cells_in(session.planner.columns())
     if len(cells) > 1:
-        names = list({f"{cell.target.scenario.name}/{cell.target.name}": None for cell in cells})
+        names = list({cell.target.full_name: None for cell in cells})
         which = f"case, such as {names[0]}" if len(names) > 1 else "release, platform and device"
         raise UsageError(f"That is {len(cells)} cells. Name one {which}.")
     return cells[0]
