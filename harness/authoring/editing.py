@@ -48,7 +48,7 @@ class _Row(NamedTuple):
 def rewritten(file: Path, changes: Mapping[str, Case]) -> str:
     """The file's text with these cases' expectations. It is read back before it is trusted."""
     text = read_text(file)
-    before = document.load(file, ScenarioFile)
+    before = document.load(file, ScenarioFile, text)
     with contextlib.suppress(YAMLError, UsageError):
         edited = _edited(text, before.cases, changes)
         has_comments = all(each in edited for each in re.findall(r"(?<!\S)# \S+", text))

@@ -3,13 +3,16 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
 from harness import logs
 from harness.builds.answer import Answer, BuildKind, Capability, Identity, Plugin, Status
-from harness.builds.compiling.plan import BuildPlan
+
+if TYPE_CHECKING:
+    from harness.builds.compiling.plan import BuildPlan
 
 _STYLES = {
     Status.YES: "bold green",
@@ -93,7 +96,7 @@ def _plugin(plugin: Plugin) -> str:
     return " ".join(filter(None, (plugin.name, plugin.version, states[plugin.loads])))
 
 
-def print_build_plan(out: Console, plan: BuildPlan, cache: Path, destination: Path) -> None:
+def print_build_plan(out: Console, plan: "BuildPlan", cache: Path, destination: Path) -> None:
     dated = f", with packages as of {plan.packages_as_of}" if plan.packages_as_of else ""
     rows = {
         "tree": f"{plan.tree}, {plan.version or 'no version'}, {plan.commit or 'no commit'}",
