@@ -69,7 +69,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def coverage(session: nox.Session) -> None:
-    """Hold planning, scheduling and searching to 90% of their branches, from unit tests alone."""
+    """Hold planning, scheduling and searching to 90% of lines and branches, by unit tests alone."""
     packages = ("planning", "running", "searching")
     measured = [f"--cov=harness.{name}" for name in packages]
     tested = [f"tests/unit/{name}" for name in packages]
