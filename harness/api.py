@@ -12,17 +12,19 @@ from harness import interrupts
 from harness.config.column import Column
 from harness.config.matrix import read_axes
 from harness.config.options import Options
-from harness.errors import Exit, HarnessError, UsageError, parsed
+from harness.errors import Exit, HarnessError, UsageError
 from harness.outcomes import Cause, Level, Outcome
 from harness.planning.cells import Cell, stages
 from harness.planning.plan import Plan, PlannedEnvironment, Readiness
 from harness.planning.request import Request, listed
 from harness.results import lookup
+from harness.results.absences import Absence
 from harness.results.diff import Change, ChangeKind, Diff
 from harness.results.diff import diff as compare_reports
-from harness.results.files import find_report, is_release
+from harness.results.files import find_baseline, find_report, is_release
+from harness.results.gate import GatedReport, gate_for
 from harness.results.history import History
-from harness.results.metrics import parse_tolerance
+from harness.results.metrics import read_tolerance
 from harness.results.records import Attempt, ColumnRecord, EnvironmentRecord, Report, Result, Run
 from harness.results.store import open_store
 from harness.running.lane import make_lanes
@@ -39,9 +41,9 @@ from harness.searching.probes import Prober
 __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "Observer",
     "Plan", "PlannedEnvironment", "Readiness",
-    "Report", "Run", "EnvironmentRecord", "Result", "ColumnRecord", "Attempt",
+    "Report", "GatedReport", "Run", "EnvironmentRecord", "Result", "ColumnRecord", "Attempt",
     "Outcome", "Cause", "Level",
-    "History", "Diff", "Change", "ChangeKind", "Bisection", "Blame",
+    "History", "Diff", "Change", "ChangeKind", "Absence", "Bisection", "Blame",
     "Exit", "HarnessError", "UsageError",
 ]  # fmt: skip
 
@@ -62,15 +64,16 @@ def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
 
 def run(what: Request | Plan, observer: Observer | None = None) -> Report:
     """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
+    gate = gate_for(_request(what).baseline, _request(what).tolerance)
     with open_session(_request(what), observer) as session:
-        return _run(session, _cells(what, session), session.options)
+        return gate(_run(session, _cells(what, session), session.options))
 
 
 def _run(session: Session, cells: Sequence[Cell], options: Options) -> Report:
     for cell in cells:  # Whatever is refused, is refused before a run is stored.
         session.planner.placement(cell)
         session.snapshots.of(cell.target.files)
-    recorder = Recorder(cells, options, session.store, session.observer)
+    recorder = Recorder(cells, options, session)
     with interrupts.expected():
         for stage in stages(cells):
             # A lane judges one column's observations, and hands the results to the recorder.
@@ -104,7 +107,7 @@ def diff(
     tolerance: str | None = None,
 ) -> Diff:
     """Compare two reports, stored runs, result files, or releases on which to run the request."""
-    margins = parsed("--tolerance", parse_tolerance, tolerance) if tolerance else None
+    margins = read_tolerance(tolerance)
     old, new = (_side(side, request or Request(), observer) for side in (before, after))
     first, second = (each.run.id if isinstance(each, Report) else each for each in (before, after))
     return compare_reports(old, new, (str(first), str(second)), margins)
@@ -163,7 +166,7 @@ def _side(side: Report | str | Path, request: Request, observer: Observer | None
             return _run_in(session, session.planner.columns(str(side), "diff"), session.options)
     if not isinstance(side, Report):
         with open_store() as store:
-            side = find_report(store, str(side))
+            side = find_baseline(store, str(side))
     return lookup.cut_to(side, [] if request.project else listed(request.targets))
 
 

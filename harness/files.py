@@ -18,11 +18,11 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """The file's text with Unix line ends, whichever editor or shell wrote it."""
     try:
         with path.open("rb") as file:
-            # A file's size is no bound: it may be a pipe.
-            data = b"".join(_chunks(file.fileno(), limit))
+            size = os.fstat(file.fileno()).st_size  # A pipe has none, and is counted as it is read.
+            data = b"".join(_chunks(file.fileno(), limit)) if size <= limit else b""
     except OSError as error:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
-    if len(data) > limit:
+    if max(size, len(data)) > limit:
         raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
     return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 

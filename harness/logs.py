@@ -10,14 +10,17 @@ _ESCAPES = re.compile(
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
-# Searched anywhere in a line, because a progress bar leaves the cursor after itself.
+# Searched anywhere in a line, because a progress bar leaves the cursor after itself. Each is a
+# library's whole format, so that a script's own "TRAIN ERROR: 0.03" is none of them.
 _PREFIXES = re.compile(
     r"""
       \d\d:\d\d:\d\d\.\d{6}:\ (?P<old>[IWEF])\ \S{1,300}:\d+\]
     | (?P<absl>[IWEF])\d{4}\ \d\d:\d\d:[\d.]{2,20}\ +\d+\ \S{1,300}:\d+\]
-    | (?<![A-Za-z_])(?P<logging>INFO|WARNING|ERROR|CRITICAL|FATAL):[\w.]{0,80}:?
+    | (?<![A-Z_])(?<![A-Za-z]\ )(?P<logging>INFO|WARNING|ERROR|CRITICAL|FATAL):[A-Za-z_][\w.]{0,80}:
     | :\d+:\ (?=\w{0,80}(?P<warnings>W)arning:\ )
-    | ^(?=(?P<uncaught>E)xception\ (?:ignored|in\ thread))
+    | ^(?=(?P<thread>E)xception\ in\ thread\ .+:$)
+    | ^(?=(?P<exit>E)(?:rror\ in\ atexit\._run_exitfuncs:|xception\ ignored\ in\ atexit\ callback))
+    | ^(?=(?P<ignored>E)xception\ ignored\ (?:in:\ |(?:in|on|when|while)\ .*<.+>))
     """,
     re.VERBOSE,
 )
@@ -32,11 +35,11 @@ LOUD_HINTS = (
     "FATAL",
     "Warning: ",
     "Exception i",
+    "Error in atexit",
 )
 """Text without any of these holds no line above the level of information."""
 
-# absl prints these before its first message, whatever that message's level.
-_BANNERS = ("All log messages before absl::InitializeLog()", "Logging before flag parsing")
+_VARYING = re.compile(r"0x[0-9a-fA-F]+|\d+|(?<![\w.:/])(?:[A-Z]:)?[/\\][^\s:'\"]*[/\\]")
 
 
 @dataclass(frozen=True)
@@ -44,20 +47,23 @@ class LogLine:
     level: Level
     text: str
     """What follows the prefix."""
+    gist: str
+    is_death: bool = False
+    """It reports an exception that ended a thread or an exit handler."""
 
-    @property
-    def gist(self) -> str:
-        """The same for two lines that differ only in numbers and addresses."""
-        return re.sub(r"0x[0-9a-fA-F]+|\d+", "0", self.text[:500])
+
+def gist_of(text: str) -> str:
+    """The same for two warnings that differ only in numbers, addresses and folders."""
+    return _VARYING.sub("#", text[:2000])[:300]
 
 
 def parse_line(line: str) -> LogLine | None:
     found = _PREFIXES.search(line)
     if not found or not found.lastgroup:
         return None
-    letter = found[found.lastgroup][0].replace("C", "F")
+    level = Level(found[found.lastgroup][0].replace("C", "F"))
     text = line[found.end() :].strip()
-    return LogLine(Level.INFO if text.startswith(_BANNERS) else Level(letter), text)
+    return LogLine(level, text, gist_of(text), found.lastgroup in ("thread", "exit"))
 
 
 def without_escapes(text: str) -> str:

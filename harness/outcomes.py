@@ -16,6 +16,10 @@ class Outcome(StrEnum):
         return self in (Outcome.PASS, Outcome.WARN, Outcome.FAIL)
 
     @property
+    def has_ended_well(self) -> bool:
+        return self in (Outcome.PASS, Outcome.WARN)
+
+    @property
     def severity(self) -> int:
         """Among attempts the highest stands, so a fault can hide a pass but never a failure."""
         return (Outcome.SKIP, Outcome.PASS, Outcome.ERROR, Outcome.WARN, Outcome.FAIL).index(self)

@@ -1,6 +1,7 @@
 """The Docker backend: each batch gets a container, with its environment mounted read-only."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
@@ -15,7 +16,7 @@ from docker.models.containers import Container
 from docker.types import DeviceRequest
 
 from harness import interrupts, places
-from harness.backends import invocation, wine
+from harness.backends import data_links, invocation, wine
 from harness.backends.containers import LOW_PORTS, ContainerGuest, commit_image, create_container
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
@@ -56,6 +57,7 @@ class Docker:
         self.images = Images(self.client, notify)
         self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
         self._cache = hashlib.sha256(bytes(places.cache())).hexdigest()[:12]
+        self._data_mounts = functools.cache(data_links.data_mounts)
 
     @property
     def version(self) -> str:
@@ -101,7 +103,7 @@ class Docker:
         settings |= {"entrypoint": command[:split], "command": command[split:]}
         with tempfile.TemporaryFile(dir=launch.folder) as archive:
             with tarfile.open(fileobj=archive, mode="w") as contents:
-                for target, source in _mounts(launch).items():
+                for target, source in self._mounts(launch).items():
                     contents.add(source, target.lstrip("/"))
             archive.seek(0)
             commit_image(self.client, base, archive, name, **settings)
@@ -113,7 +115,7 @@ class Docker:
         return create_container(
             self.client,
             self._image(launch.environment.recipe),
-            read_only=_mounts(launch),
+            read_only=self._mounts(launch),
             network=launch.network,
             # SELinux would refuse every mount, and relabelling would change the user's own data.
             security=["label=disable"] if "selinux" in self._security else [],
@@ -154,11 +156,10 @@ class Docker:
             "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
         }
 
-
-def _mounts(launch: Launch) -> dict[str, Path]:
-    overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
-    data = {"/data": launch.data} if launch.data else {}
-    return {"/env": launch.environment.folder, "/in": launch.inputs, **data, **overlays}
+    def _mounts(self, launch: Launch) -> dict[str, Path]:
+        overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
+        data = self._data_mounts(launch.data) if launch.data else {}
+        return {"/env": launch.environment.folder, "/in": launch.inputs, **data, **overlays}
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
@@ -170,7 +171,7 @@ def _settings(launch: Launch) -> dict[str, Any]:
         launch.gpu and "0",
         program,
         "/opt/wine",
-        "/data" if launch.data else None,
+        data_links.INSIDE if launch.data else None,
     )
     python = "/usr/bin/python3" if program else "/env/bin/python"
     return {

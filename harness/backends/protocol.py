@@ -35,10 +35,12 @@ class Launch:
 
 @dataclass(frozen=True)
 class Setting:
-    """How a backend runs an environment. It is recorded with the results."""
+    """How a backend runs an environment. Results record it, and reuse depends on it."""
 
     image: str | None = None
     emulation: str | None = None
+    machine: str | None = None
+    """Only for reuse: what a case could notice of the machine."""
 
 
 class Guest(Protocol):

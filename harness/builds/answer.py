@@ -1,6 +1,6 @@
 """What is known of a build, and how. As JSON this is the public format of `check-build`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Self
 
@@ -80,6 +80,14 @@ class Answer(Record):
 
     def noting(self, *notes: str) -> Self:
         return self.model_copy(update={"notes": (*self.notes, *notes)})
+
+    def masked(self, mask: Callable[[str], str]) -> Self:
+        """Evidence quotes what the build printed."""
+        capabilities = {
+            scheme: each.model_copy(update={"evidence": tuple(map(mask, each.evidence))})
+            for scheme, each in self.capabilities.items()
+        }
+        return self.model_copy(update={"capabilities": capabilities})
 
     def exit_code(self, required: Iterable[str]) -> Exit:
         """A read of the user's bucket was asked for, so it is required too."""

@@ -4,7 +4,6 @@ Commands import what they need when they run, so that `--help` and `list` stay q
 """
 
 import importlib
-import io
 import signal
 import sys
 from typing import Annotated
@@ -12,7 +11,7 @@ from typing import Annotated
 import typer
 
 from harness import __version__, interrupts
-from harness.cli import commands
+from harness.cli import commands, guards
 from harness.errors import Exit, HarnessError
 from harness.logs import printable
 
@@ -24,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for name, module in commands.modules().items():
-    app.command(name)(importlib.import_module(module).command)
+    app.command(name)(guards.with_outputs_checked(importlib.import_module(module).command))
 
 
 def _print_version(asked: bool) -> None:
@@ -46,9 +45,7 @@ def _root(
 
 
 def run_app() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    guards.make_streams_safe()
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
@@ -60,6 +57,10 @@ def run_app() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}.", Exit.NO_ANSWER)
+    except MemoryError:
+        _fail(
+            "There is not enough memory for this. Results stored so far are kept.", Exit.NO_ANSWER
+        )
     except Exception:  # Python's own exit code for this would read as a surprise.
         sys.excepthook(*sys.exc_info())
         _fail("This is a bug in tf-harness. Results stored so far are kept.", Exit.NO_ANSWER)

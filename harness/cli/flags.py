@@ -60,6 +60,9 @@ Shard = Annotated[
     str | None, option("--shard", "K/N", "Take the Kth of N shares of the environments.")
 ]
 NoSkips = Annotated[bool, switch("--no-skips", "Count a cell that could not run as an error.")]
+Tolerances = Annotated[
+    Values, option("--tolerance", "[METRIC=]N[%]", "How far a metric may move; default 1%.")
+]
 OnlyReleases = Annotated[Values, option("--tf", "SPEC", "Only these releases.")]
 OnlyPlatforms = Annotated[Values, option("--platform", "P", "Only this platform.")]
 OnlyDevices = Annotated[Values, option("--device", "cpu|gpu", "Only this device.")]
@@ -78,10 +81,22 @@ class ReportFlags(FlagGroup):
         None
     )
     markdown: MarkdownFile = None
+    baseline: Annotated[
+        str | None, option("--baseline", "RUN|FILE", "Fail only on what is new since this.")
+    ] = None
+    tolerance: Tolerances = None
+    write_baseline: Annotated[
+        Path | None, option("--write-baseline", "FILE", "Write a small file for --baseline.")
+    ] = None
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.json, self.junit, self.html, self.markdown) if path]
+        named = (self.json, self.junit, self.html, self.markdown, self.write_baseline)
+        return [path for path in named if path]
+
+    @property
+    def gate(self) -> dict[str, Any]:
+        return {"baseline": self.baseline, "tolerance": ",".join(self.tolerance or ())}
 
 
 @dataclass(frozen=True)
@@ -139,6 +154,9 @@ class RunFlags(FlagGroup):
         ),
     ] = None
     test: Annotated[str | None, option("--test", "ID", "Only this test of a pytest suite.")] = None
+    include: Annotated[
+        Values, option("--include", "PATH", "Copy this too, though git ignores it; repeatable.")
+    ] = None
     data: Annotated[
         Path | None, option("--data", "DIR", "A folder to show read-only, without copying it.")
     ] = None

@@ -9,7 +9,9 @@ from rich.console import Console
 
 from harness.cli.flags import ReportFlags
 from harness.files import write_text
-from harness.reports.terminal import console, print_report
+from harness.reports.console import console
+from harness.reports.terminal import print_report
+from harness.results.gate import GatedReport
 from harness.results.records import Report
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ def emit_json(path: Path | None, answer: BaseModel) -> None:
 
 def write_reports(report: Report, files: ReportFlags) -> None:
     emit_json(files.json, report)
+    report = _as_shown(report)
     if files.junit:
         from harness.reports.junit import junit_xml
 
@@ -55,16 +58,26 @@ def write_reports(report: Report, files: ReportFlags) -> None:
         from harness.reports.markdown import report_markdown
 
         emit(files.markdown, report_markdown(report))
+    if files.write_baseline:
+        from harness.results.baseline import baseline_text
+
+        emit(files.write_baseline, baseline_text(report))
 
 
 def publish(
     report: Report, files: ReportFlags, catalogue: Path | None = None, *, explain: bool = False
 ) -> None:
-    """The terminal comes first, so that a file which cannot be written hides no result."""
-    out = console_beside(*files.paths)
-    print_report(out, report)
-    if explain:
-        from harness.reports.explanation import print_script_matches
+    """Files come first, and one that cannot be written keeps no result from the terminal."""
+    try:
+        write_reports(report, files)
+    finally:
+        out = console_beside(*files.paths)
+        print_report(out, _as_shown(report))
+        if explain and not isinstance(report, GatedReport):
+            from harness.reports.explanation import print_script_matches
 
-        print_script_matches(out, report, catalogue)
-    write_reports(report, files)
+            print_script_matches(out, report, catalogue)
+
+
+def _as_shown(report: Report) -> Report:
+    return report.as_shown() if isinstance(report, GatedReport) else report

@@ -56,6 +56,7 @@ class Options:
     reuse: bool = False
     test: str | None = None
     """The one test of a suite to run."""
+    include: tuple[str, ...] = ()
     data: Path | None = None
     artifacts: Path | None = None
     inputs: Path | None = None
@@ -67,12 +68,18 @@ class Options:
     def variables(self) -> Mapping[str, str]:
         return _variables(self.env)
 
+    @property
+    def secrets(self) -> Mapping[str, str]:
+        """The variables whose values were not typed."""
+        return {name: value for name, value in self.variables.items() if name in self.env}
+
     def flags(self) -> list[str]:
         """The flags of `run` that bear on a cell's result."""
         flags = [word for variable in self.env for word in ("--env", variable)]
         flags += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
         flags += ["--memory", str(self.memory)] if self.memory else []
         flags += [word for file in self.requirement_files for word in ("-r", str(file))]
+        flags += [word for pattern in self.include for word in ("--include", pattern)]
         flags += ["--data", str(self.data)] if self.data else []
         flags += ["--inputs", str(self.inputs)] if self.inputs else []
         return [*flags, "--network"] if self.network else flags

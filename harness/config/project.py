@@ -46,6 +46,7 @@ class Project(Section):
         ],
     ] = Field(min_length=1)
     requirements: Many[RelativePath] = ()
+    include: Many[str] = ()
     data: RelativePath | None = None
     artifacts: RelativePath | None = None
     env: dict[Annotated[str, from_text(parse_variable)], str] = {}

@@ -1,19 +1,21 @@
 """Run one script as `python SCRIPT` would, and record how it ended in a file of its own.
 
 The record is apart from the script's output, so nothing that a script prints can pass for it.
-This file is started by its path, and imports no module that a file beside the script could be
-meant to replace.
+This file imports no module that a file beside the script could be meant to replace.
 """
 
 import os
 import sys
 
+from . import watching
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
-    from typing import Any, List, NoReturn, Optional
+    from typing import Iterator, List, NoReturn, Optional
 
+LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
+
+_NO_SPACE = 28
 _TEXT_LIMIT = 200000
 
 
@@ -29,48 +31,25 @@ class CaseRecord:
                 file.write(ascii(facts).encode() + b"\n")
 
 
-class ImportWatch:
-    """Records when TensorFlow is being imported, so that the time does not count as a hang."""
-
-    def __init__(self, record: CaseRecord) -> None:
-        self._record = record
-
-    def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Optional[ModuleSpec]":
-        if name != "tensorflow":
-            return None
-        spec = None
-        for finder in sys.meta_path:
-            if spec is None and finder is not self and hasattr(finder, "find_spec"):
-                spec = finder.find_spec(name, path, target)
-        if spec is not None and hasattr(spec.loader, "path"):
-            self._watch(spec.loader)
-        return spec
-
-    def _watch(self, loader: "Any") -> None:
-        def exec_module(module: "ModuleType") -> None:
-            del loader.exec_module
-            self._record.add(importing=True)
-            try:
-                loader.exec_module(module)
-            finally:
-                self._record.add(importing=False)
-
-        loader.exec_module = exec_module
-
-
-def describe(error: "Optional[BaseException]") -> str:
+def _causes(error: "Optional[BaseException]") -> "Iterator[BaseException]":
     """The exception and those it was raised `from`. One that was merely handled is no symptom."""
-    parts: List[str] = []
-    while error is not None and len(parts) < 10:
-        kind = type(error)
+    for _ in range(10):
+        if error is not None:
+            yield error
+            error = error.__cause__
+
+
+def describe(error: BaseException) -> str:
+    parts = []
+    for cause in _causes(error):
+        kind = type(cause)
         module = "" if kind.__module__ in ("builtins", "__main__") else kind.__module__ + "."
         try:
-            text = str(error)
+            text = str(cause)
         except Exception:
             text = "<its text cannot be printed>"
         parts.append(f"{module}{kind.__name__}: {text[:_TEXT_LIMIT]}")
-        error = error.__cause__
-    return "\n".join(parts)
+    return "\n".join(parts).encode("utf-8", "backslashreplace").decode()
 
 
 def complete(record: CaseRecord, gpu_proof: "Optional[str]") -> None:
@@ -97,8 +76,8 @@ def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
     sys.modules["_tf_harness_main"] = sys.modules["__main__"]  # Python 3.6 would empty it.
     sys.modules["__main__"] = main
     sys.argv = [script, *arguments]
-    sys.path[0] = os.path.dirname(path)
-    sys.meta_path.insert(0, ImportWatch(record))
+    sys.path[0] = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path)
+    watching.watch(record.add, [LAUNCHER, record_path])
     record.add(started=True)
     try:
         exec(compile(source, path, "exec"), main.__dict__)
@@ -108,6 +87,8 @@ def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
         raise
     except BaseException as error:
         record.add(exception=type(error).__name__, exception_text=describe(error))
+        if any(isinstance(each, OSError) and each.errno == _NO_SPACE for each in _causes(error)):
+            record.add(disk_full=True)
         frames = error.__traceback__ and error.__traceback__.tb_next
         # Python keeps these until late in its exit, and TensorFlow 2.0 deadlocks if it does not.
         sys.last_type, sys.last_value, sys.last_traceback = type(error), error, frames
@@ -115,7 +96,3 @@ def run(record_path: str, script: str, arguments: "List[str]") -> "NoReturn":
         sys.exit(1)
     complete(record, gpu_proof)
     sys.exit(0)
-
-
-if __name__ == "__main__":
-    run(sys.argv[1], sys.argv[2], sys.argv[3:])

@@ -1,14 +1,18 @@
 """An environment's health check: import TensorFlow, run one operation, and load `tf.keras`.
 
 It is run as a case. The host reads the steps that it prints, and takes all that comes before the
-first as the output of a bare import.
+end of the operation as what any script would print there.
 """
 
 import contextlib
 import ctypes
 import os
 import sys
+import warnings
 from typing import List
+
+if not sys.warnoptions:
+    warnings.simplefilter("default")  # pytest shows those that Python hides.
 
 import tensorflow as tf
 
@@ -48,7 +52,7 @@ release = tuple(int(part) for part in tf.__version__.split(".")[:2])
 if release >= (2, 0):
     total = tf.add(2, 3).numpy()
 else:
-    with tf.Session() as session:
+    with getattr(tf.compat, "v1", tf).Session() as session:
         total = session.run(tf.add(2, 3))
 if total != 5:
     raise ArithmeticError(f"2 + 3 gave {total}")

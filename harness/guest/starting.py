@@ -9,7 +9,7 @@ import sys
 import tempfile
 from typing import Any, Callable, Dict, NamedTuple, Optional
 
-from . import case
+from . import case, watching
 from .channel import Channel
 from .workspace import Workspace
 
@@ -26,7 +26,7 @@ class Child(NamedTuple):
 def fresh(job: Job, workspace: Workspace) -> Child:
     reading, writing = os.pipe()
     process = subprocess.Popen(
-        [sys.executable, case.__file__, workspace.record, job["script"], *job["args"]],
+        [sys.executable, case.LAUNCHER, workspace.record, job["script"], *job["args"]],
         cwd=workspace.case,
         env=dict(os.environ, **job["env"]),
         stdin=subprocess.PIPE,  # Python under Wine cannot start on a null device.
@@ -82,6 +82,4 @@ if sys.platform != "win32":
 
     def _poll(pid: int) -> Optional[int]:
         ended, status = os.waitpid(pid, os.WNOHANG)
-        if not ended:
-            return None
-        return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        return watching.exit_code(status) if ended else None

@@ -6,7 +6,9 @@ import os
 import signal
 import sys
 import time
-from typing import Dict, List
+from typing import Dict, Iterator, List
+
+from . import watching
 
 _PR_SET_CHILD_SUBREAPER = 36
 _KILL_ON_JOB_CLOSE = 0x2000
@@ -24,19 +26,27 @@ def end_descendants() -> None:
     if sys.platform == "linux":
         give_up = time.monotonic() + 20
         while time.monotonic() < give_up:
-            found = _descendants()
+            found = descendants()
             if not found:
                 return
             for process in found:
                 with contextlib.suppress(OSError):
                     os.kill(process, signal.SIGKILL)
-            with contextlib.suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
+            list(collect_ended())
             time.sleep(0.005)
 
 
-def _descendants() -> List[int]:
+def collect_ended() -> Iterator[int]:
+    """The exit code of each orphan that has ended, and that nobody waited for."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ChildProcessError):
+            ended, status = os.waitpid(-1, os.WNOHANG)
+            while ended:
+                yield watching.exit_code(status)
+                ended, status = os.waitpid(-1, os.WNOHANG)
+
+
+def descendants() -> List[int]:
     children: Dict[int, List[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:

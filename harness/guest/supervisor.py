@@ -11,8 +11,9 @@ import threading
 import time
 from typing import Any, Dict, List, Optional
 
-from . import starting, strays
+from . import starting, strays, watching
 from .channel import Channel
+from .clocks import Clocks
 from .sidecar import Sidecar, start_services
 from .starting import Child, Job
 from .workspace import Workspace
@@ -65,18 +66,25 @@ def _watch(
     try:
         ending = _wait(child, job, workspace, channel)
         ending["trouble"] = next(filter(None, (sidecar.trouble() for sidecar in sidecars)), None)
+        orphans = set(filter(None, map(watching.death, strays.collect_ended())))
     finally:
         family.end()
     relay.join(timeout=30)
     abandoned.set()
-    ending.update(_read_record(workspace.record), disk_full=workspace.is_full())
-    ending.update(metrics=workspace.reported("metrics"), tests=workspace.reported("tests"))
+    ending.update(_read_record(workspace.record), metrics=workspace.reported_metrics())
+    ending["deaths"] = sorted(orphans.union(ending.get("deaths", ())))
+    for name, path in workspace.test_notes().items():
+        _send_file(channel, "tests", name, path)
     for name, path in workspace.written().items() if job["collects"] else ():
-        with open(path, "rb") as file:
-            channel.send("artifact", name=name)
-            for data in iter(functools.partial(file.read, 1 << 20), b""):
-                channel.send("artifact", data, name=name)
+        _send_file(channel, "artifact", name, path)
     return ending
+
+
+def _send_file(channel: Channel, event: str, name: str, path: str) -> None:
+    with open(path, "rb") as file:
+        channel.send(event, name=name)
+        for data in iter(functools.partial(file.read, 1 << 20), b""):
+            channel.send(event, data, name=name)
 
 
 def _relay(output: int, channel: Channel, abandoned: threading.Event) -> None:
@@ -87,19 +95,18 @@ def _relay(output: int, channel: Channel, abandoned: threading.Event) -> None:
 
 
 def _wait(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dict[str, Any]:
-    """Two clocks run in turn: one while Python starts and imports TensorFlow, one for the case."""
-    seconds = loading = silent = 0.0
+    clocks = Clocks(job)
+    silent = 0.0
+    disk_full = False  # Whoever fills it may clear it again before the end.
     before = time.monotonic()
     code = child.poll()
-    while code is None and seconds < job["timeout"] and loading < job["import_timeout"]:
+    while code is None and not clocks.have_run_out():
         time.sleep(_TICK)
         now = time.monotonic()
         step, before = min(now - before, 5.0), now  # A machine that slept did not hang.
         record = _read_record(workspace.record)
-        if record.get("importing") or not record.get("started"):
-            loading += step
-        else:
-            seconds += step
+        clocks.advance(step, bool(record.get("importing") or not record.get("started")))
+        disk_full = disk_full or workspace.is_full()
         silent += step
         if silent > _HEARTBEAT:
             channel.send("alive")
@@ -107,10 +114,12 @@ def _wait(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dic
         code = child.poll()
     name = _signal_name(code)
     return {
-        "seconds": seconds,
+        "seconds": clocks.seconds,
         "exit_code": None if name else code,
         "signal": name,
         "timed_out": code is None,
+        "starved": code is None and clocks.was_starved(),
+        "disk_full": disk_full or workspace.is_full(),
     }
 
 

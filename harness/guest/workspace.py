@@ -20,6 +20,8 @@ class Workspace:
         self.temporary = os.path.join(root, "tmp")
         self.artifacts = os.path.join(root, "artifacts")
         self.record = os.path.join(root, "record")
+        self._metrics = os.path.join(root, "metrics")
+        self._tests = os.path.join(root, "tests")
         self._kept: Set[str] = set()
         self._given: Dict[str, Tuple[int, int]] = {}
         for folder in (self.home, self.temporary):
@@ -31,8 +33,8 @@ class Workspace:
             **dict.fromkeys(("HOME", "USERPROFILE"), self.home),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.temporary),
             "TF_HARNESS_ARTIFACTS": self.artifacts,
-            "TF_HARNESS_METRICS": os.path.join(self.root, "metrics"),
-            "TF_HARNESS_TESTS": os.path.join(self.root, "tests"),
+            "TF_HARNESS_METRICS": self._metrics,
+            "TF_HARNESS_TESTS": self._tests,
         }
 
     def keep_what_is_there(self) -> None:
@@ -46,6 +48,8 @@ class Workspace:
         for folder in (self.home, self.temporary, self.artifacts):
             os.makedirs(folder, exist_ok=True)
         shutil.copytree(os.path.join(inputs, job["files"]), self.case)
+        if os.name == "posix":
+            self._restore_links(job["links"])
         self._given = dict(_files_in(self.case))
         if job["inputs"]:
             job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
@@ -72,16 +76,26 @@ class Workspace:
             **{name: os.path.join(self.artifacts, name) for name, _ in _files_in(self.artifacts)},
         }
 
-    def reported(self, name: str) -> str:
-        """What the case wrote to the file that a variable named for it."""
-        try:
-            with open(os.path.join(self.root, name), "rb") as file:
-                return file.read(_REPORT_LIMIT).decode("utf-8", "replace")
-        except OSError:
-            return ""
+    def reported_metrics(self) -> str:
+        return read_metrics(self._metrics)
+
+    def test_notes(self) -> Dict[str, str]:
+        """The paths, by name, of what pytest's processes noted, with each one's files together."""
+        names = sorted(name for name, (size, _) in _files_in(self._tests) if size)
+        return {name: os.path.join(self._tests, name) for name in names}
 
     def is_full(self) -> bool:
         return shutil.disk_usage(self.root).free < _NEARLY_FULL
+
+    def _restore_links(self, links: Dict[str, str]) -> None:
+        """They travel as copies of their targets, which is all that some systems can hold."""
+        for name, target in links.items():
+            path = os.path.join(self.case, name)
+            if os.path.exists(path):
+                (shutil.rmtree if os.path.isdir(path) else os.unlink)(path)
+            os.symlink(
+                os.path.relpath(os.path.join(self.case, target), os.path.dirname(path)), path
+            )
 
     def _tidy(self, folder: str) -> None:
         os.chmod(folder, stat.S_IRWXU)
@@ -92,6 +106,14 @@ class Workspace:
             if entry.path not in self._kept:
                 with contextlib.suppress(FileNotFoundError):
                     (os.rmdir if is_folder else os.unlink)(entry.path)
+
+
+def read_metrics(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read(_REPORT_LIMIT).decode("utf-8", "replace")
+    except OSError:
+        return ""
 
 
 def _files_in(folder: str) -> Iterator[Tuple[str, Tuple[int, int]]]:

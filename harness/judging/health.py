@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from harness import logs
 from harness.config.platforms import Device
+from harness.judging.masking import Mask
 from harness.outcomes import Outcome
 from harness.results.records import Verdict
 
@@ -21,7 +22,11 @@ class Health:
     fault: str | None = None
     """Why nothing can be concluded in this environment."""
     usual_warnings: frozenset[str] = frozenset()
-    """The gist of each line that a bare import prints."""
+    """The gist of each line that an import and a first operation print."""
+
+    def masked(self, mask: Mask) -> "Health":
+        broken, fault = (text and mask(text) for text in (self.broken, self.fault))
+        return Health(broken, fault, self.usual_warnings)
 
 
 def read_health(verdict: Verdict, log: str, device: Device) -> Health:
@@ -29,8 +34,8 @@ def read_health(verdict: Verdict, log: str, device: Device) -> Health:
         return Health(fault=verdict.reason)
     if verdict.outcome is Outcome.FAIL and device is Device.GPU:
         return Health(fault=f"no operation could be placed on the GPU: {verdict.message}")
-    printed_by_import = log.partition("\nhealth: import\n")[0].splitlines()
-    usual = frozenset(line.gist for line in map(logs.parse_line, printed_by_import) if line)
+    printed_by_all = log.partition("\nhealth: operation\n")[0].splitlines()
+    usual = frozenset(line.gist for line in map(logs.parse_line, printed_by_all) if line)
     if verdict.outcome is not Outcome.FAIL:
         return Health(usual_warnings=usual)
     unpassed = (text for step, text in _STEPS.items() if f"\nhealth: {step}\n" not in log)

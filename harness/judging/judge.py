@@ -9,8 +9,8 @@ import regex
 from harness import logs
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
-from harness.files import says_disk_is_full
 from harness.judging.health import Health
+from harness.judging.masking import Mask
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import PATTERN_SECONDS, MatchedLine
 from harness.outcomes import Cause, Level, Outcome, Phase
@@ -23,15 +23,23 @@ _MOST_WARNINGS = 20
 
 
 def judge(
-    observation: Observation, symptoms: Mapping[str, Symptom], health: Health, *, any_warning: bool
+    observation: Observation,
+    symptoms: Mapping[str, Symptom],
+    health: Health,
+    *,
+    any_warning: bool,
+    any_death: bool = False,
 ) -> Verdict:
-    """With `any_warning`, a warning that a bare import does not print needs no symptom to count."""
+    """The flags say what makes a `warn` without being a symptom.
+
+    That is a child, thread or exit handler that died, or also any warning that is not usual here.
+    """
     ending, output = observation.ending, observation.output
     if reason := _fault(observation) or health.fault:
         return Verdict(outcome=Outcome.ERROR, reason=reason, forked=observation.forked)
     matched = output.matched or {}
     unusual = [line for line in output.warnings if line.gist not in health.usual_warnings]
-    metrics, doubt = _metrics(ending.metrics)
+    metrics, doubt = _metrics(observation.mask, ending.metrics)
     verdict = Verdict(
         metrics=metrics,
         outcome=Outcome.PASS,
@@ -53,11 +61,17 @@ def judge(
         )
     if doubt:
         return _with(verdict, outcome=Outcome.WARN, level=Level.WARNING, message=doubt)
+    if (any_warning or any_death) and (death := _death(observation, unusual)):
+        return _with(verdict, outcome=Outcome.WARN, level=Level.ERROR, message=logs.one_line(death))
     if any_warning and unusual:
         return _with(
             verdict, outcome=Outcome.WARN, level=unusual[0].level, message=verdict.warnings[0]
         )
     return verdict
+
+
+def fatal_signal(deaths: Sequence[str]) -> str | None:
+    return min((death for death in deaths if death.startswith("SIG")), default=None)
 
 
 def worst(attempts: Sequence[V]) -> V:
@@ -66,7 +80,8 @@ def worst(attempts: Sequence[V]) -> V:
 
 
 def is_flaky(attempts: Sequence[Verdict]) -> bool:
-    return len({attempt.signature for attempt in attempts if attempt.outcome.is_verdict}) > 1
+    verdicts = {attempt.signature for attempt in attempts if attempt.outcome.is_verdict}
+    return len(verdicts) > 1 or any(attempt.reruns for attempt in attempts)
 
 
 def is_surprise(verdict: Verdict, expected: Expectation | None) -> bool:
@@ -90,22 +105,34 @@ def _fault(observation: Observation) -> str | None:
         return f"Python did not get as far as the script: {_last_words(observation)}"
     if ending.timed_out and ending.importing:
         return "`import tensorflow` did not finish in time; the machine may be overloaded"
-    # The writer may have removed what filled the disk, so its words count too.
-    if ending.cause and (ending.disk_full or says_disk_is_full(ending.exception_text or "")):
+    if ending.cause and ending.disk_full:
         return "the disk is full"
     if ending.cause and ending.trouble:
-        return logs.one_line(ending.trouble)
+        return logs.one_line(observation.mask(ending.trouble))
     if observation.device is Device.GPU and not ending.cause and not ending.gpu:
-        return logs.one_line(f"no operation could be placed on the GPU: {ending.gpu_problem}")
+        problem = observation.mask(str(ending.gpu_problem))
+        return logs.one_line(f"no operation could be placed on the GPU: {problem}")
     if slow := observation.output.too_slow:
         return _too_slow(f"the symptom '{slow}'")
     return None
 
 
-def _metrics(text: str) -> tuple[dict[str, float], str | None]:
+def _death(observation: Observation, unusual: Sequence[logs.LogLine]) -> str | None:
+    """A traceback alone may be of an exception that was handled, and exit code 1 a plain "no"."""
+    deaths, output = observation.ending.deaths, observation.output
+    if signal := fatal_signal(deaths):
+        return f"a child process was killed by {signal}"
+    if line := next((line for line in unusual if line.is_death), None):
+        return " ".join(filter(None, (line.text, output.exception_after(line.text))))
+    if deaths and output.has_traceback:
+        return f"a child process raised {output.exception_after() or 'an exception'}"
+    return "a child process exited with 1" if "worker" in deaths else None
+
+
+def _metrics(mask: Mask, text: str) -> tuple[dict[str, float], str | None]:
     """With the reason, if there is one, not to call the run that reported them a pass."""
     try:
-        metrics = parse_metrics(text) if text else {}
+        metrics = {mask(name): value for name, value in parse_metrics(text).items()} if text else {}
     except ValueError as error:
         return {}, logs.one_line(f"the file in TF_HARNESS_METRICS cannot be read: {error}")
     lost = [f"{name} is {value}" for name, value in metrics.items() if not math.isfinite(value)]
@@ -132,7 +159,7 @@ def _failure(
         cause=ending.cause,
         symptom=name,
         exception=ending.exception and logs.one_line(ending.exception),
-        message=logs.one_line(_failure_message(ending, last_words)),
+        message=logs.one_line(observation.mask(_failure_message(ending, last_words))),
         phase=Phase.ENVIRONMENT if health.broken else Phase.CASE,
     )
 
@@ -152,7 +179,8 @@ def _shows(symptom: Symptom, ending: Ending, line: MatchedLine | None) -> bool:
 def _failure_message(ending: Ending, last_words: str) -> str:
     match ending.cause:
         case Cause.EXCEPTION:
-            return regex.sub(r"^[\w.]+\.(?=\w+: )", "", ending.exception_text or "")
+            text = logs.without_escapes(ending.exception_text or "")
+            return regex.sub(r"^[\w.]+\.(?=\w+: )", "", text)
         case Cause.TIMEOUT:
             what = f"still running after {ending.seconds:.0f} s"
         case Cause.SIGNAL:

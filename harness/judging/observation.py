@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.config.platforms import Device
+from harness.judging.masking import Mask
+from harness.judging.notes import SuiteNotes
 from harness.judging.output import Output
 from harness.outcomes import Cause
 from harness.results.records import Record
@@ -16,10 +18,15 @@ class Ending(Record):
     exit_code: int | None = None
     signal: str | None = None
     timed_out: bool = False
+    starved: bool = False
+    """It timed out without having had its time on a processor."""
+    killed_itself: bool = False
     disk_full: bool = False
     started: bool = False
     importing: bool = False
     completed: bool = False
+    replaced: bool = False
+    """It made way for another program, which keeps no record."""
     exception: str | None = None
     exception_text: str | None = None
     trouble: str | None = None
@@ -27,7 +34,10 @@ class Ending(Record):
     gpu: dict[str, str | None] | None = None
     gpu_problem: str | None = None
     metrics: str = ""
-    tests: str = ""
+    deaths: tuple[str, ...] = ()
+    """How children died, in the words of `guest/watching.py`."""
+    unittests: int | None = None
+    """How many tests ran, if unittest was asked to run any."""
 
     @property
     def cause(self) -> Cause | None:
@@ -38,7 +48,7 @@ class Ending(Record):
             return Cause.TIMEOUT
         if self.signal:
             return Cause.SIGNAL
-        return None if self.completed and self.exit_code == 0 else Cause.EXIT
+        return None if (self.completed or self.replaced) and self.exit_code == 0 else Cause.EXIT
 
 
 @dataclass(frozen=True)
@@ -50,3 +60,6 @@ class Observation:
     artifacts: Path | None = None
     fault: str | None = None
     """Set when the harness lost sight of the case."""
+    suite: SuiteNotes = field(default_factory=SuiteNotes)
+    mask: Mask = field(default_factory=Mask)
+    """For the texts of `ending`. Those of `output` and `suite` have been through it."""

@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
 from harness import logs
+from harness.judging.masking import Mask
 from harness.outcomes import Level
 
 HEAD = 64 * 1024
@@ -17,6 +18,7 @@ _LONGEST_LINE = 1024 * 1024
 _OVERLAP = 16 * 1024  # A longer line is searched in pieces, which overlap by this much.
 _MOST_MATCHES = 1000
 _MOST_WARNINGS = 1000
+_TRACEBACK = "Traceback (most recent call last):"
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,25 @@ class Output:
     warnings: tuple[logs.LogLine, ...] = ()
     too_slow: str | None = None
     """A symptom whose pattern ran out of time, so that its absence proves nothing."""
+    has_traceback: bool = False
+
+    def exception_after(self, line: str = "") -> str | None:
+        """The last line of the first traceback after `line`, if that part of the log was kept."""
+        _, found, rest = self.log[max(self.log.find(line), 0) :].partition(_TRACEBACK + "\n")
+        return next((each for each in rest.split("\n") if found and each[:1].strip()), None)
 
 
 class Scanner:
-    def __init__(self, patterns: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        patterns: Mapping[str, str],
+        mask: Mask | None = None,
+        kept: tuple[int, int] = (HEAD, TAIL),
+    ) -> None:
+        self._mask = mask or Mask()
+        self._unmasked = b""
+        self._head_size, self._tail_size = kept
+        self._has_traceback = False
         self._patterns = {
             name: regex.compile(text, regex.MULTILINE) for name, text in patterns.items()
         }
@@ -51,26 +68,35 @@ class Scanner:
         self._too_slow: str | None = None
 
     def feed(self, data: bytes) -> None:
-        room = HEAD - len(self._head)
-        self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-TAIL:]
-        self._size += len(data)
+        self._keep(data)
         text = self._unfinished + self._decode(data).replace("\r", "\n")
         whole, _, self._unfinished = text.rpartition("\n")
-        self._scan(whole)
+        self.scan(whole)
         if len(self._unfinished) > _LONGEST_LINE:
-            self._scan(self._unfinished)
+            self.scan(self._unfinished)
             self._unfinished = self._unfinished[-_OVERLAP:]
 
     def finish(self) -> Output:
-        self._scan(self._unfinished + self._decode(b"", True))
+        self.scan(self._unfinished + self._decode(b"", True))
+        self._keep(b"", is_all=True)
         cut = self._size - len(self._head) - len(self._tail)
         gap = f"\n[{cut} bytes of output are not kept]\n".encode() if cut else b""
         log = logs.printable((self._head + gap + self._tail).decode("utf-8", "replace"))
-        return Output(log, self._matched, tuple(self._warnings.values()), self._too_slow)
+        warnings = tuple(self._warnings.values())
+        # A value that had colours inside it is whole only now.
+        return Output(self._mask(log), self._matched, warnings, self._too_slow, self._has_traceback)
 
-    def _scan(self, text: str) -> None:
+    def _keep(self, data: bytes, *, is_all: bool = False) -> None:
+        data, self._unmasked = self._mask.split(self._unmasked + data, is_all=is_all)
+        room = self._head_size - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-self._tail_size :]
+        self._size += len(data)
+
+    def scan(self, text: str) -> None:
+        """Search whole lines, without keeping them."""
         text = logs.without_escapes(text)
+        self._has_traceback = self._has_traceback or _TRACEBACK in text
         for name in self._patterns:
             if name != self._too_slow and self._seen[name] < _MOST_MATCHES:
                 try:
@@ -79,9 +105,8 @@ class Scanner:
                     self._too_slow = name
         if len(self._warnings) < _MOST_WARNINGS and any(hint in text for hint in logs.LOUD_HINTS):
             for line in filter(None, map(logs.parse_line, dict.fromkeys(text.split("\n")))):
-                if line.level is not Level.INFO:
-                    kept = logs.LogLine(line.level, line.text[:2000])
-                    self._warnings.setdefault(line.gist, kept)
+                if line.level is not Level.INFO and line.gist not in self._warnings:
+                    self._warnings[line.gist] = replace(line, text=self._mask(line.text)[:2000])
 
     def _look_for(self, name: str, text: str) -> None:
         for line, position in matching_lines(self._patterns[name], text):
@@ -93,7 +118,8 @@ class Scanner:
                 short = parsed is not None and self._patterns[name].search(
                     parsed.text[:400], timeout=PATTERN_SECONDS
                 )
-                shown = parsed.text if parsed and short else line[max(0, position - 200) :]
+                start = max(0, len(self._mask(line[:position])) - 200)
+                shown = self._mask(parsed.text) if parsed and short else self._mask(line)[start:]
                 self._matched[name] = MatchedLine(logs.one_line(shown), level)
 
 

@@ -16,6 +16,7 @@ from harness.config.scenario import Case, Expectation
 from harness.errors import UsageError
 from harness.outcomes import Outcome
 from harness.planning.jobs import Job
+from harness.planning.snapshot import Snapshot
 from harness.planning.targets import Target
 
 MAX_CELLS = 1_000_000
@@ -58,17 +59,19 @@ class Cell:
         skipped = self.expected is not None and self.expected.outcome is Outcome.SKIP
         return self.expected.reason if self.expected and skipped else None
 
-    def job(self, copy: Path, options: Options, inputs: Path | None = None) -> Job:
+    def job(self, copy: Snapshot, options: Options, inputs: Path | None = None) -> Job:
         symptoms = self.target.scenario.symptoms
         only = {"TF_HARNESS_ONLY_TEST": options.test} if options.test else {}
         return dataclasses.replace(
-            self.target.start(copy),
+            self.target.start(copy.folder),
+            links=copy.links,
             timeout=options.timeout or self.case.timeout or DEFAULT_TIMEOUT,
             env={**self.case.env, **dict(self.column.variables), **options.variables, **only},
             patterns={name: each.pattern for name, each in symptoms.items() if each.pattern},
             needs=self.case.needs,
             data_link=_place_of(options.data, self.target.files.folder) if options.data else None,
             inputs=inputs,
+            secrets=tuple(options.secrets.values()),
             collects=bool(options.artifacts) or self.is_maker,
         )
 

@@ -32,6 +32,12 @@ class Job:
     inputs: Path | None = None
     collects: bool = False
     """Whether what it writes is wanted."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The files and folders that are links to others among its files."""
+    secrets: tuple[str, ...] = ()
+    """Values that must not be kept."""
+    patient: bool = False
+    """Time in which it is starved of CPU does not count against it."""
 
 
 HEALTH_CHECK = Job(GUEST_FOLDER, "health.py", timeout=IMPORT_TIMEOUT)

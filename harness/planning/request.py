@@ -15,6 +15,7 @@ from harness.config.scenario import parse_pattern
 from harness.errors import UsageError, choice, parsed
 from harness.files import writable
 from harness.planning import selection
+from harness.planning.leaving_out import included_in
 from harness.planning.targets import Target
 
 OneOrMore = str | Path | Sequence[str | Path]
@@ -46,6 +47,7 @@ class Request:
     project: str | Path | None = None
     requirement: OneOrMore = ()
     test: str | None = None
+    include: OneOrMore = ()
     data: str | Path | None = None
     artifacts: str | Path | None = None
     inputs: str | Path | None = None
@@ -64,6 +66,10 @@ class Request:
     repeat: int = 1
     reuse: bool = False
 
+    # Against what.
+    baseline: str | Path | None = None
+    tolerance: str | None = None
+
 
 @dataclass(frozen=True)
 class CheckedRequest:
@@ -80,6 +86,13 @@ class CheckedRequest:
         """The folder of committed locks, which need not exist."""
         return find_matrix(self.matrix).parent / "locks"
 
+    @property
+    def declared(self) -> dict[str, tuple[str, ...]]:
+        """Every target that exists in each place that was seen whole. See `Run.declared`."""
+        if not self.asked.targets:
+            return {"": tuple(target.full_name for target in self.targets)}
+        return selection.scripts_beside(self.targets)
+
 
 def check(request: Request) -> CheckedRequest:
     """Read all that it names. What is wrong is refused here, before anything is downloaded."""
@@ -89,6 +102,9 @@ def check(request: Request) -> CheckedRequest:
     targets = _targets(request, project, matrix)
     if options.test and not any(target.has_tests for target in targets):
         raise UsageError("--test is for a project whose command is pytest.")
+    for pattern in (*options.include, *(project.include if project else ())):
+        if not any(included_in(target.files.folder, pattern) for target in targets):
+            raise UsageError(f"--include: '{pattern}' names nothing in {targets[0].files.folder}.")
     needed = selection.packages_needed(project, targets)
     requirements = requirements_of(project, options.requirement_files, needed)
     axes = read_axes({**request.axes, **({"tensorflow": request.tf} if request.tf else {})})
@@ -120,6 +136,7 @@ def read_options(request: Request, project: Project | None = None) -> Options:
         repeat=request.repeat,
         reuse=request.reuse,
         test=request.test,
+        include=tuple(listed(request.include)),
         data=_folder("--data", data) if data else None,
         artifacts=_folder("--artifacts", artifacts, may_be_new=True) if artifacts else None,
         inputs=_folder("--inputs", request.inputs) if request.inputs else None,

@@ -18,8 +18,8 @@ from harness.errors import UsageError, nearest
 from harness.outcomes import Role
 from harness.planning import targets
 from harness.planning.targets import CaseTarget, ScriptTarget, Target
+from harness.results.records import SCRIPT
 
-_SCRIPT_CASE = "script"
 _COMMAND_TIMEOUT = 3600.0
 
 _Maker = Callable[[Scenario, str], Target]
@@ -61,6 +61,17 @@ def scenarios_of(chosen: Iterable[Target]) -> dict[str, Scenario]:
     return {target.scenario.name: target.scenario for target in chosen}
 
 
+def scripts_beside(chosen: Iterable[Target]) -> dict[str, tuple[str, ...]]:
+    """By the folder of each script among them, the full names of all the scripts in it."""
+    folders = {target.scenario.folder for target in chosen if isinstance(target, ScriptTarget)}
+    return {
+        str(folder): tuple(
+            f"{path.stem}/{SCRIPT}" for path in sorted(folder.iterdir()) if _file_kind(path.name)
+        )
+        for folder in sorted(folders)
+    }
+
+
 def _select(
     names: Sequence[str], catalogue: Mapping[str, Scenario], make: _Maker, match: str | None
 ) -> list[Target]:
@@ -70,7 +81,7 @@ def _select(
     chosen: dict[str, tuple[Scenario, _Maker, list[str]]] = {}
     for name in names:
         if kind := _file_kind(name):
-            scenario, cases = _script_scenario(Path(name).expanduser(), match), [_SCRIPT_CASE]
+            scenario, cases = _script_scenario(Path(name).expanduser(), match), [SCRIPT]
         elif name not in catalogue and (file := scenario_file(Path(name))):
             scenario = load_scenario(file)
             cases = list(scenario.cases)
@@ -102,7 +113,7 @@ def _script_scenario(script: Path, match: str | None) -> Scenario:
         script.parent,
         script.name,
         _matching(match),
-        {_SCRIPT_CASE: case},
+        {SCRIPT: case},
         source=str(script),
         is_users_code=True,
     )

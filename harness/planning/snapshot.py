@@ -1,29 +1,28 @@
 """Copy a scenario's or a script's folder once, so that every cell sees the same files."""
 
-import contextlib
 import functools
 import hashlib
 import os
+import re
 import shutil
 import stat
-import subprocess
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from harness import places
 from harness.config.options import Options
+from harness.config.platforms import Platform
 from harness.environments.scratch import Scratch
 from harness.errors import UsageError
-from harness.files import read_text
+from harness.planning.leaving_out import CACHES, LeavingOut
+from harness.results.outputs import is_report
 
 MAX_BYTES = 2 * 1024**3
 MAX_FILES = 50_000
 
-_LEFT_OUT = {".git", ".hg", ".svn", ".nox", ".tox", "__pycache__", "node_modules"}
-_LEFT_OUT |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
+_BESIDE_A_LINK = ".tf-harness-linked"
+_COLUMN = re.compile(rf"\d+\.\d[^-]*-({'|'.join(Platform)})(-.+)?")
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,22 @@ class Files:
 
     folder: Path
     obey_git: bool = False
+    include: tuple[str, ...] = ()
+    """What is wanted though it would be left out."""
+    script: str | None = None
+    """If this is a link, Python imports from the folder that it leads to."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    source: Path
     folder: Path
     digest: str
+    digest_without_reports: str
+    """Writing a run's report into a project is no change to the project."""
+    links: Mapping[str, str]
+    """The files and folders that were links, and those of the copy that they led to."""
+    left_out: Set[str]
 
 
 class Snapshots:
@@ -54,60 +63,76 @@ class Snapshots:
 
     def _take(self, files: Files) -> Snapshot:
         options = self._options
-        without = options.outputs.union(
-            filter(None, (options.data, options.artifacts, options.inputs))
-        )
-        copy = self._scratch.new_folder("files")
-        return take_snapshot(files.folder, copy, without, obey_git=files.obey_git)
+        kept = (folder.glob("*/") for folder in (options.artifacts, options.inputs) if folder)
+        columns = {path for paths in kept for path in paths if _COLUMN.fullmatch(path.name)}
+        without = options.outputs | columns | set(filter(None, [options.data]))
+        files = replace(files, include=files.include + options.include)
+        return take_snapshot(files, self._scratch.new_folder("files"), without)
 
 
-def take_snapshot(
-    source: Path,
-    destination: Path,
-    without: frozenset[Path] = frozenset(),
-    *,
-    obey_git: bool = False,
-) -> Snapshot:
+def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozenset()) -> Snapshot:
     """Links are copied as what they point to, so that no write can follow one back out."""
-    harness = {places.cache(), places.store(), Path(f"{places.store()}-journal")}
-    is_ignored = _ignore_rules(source) if obey_git else lambda path: False
-    kept = _walk(
-        source, (source,), lambda path: path.resolve() in without | harness or is_ignored(path)
-    )
-    paths = _within_limits(source, kept)
-    digest = hashlib.sha256()
+    ours = {places.cache(), places.store(), Path(f"{places.store()}-journal"), *without}
+    source = files.folder.resolve()
+    walk = _Walk(source, files, ours)
+    paths = {path.relative_to(source).as_posix(): path for path in walk.paths}
+    links = {
+        name: target for name, target in walk.links.items() if target in paths or target == "."
+    }
+    script = (source / (files.script or "")).resolve()
+    if files.script in paths and not script.is_relative_to(source):
+        beside = _Walk(script.parent, Files(script.parent, files.obey_git), ours).paths
+        for path in (script.parent, *beside):
+            paths[Path(_BESIDE_A_LINK, path.relative_to(script.parent)).as_posix()] = path
+        links[files.script] = f"{_BESIDE_A_LINK}/{script.name}"
     destination.chmod(0o755)
-    for path in paths:
-        relative = path.relative_to(source)
-        copy = destination / relative
-        if path.is_dir():
-            copy.mkdir()
-        else:
-            shutil.copyfile(path, copy)
-            with copy.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        copy.chmod(0o755 if path.is_dir() or path.stat().st_mode & stat.S_IXUSR else 0o644)
-        digest.update(os.fsencode(relative.as_posix()) + b"\0")
-    return Snapshot(destination, digest.hexdigest())
+    whole, own = hashlib.sha256(), hashlib.sha256()
+    for name, path in paths.items():
+        described = os.fsencode(name) + b"\0" + _copy(path, destination / name)
+        whole.update(described)
+        own.update(b"" if is_report(path) else described)
+    return Snapshot(source, destination, whole.hexdigest(), own.hexdigest(), links, walk.left_out)
 
 
-def _walk(
-    folder: Path, ancestors: tuple[Path, ...], is_left_out: Callable[[Path], bool]
-) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name in _LEFT_OUT or not os.access(path, os.R_OK) or is_left_out(path):
-            continue
-        real = path.resolve()
-        leads_back = any(ancestor.is_relative_to(real) for ancestor in ancestors)
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not _is_environment(path) and not leads_back:
-            yield path
-            yield from _walk(path, (*ancestors, real), is_left_out)
+def _copy(path: Path, copy: Path) -> bytes:
+    """Returns all that a case can see of it."""
+    if path.is_dir():
+        copy.mkdir()
+        copy.chmod(0o755)
+        return b"folder"
+    shutil.copyfile(path, copy)
+    copy.chmod(mode := 0o755 if path.stat().st_mode & stat.S_IXUSR else 0o644)
+    with copy.open("rb") as file:
+        return b"%o" % mode + hashlib.file_digest(file, "sha256").digest()
 
 
-def _is_environment(folder: Path) -> bool:
-    return any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
+class _Walk:
+    def __init__(self, root: Path, files: Files, ours: Set[Path]) -> None:
+        self.links: dict[str, str] = {}
+        self.left_out: set[str] = set()
+        self._root = root
+        self._ours = ours
+        self._leaving_out = LeavingOut(root, obey_git=files.obey_git, include=files.include)
+        self.paths = _within_limits(root, self._below(root, (root,)))
+
+    def _below(self, folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if not os.access(path, os.R_OK) or (real := path.resolve()) in self._ours:
+                continue
+            if self._leaving_out.applies_to(path):
+                if path.name not in CACHES:
+                    self.left_out.add(self._name(path))
+                continue
+            if real != path and folder == ancestors[-1] and real.is_relative_to(self._root):
+                self.links[self._name(path)] = self._name(real)
+            if path.is_file():
+                yield path
+            elif path.is_dir() and not any(each.is_relative_to(real) for each in ancestors):
+                yield path
+                yield from self._below(path, (*ancestors, real))
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
 
 
 def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
@@ -126,42 +151,19 @@ def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
 
 
 def _listing_digest(folder: Path) -> str:
-    """Of names, sizes and times, for a folder that is too large to read."""
+    """Of names, modes, sizes and times, for a folder that is too large to read."""
     digest = hashlib.sha256()
-    for parent, folders, names in os.walk(folder):
+    entered = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        digest.update(os.fsencode(f"{parent}\0{real}\0"))
+        if real in entered:
+            folders.clear()
+            continue
+        entered.add(real)
         folders.sort()
         for path in (Path(parent, name) for name in sorted(names)):
             status = path.stat() if path.exists() else path.lstat()
-            digest.update(os.fsencode(f"{path}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+            facts = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            digest.update(os.fsencode(f"{path.name}\0{facts}"))
     return digest.hexdigest()
-
-
-def _ignore_rules(root: Path) -> Callable[[Path], bool]:
-    """They hold with or without a repository. As in git, a tracked file is never ignored."""
-    tracked = _tracked(root)
-
-    @functools.cache
-    def rules_in(folder: Path) -> GitIgnoreSpec:
-        file = folder / ".gitignore"
-        return GitIgnoreSpec.from_lines(read_text(file).split("\n") if file.is_file() else [])
-
-    @functools.cache
-    def matches(path: Path) -> bool:
-        if path.parent != root and matches(path.parent):
-            return True
-        for folder in (folder for folder in path.parents if folder.is_relative_to(root)):
-            name = path.relative_to(folder).as_posix() + "/" * path.is_dir()
-            if (decided := rules_in(folder).check_file(name).include) is not None:
-                return decided
-        return False
-
-    return lambda path: path not in tracked and matches(path)
-
-
-def _tracked(root: Path) -> set[Path]:
-    """With the folders that hold them."""
-    with contextlib.suppress(OSError):
-        listing = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True).stdout
-        files = [root / os.fsdecode(name) for name in listing.split(b"\0") if name]
-        return {path for file in files for path in (file, *file.parents)}
-    return set()

@@ -14,9 +14,11 @@ from harness.judging import suites
 from harness.judging.health import Health
 from harness.judging.judge import judge
 from harness.judging.observation import Observation
+from harness.judging.untested import why_no_test_ran
+from harness.outcomes import Outcome
 from harness.planning.jobs import Job
 from harness.planning.snapshot import Files
-from harness.results.records import Attempt
+from harness.results.records import SESSION, Attempt
 
 MATCH_SYMPTOM = "match"
 
@@ -112,7 +114,22 @@ class _UsersCode(CaseTarget):
     """Its one symptom is that of `--match`. Without one, any new warning counts."""
 
     def judge(self, observation: Observation, health: Health) -> Attempts:
-        return {None: self._attempt(observation, health, any_warning=not self.scenario.symptoms)}
+        attempt = self._attempt(observation, health, any_warning=not self.scenario.symptoms)
+        script = self.files.folder / self._script if self._script else None
+        if attempt.outcome.has_ended_well and (why := why_no_test_ran(observation.ending, script)):
+            return {None: Attempt(outcome=Outcome.ERROR, reason=why, log=attempt.log)}
+        return {None: attempt}
+
+    @property
+    def files(self) -> Files:
+        folder, script = self.scenario.folder, self._script
+        # Scripts in one folder share its copy, unless one needs another folder too.
+        return Files(folder, script=script if script and (folder / script).is_symlink() else None)
+
+    @property
+    def _script(self) -> str | None:
+        first, *_ = python_arguments(self.invocation) or ("-x",)
+        return None if first.startswith("-") else Path(first).as_posix()
 
     def _with_match(self, flags: Sequence[str]) -> list[str]:
         match = self.scenario.symptoms.get(MATCH_SYMPTOM)
@@ -144,7 +161,7 @@ class CommandTarget(_UsersCode):
 
     @property
     def files(self) -> Files:
-        return Files(self.project.path, obey_git=True)
+        return dataclasses.replace(super().files, obey_git=True, include=self.project.include)
 
     @property
     def invocation(self) -> tuple[str, ...]:
@@ -184,8 +201,8 @@ class PytestTarget(CommandTarget):
     def row(self, label: str, test: str | None) -> str:
         """A test goes by its id, with its command's name only where another may run it too."""
         if test is None:
-            return f"{label} (session)"
-        commands = [self.project.commands[name].run for name in self.scenario.cases]
+            return label + SESSION
+        commands = [command.run for command in self.project.commands.values()]
         is_alone = label == self.name and sum(map(self.accepts, commands)) == 1
         return test if is_alone else f"{label}:{test}"
 

@@ -22,6 +22,7 @@ def facts(run: Run, result: Result, environment: EnvironmentRecord) -> dict[str,
         "Message": result.message,
         "Reason": result.reason,
         "Metrics": ", ".join(f"{name} {value:.6g}" for name, value in result.metrics.items()),
+        "Warnings": "\n".join(result.warnings) if result.test else None,
         "Broken": environment.broken,
         "Cause": about.cause if about else None,
         "Advice": about.advice if about else None,
@@ -58,7 +59,8 @@ def print_cell(out: Console, run: Run, result: Result, environment: EnvironmentR
     for label, value in facts(run, result, environment).items():
         if label in ("Packages", "Cause", "Advice"):
             lines = textwrap.wrap(value, out.width - _LABEL, break_on_hyphens=False)
-            value = ("\n" + " " * _LABEL).join(lines)
+            value = "\n".join(lines)
+        value = value.replace("\n", "\n" + " " * _LABEL)
         style = grid.STYLES[result.outcome] if label == "Outcome" else ""
         out.print(Text.assemble((label.ljust(_LABEL), "dim"), (value, style)))
     for position, attempt in enumerate(result.logs):

@@ -1,6 +1,5 @@
-"""Print a diff, a history, a bisection or a blame."""
+"""Print a history, a bisection or a blame."""
 
-import collections
 import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,82 +9,13 @@ from rich.text import Text
 
 from harness.logs import one_line
 from harness.reports import terminal
+from harness.reports.differences import STYLES
 from harness.results import words
-from harness.results.diff import Change, ChangeKind, Diff
 from harness.results.history import History, Series
-from harness.results.records import Result
 
 if TYPE_CHECKING:
     from harness.searching.bisect import Bisection
     from harness.searching.blame import Blame
-
-_STYLES = {
-    ChangeKind.REGRESSED: "red",
-    ChangeKind.FIXED: "green",
-    ChangeKind.CHANGED: "yellow",
-    ChangeKind.UNKNOWN: "magenta",
-}
-
-
-def print_diff(out: Console, diff: Diff) -> None:
-    out.print(Text(one_line(f"{diff.before} -> {diff.after}"), "bold"))
-    for kind in (ChangeKind.REGRESSED, ChangeKind.FIXED, ChangeKind.CHANGED):
-        for change in (change for change in diff.changes if change.kind is kind):
-            out.print(Text.assemble((f"{kind:<11}", _STYLES[kind]), one_line(describe(change))))
-            said = change.after.message if change.after and kind is not ChangeKind.FIXED else None
-            for detail in filter(None, (said, *change.details)):
-                out.print(f"{'':11}{one_line(detail, 200)}")
-    for reason, names in unknowns(diff).items():
-        listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
-        out.print(
-            Text.assemble(
-                (f"{ChangeKind.UNKNOWN:<11}", _STYLES[ChangeKind.UNKNOWN]),
-                one_line(f"{listed}: {reason}"),
-            )
-        )
-    for environment in diff.environments:
-        out.print(
-            Text(one_line(f"\nPackages, {environment.before} -> {environment.after}"), "bold")
-        )
-        for package in environment.packages:
-            out.print(
-                "  "
-                + one_line(
-                    f"{package.name} {package.before or 'absent'} -> {package.after or 'absent'}"
-                )
-            )
-    out.print(f"\n{totals(diff)}")
-
-
-def describe(change: Change) -> str:
-    sides = [side for side in (change.before, change.after) if side]
-    where = " -> ".join(dict.fromkeys(map(words.place, sides)))
-    stand_ins = "".join(f", with {name}" for name in words.emulations(sides))
-    outcomes = " -> ".join(map(words.got, sides))
-    return f"{change.scenario}/{change.case}: {outcomes} ({where}{stand_ins})"
-
-
-def unknowns(diff: Diff) -> dict[str, list[str]]:
-    def why(side: Result | None, when: str) -> str | None:
-        if side is None:
-            return f"not run {when}"
-        return None if side.outcome.is_verdict else f"{side.outcome} {when} ({side.reason})"
-
-    groups: dict[str, list[str]] = {}
-    for change in diff.changes:
-        if change.kind is ChangeKind.UNKNOWN:
-            reasons = filter(
-                None, (why(change.before, "before"), why(change.after, "after"), *change.details)
-            )
-            groups.setdefault(", ".join(reasons), []).append(f"{change.scenario}/{change.case}")
-    return groups
-
-
-def totals(diff: Diff) -> str:
-    counts = collections.Counter(change.kind for change in diff.changes)
-    return (
-        ", ".join(f"{counts[kind]} {kind}" for kind in ChangeKind) + f", {diff.unchanged} the same."
-    )
 
 
 def print_history(out: Console, history: History) -> None:
@@ -128,7 +58,7 @@ def print_bisection(out: Console, bisection: "Bisection") -> None:
         out.print(
             Text(
                 one_line(f"{heading}: {edge.before_summary} -> {edge.after_summary}"),
-                _STYLES[edge.kind],
+                STYLES[edge.kind],
             )
         )
         if edge.message:

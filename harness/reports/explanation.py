@@ -47,7 +47,9 @@ def print_script_matches(out: Console, report: Report, catalogue: Path | None = 
         return
     symptoms = symptoms_of(load_catalogue(catalogue).values())
     seen: dict[tuple[str, str], list[tuple[Result, Hit]]] = {}
-    for result in results:
+    # A suite may fail thousands of tests in one way.
+    distinct = {(each.scenario, each.column, each.message): each for each in results}
+    for result in distinct.values():
         for hit in _hits(result, symptoms):
             seen.setdefault((result.scenario, hit.sought.scenario.name), []).append((result, hit))
     if seen:
@@ -70,7 +72,10 @@ def affected_phrase(affected: Affected) -> str:
 
 def _is_troubled_script(result: Result) -> bool:
     is_users_own = result.source is not None and result.expected is None
-    return is_users_own and result.outcome in (Outcome.FAIL, Outcome.WARN)
+    is_told_by_its_tests = result.suite is not None and result.suite.whole
+    return (
+        is_users_own and not is_told_by_its_tests and result.outcome in (Outcome.FAIL, Outcome.WARN)
+    )
 
 
 def _hits(result: Result, symptoms: list[KnownSymptom]) -> list[Hit]:

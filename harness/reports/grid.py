@@ -17,7 +17,15 @@ STYLES = {
     Outcome.SKIP: "dim",
     Outcome.ERROR: "magenta",
 }
-_LETTERS = {"pass": ".", "warn": "W", "fail": "F", "skip": "-", "error": "E", "broken": "B"}
+_LETTERS = {
+    "pass": ".",
+    "warn": "W",
+    "fail": "F",
+    "skip": "-",
+    "error": "E",
+    "broken": "B",
+    "lost": "L",
+}
 MARKS = {"?": "fails differently", "!": "surprise", "~": "flaky", "*": "with a stand-in"}
 
 
@@ -42,6 +50,8 @@ def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
 
 
 def word(result: Result) -> str:
+    if result.lost:
+        return "lost"
     return "broken" if result.is_broken_install else str(result.outcome)
 
 

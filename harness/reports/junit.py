@@ -1,9 +1,13 @@
-"""JUnit XML. A surprise is a failure; a documented failure that was expected is not."""
+"""JUnit XML. A surprise is a failure; a documented failure that was expected is not.
+
+A run that could hide a failure gets one more test, which has an error.
+"""
 
 from xml.etree import ElementTree
 
 from harness.logs import printable
 from harness.outcomes import Outcome
+from harness.reports.differences import alerts
 from harness.results import words
 from harness.results.records import Report, Result
 
@@ -17,6 +21,11 @@ def junit_xml(report: Report, *, no_skips: bool = False) -> str:
         suite = _add(root, "testsuite", name=name, timestamp=report.run.started[:19])
         for result in results:
             _add_case(suite, name, result, no_skips)
+        _count(suite)
+    if lines := alerts(report):
+        suite = _add(root, "testsuite", name="tf-harness", timestamp=report.run.started[:19])
+        case = _add(suite, "testcase", classname="tf-harness", name="everything ran", time="0.00")
+        _add(case, "error", "\n".join(lines), message=" ".join(lines))
         _count(suite)
     _count(root)
     ElementTree.indent(root)

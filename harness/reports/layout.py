@@ -1,12 +1,14 @@
 """Arrange results as grids of cases by release: one grid for each platform, variant and device."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
 
 from harness.results import words
 from harness.results.records import Result
+
+_MOST_TESTS = 60
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,21 @@ class Grid:
 
     def results(self, scenario: str) -> list[Result]:
         return [result for row in self.rows[scenario].values() for result in row.values()]
+
+
+def abridged(results: Sequence[Result]) -> tuple[list[Result], str | None]:
+    """Of a large suite only the tests that are worth a row, with a line on the others."""
+    tests = {result.name for result in results if result.test}
+    if len(tests) <= _MOST_TESTS:
+        return list(results), None
+    notable = [each for each in results if each.test and (each.flaky or each.outcome != "pass")]
+    notable.sort(key=lambda each: -each.outcome.severity)
+    names = list(dict.fromkeys(each.name for each in notable))
+    shown = set(names[:_MOST_TESTS])
+    parts = {"that pass": len(tests) - len(names), "others": len(names) - len(shown)}
+    left_out = " and ".join(f"{number} {what}" for what, number in parts.items() if number)
+    kept = [result for result in results if not result.test or result.name in shown]
+    return kept, f"Tests not drawn: {left_out}."
 
 
 def grids(results: Iterable[Result]) -> list[Grid]:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from harness.logs import one_line
 from harness.outcomes import Outcome
 from harness.planning.plan import Plan
-from harness.reports import changes, grid, layout
+from harness.reports import differences, grid, layout
 from harness.reports.plan import state, totals
 from harness.reports.terminal import needs_attention
 from harness.results import words
-from harness.results.diff import ChangeKind, Diff
+from harness.results.diff import Diff
+from harness.results.gate import GatedReport
 from harness.results.records import Report
 
 _MOST_FINDINGS = 100
@@ -18,6 +19,15 @@ _MOST_FINDINGS = 100
 
 def report_markdown(report: Report) -> str:
     lines = [f"## tf-harness run {_text(report.run.id)}", ""]
+    if isinstance(report, GatedReport):
+        lines += [
+            f"Against {_text(report.baseline.before)}:",
+            "",
+            *_differences(report.baseline),
+            "",
+        ]
+    else:
+        lines += [part for line in report.incomplete for part in (f"**{_text(line)}**", "")]
     lines += [
         f"- {_text(line)}"
         for line in (*words.summary(report.results), *words.broken_installs(report))
@@ -34,7 +44,8 @@ def report_markdown(report: Report) -> str:
             *_table(("Case", "Where", "Result", "Message"), rows[:_MOST_FINDINGS]),
         ]
         lines += ["", f"And {len(rows) - _MOST_FINDINGS} more."] * (len(rows) > _MOST_FINDINGS)
-    for each in layout.grids(report.results):
+    drawn, left_out = layout.abridged(report.results)
+    for each in layout.grids(drawn):
         cases = [
             (f"{scenario}/{case}", row)
             for scenario, cases in each.rows.items()
@@ -52,19 +63,13 @@ def report_markdown(report: Report) -> str:
                 for name, row in cases
             ]
             lines += ["", f"### {_text(each.title)}", "", *_table(("Case", *each.releases), cells)]
+    lines += ["", left_out] if left_out else []
     lines += ["", _text(", ".join(f"{mark} {meaning}" for mark, meaning in grid.MARKS.items()))]
     return "\n".join(lines) + "\n"
 
 
 def diff_markdown(diff: Diff) -> str:
-    lines = [f"## {_text(diff.before)} to {_text(diff.after)}", "", changes.totals(diff), ""]
-    for kind in (ChangeKind.REGRESSED, ChangeKind.FIXED, ChangeKind.CHANGED):
-        for change in (change for change in diff.changes if change.kind is kind):
-            lines.append(
-                f"- **{kind}** {_text('; '.join((changes.describe(change), *change.details)))}"
-            )
-    for reason, names in changes.unknowns(diff).items():
-        lines.append(f"- **unknown** {words.count(len(names), 'cell')}: {_text(reason)}")
+    lines = [f"## {_text(diff.before)} to {_text(diff.after)}", "", *_differences(diff)]
     for environment in diff.environments:
         rows = [
             (each.name, each.before or "absent", each.after or "absent")
@@ -80,6 +85,12 @@ def plan_markdown(plan: Plan, *, prepared: bool) -> str:
     ]
     table = _table(("Environment", "Device", "Cells", "State"), rows)
     return "\n".join([_text(totals(plan, prepared=prepared)), "", *table]) + "\n"
+
+
+def _differences(diff: Diff) -> Iterator[str]:
+    yield from (f"**{_text(differences.answer(diff))}** {differences.totals(diff)}", "")
+    for each in differences.differences(diff):
+        yield f"- **{each.label}** {_text('; '.join((each.text, *each.details)))}"
 
 
 def _table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:

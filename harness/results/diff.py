@@ -1,20 +1,15 @@
 """Compare two sets of results."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
+from harness import logs
 from harness.errors import Exit
-from harness.outcomes import Outcome
+from harness.outcomes import Cause, Outcome
+from harness.results.absences import Absence, Rows, absence_of
 from harness.results.metrics import Tolerance, drifts
-from harness.results.records import (
-    FORMAT,
-    ColumnRecord,
-    EnvironmentRecord,
-    Record,
-    Report,
-    Result,
-    Verdict,
-)
+from harness.results.pairing import Cells, named_like, paired_columns
+from harness.results.records import FORMAT, EnvironmentRecord, Record, Report, Result, Run, Verdict
 
 
 class ChangeKind(StrEnum):
@@ -31,6 +26,15 @@ class Change(Record):
     before: Result | None
     after: Result | None
     details: tuple[str, ...] = ()
+    absence: Absence | None = None
+    """Why one side has no verdict, where that is known."""
+    gap: bool = False
+    """It could hide a failure."""
+
+
+class NewWarning(Record):
+    text: str
+    cells: tuple[str, ...]
 
 
 class PackageChange(Record):
@@ -43,6 +47,8 @@ class EnvironmentChange(Record):
     before: str
     after: str
     packages: tuple[PackageChange, ...]
+    distributions: tuple[str, str] | None = None
+    """Set when TensorFlow comes from another, such as its CUDA build for want of a CPU wheel."""
 
 
 class Diff(Record):
@@ -52,17 +58,21 @@ class Diff(Record):
     changes: tuple[Change, ...]
     unchanged: int
     environments: tuple[EnvironmentChange, ...]
+    warnings: tuple[NewWarning, ...] = ()
+    incomplete: tuple[str, ...] = ()
+    """Why a failure could be missing from the changes, in sentences."""
+
+    @property
+    def has_compared(self) -> bool:
+        kinds = {change.kind for change in self.changes}
+        return bool(self.unchanged or kinds - {ChangeKind.UNKNOWN})
 
     @property
     def exit_code(self) -> Exit:
         if any(change.kind is ChangeKind.REGRESSED for change in self.changes):
             return Exit.SURPRISE
-        sides = [side for change in self.changes for side in (change.before, change.after) if side]
-        compared = self.unchanged or any(
-            change.kind is not ChangeKind.UNKNOWN for change in self.changes
-        )
-        has_error = any(side.outcome is Outcome.ERROR for side in sides)
-        return Exit.OK if compared and not has_error else Exit.NO_ANSWER
+        has_gap = self.incomplete or any(change.gap for change in self.changes)
+        return Exit.OK if self.has_compared and not has_gap else Exit.NO_ANSWER
 
 
 def compare(before: Verdict | None, after: Verdict | None) -> ChangeKind | None:
@@ -82,91 +92,115 @@ def diff(
     names: tuple[str, str] | None = None,
     tolerance: Tolerance | None = None,
 ) -> Diff:
-    changes = []
-    unchanged = 0
-    environments: dict[tuple[str, str], None] = {}
-    for old, new in _pairs(before.results, after.results):
-        if old and new:
-            environments[old.environment, new.environment] = None
-        details: tuple[str, ...] = ()
-        if old and new and {old.outcome, new.outcome} <= {Outcome.PASS, Outcome.WARN}:
-            details = tuple(drifts(old.metrics, new.metrics, tolerance or Tolerance()))
-        if kind := ChangeKind.REGRESSED if details else compare(old, new):
-            sides = [side.model_copy(update={"logs": ()}) if side else None for side in (old, new)]
-            known = next(filter(None, sides))
-            changes.append(
-                Change(
-                    scenario=known.scenario,
-                    case=known.case,
-                    kind=kind,
-                    before=sides[0],
-                    after=sides[1],
-                    details=details,
-                )
-            )
-        else:
-            unchanged += 1
-    differing = [
-        EnvironmentChange(before=old, after=new, packages=packages)
-        for old, new in environments
-        if (packages := _package_changes(before.environments[old], after.environments[new]))
+    columns = list(paired_columns(named_like(before, after), after.results))
+    judged = [
+        change
+        for old, new in columns
+        for change in _changes(old, new, after.run, tolerance or Tolerance())
     ]
     first, second = names or (before.run.id, after.run.id)
+    unfinished = [] if before.run.finished else before.incomplete[:1]
     return Diff(
         before=first,
         after=second,
-        changes=tuple(changes),
-        unchanged=unchanged,
-        environments=tuple(differing),
+        changes=tuple(filter(None, judged)),
+        unchanged=judged.count(None),
+        environments=tuple(_environment_changes(before, after, columns)),
+        warnings=_new_warnings(columns),
+        incomplete=tuple(dict.fromkeys([*unfinished, *after.incomplete])),
     )
 
 
-def _pairs(
-    before: Sequence[Result], after: Sequence[Result]
-) -> Iterator[tuple[Result | None, Result | None]]:
-    old, new = _columns(before), _columns(after)
-    partners = _partners(old, new)
-    for column, results in old.items():
-        others = new[partners[column]] if column in partners else {}
-        for name in results | others:
-            yield results.get(name), others.get(name)
-    for column in new:
-        if column not in partners.values():
-            yield from ((None, result) for result in new[column].values())
+def _changes(old: Cells, new: Cells, run: Run, tolerance: Tolerance) -> Iterator[Change | None]:
+    """One for each cell of either column."""
+    for scenario in old | new:
+        before, after = Rows(old.get(scenario, {})), Rows(new.get(scenario, {}))
+        for case, result in before.results.items():
+            if case in after.results:
+                yield _between(result, after.results[case], tolerance)
+            elif result.outcome is Outcome.FAIL and case in after.collected:
+                yield _change(ChangeKind.FIXED, result, None, "it can be collected now")
+            else:
+                absence, reason = absence_of(result, before, after, run)
+                yield _change(ChangeKind.UNKNOWN, result, None, reason, absence=absence)
+        for result in (each for case, each in after.results.items() if case not in before.results):
+            kind = ChangeKind.REGRESSED if result.outcome is Outcome.FAIL else ChangeKind.UNKNOWN
+            absence = Absence.ADDED if result.outcome.is_verdict else None
+            yield _change(kind, None, result, absence=absence)
 
 
-def _columns(results: Sequence[Result]) -> dict[ColumnRecord, dict[str, Result]]:
-    columns: dict[ColumnRecord, dict[str, Result]] = {}
-    for result in results:
-        columns.setdefault(result.column, {})[result.name] = result
-    return columns
+def _between(before: Result, after: Result, tolerance: Tolerance) -> Change | None:
+    both_ended_well = before.outcome.has_ended_well and after.outcome.has_ended_well
+    if both_ended_well and (moved := list(drifts(before.metrics, after.metrics, tolerance))):
+        return _change(ChangeKind.REGRESSED, before, after, *moved)
+    if before.outcome is Outcome.SKIP and after.outcome is Outcome.FAIL:
+        return _change(ChangeKind.REGRESSED, before, after)
+    if after.lost:
+        return _change(ChangeKind.UNKNOWN, before, after, after.reason, absence=Absence.LOST)
+    kind = compare(before, after)
+    if kind is ChangeKind.CHANGED and after.is_session and after.cause is not Cause.EXIT:
+        kind = ChangeKind.REGRESSED  # A crash or a hang is no part of a known collection error.
+    return _change(kind, before, after) if kind else None
 
 
-def _partners(
-    old: Mapping[ColumnRecord, Mapping[str, Result]],
-    new: Mapping[ColumnRecord, Mapping[str, Result]],
-) -> dict[ColumnRecord, ColumnRecord]:
-    """Like goes with like. What is left pairs up only where there is no other candidate."""
-    if len(old) == len(new) == 1:
-        return dict(zip(old, new, strict=True))
-    partners = {column: column for column in old if column in new}
-    likenesses: list[Callable[[Result], Hashable]] = [
-        lambda result: result.variant,
-        lambda result: result.tensorflow,
-        lambda result: bool(result.cuda),
-    ]
-    for likeness in likenesses:
-        groups: dict[Hashable, tuple[list[ColumnRecord], list[ColumnRecord]]] = {}
-        taken = (set(partners), set(partners.values()))
-        for side, columns in enumerate((old, new)):
-            for column in columns.keys() - taken[side]:
-                sample = next(iter(columns[column].values()))
-                kin = (column.platform, column.device, likeness(sample))
-                groups.setdefault(kin, ([], []))[side].append(column)
-        partners |= {
-            left[0]: right[0] for left, right in groups.values() if len(left) == len(right) == 1
-        }
-    return partners
+def _change(
+    kind: ChangeKind,
+    before: Result | None,
+    after: Result | None,
+    *details: str | None,
+    absence: Absence | None = None,
+) -> Change:
+    sides = [side and side.model_copy(update={"logs": ()}) for side in (before, after)]
+    present = list(filter(None, sides))
+    was_good = before is not None and before.outcome.has_ended_well
+    is_unseen = kind is ChangeKind.UNKNOWN and was_good and absence is not Absence.REMOVED
+    return Change(
+        scenario=present[0].scenario,
+        case=present[0].case,
+        kind=kind,
+        before=sides[0],
+        after=sides[1],
+        details=tuple(filter(None, details)),
+        absence=absence,
+        gap=is_unseen or any(side.outcome is Outcome.ERROR for side in present),
+    )
+
+
+def _new_warnings(columns: Sequence[tuple[Cells, Cells]]) -> tuple[NewWarning, ...]:
+    """New to the whole column, since one that is printed once may move from test to test."""
+    found: dict[str, tuple[str, dict[str, None]]] = {}
+    for old, new in (pair for pair in columns if all(pair)):
+        known = {logs.gist_of(text) for _, text in _warnings_in(old)}
+        for name, text in _warnings_in(new):
+            if (gist := logs.gist_of(text)) not in known:
+                found.setdefault(gist, (text, {}))[1][name] = None
+    most_seen_first = sorted(found.values(), key=lambda each: -len(each[1]))
+    return tuple(NewWarning(text=text, cells=tuple(cells)) for text, cells in most_seen_first)
+
+
+def _warnings_in(cells: Cells) -> Iterator[tuple[str, str]]:
+    results = (result for cases in cells.values() for result in cases.values())
+    return ((result.name, text) for result in results for text in result.warnings)
+
+
+def _environment_changes(
+    before: Report, after: Report, columns: Sequence[tuple[Cells, Cells]]
+) -> Iterator[EnvironmentChange]:
+    names = {
+        (result.environment, new[scenario][case].environment): None
+        for old, new in columns
+        for scenario, cases in old.items()
+        for case, result in cases.items()
+        if case in new.get(scenario, ())
+    }
+    for first, second in names:
+        old, new = before.environments[first], after.environments[second]
+        if packages := _package_changes(old, new):
+            both = (old.distribution or "", new.distribution or "")
+            differ = both if all(both) and both[0] != both[1] else None
+            yield EnvironmentChange(
+                before=first, after=second, packages=packages, distributions=differ
+            )
 
 
 def _package_changes(

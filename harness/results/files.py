@@ -7,13 +7,14 @@ from pydantic import ValidationError
 
 from harness.errors import NewerFormat, UsageError
 from harness.files import MEGABYTE, read_text
+from harness.results.baseline import KIND, Baseline
 from harness.results.records import FORMAT, Report
 from harness.results.store import Store
 
 MAX_BYTES = 1024 * MEGABYTE
 
 
-def read_report(path: Path) -> Report:
+def read_report(path: Path, *, or_baseline: bool = False) -> Report:
     try:
         data = json.loads(read_text(path, MAX_BYTES))
     except json.JSONDecodeError as error:
@@ -21,17 +22,21 @@ def read_report(path: Path) -> Report:
     except (RecursionError, ValueError) as error:
         raise UsageError(f"{path}: not a result file: {error}.") from error
     found = data.get("format") if isinstance(data, dict) else None
-    if not isinstance(found, int) or "run" not in data:
+    is_baseline = isinstance(found, int) and data.get("kind") == KIND
+    if is_baseline and not or_baseline:
+        raise UsageError(f"{path} is a baseline, which only --baseline and `diff` take.")
+    if not isinstance(found, int) or not (is_baseline or "run" in data):
         raise UsageError(f"{path} is not a result file. `tf-harness run --json` writes one.")
     if found > FORMAT:
         raise NewerFormat(path, found, FORMAT)
     try:
+        if is_baseline:
+            return Baseline.model_validate(data).as_report(str(path))
         report = Report.model_validate(data)
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        raise UsageError(
-            f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
-        ) from invalid
+        where = filter(None, (str(path), ".".join(map(str, first["loc"]))))
+        raise UsageError(f"{': '.join(where)}: {first['msg']}.") from invalid
     if unknown := {result.environment for result in report.results} - report.environments.keys():
         raise UsageError(f"{path}: the environment '{min(unknown)}' is not described.")
     return report
@@ -45,6 +50,13 @@ def find_report(store: Store, reference: str, *, logs: bool = False) -> Report:
     if is_file_name(reference):
         return read_report(Path(reference))
     return store.report(store.find_run(reference), logs=logs)
+
+
+def find_baseline(store: Store, reference: str) -> Report:
+    """A run, a result file or a baseline file, without logs."""
+    if is_file_name(reference):
+        return read_report(Path(reference), or_baseline=True)
+    return store.report(store.find_run(reference))
 
 
 def is_release(reference: str) -> bool:

@@ -43,6 +43,10 @@ def merge(reports: Sequence[Report]) -> Report:
             "scenarios": scenarios,
             "id": f"{first.id[:15]}-m{digest[:6]}",
             "shard": None,
+            "cells": None,
+            "declared": first.declared
+            if all(report.run.declared == first.declared for report in unique)
+            else {},
             "finished": finished,
         }
     )

@@ -2,11 +2,20 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from harness.errors import parsed
+
 MOST = 10_000
 _TINY = 1e-9
+# What `default=str` or `repr` makes of a NumPy or TensorFlow scalar, and strict JSON of a NaN.
+_AS_TEXT = re.compile(
+    r"(?:tf\.Tensor\(|np\.\w+\()?"
+    r"(-?(?:(?:0|[1-9]\d*)(?:\.\d*)?(?:e[-+]\d+)?|inf|Infinity)|nan|NaN)"
+    r"(?:, shape=\(\), dtype=\w+\)|\))?"
+)
 
 
 def parse_metrics(text: str) -> dict[str, float]:
@@ -26,8 +35,8 @@ def parse_metrics(text: str) -> dict[str, float]:
 def _numbers(name: str, value: object) -> Iterator[tuple[str, float]]:
     if isinstance(value, int | float):
         yield name, float(value)
-    elif value is None or str(value).lower().lstrip("-") in ("nan", "inf", "infinity"):
-        yield name, float(value if isinstance(value, str) else "nan")  # As strict JSON writes them.
+    elif isinstance(value, str) and (number := _AS_TEXT.fullmatch(value)):
+        yield name, float(number[1])
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _numbers(f"{name}.{key}" if name else str(key), item)
@@ -64,6 +73,10 @@ def parse_tolerance(text: str) -> Tolerance:
             Margin(relative=number / 100) if amount.endswith("%") else Margin(absolute=number)
         )
     return Tolerance(margins.pop("", Tolerance().default), margins)
+
+
+def read_tolerance(flag: str | None) -> Tolerance:
+    return parsed("--tolerance", parse_tolerance, flag) if flag else Tolerance()
 
 
 def drifts(

@@ -1,9 +1,10 @@
 """What is recorded of a run. As JSON these are the public result format."""
 
+import collections
 import re
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from harness.config.column import Column
 from harness.config.platforms import Device, Platform
@@ -11,6 +12,12 @@ from harness.errors import Exit
 from harness.outcomes import Cause, Level, Outcome, Phase, Role
 
 FORMAT = 1
+
+SCRIPT = "script"
+"""The name of a user's script, as the one case of its scenario."""
+SESSION = " (session)"
+"""Ends the name of the row that stands for a run of pytest."""
+NOT_REACHED = "pytest stopped before this test"
 
 VersionText = Annotated[
     str,
@@ -22,6 +29,17 @@ VersionText = Annotated[
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="strings")
+
+
+class Suite(Record):
+    """What the row of a pytest session knows of the tests that have no row."""
+
+    whole: bool
+    """Tests ran, and pytest reached every one that it had collected."""
+    unseen: tuple[str, ...] = ()
+    """Tests, and files of them, that the project has and pytest did not run."""
+    files: str | None = None
+    """A digest of the project's files."""
 
 
 class Verdict(Record):
@@ -41,6 +59,9 @@ class Verdict(Record):
     seconds: float = 0.0
     forked: bool = False
     metrics: dict[str, float] = {}
+    reruns: int = 0
+    """How often a plugin of pytest ran it again before it passed."""
+    suite: Suite | None = None
 
     @property
     def signature(self) -> tuple[object, ...]:
@@ -135,6 +156,8 @@ class Result(Verdict):
     surprise: bool = False
     attempts: int = 0
     flaky: bool = False
+    lost: bool = False
+    """A test that other columns have, and that an error kept pytest from collecting here."""
     counts: dict[Outcome, int] = {}
     reused: str | None = None
     """The run that measured it, when that is not this one."""
@@ -145,6 +168,10 @@ class Result(Verdict):
     @property
     def name(self) -> str:
         return f"{self.scenario}/{self.case}"
+
+    @property
+    def is_session(self) -> bool:
+        return self.test is None and self.case.endswith(SESSION)
 
     @property
     def column(self) -> ColumnRecord:
@@ -187,6 +214,13 @@ class Run(Record):
     host: dict[str, str | int] = {}
     scenarios: dict[str, ScenarioRecord] = {}
     shard: str | None = Field(None, pattern=r"^\d{1,4}/\d{1,4}$")
+    cells: int | None = None
+    """How many were planned, counting a suite as one."""
+    declared: dict[str, tuple[str, ...]] = {}
+    """Every SCENARIO/CASE that existed: in a folder of scripts, or under "" if all were asked for.
+
+    It tells a target that was removed from one that was not run.
+    """
 
 
 class Report(Record):
@@ -197,11 +231,37 @@ class Report(Record):
     locks: dict[str, str] = {}
     """The text of each environment's lock, by digest."""
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def incomplete(self) -> list[str]:
+        """Why a failure could be missing from the results, in sentences."""
+        lines = []
+        if not self.run.finished:
+            done = sum(result.test is None for result in self.results)
+            share = (
+                f": {done} of its {self.run.cells} cells have a result" if self.run.cells else ""
+            )
+            lines.append(f"Run {self.run.id} is unfinished{share}.")
+        unreached = collections.Counter(
+            (result.scenario, result.column)
+            for result in self.results
+            if result.reason == NOT_REACHED
+        )
+        for session in (result for result in self.results if result.is_session):
+            where = f"{session.name} on {session.column.name}"
+            if number := unreached.pop((session.scenario, session.column), 0):
+                lines.append(f"{where} stopped early: {number} of its tests did not run.")
+            elif session.suite and not session.suite.whole:
+                lines.append(f"{where} ran no test.")
+        return lines
+
     def exit_code(self, *, no_skips: bool = False) -> Exit:
         if any(result.surprise for result in self.results):
             return Exit.SURPRISE
+        return Exit.OK if self.is_answered(no_skips=no_skips) else Exit.NO_ANSWER
+
+    def is_answered(self, *, no_skips: bool = False) -> bool:
         outcomes = {result.outcome for result in self.results}
-        unanswered = Outcome.ERROR in outcomes or (no_skips and Outcome.SKIP in outcomes)
-        if unanswered or not any(outcome.is_verdict for outcome in outcomes):
-            return Exit.NO_ANSWER
-        return Exit.OK
+        is_lacking = Outcome.ERROR in outcomes or (no_skips and Outcome.SKIP in outcomes)
+        has_verdict = any(outcome.is_verdict for outcome in outcomes)
+        return has_verdict and not is_lacking and not self.incomplete

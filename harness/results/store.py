@@ -7,12 +7,14 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from harness import places
 from harness.errors import Fault, NewerFormat, UsageError
 from harness.outcomes import Outcome
-from harness.results.records import Attempt, EnvironmentRecord, Report, Result, Run
+from harness.results.records import Attempt, EnvironmentRecord, Record, Report, Result, Run
+
+R = TypeVar("R", bound=Record)
 
 FORMAT = 1
 _APPLICATION = 0x54464852  # "TFHR"
@@ -22,6 +24,17 @@ class StoredResult(NamedTuple):
     number: int
     run: str
     result: Result
+
+
+class _Damaged(Exception):
+    """Its text says what the record was of."""
+
+
+def _read(kind: type[R], record: str, what: str) -> R:
+    try:
+        return kind.model_validate_json(record)
+    except ValueError as error:
+        raise _Damaged(what) from error
 
 
 @contextlib.contextmanager
@@ -35,9 +48,16 @@ def open_store(path: Path | None = None) -> Iterator["Store"]:
             store = Store(database)
             store.set_up(path)
             yield store
+    except _Damaged as error:
+        raise Fault(
+            f"The result store {path} has a damaged record of {error}. Its other runs can be saved "
+            "with `tf-harness report RUN --json FILE`. Then move it aside or set TF_HARNESS_STORE, "
+            "and `tf-harness import FILE` brings them back."
+        ) from error
     except sqlite3.Error as error:
         raise Fault(
-            f"The result store {path} cannot be used: {error}. TF_HARNESS_STORE names another."
+            f"The result store {path} cannot be used: {error}. "
+            "Move it aside if it is damaged, or name another in TF_HARNESS_STORE."
         ) from error
 
 
@@ -107,25 +127,26 @@ class Store:
             if result.logs:
                 logs = json.dumps([attempt.model_dump(mode="json") for attempt in result.logs])
                 packed = zlib.compress(logs.encode())
-                self._database.execute("INSERT INTO logs VALUES (?, ?)", (number, packed))
+                self._database.execute("REPLACE INTO logs VALUES (?, ?)", (number, packed))
 
-    def runs(self, limit: int) -> list[Run]:
+    def runs(self, limit: int, skipping: int = 0) -> list[Run]:
         """Newest first."""
         rows = self._database.execute(
-            "SELECT record FROM runs ORDER BY started DESC, number DESC LIMIT ?", (limit,)
+            "SELECT id, record FROM runs ORDER BY started DESC, number DESC LIMIT ? OFFSET ?",
+            (limit, skipping),
         )
-        return [Run.model_validate_json(record) for (record,) in rows]
+        return [_read(Run, record, f"run {name}") for name, record in rows]
 
     def find_run(self, reference: str) -> Run:
         """By id or the start of one, or `last`, `last~1` and so on."""
         back = reference.lower().removeprefix("last").removeprefix("~") or "0"
         if reference.lower().startswith("last") and back.isdecimal() and len(back) < 9:
-            found = self.runs(int(back) + 1)[int(back) :]
+            found = self.runs(1, int(back))
         else:
             rows = self._database.execute(
-                "SELECT record FROM runs WHERE substr(id, 1, length(?1)) = ?1", (reference,)
+                "SELECT id, record FROM runs WHERE substr(id, 1, length(?1)) = ?1", (reference,)
             )
-            found = [Run.model_validate_json(record) for (record,) in rows]
+            found = [_read(Run, record, f"run {name}") for name, record in rows]
             found = [run for run in found if run.id == reference] or found
         if len(found) == 1:
             return found[0]
@@ -139,8 +160,13 @@ class Store:
             " WHERE id = ? ORDER BY position, results.number",
             (run.id,),
         )
-        results = tuple(self._result(number, record, logs) for number, record in rows.fetchall())
+        results = tuple(
+            self._result(number, record, run.id, logs) for number, record in rows.fetchall()
+        )
         environments = self.environments(run.id)
+        is_short = run.finished and sum(each.test is None for each in results) < (run.cells or 0)
+        if is_short or any(each.environment not in environments for each in results):
+            raise _Damaged(f"run {run.id}")
         digests = [each.lock for each in environments.values() if each.lock and logs]
         locks = {digest: text for digest in digests if (text := self.lock_text(digest))}
         return Report(run=run, environments=environments, results=results, locks=locks)
@@ -151,7 +177,7 @@ class Store:
             " WHERE id = ? ORDER BY name",
             (run_id,),
         )
-        return {name: EnvironmentRecord.model_validate_json(record) for name, record in rows}
+        return {name: _read(EnvironmentRecord, record, f"run {run_id}") for name, record in rows}
 
     def lock_text(self, digest: str) -> str | None:
         """By its digest, or the start of one."""
@@ -196,7 +222,10 @@ class Store:
             (scenario, json.dumps(list(Outcome))),
         )
         return [
-            [(started, Result.model_validate_json(record)) for _, started, record in group]
+            [
+                (started, _read(Result, record, f"the run of {started}"))
+                for _, started, record in group
+            ]
             for _, group in itertools.groupby(rows, lambda row: row[0])
         ]
 
@@ -216,12 +245,12 @@ class Store:
             (scenario, run and run.id),
         )
         return [
-            StoredResult(number, run_id, self._result(number, record))
+            StoredResult(number, run_id, self._result(number, record, run_id))
             for number, run_id, record in rows
         ]
 
     def with_key(self, key: str) -> list[StoredResult]:
-        """The newest results of one job, which are several for a suite, unless one is an error."""
+        """The newest results of one job, which are several for a suite, if all are sound."""
         rows = self._database.execute(
             "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
             " WHERE key = ?1 AND (run, position) = (SELECT run, position FROM results"
@@ -229,23 +258,30 @@ class Store:
             " ORDER BY results.number",
             (key,),
         ).fetchall()
-        found = [
-            StoredResult(number, run, self._result(number, record, logs=True))
-            for number, run, record in rows
-        ]
+        try:
+            found = [
+                StoredResult(number, run, self._result(number, record, run, logs=True))
+                for number, run, record in rows
+            ]
+            if found and found[0].result.environment not in self.environments(found[0].run):
+                return []
+        except _Damaged:
+            return []
         return [] if any(each.result.outcome is Outcome.ERROR for each in found) else found
 
-    def logs(self, number: int) -> tuple[Attempt, ...]:
+    def logs(self, number: int, run_id: str) -> tuple[Attempt, ...]:
         row = self._database.execute(
             "SELECT attempts FROM logs WHERE result = ?", (number,)
         ).fetchone()
-        return (
-            tuple(map(Attempt.model_validate, json.loads(zlib.decompress(row[0])))) if row else ()
-        )
+        try:
+            attempts = json.loads(zlib.decompress(row[0])) if row else []
+            return tuple(map(Attempt.model_validate, attempts))
+        except (zlib.error, ValueError, TypeError) as error:
+            raise _Damaged(f"run {run_id}") from error
 
-    def _result(self, number: int, record: str, logs: bool = False) -> Result:
-        result = Result.model_validate_json(record)
-        return result.model_copy(update={"logs": self.logs(number)}) if logs else result
+    def _result(self, number: int, record: str, run_id: str, logs: bool = False) -> Result:
+        result = _read(Result, record, f"run {run_id}")
+        return result.model_copy(update={"logs": self.logs(number, run_id)}) if logs else result
 
     def _is_blank(self) -> bool:
         return self._number("SELECT count(*) FROM sqlite_master") == 0

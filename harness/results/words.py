@@ -32,6 +32,8 @@ def got(result: Result) -> str:
     phrase = verdict_phrase(result)
     if not result.flaky:
         return phrase
+    if result.reruns and len(result.counts) == 1:
+        return f"{phrase}, flaky: only when pytest ran it again"
     counts = ", ".join(f"{number} {outcome}" for outcome, number in result.counts.items())
     return f"{phrase}, flaky: {counts}"
 
@@ -112,15 +114,18 @@ def summary(results: Sequence[Result]) -> list[str]:
 
 def _not_run(results: Sequence[Result]) -> list[str]:
     """A line for each reason, with the errors last."""
-    groups: dict[tuple[Outcome, str], list[str]] = {}
+    groups: dict[tuple[Outcome, bool, str], list[str]] = {}
     for outcome in (Outcome.SKIP, Outcome.ERROR):
         for result in (result for result in results if result.outcome is outcome):
-            groups.setdefault((outcome, result.reason or ""), []).append(result.column.name)
+            groups.setdefault((outcome, result.lost, result.reason or ""), []).append(
+                result.column.name
+            )
     lines = []
-    for (outcome, reason), columns in groups.items():
+    for (outcome, is_lost, reason), columns in groups.items():
         first, *others = dict.fromkeys(columns)
         where = first + f" and {len(others)} more" * bool(others)
         what = f"had an error in {where}" if outcome is Outcome.ERROR else "skipped"
+        what = f"lost in {where}" if is_lost else what
         said = logs.one_line(reason, 1000).rstrip(".")
         lines.append(f"{count(len(columns), 'cell')} {what}: {said}.")
     return lines

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.backends.protocol import Setting
-from harness.config.options import Options
+from harness.config.options import BackendChoice, Options
 from harness.config.platforms import Device
 from harness.environments.lock import Lock
 from harness.judging import judge
+from harness.judging.disturbances import KILLED, STARVED, Disturbance, disturbance
 from harness.judging.health import Health, read_health
+from harness.judging.masking import Mask
 from harness.judging.observation import Observation
 from harness.outcomes import Outcome
+from harness.planning import omissions
 from harness.planning.cells import Cell
 from harness.planning.jobs import HEALTH_CHECK, can_be_forked
 from harness.planning.plan import NotRun, Placement
@@ -75,9 +78,10 @@ class Lane:
         with self._recorder.store.transaction():  # A commit for each reused cell is slow.
             self._recorder.locked(self.column, lock)
             self._recorder.describe(self.column, image=setting.image)
+            may_reuse = self._options.reuse and not self._options.network  # It may have changed.
             for task in list(self._open):
                 task.complete_key(lock, self.placement, setting)
-                if task.key and self._options.reuse and not task.job.collects:
+                if task.key and may_reuse and not task.job.collects:
                     self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:
@@ -96,13 +100,22 @@ class Lane:
 
     def observed(self, task: Task, observation: Observation) -> list[Batch]:
         """Judge what can be judged, and return what must run again."""
+        if disturbed := disturbance(observation.ending):
+            if self._tries_again(task, disturbed):
+                return [Batch(self, [task])]
+            task.key = None
+            if disturbed.advice and not self._is_own_doing(task, disturbed):
+                fault = f"{disturbed.what}, each time; {disturbed.advice}"
+                observation = dataclasses.replace(observation, fault=fault)
         if task.cell is not None:
             self._unjudged.append((task, observation))
         else:
             verdict = judge.judge(observation, {}, Health(), any_warning=False)
             if observation.forked and verdict.outcome is not Outcome.PASS:
                 return [Batch(self, [task])]
-            self._health = read_health(verdict, observation.output.log, self.column.device)
+            # The check runs unmasked, so that a value cannot hide the steps that it prints.
+            health = read_health(verdict, observation.output.log, self.column.device)
+            self._health = health.masked(Mask(self._options.secrets.values()))
             self._recorder.describe(
                 self.column, broken=self._health.broken, gpu=observation.ending.gpu
             )
@@ -129,12 +142,30 @@ class Lane:
                 self._recorder.not_run(task.cell, why, self.placement.backend)
                 self._open.remove(task)
 
+    def _tries_again(self, task: Task, disturbed: Disturbance) -> bool:
+        if task.disturbances >= disturbed.reruns * self._options.repeat:
+            return False
+        task.disturbances += 1
+        if disturbed is STARVED:
+            task.job = dataclasses.replace(task.job, patient=True)
+        name = task.cell.target.full_name if task.cell else "The health check"
+        self._recorder.observer.note(f"{name} runs again on {self.column.name}: {disturbed.what}.")
+        return True
+
+    def _is_own_doing(self, task: Task, disturbed: Disturbance) -> bool:
+        """A kill that recurs under the user's own cap on memory, or as a documented symptom."""
+        if disturbed is not KILLED or task.cell is None:
+            return False
+        is_capped = bool(self._options.memory) and self.placement.backend == BackendChoice.DOCKER
+        symptoms = task.cell.target.scenario.symptoms.values()
+        return is_capped or any(symptom.signal == "SIGKILL" for symptom in symptoms)
+
     def _judge(self, task: Task, observation: Observation, health: Health) -> list[Batch]:
-        if task.cell is None or task not in self._open:
+        if task.cell is None or task.snapshot is None or task not in self._open:
             return []
         parts = task.cell.target.judge(observation, health)
         for test, attempt in parts.items():
-            task.attempts.setdefault(test, []).append(attempt)
+            task.attempts.setdefault(test, []).append(omissions.explained(attempt, task.snapshot))
         if observation.artifacts:
             self._recorder.collected(task.cell, observation.artifacts)
         if (
@@ -148,9 +179,15 @@ class Lane:
         return []
 
     def _close(self, task: Task, reused: str | None = None) -> None:
-        if task.cell:
+        if task.cell and task.snapshot:
             self._recorder.ran(
-                task.cell, task.attempts, self.placement, self._setting, task.key, reused
+                task.cell,
+                task.attempts,
+                self.placement,
+                self._setting,
+                task.snapshot,
+                key=task.key,
+                reused=reused,
             )
         self._open.remove(task)
         task.attempts = {}

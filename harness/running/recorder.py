@@ -6,6 +6,7 @@ import os
 import platform
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import __version__
@@ -21,6 +22,8 @@ from harness.planning import artifacts
 from harness.planning.cells import Cell
 from harness.planning.plan import NotRun, Placement
 from harness.planning.selection import scenarios_of
+from harness.planning.snapshot import Snapshot
+from harness.results.absences import why_lost
 from harness.results.records import (
     Attempt,
     ColumnRecord,
@@ -28,13 +31,15 @@ from harness.results.records import (
     Result,
     Run,
     ScenarioRecord,
+    Suite,
     Verdict,
 )
-from harness.results.store import Store
-from harness.running.observer import Observer
+from harness.running.session import Session
 
 
-def _new_run(cells: Sequence[Cell], shard: tuple[int, int] | None) -> Run:
+def _new_run(
+    cells: Sequence[Cell], shard: tuple[int, int] | None, declared: dict[str, tuple[str, ...]]
+) -> Run:
     scenarios = scenarios_of(cell.target for cell in cells)
     now = datetime.datetime.now(datetime.UTC)
     return Run(
@@ -50,6 +55,8 @@ def _new_run(cells: Sequence[Cell], shard: tuple[int, int] | None) -> Run:
         },
         scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
         shard="{}/{}".format(*shard) if shard else None,
+        cells=len(cells),
+        declared=declared,
     )
 
 
@@ -65,26 +72,49 @@ def _describe(scenario: Scenario) -> ScenarioRecord:
     )
 
 
+def _as_session(attempts: Sequence[Attempt], cell: Cell, snapshot: Snapshot) -> Attempt:
+    """The worst of them, with what tells a removed test from one that did not run."""
+    suites = [attempt.suite for attempt in attempts if attempt.suite]
+    if not suites:
+        return judge.worst(attempts)
+    suite = Suite(
+        whole=all(each.whole for each in suites),
+        unseen=tuple(cell.target.row(cell.label, name) for name in suites[0].unseen),
+        files=snapshot.digest_without_reports,
+    )
+    return judge.worst(attempts).model_copy(update={"suite": suite})
+
+
+@dataclass(frozen=True)
+class _SuiteRun:
+    """What is remembered of a suite until the other columns have shown which tests it lacks."""
+
+    cell: Cell
+    backend: str
+    session: Verdict
+    tests: dict[str, Verdict | None]
+    """With the verdict only where it did not end well."""
+
+
 class Recorder:
-    def __init__(
-        self, cells: Sequence[Cell], options: Options, store: Store, observer: Observer
-    ) -> None:
-        self.run = _new_run(cells, options.shard)
-        self.store = store
+    def __init__(self, cells: Sequence[Cell], options: Options, session: Session) -> None:
+        self.run = _new_run(cells, options.shard, session.planner.request.declared)
+        self.store = session.store
+        self.observer = session.observer
         self._options = options
-        self._observer = observer
+        self._suites: dict[tuple[str, str], list[_SuiteRun]] = {}
         self._environments: dict[str, EnvironmentRecord] = {}
         self._made: dict[int | None, Path] = {}
         """The artifacts of the cells that others take as input, by position."""
-        observer.planned(len(cells))
-        store.put_run(self.run)
+        self.observer.planned(len(cells))
+        self.store.put_run(self.run)
 
     def inputs_of(self, cell: Cell) -> Path | None:
         return (cell.input.folder or self._made.get(cell.input.maker)) if cell.input else None
 
     def locked(self, column: Column, lock: Lock) -> None:
         for note in lock.notes:
-            self._observer.note(f"{column.name}: {note}.")
+            self.observer.note(f"{column.name}: {note}.")
         self.store.put_lock(f"sha256:{lock.digest}", lock.text())
         self.describe(
             column,
@@ -120,17 +150,23 @@ class Recorder:
         parts: Mapping[str | None, Sequence[Attempt]],
         placement: Placement,
         setting: Setting,
+        snapshot: Snapshot,
+        *,
         key: str | None,
-        reused: str | None = None,
+        reused: str | None,
     ) -> None:
         """A suite is stored whole or not at all."""
-        if judge.worst(parts[None]).outcome not in (Outcome.PASS, Outcome.WARN):
+        standing = {test: judge.worst(attempts) for test, attempts in parts.items()}
+        if not standing[None].outcome.has_ended_well:
             self._made.pop(cell.position, None)
+        if cell.target.has_tests:
+            standing[None] = _as_session(parts[None], cell, snapshot)
+            self._remember(cell, placement.backend, standing)
         with self.store.transaction():
             for test, attempts in parts.items():
                 self._put(
                     cell,
-                    judge.worst(attempts),
+                    standing[test],
                     placement.backend,
                     test,
                     emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
@@ -145,10 +181,32 @@ class Recorder:
                 )
 
     def finish(self) -> Run:
+        with self.store.transaction():
+            for runs in self._suites.values():
+                self._put_lost(runs)
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
         self.run = self.run.model_copy(update={"finished": now})
         self.store.put_run(self.run)
         return self.run
+
+    def _remember(self, cell: Cell, backend: str, standing: Mapping[str | None, Verdict]) -> None:
+        tests = {
+            test: None if verdict.outcome.has_ended_well else verdict
+            for test, verdict in standing.items()
+            if test
+        }
+        runs = self._suites.setdefault((cell.target.scenario.name, cell.label), [])
+        runs.append(_SuiteRun(cell, backend, standing[None], tests))
+
+    def _put_lost(self, runs: Sequence[_SuiteRun]) -> None:
+        """Give a row to each test that another column has, and that an error hid from this one."""
+        known = dict.fromkeys(test for run in runs for test in run.tests if "::" in test)
+        for run in runs:
+            troubled = {test: verdict for test, verdict in run.tests.items() if verdict}
+            for test in (test for test in known if test not in run.tests):
+                if reason := why_lost(test, troubled, run.session):
+                    skipped = Verdict(outcome=Outcome.SKIP, reason=reason)
+                    self._put(run.cell, skipped, run.backend, test, lost=True)
 
     def _put(
         self,
@@ -182,4 +240,4 @@ class Recorder:
         result = Result.model_validate(verdict.model_dump(exclude={"log"}) | identity | facts)
         self.describe(cell.environment)
         self.store.put_result(self.run, cell.position, result)
-        self._observer.finished(result)
+        self.observer.finished(result)

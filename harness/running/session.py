@@ -13,6 +13,7 @@ from harness.environments.locks import Locks
 from harness.environments.scratch import Scratch, open_scratch
 from harness.environments.uv import Uv
 from harness.errors import UsageError
+from harness.judging import masking
 from harness.planning.planner import Planner
 from harness.planning.request import Request, check
 from harness.planning.snapshot import Snapshots
@@ -40,6 +41,9 @@ def open_session(request: Request, observer: Observer | None) -> Iterator[Sessio
     space.budget()  # A wrong one is refused before anything runs.
     for line in checked.requirements.left_out:
         observer.note(f"Left out {line}.")
+    for name, value in checked.options.secrets.items():
+        if 0 < len(value) < masking.SHORTEST:
+            observer.note(f"The value of {name} is too short to be masked in logs.")
     options, uv = checked.options, Uv(checked.requirements.indexes)
     locks = Locks([checked.locks], Index(observer.note, uv), observer.note)
     with (

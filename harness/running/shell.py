@@ -88,5 +88,5 @@ def _prepare(session: Session, cell: Cell, command: Sequence[str]) -> tuple[Back
     machine.prepare(placement)
     machine.install(placement, lock)
     launch = machine.launch(placement, machine.take_seat(placement) or Seat())
-    job = cell.job(session.snapshots.of(cell.target.files).folder, session.options)
+    job = cell.job(session.snapshots.of(cell.target.files), session.options)
     return machine.backend(placement), dataclasses.replace(launch, attached=tuple(command)), job

@@ -12,7 +12,7 @@ from harness.environments.lock import Lock
 from harness.planning.cells import Cell
 from harness.planning.jobs import Job
 from harness.planning.plan import Placement
-from harness.planning.snapshot import Files, Snapshots
+from harness.planning.snapshot import Files, Snapshot, Snapshots
 from harness.results.records import Attempt
 
 
@@ -23,6 +23,9 @@ class Task:
     """The health check has none."""
     key: str | None = None
     """Stands for all that its result depends on. Without one it is never reused."""
+    snapshot: Snapshot | None = None
+    disturbances: int = 0
+    """How many of its attempts the machine has spoilt."""
     attempts: dict[str | None, list[Attempt]] = dataclasses.field(default_factory=dict)
     """The cell's own under None, and under their ids those of the tests that it ran."""
 
@@ -37,13 +40,13 @@ class Task:
 def task_for(cell: Cell, inputs: Path | None, snapshots: Snapshots, options: Options) -> Task:
     files = snapshots.of(cell.target.files)
     loaded = snapshots.of(Files(inputs)) if inputs else None
-    job = cell.job(files.folder, options, loaded.folder if loaded else None)
+    job = cell.job(files, options, loaded.folder if loaded else None)
     if options.data and not options.reuse:  # Listing the data takes time, so only on request.
-        return Task(job, cell)
+        return Task(job, cell, snapshot=files)
     depends_on = (
         (files.digest, loaded and loaded.digest, snapshots.data_digest),
         dataclasses.replace(job, files=Path(), inputs=None, collects=False),
         (type(cell.target).__name__, cell.target.scenario.symptoms),
         (options.network, options.memory),
     )
-    return Task(job, cell, repr(depends_on))
+    return Task(job, cell, repr(depends_on), files)

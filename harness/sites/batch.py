@@ -16,6 +16,8 @@ from harness.backends.protocol import GUEST, Backend, Guest, Launch
 from harness.config.platforms import Device
 from harness.errors import Fault
 from harness.files import remove_tree
+from harness.judging.masking import Mask
+from harness.judging.notes import NotesReader
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import Scanner
 from harness.planning.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
@@ -53,6 +55,7 @@ def run_batch(
         interrupts.check()
         if remaining:
             said = " ".join(troubles.strip().splitlines()[-2:]) or "it gave no reason"
+            said = Mask(secret for job in jobs for secret in job.secrets)(said)
             raise Fault(f"the guest stopped before the case ended: {logs.one_line(said)}")
 
 
@@ -116,7 +119,9 @@ def _write_inputs(
                 name: path for each in provisions for name, path in each.path_variables.items()
             },
             "sidecars": [sidecar for each in provisions for sidecar in each.sidecars],
+            "links": job.links,
             "timeout": job.timeout,
+            "patient": job.patient,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
         }
         for job in jobs
@@ -137,18 +142,22 @@ def _observe(pieces: Iterator[bytes], jobs: Sequence[Job], folder: Path) -> Iter
     """Artifacts go beside the batch's folder, which they outlive."""
     messages = _parse(pieces)
     for number, job in enumerate(jobs):
-        scanner = Scanner(job.patterns)
+        mask = Mask(job.secrets)
+        scanner, notes = Scanner(job.patterns, mask), NotesReader(job.patterns, mask)
         received = folder.with_name(f"{folder.name}-artifacts-{number}") if job.collects else None
         if received:
             received.mkdir()
         for header, data in messages:
             if header["event"] == "output":
                 scanner.feed(data)
+            elif header["event"] == "tests":
+                notes.feed(header["name"], data)
             elif header["event"] == "artifact" and received:
                 transfer.receive(received, header["name"], data)
             elif header["event"] == "end":
+                ending, output = Ending.model_validate(header), scanner.finish()
                 yield Observation(
-                    Ending.model_validate(header), scanner.finish(), artifacts=received
+                    ending, output, artifacts=received, suite=notes.finish(), mask=mask
                 )
                 break
 

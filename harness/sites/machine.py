@@ -1,8 +1,13 @@
 """This machine as a site."""
 
+import contextlib
+import os
+import platform
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from harness.backends import wine
 from harness.backends.choice import Backends
@@ -61,7 +66,10 @@ class Machine:
         return waiting >= self.seats
 
     def prepare(self, placement: Placement) -> Setting:
-        return self.backend(placement).prepare(placement.column)
+        backend = self.backend(placement)
+        gpus = backend.gpus() if placement.column.device is Device.GPU else []
+        machine = f"{platform.platform()} {_processor()} {os.cpu_count()} {gpus}"
+        return replace(backend.prepare(placement.column), machine=machine)
 
     def install(self, placement: Placement, lock: Lock) -> None:
         self._environments[placement] = ensure_environment(
@@ -107,6 +115,14 @@ class Machine:
         return Launch(
             environment, folder, self._scratch.owner, options.network, seat.gpu, options.data
         )
+
+
+def _processor() -> str:
+    """TensorFlow chooses its kernels by the instructions on offer, and may die for lack of one."""
+    with contextlib.suppress(OSError):
+        listed = re.search(r"^(flags|Features).*", Path("/proc/cpuinfo").read_text("ascii"), re.M)
+        return listed[0] if listed else ""
+    return platform.processor()
 
 
 def place(backends: Backends, column: Column) -> Placement:

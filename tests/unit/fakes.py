@@ -7,8 +7,10 @@ import contextlib
 import datetime
 import hashlib
 import json
+import tempfile
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.backends.protocol import Setting
 from harness.cli.app import app
@@ -17,6 +19,8 @@ from harness.environments import resolve
 from harness.environments.index import Index
 from harness.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import HarnessError, Unavailable
+from harness.judging.masking import Mask
+from harness.judging.notes import NotesReader
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import Scanner
 from harness.planning.plan import Placement
@@ -37,13 +41,20 @@ def raises(text="ValueError: boom", log=""):
     return {"exception": text.partition(":")[0], "exception_text": text, "exit_code": 1}, log
 
 
-def suite(**tests):
-    notes = [
-        {"test": test, "event": event, "message": "KeyError: 1"}
-        for test, outcome in tests.items()
-        for event in ("started", outcome, "finished")
-    ]
-    return passes(tests="\n".join(map(json.dumps, notes)))
+def suite(unseen=(), **tests):
+    """As our plugin notes it. A test is `passed`, `failed`, `skipped`, `crashed` or `unreached`."""
+    notes = [{"event": "unseen", "test": test} for test in unseen]
+    for test, outcome in tests.items():
+        is_collector = test.endswith(".py")
+        notes += [] if is_collector else [{"event": "collected", "test": test}]
+        if outcome != "unreached":
+            notes.append({"event": "started", "test": test, "is_collector": is_collector})
+        if outcome in ("passed", "failed", "skipped"):
+            notes.append({"event": outcome, "exception": "KeyError", "text": "KeyError: 1"})
+            notes.append({"event": "finished"})
+    ending = {"exit_code": 1} if "failed" in tests.values() else passes()[0]
+    ending = {"signal": "SIGABRT"} if "crashed" in tests.values() else ending
+    return ending | {"notes": "".join(json.dumps(note) + "\n" for note in notes)}, ""
 
 
 @dataclass
@@ -119,11 +130,17 @@ class FakeSite:
             started = self._start(self._locks[placement], job, fork)
             act = self.health if job.script == "health.py" else self.behaviour
             ending, log = act(started)
-            scanner = Scanner(job.patterns)
+            mask = Mask(job.secrets)
+            scanner, notes = Scanner(job.patterns, mask), NotesReader(job.patterns, mask)
             scanner.feed(log.encode())
-            made = self._artifacts(started) if job.collects else None
+            notes.feed("1.notes", ending.get("notes", "").encode())
             yield Observation(
-                Ending(started=True, **ending), scanner.finish(), forked=fork, artifacts=made
+                Ending(started=True, **ending),
+                scanner.finish(),
+                forked=fork,
+                artifacts=self._artifacts(started) if job.collects else None,
+                suite=notes.finish(),
+                mask=mask,
             )
 
     def _start(self, lock, job, fork):
@@ -135,9 +152,7 @@ class FakeSite:
             return seen[-1]
 
     def _artifacts(self, started):
-        with self._mutex:
-            folder = self._folder / f"made-{len(list(self._folder.iterdir()))}"
-            folder.mkdir()
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
         (folder / "saved-by").write_text(started.tensorflow)
         return folder
 

@@ -46,7 +46,7 @@ def command(
     from harness.builds.compiling.plan import check_unconfigured, plan_build
     from harness.config.axes import parse_python
     from harness.reports.builds import print_build_plan
-    from harness.reports.terminal import console
+    from harness.reports.console import console
 
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
         return None if text is None else parsed(flag, parse, text)
@@ -78,7 +78,7 @@ def command(
 def _approve(answer: "Answer", required: list[str]) -> None:
     """Unknown does not stop a build, since only the wheel can settle it."""
     from harness.reports.builds import print_capability
-    from harness.reports.terminal import console
+    from harness.reports.console import console
 
     out = console()
     print_capability(out, "gs", answer.capabilities["gs"], explained=True)
@@ -96,7 +96,7 @@ def _build(
     from harness.builds.compiling.pipeline import BuildObserver, build_wheel
     from harness.builds.targets import NamedBuild
     from harness.reports.builds import print_answer
-    from harness.reports.terminal import console
+    from harness.reports.console import console
 
     notify = console(errors=True).print
     observer = BuildObserver(

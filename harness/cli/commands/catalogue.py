@@ -5,7 +5,7 @@ from typing import Annotated
 
 from harness.cli import flags
 from harness.cli.flags import option
-from harness.files import writable
+from harness.results.outputs import MARKDOWN, check_outputs
 
 
 def command(
@@ -17,4 +17,5 @@ def command(
     from harness.config.catalogue import load_catalogue
     from harness.reports.catalogue_page import catalogue_page
 
-    writing.emit(writable(out), catalogue_page(load_catalogue(scenarios).values()))
+    check_outputs({"--out": (out, MARKDOWN)})
+    writing.emit(out, catalogue_page(load_catalogue(scenarios).values()))

@@ -9,7 +9,6 @@ from harness.cli import flags
 from harness.cli.flags import option, switch
 from harness.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
 from harness.errors import UsageError, nearest, parsed
-from harness.files import writable
 
 
 def command(
@@ -57,12 +56,11 @@ def command(
     from harness.builds.targets import find_target
     from harness.cli import writing
     from harness.config.platforms import parse_platform
-    from harness.reports import terminal
+    from harness.judging.masking import Mask
     from harness.reports.builds import print_answer
+    from harness.reports.console import console
 
     required = read_required(require, SCHEMES)
-    if json:
-        writable(json)
     if not 0 < timeout < math.inf:
         raise UsageError("--timeout: give a number of seconds above 0.")
     if bazel_flags and not bazel_flags[0].startswith(("-", "//", "@")):
@@ -70,12 +68,12 @@ def command(
     planned = [f"--config={name}" for name in config or ()]
     planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
     where = parsed("--platform", parse_platform, platform) if platform else None
-    variables = Options(env=tuple(env or ())).variables
-    notify = terminal.console(errors=True).print
-    how = CheckOptions(notify, static, backend, timeout, variables, bucket)
+    passed = Options(env=tuple(env or ()))
+    notify = console(errors=True).print
+    how = CheckOptions(notify, static, backend, timeout, passed.variables, bucket)
     answer = check_build(find_target(target), how, planned, where)
-    if json:
-        writing.emit(json, answer.model_dump_json(indent=1) + "\n")
+    answer = answer.masked(Mask(passed.secrets.values()))
+    writing.emit_json(json, answer)
     print_answer(writing.console_beside(json), answer, required)
     raise typer.Exit(answer.exit_code(required))
 

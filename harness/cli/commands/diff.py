@@ -7,7 +7,7 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import AxisFlags, RunFlags
 
-_SIDE = "A run (an id, last, last~N), a result file, or a release to run."
+_SIDE = "A run (an id, last, last~N), a result or baseline file, or a release to run."
 
 
 @flags.with_groups
@@ -18,20 +18,17 @@ def command(
     *,
     axes: AxisFlags,
     how: RunFlags,
-    tolerance: Annotated[
-        flags.Values,
-        flags.option("--tolerance", "[METRIC=]N[%]", "How far a metric may move; default 1%."),
-    ] = None,
+    tolerance: flags.Tolerances = None,
     json: flags.JsonFile = None,
     markdown: flags.MarkdownFile = None,
 ) -> None:
     """Compare two runs, result files or releases. Exits 1 on a regression."""
     from harness import api
     from harness.cli import writing
-    from harness.reports.changes import print_diff
+    from harness.reports.differences import print_diff
     from harness.reports.markdown import diff_markdown
 
-    request = flags.request(targets, axes, how)
+    request = flags.request(targets, axes, how, outputs=[file for file in (json, markdown) if file])
     with writing.progress().shown() as progress:
         answer = api.diff(before, after, request, progress, tolerance=",".join(tolerance or ()))
     writing.emit_json(json, answer)

@@ -11,7 +11,6 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import option
 from harness.errors import Exit, UsageError, parsed
-from harness.files import writable
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ def command(
     from harness.reports.explanation import print_answer
 
     release = None if tf is None else parsed("--tf", _parse_release, tf)
-    if json:
-        writable(json)
     symptoms = symptoms_of(load_catalogue(scenarios).values())
     with _opened(log) as stream:
         findings = search(decoded(stream, "The input" if log == "-" else log), symptoms)

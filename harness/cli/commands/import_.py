@@ -8,7 +8,6 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import ReportFlags
 from harness.errors import Exit
-from harness.files import writable
 
 
 @flags.with_groups
@@ -18,21 +17,21 @@ def command(
     """Merge result files into one stored run. Exits as it would, or 3 for a missing shard."""
     from harness.cli import writing
     from harness.results.files import read_report
+    from harness.results.gate import gate_for
     from harness.results.merging import merge, missing_shards
     from harness.results.store import open_store
 
-    for path in files.paths:
-        writable(path)
+    gate = gate_for(**files.gate)
     reports = [read_report(path) for path in results]
     merged = merge(reports)
     with open_store() as store:
         is_new = store.put_report(merged)
     out = writing.console_beside(*files.paths)
-    writing.publish(merged, files)
+    writing.publish(report := gate(merged), files)
     if not is_new:
         out.print("This run was in the store already.")
     if missing := missing_shards(reports):
         out.print(f"Missing shards: {', '.join(missing)}.")
     raise typer.Exit(
-        merged.exit_code(no_skips=files.no_skips) or (Exit.NO_ANSWER if missing else Exit.OK)
+        report.exit_code(no_skips=files.no_skips) or (Exit.NO_ANSWER if missing else Exit.OK)
     )

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli import flags
-from harness.files import writable
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ def command(
     if json:
         from harness.cli import writing
 
-        writing.emit(writable(json), dumps({"format": 1, **tables}, indent=1) + "\n")
+        writing.emit(json, dumps({"format": 1, **tables}, indent=1) + "\n")
     if json != Path("-"):
         print("\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items()))
         if Listed.ENVIRONMENTS in tables and not profile and read_matrix().profiles:

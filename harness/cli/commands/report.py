@@ -6,7 +6,6 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import ReportFlags
-from harness.files import writable
 
 
 @flags.with_groups
@@ -23,11 +22,13 @@ def command(
 
     from harness import api
     from harness.cli import writing
+    from harness.results.gate import gate_for
+    from harness.results.outputs import HTML, check_outputs
 
     if not files.paths:
-        files = dataclasses.replace(files, html=Path("report.html"))
-    paths = [writable(path) for path in files.paths]
-    writing.write_reports(api.report(run), files)
-    for path in paths:
+        files = dataclasses.replace(files, html=(page := Path("report.html")))
+        check_outputs({"--html": (page, HTML)}, [run])
+    writing.write_reports(gate_for(**files.gate)(api.report(run)), files)
+    for path in files.paths:
         if path != Path("-"):
-            writing.console_beside(*paths).print(f"Wrote {path}.")
+            writing.console_beside(*files.paths).print(f"Wrote {path}.")

@@ -27,7 +27,7 @@ def command(
     from harness.reports.plan import print_plan
 
     request = flags.request(
-        targets, axes, how, **vars(where), lock=lock, shard=shard, outputs=files.paths
+        targets, axes, how, **vars(where), **files.gate, lock=lock, shard=shard, outputs=files.paths
     )
     if dry_run:
         print_plan(writing.console_beside(*files.paths), api.plan(request, writing.progress()))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.flags import option
-from harness.files import writable
+from harness.results.outputs import JSON, check_outputs
 
 
 class SchemaName(StrEnum):
@@ -23,4 +23,5 @@ def command(
     from harness.cli import writing
     from harness.config.schemas import schema_text
 
-    writing.emit(writable(out), schema_text(subject))
+    check_outputs({"--out": (out, JSON)})
+    writing.emit(out, schema_text(subject))

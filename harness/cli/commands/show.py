@@ -7,6 +7,7 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import option, switch
 from harness.errors import UsageError
+from harness.logs import printable
 
 
 def command(
@@ -30,11 +31,12 @@ def command(
     from harness.config.matrix import read_axes
     from harness.reports import terminal
     from harness.reports.cell import print_cell
+    from harness.reports.console import console
     from harness.results.lookup import find_cells
     from harness.results.store import open_store
 
     axes = read_axes(flags.written_axes({"tensorflow": tf, "platform": platform, "device": device}))
-    out = terminal.console()
+    out = console()
     with open_store() as store:
         if target is None:
             if axes.model_fields_set or environment or lock:
@@ -49,12 +51,13 @@ def command(
         for number, run_id, result in found:
             record = store.environments(run_id)[result.environment]
             if lock:
-                print(store.lock_text(record.lock or "") or f"{result.environment} was not locked.")
+                text = store.lock_text(record.lock or "")
+                print(printable(text or f"{result.environment} was not locked."))
             else:
                 print_cell(
                     out,
                     store.find_run(run_id),
-                    result.model_copy(update={"logs": store.logs(number)}),
+                    result.model_copy(update={"logs": store.logs(number, run_id)}),
                     record,
                 )
                 out.print()

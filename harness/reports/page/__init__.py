@@ -10,10 +10,11 @@ import jinja2
 
 from harness.logs import printable
 from harness.outcomes import Outcome
-from harness.reports import grid, layout, timeline
+from harness.reports import differences, grid, layout, timeline
 from harness.reports.cell import facts, log_heading
 from harness.reports.terminal import needs_attention
 from harness.results import words
+from harness.results.gate import GatedReport
 from harness.results.records import Report, Result
 
 _FOLDER = Path(__file__).parent
@@ -42,6 +43,8 @@ def html_page(report: Report) -> str:
         more_findings=len(findings[_MOST_FINDINGS:]),
         outcomes=list(Outcome),
         number=lambda result: numbers[id(result)],
+        baseline=report.baseline if isinstance(report, GatedReport) else None,
+        differences=differences,
         grid=grid,
         layout=layout,
         timeline=timeline,

@@ -104,7 +104,13 @@ class Cluster:
         return False
 
     def prepare(self, placement: Placement) -> Setting:
-        return Setting(emulation="wine" if self.is_emulated(placement.column.target) else None)
+        """A worker may have any image under a tag, or any data at a path, so neither is reused."""
+        column = placement.column
+        is_unknown = self._options.data or (column.image and "@sha256:" not in column.image)
+        return Setting(
+            emulation="wine" if self.is_emulated(column.target) else None,
+            machine=f"cluster {self._options.run if is_unknown else ''}",
+        )
 
     def install(self, placement: Placement, lock: Lock) -> None:
         """A worker does it with its first batch."""

@@ -47,8 +47,10 @@ def judged(ending, log="", health=None, device=Device.CPU, any_warning=False):
         ({"timed_out": True, "importing": True}, "", ("error", None, None)),
         ({"started": False, "exit_code": 127}, "", ("error", None, None)),
         (raised("OSError: no space") | {"disk_full": True}, "", ("error", None, None)),
-        (raised("OSError: [Errno 28] No space left on device"), "", ("error", None, None)),
-        (raised("OSError: There is not enough space on the disk"), "", ("error", None, None)),
+        (raised("ValueError: 'No space left on device'"), "", ("fail", "exception", None)),
+        ({"replaced": True, "exit_code": 0}, "", ("pass", None, None)),
+        ({"replaced": True, "exit_code": 2}, "", ("fail", "exit", None)),
+        (DONE | {"metrics": '{"loss": 0.1, "notes": null}'}, "", ("pass", None, None)),
         (raised("ValueError: unknown rank") | {"trouble": "it died"}, "", ("error", None, None)),
         (DONE | {"metrics": '{"loss": NaN}'}, "", ("warn", None, None)),
         (DONE | {"metrics": "{"}, "", ("warn", None, None)),
@@ -71,6 +73,33 @@ def test_a_script_warns_only_of_what_a_bare_import_does_not_print():
     assert judged(DONE, again, health, any_warning=True).outcome == "pass"
     warned = judged(DONE, again + "a.py:3: UserWarning: old\n", health, any_warning=True)
     assert (warned.outcome, warned.message) == ("warn", "UserWarning: old")
+
+
+def test_what_a_first_operation_prints_is_not_the_scripts_warning():
+    no_driver = "E0000 00:00:1718.5    17 cuda.cc:9] failed call to cuInit\n"
+    of_keras = "WARNING:tensorflow:From a layer\n"
+    log = f"\nhealth: import\n{no_driver}\nhealth: operation\n{of_keras}"
+    health = read_health(Verdict(outcome="pass"), log, Device.CPU)
+    assert judged(DONE, no_driver, health, any_warning=True).outcome == "pass"
+    assert judged(DONE, of_keras, health, any_warning=True).outcome == "warn"
+
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1\n'
+
+
+@pytest.mark.parametrize(
+    ("deaths", "log", "message"),
+    [
+        (["SIGSEGV"], "", "a child process was killed by SIGSEGV"),
+        (["exit"], TRACEBACK, "a child process raised KeyError: 1"),
+        ([], "Exception in thread T:\n" + TRACEBACK, "Exception in thread T: KeyError: 1"),
+        (["exit"], "grep found nothing\n", None),
+        ([], TRACEBACK, None),
+    ],
+)
+def test_a_death_needs_more_than_a_traceback_or_an_exit_code(deaths, log, message):
+    verdict = judged(DONE | {"deaths": deaths}, log, any_warning=True)
+    assert (verdict.outcome, verdict.message) == ("warn" if message else "pass", message)
 
 
 def test_a_failure_in_a_broken_install_is_the_environments():

@@ -7,6 +7,7 @@ import pytest
 from harness import api
 from harness.errors import Fault, UsageError
 from harness.planning.request import check
+from harness.planning.snapshot import Files, take_snapshot
 
 MATRIX = """
 matrix:
@@ -63,7 +64,12 @@ def test_data_appears_where_the_project_has_it(world, tmp_path_factory):
     (world.folder / "linked").symlink_to(elsewhere)
     (cell,) = api.plan(api.Request("train.py", tf="2.30.0")).cells
     options = check(api.Request("train.py", data="linked")).options
-    assert cell.job(world.folder, options).data_link == "linked"
+    assert (
+        cell.job(
+            take_snapshot(Files(world.folder), tmp_path_factory.mktemp("copy")), options
+        ).data_link
+        == "linked"
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness.reports import grid, layout, terminal, timeline
+from harness.reports.console import console
 from harness.reports.junit import junit_xml
 from harness.reports.markdown import report_markdown
 from harness.results import words
@@ -105,7 +106,7 @@ def test_a_log_stays_text_in_every_report():
     hostile = report(result("fail", message=HOSTILE, log=HOSTILE, surprise=True))
     assert "]]> | [red]" in ElementTree.fromstring(junit_xml(hostile)).find(".//system-out").text
     assert r"\<script\>alert(1)\</script\> \]\]\> \| \[red\]" in report_markdown(hostile)
-    out = terminal.console()
+    out = console()
     out.file = io.StringIO()
     terminal.print_report(out, hostile)
     assert "[red]x[/red]" in out.file.getvalue()

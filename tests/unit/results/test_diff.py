@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -18,6 +19,7 @@ from tests.samples import report, result
         (result("warn", level="warning"), result("warn", level="info"), "changed", 0),
         (result("fail"), result("skip"), "unknown", 3),
         (result("error"), result("fail"), "unknown", 3),
+        (result("skip"), result("fail"), "regressed", 1),
         (result("skip"), result("skip"), "unknown", 3),
         (result(metrics={"loss": 1}), result(metrics={"loss": 1.005}), None, 0),
         (result(metrics={"loss": 1}), result(metrics={"loss": 1.02}), "regressed", 1),
@@ -55,3 +57,35 @@ def test_metrics_are_flattened_and_tolerances_can_be_named():
     tolerance = parse_tolerance("10%,steps=3")
     assert tolerance.allows("loss", 2, 2.19) and not tolerance.allows("loss", 2, 2.21)
     assert tolerance.allows("steps", 100, 103) and not tolerance.allows("steps", 100, 104)
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("0.91", 0.91),
+        ("-1e-05", -1e-5),
+        ("np.float32(0.5)", 0.5),
+        ("tf.Tensor(0.5, shape=(), dtype=float32)", 0.5),
+        ("-inf", -math.inf),
+        ("2.16.1", None),
+        ("007", None),
+        ("Nan", None),
+        (None, None),
+    ],
+)
+def test_a_number_written_as_text_is_a_metric_and_other_text_is_not(text, number):
+    assert parse_metrics(json.dumps({"it": text})).get("it") == number
+
+
+def test_warnings_that_are_new_to_a_column_are_grouped_and_one_that_moved_is_not():
+    moved, new = "From /a/b/c.py:{}: old", "UserWarning: mask {} is lost"
+    before = report(result(case="a", warnings=[moved.format(1)]), result(case="b"))
+    after = report(
+        result(case="a", warnings=[new.format(1)]),
+        result(case="b", warnings=[moved.format(2).replace("/a", "/env"), new.format(2)]),
+    )
+    found = diff(before, after)
+    assert [(each.text, each.cells) for each in found.warnings] == [
+        (new.format(1), ("scenario/a", "scenario/b"))
+    ]
+    assert found.exit_code == 0

@@ -1,0 +1,67 @@
+"""Tell when a failure is about a file that the user has, and that we did not copy."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from harness.outcomes import Cause, Outcome
+from harness.planning.snapshot import Snapshot
+from harness.results.records import Attempt
+
+_LAST_LINES = 5
+_MOST_CHARACTERS = 1000
+_IN_THE_COPY = re.compile(r"[^\s'\"]*/batch/case/")
+_QUOTED_OR_PLAIN = re.compile(r"'([^']+)'|\"([^\"]+)\"|([\w@+~./-]+)")
+_MODULE = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")
+_NO_FILE = re.compile(r"No such file|No file|FileNotFoundError|No module named|cannot import name")
+_NOT_FOUND = re.compile(r"not ?found|n[o']t (exist|find|open)|unable to (open|find)", re.IGNORECASE)
+
+
+def explained(attempt: Attempt, snapshot: Snapshot) -> Attempt:
+    """If it failed for want of such a file, that is our fault. If it only names one, we say so."""
+    if attempt.outcome is not Outcome.FAIL or attempt.symptom:
+        return attempt
+    last_lines = attempt.log.splitlines()[-_LAST_LINES:] if attempt.cause is Cause.EXIT else []
+    for line in (attempt.message or "", *last_lines):
+        text = _IN_THE_COPY.sub("", re.sub(r"\\+", "/", line[-_MOST_CHARACTERS:]))
+        for name in _names_in(text):
+            if not (advice := _advice(posixpath.normpath(name), snapshot)):
+                continue
+            if _NO_FILE.search(text) or _NOT_FOUND.search(text):
+                return Attempt(
+                    outcome=Outcome.ERROR, reason=advice, log=attempt.log, suite=attempt.suite
+                )
+            return attempt.model_copy(update={"message": f"{attempt.message} ({advice})"})
+    return attempt
+
+
+def _names_in(text: str) -> Iterator[str]:
+    """A bare word such as `data` is taken for a file only where a file is said to be missing."""
+    for module, name, package in _MODULE.findall(text):
+        path = (module or f"{package}.{name}").replace(".", "/")
+        yield from (root + path + suffix for root in ("", "src/") for suffix in ("", ".py"))
+    for groups in _QUOTED_OR_PLAIN.findall(text):
+        for name in dict.fromkeys(
+            (word := "".join(groups), word.partition("*")[0], word.rstrip("."))
+        ):
+            if re.search(r"[./]\w|\w/", name) or _NO_FILE.search(text):
+                yield name
+
+
+def _advice(name: str, snapshot: Snapshot) -> str | None:
+    path = PurePosixPath(name)
+    if path.is_absolute() or not os.path.exists(snapshot.source / name):
+        return None
+    if name.startswith("../"):
+        return (
+            f"{name} is outside the folder that is copied; "
+            "run it with --project and a folder that holds both"
+        )
+    left_out = [each for each in (path, *path.parents) if str(each) in snapshot.left_out]
+    if not left_out:
+        return None
+    flag = f"--include {shlex.quote(str(left_out[0]))}"
+    return f"{name} was left out of the copy of {snapshot.source}; {flag} brings it in"
