@@ -2,12 +2,20 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 
+import yaml
+
 from harness.config.platforms import host_platform
 from harness.environments import conda
-from tests.driver import ROOT, environment, harness
+from tests.driver import COMMAND, ROOT, environment, harness
+from tests.integration.suites import PLUGINS, RELEASE, write
+
+RECIPE = (
+    (ROOT / "docs" / "gate.md").read_text("utf-8").partition("```yaml\n")[2].partition("```")[0]
+)
 
 
 def jobs(**variables):
@@ -16,10 +24,15 @@ def jobs(**variables):
     return {job["environment"]: job for job in listed}
 
 
-def test_actionlint_accepts_the_workflow(tmp_path):
+def test_actionlint_accepts_our_workflow_and_the_manuals(tmp_path):
     platform = host_platform()
     conda.install(conda.solve("3.11", ["actionlint", "shellcheck"], platform), platform, tmp_path)
-    command = [tmp_path / "bin" / "actionlint", ".github/workflows/matrix.yml"]
+    (tmp_path / "gate.yml").write_text(RECIPE)
+    command = [
+        tmp_path / "bin" / "actionlint",
+        ".github/workflows/matrix.yml",
+        tmp_path / "gate.yml",
+    ]
     path = {"PATH": f"{tmp_path / 'bin'}:{os.defpath}"}
     done = subprocess.run(command, cwd=ROOT, env=path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done
@@ -34,3 +47,21 @@ def test_each_environment_gets_a_runner_of_its_platform_and_a_gpu_only_if_there_
     flags = plain["2.16.1-macos-arm64"]["flags"].split()
     planned = harness("run", *flags, "--dry-run", "--backend", "local", cwd=ROOT)
     assert planned.code == 0 and planned.out.startswith("2.16.1-macos-arm64"), planned
+
+
+def test_the_manuals_gate_passes_a_known_failure_and_fails_a_new_one(tmp_path, engine):
+    known = {"requirements.txt": PLUGINS, "test_a.py": "def test_known(): assert 0"}
+    folder = write(tmp_path / "checkout", known)
+    first = ["run", "--project", ".", "--tf", RELEASE, "--write-baseline", "baseline.json"]
+    harness(*first, "--", "pytest", cwd=folder)
+    step = yaml.safe_load(RECIPE)["jobs"]["gate"]["steps"][-2]["run"]
+    line = step.replace("tf-harness", shlex.join(COMMAND)).replace("2.16.2", RELEASE)
+    summary = write(tmp_path, {"summary": "An earlier step's words"}) / "summary"
+    variables = environment(GITHUB_STEP_SUMMARY=str(summary))
+    for new, code, said in (
+        ("", 0, "No regression."),
+        ("def test_new(): 1 / 0", 1, "1 regression."),
+    ):
+        write(folder, {"test_b.py": new})
+        done = subprocess.run(line, shell=True, cwd=folder, env=variables, capture_output=True)
+        assert done.returncode == code and said in summary.read_text(), done
