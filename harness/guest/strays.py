@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from typing import Dict, Iterator, List
+from typing import Dict, List
 
 from . import watching
 
@@ -32,18 +32,20 @@ def end_descendants() -> None:
             for process in found:
                 with contextlib.suppress(OSError):
                     os.kill(process, signal.SIGKILL)
-            list(collect_ended())
+            collect_ended()
             time.sleep(0.005)
 
 
-def collect_ended() -> Iterator[int]:
+def collect_ended() -> List[int]:
     """The exit code of each orphan that has ended, and that nobody waited for."""
+    codes: List[int] = []
     if sys.platform == "linux":
         with contextlib.suppress(ChildProcessError):
             ended, status = os.waitpid(-1, os.WNOHANG)
             while ended:
-                yield watching.exit_code(status)
+                codes.append(watching.exit_code(status))
                 ended, status = os.waitpid(-1, os.WNOHANG)
+    return codes
 
 
 def descendants() -> List[int]:
