@@ -26,7 +26,9 @@ def read_report(path: Path, *, or_baseline: bool = False) -> Report:
     if is_baseline and not or_baseline:
         raise UsageError(f"{path} is a baseline, which only --baseline and `diff` take.")
     if not isinstance(found, int) or not (is_baseline or "run" in data):
-        raise UsageError(f"{path} is not a result file. `tf-harness run --json` writes one.")
+        nor = f", nor a baseline, which has a whole `format` and the `kind` '{KIND}'"
+        what = f"not a result file{nor if or_baseline else ''}"
+        raise UsageError(f"{path} is {what}. `tf-harness run --json` writes one.")
     if found > FORMAT:
         raise NewerFormat(path, found, FORMAT)
     try:
