@@ -67,6 +67,21 @@ def test_files_travel_both_ways_and_what_no_worker_can_take_is_skipped(tmp_path,
     assert skipped.code == 3 and "no worker can take it" in skipped.only["reason"]
 
 
+def test_nothing_is_reused_that_depends_on_a_workers_data(tmp_path, cluster):
+    (data := tmp_path / "data").mkdir()
+    (script := tmp_path / "private" / "empty.py").touch()
+
+    def is_reused_at_second_run(*more):
+        run = ["run", script, "--tf", RELEASE, "--reuse", *cluster[0], *more]
+        harness(*run)
+        cell = harness_json(*run).only
+        assert cell["outcome"] == "pass"
+        return cell["reused"] is not None
+
+    assert is_reused_at_second_run()
+    assert not is_reused_at_second_run("--data", data)
+
+
 def test_a_killed_workers_cells_run_on_the_other(tmp_path, cluster):
     flags, workers = cluster
     gate, results = tmp_path / "gate", tmp_path / "results.json"
