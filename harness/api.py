@@ -21,7 +21,7 @@ from harness.results import lookup
 from harness.results.absences import Absence
 from harness.results.diff import Change, ChangeKind, Diff
 from harness.results.diff import diff as compare_reports
-from harness.results.files import find_baseline, find_report, is_release
+from harness.results.files import find_report, is_release
 from harness.results.gate import GatedReport, gate_for
 from harness.results.history import History
 from harness.results.metrics import read_tolerance
@@ -166,7 +166,7 @@ def _side(side: Report | str | Path, request: Request, observer: Observer | None
             return _run_in(session, session.planner.columns(str(side), "diff"), session.options)
     if not isinstance(side, Report):
         with open_store() as store:
-            side = find_baseline(store, str(side))
+            side = find_report(store, str(side), or_baseline=True)
     return lookup.cut_to(side, [] if request.project else listed(request.targets))
 
 

@@ -80,4 +80,4 @@ def publish(
 
 
 def _as_shown(report: Report) -> Report:
-    return report.as_shown() if isinstance(report, GatedReport) else report
+    return report.as_shown if isinstance(report, GatedReport) else report

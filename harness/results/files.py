@@ -48,17 +48,12 @@ def is_file_name(reference: str) -> bool:
     return reference.lower().endswith(".json") or Path(reference).is_file()
 
 
-def find_report(store: Store, reference: str, *, logs: bool = False) -> Report:
+def find_report(
+    store: Store, reference: str, *, logs: bool = False, or_baseline: bool = False
+) -> Report:
     if is_file_name(reference):
-        return read_report(Path(reference))
+        return read_report(Path(reference), or_baseline=or_baseline)
     return store.report(store.find_run(reference), logs=logs)
-
-
-def find_baseline(store: Store, reference: str) -> Report:
-    """A run, a result file or a baseline file, without logs."""
-    if is_file_name(reference):
-        return read_report(Path(reference), or_baseline=True)
-    return store.report(store.find_run(reference))
 
 
 def is_release(reference: str) -> bool:

@@ -1,11 +1,12 @@
 """Hold a run against a baseline, so that only what is new fails it."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
 from harness.errors import Exit, UsageError
 from harness.results.diff import ChangeKind, Diff, diff
-from harness.results.files import find_baseline
+from harness.results.files import find_report
 from harness.results.metrics import Tolerance, read_tolerance
 from harness.results.pairing import paired_columns
 from harness.results.records import Report
@@ -20,6 +21,7 @@ class GatedReport(Report):
             Exit.OK if self.is_answered(no_skips=no_skips) else Exit.NO_ANSWER
         )
 
+    @functools.cached_property
     def as_shown(self) -> "GatedReport":
         """For people and for JUnit, the surprises are the regressions."""
         regressed = {
@@ -49,7 +51,7 @@ def gate_for(baseline: str | Path | None, tolerance: str | None) -> Callable[[Re
         raise UsageError(f"--baseline: there is no {baseline}. --write-baseline makes one.")
     margins = read_tolerance(tolerance)
     with open_store() as store:
-        known = find_baseline(store, str(baseline))
+        known = find_report(store, str(baseline), or_baseline=True)
     return lambda report: _hold(report, known, str(baseline), margins)
 
 
