@@ -43,11 +43,12 @@ def _names_in(text: str) -> Iterator[str]:
     for module, name, package in _MODULE.findall(text):
         path = (module or f"{package}.{name}").replace(".", "/")
         yield from (root + path + suffix for root in ("", "src/") for suffix in ("", ".py"))
+    says_no_file = _NO_FILE.search(text)
     for groups in _QUOTED_OR_PLAIN.findall(text):
         for name in dict.fromkeys(
             (word := "".join(groups), word.partition("*")[0], word.rstrip("."))
         ):
-            if re.search(r"[./]\w|\w/", name) or _NO_FILE.search(text):
+            if re.search(r"[./]\w|\w/", name) or says_no_file:
                 yield name
 
 

@@ -1,6 +1,7 @@
 """This machine as a site."""
 
 import contextlib
+import functools
 import os
 import platform
 import re
@@ -117,6 +118,7 @@ class Machine:
         )
 
 
+@functools.cache
 def _processor() -> str:
     """TensorFlow chooses its kernels by the instructions on offer, and may die for lack of one."""
     with contextlib.suppress(OSError):
