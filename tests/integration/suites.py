@@ -4,6 +4,8 @@ import json
 import random
 import textwrap
 
+from tests import folders
+
 RELEASE = "2.16.1"
 PLUGINS = "pytest\npytest-xdist\npytest-rerunfailures\npytest-subtests\n"
 
@@ -36,10 +38,7 @@ _ARGUMENTS = [*["fine"] * 5, "breaks_before", "breaks_after", "skips", "absent",
 
 
 def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(textwrap.dedent(text))
-    return folder
+    return folders.write(folder, {name: textwrap.dedent(text) for name, text in files.items()})
 
 
 def project(folder, files, **commands):

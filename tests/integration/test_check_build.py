@@ -17,8 +17,9 @@ from harness.config.options import BackendChoice
 from harness.config.platforms import host_platform
 from harness.environments.scratch import open_scratch
 from tests.driver import COMMAND, environment, harness, harness_json, x86_only
+from tests.folders import write
 from tests.integration import published
-from tests.unit.builds.trees import miniature, write
+from tests.unit.builds.trees import miniature
 
 SMALLEST = "tensorflow-1.2.1-cp36-cp36m-manylinux1_x86_64.whl"
 STUB = "tensorflow_cpu-2.10.0-cp39-cp39-win_amd64.whl"

@@ -14,7 +14,8 @@ from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.config.platforms import host_platform
 from harness.files import remove_tree
 from tests.driver import harness, x86_only
-from tests.unit.builds.trees import MINIATURE, RULES, miniature, write
+from tests.folders import write
+from tests.unit.builds.trees import MINIATURE, RULES, miniature
 
 
 @pytest.fixture(scope="module")

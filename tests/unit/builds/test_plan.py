@@ -3,7 +3,8 @@ import pytest
 from harness.builds.compiling.plan import plan_build
 from harness.builds.compiling.request import BuildRequest
 from harness.errors import UsageError
-from tests.unit.builds.trees import miniature, write
+from tests.folders import write
+from tests.unit.builds.trees import miniature
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from harness.builds.source.bazelrc import split_line
 from harness.builds.source.reading import read_tree
 from harness.config.platforms import Platform
 from harness.errors import UsageError
-from tests.unit.builds.trees import BUILD_CONFIG, OFF, RULES, miniature, write
+from tests.folders import write
+from tests.unit.builds.trees import BUILD_CONFIG, OFF, RULES, miniature
 
 GCS = '["//tensorflow/core/platform/cloud:gcs_file_system"]'
 

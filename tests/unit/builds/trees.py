@@ -4,17 +4,12 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.folders import write
+
 MINIATURE = Path(__file__).with_name("miniature")
 BUILD_CONFIG = "tensorflow/core/platform/default/build_config.bzl"
 OFF = "--define=no_gcp_support=true"
 ON = "--define=no_gcp_support=false"
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
-    return folder
 
 
 def miniature(folder, files=None):

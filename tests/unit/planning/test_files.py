@@ -8,14 +8,8 @@ from harness.errors import Fault, UsageError
 from harness.planning import snapshot
 from harness.planning.jobs import can_be_forked
 from harness.sites import transfer
+from tests.folders import write
 from tests.unit.fakes import raises
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
 
 
 def copied(source, **options):
