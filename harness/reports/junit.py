@@ -1,6 +1,7 @@
 """JUnit XML. A surprise is a failure; a documented failure that was expected is not.
 
-A run that could hide a failure gets one more test, which has an error.
+A run that could hide a failure gets one more test, which has an error. The file keeps to the
+strictest schema in use, junit-10.xsd of Jenkins' xUnit plugin.
 """
 
 from xml.etree import ElementTree
@@ -10,6 +11,8 @@ from harness.outcomes import Outcome
 from harness.reports.differences import alerts
 from harness.results import words
 from harness.results.records import Report, Result
+
+_DETAILS = ("outcome", "symptom", "level", "expected", "emulation", "reused", "command")
 
 
 def junit_xml(report: Report, *, no_skips: bool = False) -> str:
@@ -28,6 +31,7 @@ def junit_xml(report: Report, *, no_skips: bool = False) -> str:
         _add(case, "error", "\n".join(lines), message=" ".join(lines))
         _count(suite)
     _count(root)
+    del root.attrib["skipped"]  # The schema allows it only on a suite.
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=False) + "\n"
 
@@ -37,10 +41,6 @@ def _add_case(suite: ElementTree.Element, column: str, result: Result, no_skips:
     case = _add(
         suite, "testcase", classname=classname, name=result.case, time=f"{result.seconds:.2f}"
     )
-    properties = _add(case, "properties")
-    for name in ("outcome", "symptom", "level", "expected", "emulation", "reused", "command"):
-        if value := getattr(result, name):
-            _add(properties, "property", name=name, value=str(value))
     if result.surprise:
         _add(case, "failure", result.message, message=words.finding(result))
     elif result.outcome is Outcome.ERROR or (no_skips and result.outcome is Outcome.SKIP):
@@ -49,6 +49,9 @@ def _add_case(suite: ElementTree.Element, column: str, result: Result, no_skips:
         _add(case, "skipped", message=result.reason or "")
     if result.logs:
         _add(case, "system-out", "\n".join(attempt.log for attempt in result.logs))
+    # The schema gives a test no properties, and `system-out` is the log and nothing else.
+    details = (f"{name}: {value}" for name in _DETAILS if (value := getattr(result, name)))
+    _add(case, "system-err", "\n".join(details))
 
 
 def _add(

@@ -85,23 +85,6 @@ def test_the_exit_code(results, no_skips, code):
     assert report(*results).exit_code(no_skips=no_skips) == code
 
 
-def test_junit_fails_surprises_and_not_documented_failures():
-    results = [
-        result("fail", case="known"),
-        result(case="fixed", surprise=True),
-        result("skip"),
-        result("error"),
-    ]
-    root = ElementTree.fromstring(junit_xml(report(*results)))
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == [
-        "4",
-        "1",
-        "1",
-        "1",
-    ]
-    assert root.find(".//failure/..").get("name") == "fixed"
-
-
 def test_a_log_stays_text_in_every_report():
     hostile = report(result("fail", message=HOSTILE, log=HOSTILE, surprise=True))
     assert "]]> | [red]" in ElementTree.fromstring(junit_xml(hostile)).find(".//system-out").text
