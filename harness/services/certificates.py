@@ -1,6 +1,7 @@
 """A throwaway certificate authority for the storage emulator.
 
 Windows accepts a certificate only after fetching its revocation list, so there is one, empty.
+Apple's systems accept a server's only if it names serving as its use.
 """
 
 import datetime
@@ -13,6 +14,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 _PEM = serialization.Encoding.PEM
 _MARGIN = datetime.timedelta(days=30)
@@ -41,6 +43,8 @@ def issue(hosts: tuple[str, ...]) -> Certificates:
         builder = builder.add_extension(purpose, key is authority_key).add_extension(
             list_place, False
         )
+        serving = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
+        builder = builder.add_extension(serving, False)
         return builder.sign(authority_key, hashes.SHA256()).public_bytes(_PEM)
 
     names = x509.SubjectAlternativeName([x509.DNSName(host) for host in hosts])
