@@ -25,7 +25,12 @@ GRACE = datetime.timedelta(days=7)
 
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging")
 # These hold the code of the stub wheels, and have been uploaded up to 12 days after them.
-_CODE_HOLDERS = ("tensorflow-intel", "tensorflow-cpu-aws", "tensorflow-macos")
+_CODE_HOLDERS = (
+    "tensorflow-intel",
+    "tensorflow-cpu-aws",
+    "tensorflow-macos",
+    "tensorflow-cpu-estimator",
+)
 
 
 def resolve(recipe: Recipe, build: Build, uv: Uv) -> Lock:
