@@ -61,8 +61,17 @@ def write_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def unlimited(path: Path) -> Path:
+    """The form in which Windows takes paths past 259 characters, as TensorFlow's headers need."""
+    if os.name != "nt" or str(path).startswith("\\\\?\\"):
+        return path
+    whole = os.path.abspath(path)
+    return Path(f"\\\\?\\UNC{whole[1:]}" if whole.startswith("\\\\") else f"\\\\?\\{whole}")
+
+
 def remove_tree(folder: Path) -> None:
     """Remove a folder, including the parts of it that a case has made read-only."""
+    folder = unlimited(folder)
     shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
         return

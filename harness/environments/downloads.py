@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import places
 from harness.environments import folders
-from harness.files import remove_tree
+from harness.files import remove_tree, unlimited
 
 _UNPACKED = ("uv*/archive-v*/*/", "conda/*/")
 _WORTH_REMOVING = 1024 * 1024  # Smaller packages are the build tools, which are never linked.
@@ -75,7 +75,7 @@ def _alone() -> Iterator[None]:
 
 def _is_unused(package: Path) -> bool:
     size = 0
-    for parent, _, names in os.walk(package):
+    for parent, _, names in os.walk(unlimited(package)):
         for status in (os.lstat(os.path.join(parent, name)) for name in names):
             if status.st_nlink > 1:
                 return False

@@ -9,18 +9,25 @@ from pathlib import Path
 import filelock
 
 from harness import interrupts
-from harness.files import remove_tree, write_text
+from harness.files import remove_tree, unlimited, write_text
 
 MARKER = ".tf-harness-ready"
 
 
-def ensure(folder: Path, build: Callable[[bool], None], *, gains_bytecode: bool = False) -> None:
+def ensure(
+    folder: Path,
+    build: Callable[[bool], None],
+    *,
+    gains_bytecode: bool = False,
+    is_sound: Callable[[], bool] = lambda: True,
+) -> None:
     """Have `folder` whole. `build` learns whether an earlier copy was found damaged.
 
     `gains_bytecode` is for a Python that compiles its library as it is used, which is no damage.
+    `is_sound` checks what the folder stands for, and does not hold.
     """
     with guarded(folder):
-        if is_whole(folder, gains_bytecode=gains_bytecode):
+        if is_whole(folder, gains_bytecode=gains_bytecode) and is_sound():
             with contextlib.suppress(OSError):
                 (folder / MARKER).touch()
             return
@@ -100,8 +107,8 @@ def _fingerprint(folder: Path, gains_bytecode: bool) -> str:
     if gains_bytecode:
         unread.add("__pycache__")
     lines = []
-    root = len(str(folder))
-    pending = [str(folder)]
+    pending = [str(unlimited(folder))]
+    root = len(pending[0])
     while pending:
         for entry in os.scandir(pending.pop()):
             if entry.name in unread:

@@ -14,7 +14,7 @@ from harness import places
 from harness.config.options import parse_size
 from harness.environments import downloads, folders, scratch
 from harness.errors import UsageError
-from harness.files import GIGABYTE, remove_tree
+from harness.files import GIGABYTE, remove_tree, unlimited
 
 DEFAULT_BUDGET = "20G"
 _ONE_ENVIRONMENT = GIGABYTE
@@ -68,9 +68,9 @@ def size() -> int:
     return sum({status.st_ino: status.st_size for status in _statuses(places.cache())}.values())
 
 
-def note_size(folder: Path) -> None:
+def note_size(folder: Path, elsewhere: int = 0) -> None:
     """Walking the cache takes seconds. Only large files are known again in another environment."""
-    sizes: collections.Counter[str] = collections.Counter()
+    sizes = collections.Counter({folder.name: elsewhere})
     for status in _statuses(folder):
         sizes[str(status.st_ino) if status.st_size > _LARGE else folder.name] += status.st_size
     (folder / _SIZES).write_text(json.dumps(sizes), "ascii")
@@ -95,7 +95,7 @@ def _remove_unless_claimed(folder: Path) -> None:
 
 
 def _statuses(folder: Path) -> Iterator[os.stat_result]:
-    for parent, _, names in os.walk(folder):
+    for parent, _, names in os.walk(unlimited(folder)):
         for name in names:
             with contextlib.suppress(OSError):
                 yield os.lstat(os.path.join(parent, name))
