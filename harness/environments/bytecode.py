@@ -11,6 +11,8 @@ from harness.errors import Fault
 
 _CONTENTS = ".tf-harness-files"
 _UNUSED = r"[\\/](tests?|idlelib|lib2to3)[\\/].*test[^\\/]*\.py$"
+COMPILE = ("-I", "-S", "-m", "compileall", "-qq", "-x", _UNUSED)
+"""Python's arguments. Without -S it would run the code in each package's .pth files."""
 
 
 def borrow_bytecode(lock: Lock, folder: Path, library: Path) -> None:
@@ -43,6 +45,5 @@ def _link_compiled(source: Path, destination: Path) -> None:
 
 def compile_bytecode(python: Path, library: Path) -> None:
     """Packages carry files that do not compile, so only a killed compiler is a fault."""
-    command: list[str | Path] = [python, "-I", "-m", "compileall", "-qq", "-x", _UNUSED, library]
-    if interrupts.run(command).returncode not in (0, 1):
+    if interrupts.run([python, *COMPILE, library]).returncode not in (0, 1):
         raise Fault("Python was killed while it compiled the environment.")

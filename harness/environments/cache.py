@@ -1,5 +1,6 @@
 """The installed environments: one folder for each lock, built on first use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,8 @@ class Environment:
     lock: Lock
     folder: Path
     claim: Path = field(compare=False)
+    volume: str | None = None
+    """The engine's volume that holds it. `folder` then only stands for that in the cache."""
 
     @property
     def platform(self) -> Platform:
@@ -28,8 +31,9 @@ class Environment:
         self.claim.unlink(missing_ok=True)
 
 
-def folder_of(lock: Lock) -> Path:
-    return places.cache() / "environments" / lock.digest[:16]
+def folder_of(lock: Lock, *, in_engine: bool = False) -> Path:
+    suffix = "-in-engine" if in_engine else ""
+    return places.cache() / "environments" / f"{lock.digest[:16]}{suffix}"
 
 
 def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
@@ -44,9 +48,16 @@ def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Env
         install(recipe, lock, folder, uv)
         space.note_size(folder)
 
-    environment = Environment(recipe, lock, folder, user.claim(folder))
+    return ensure_built(Environment(recipe, lock, folder, user.claim(folder)), build)
+
+
+def ensure_built(
+    environment: Environment,
+    build: Callable[[bool], None],
+    is_sound: Callable[[], bool] = lambda: True,
+) -> Environment:
     try:
-        folders.ensure(folder, build)
+        folders.ensure(environment.folder, build, is_sound=is_sound)
     except BaseException:
         environment.release()
         raise

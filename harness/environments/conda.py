@@ -1,16 +1,22 @@
 """Lock and install what does not come as a wheel, Python and older CUDA, from conda-forge."""
 
 import asyncio
+import hashlib
 import os
-from collections.abc import Coroutine, Sequence
+import tarfile
+import tempfile
+import urllib.request
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import rattler
+from rattler.package_streaming import ArchiveEntry, PackageArchive, download_to_path
 
 from harness import interrupts, places
 from harness.config.platforms import Platform
 from harness.environments import downloads, uv
+from harness.environments.archives import add_file, add_link
 from harness.environments.lock import CondaPackage
 from harness.errors import Fault, Interrupted, Unavailable
 
@@ -32,13 +38,20 @@ _SYSTEMS = {
 
 
 def solve(python: str, libraries: Sequence[str], platform: Platform) -> tuple[CondaPackage, ...]:
+    return solve_specs([f"python {python}.*", *libraries], platform)
+
+
+def solve_specs(
+    specs: Sequence[str], platform: Platform, *, cuda: str | None = None
+) -> tuple[CondaPackage, ...]:
+    """`cuda` is the newest CUDA that the machine is taken to run. Without it, it runs none."""
+    offered = _SYSTEMS[platform.system] | ({"__cuda": cuda} if cuda else {})
     system = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
-        for name, version in _SYSTEMS[platform.system].items()
+        for name, version in offered.items()
     ]
-    specs = [f"python {python}.*", *libraries]
     solving = rattler.solve(
         [_channel()],
         specs,
@@ -52,6 +65,10 @@ def solve(python: str, libraries: Sequence[str], platform: Platform) -> tuple[Co
         if "No candidates were found" in str(fault):
             raise Unavailable(
                 f"conda-forge has no {' with '.join(specs)} for {platform}"
+            ) from fault
+        if "Cannot solve the request" in str(fault):
+            raise Unavailable(
+                f"conda-forge cannot install {' with '.join(specs)} for {platform}"
             ) from fault
         raise
     packages = [
@@ -79,6 +96,46 @@ def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) 
                 show_progress=False,
             )
         )
+
+
+def add_to_archive(
+    packages: Sequence[CondaPackage], archive: tarfile.TarFile, place: Callable[[str], str | None]
+) -> None:
+    """Copy their files and links to where `place` says, with none unpacked on this machine.
+
+    Windows would lose the links, and macOS the names that differ only in case.
+    """
+
+    async def add(entry: ArchiveEntry) -> None:
+        if not (name := place(entry.name)):
+            return
+        if entry.is_file:
+            add_file(archive, name, await entry.read())
+        elif entry.is_symlink:
+            add_link(archive, name, str(entry.link_target))
+        elif entry.is_hardlink and (target := place(str(entry.link_target))):
+            add_link(archive, name, target, hard=True)
+
+    async def add_all(folder: Path) -> None:
+        client = rattler.Client.default_client()
+        for file in await asyncio.gather(*(_download(client, each, folder) for each in packages)):
+            async for entry in (await PackageArchive.from_path(file)).stream("pkg"):
+                await add(entry)
+
+    with tempfile.TemporaryDirectory(prefix="tf-harness-", dir=places.cache()) as folder:
+        _finish(add_all(Path(folder)))
+
+
+async def _download(client: rattler.Client, package: CondaPackage, folder: Path) -> Path:
+    url, file = _record(package).url, folder / package.file
+    if url.startswith("file://"):
+        file = Path(urllib.request.url2pathname(url.removeprefix("file://")))
+    else:
+        await download_to_path(client, url, file)
+    with file.open("rb") as content:
+        if hashlib.file_digest(content, "sha256").hexdigest() != package.sha256:
+            raise ValueError(f"{package.file} does not have the SHA-256 of its lock")
+    return file
 
 
 def _channel() -> rattler.Channel:

@@ -48,16 +48,24 @@ def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
 
 
 def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Path, uv: Uv) -> None:
+    conda.install(lock.conda, lock.request.platform, folder)
+    is_native = lock.request.platform is host_platform()
+    install_wheels(recipe, lock, python, uv, target=None if is_native else packages)
+
+
+def install_wheels(recipe: Recipe, lock: Lock, python: Path, uv: Uv, target: Path | None) -> None:
+    """Into the environment of `python`, or with its help into `target` for any platform."""
+    if not lock.packages:
+        return
     platform = lock.request.platform
-    conda.install(lock.conda, platform, folder)
     command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes", "--quiet"]
     variables = {}
-    if platform is not host_platform():
+    if target:
         # With no compiler, an archive with an optional extension builds as pure Python. What
         # was built for this machine must not be found in the cache either.
         variables = {"UV_CACHE_DIR": str(downloads.root() / "uv-foreign"), "CC": "false"}
         command += [
-            f"--target={packages}",
+            f"--target={target}",
             f"--python-version={lock.python}",
             f"--python-platform={PLATFORMS[platform]}",
         ]

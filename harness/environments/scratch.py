@@ -11,7 +11,7 @@ import filelock
 from harness import places
 from harness.environments import folders
 from harness.errors import Fault
-from harness.files import remove_tree
+from harness.files import remove_tree, write_text
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,15 @@ class Scratch:
 
 def root() -> Path:
     return places.cache() / "scratch"
+
+
+def cache_id() -> str:
+    """Tells this cache from another machine's at the same path, where both use one engine."""
+    file = places.cache() / "id"
+    with folders.guarded(file):
+        if not file.is_file():
+            write_text(file, uuid.uuid4().hex[:12])
+        return file.read_text("ascii")
 
 
 @contextlib.contextmanager
