@@ -18,8 +18,14 @@ if TYPE_CHECKING:
 
 class Backends:
     def __init__(
-        self, choice: BackendChoice, notify: Callable[[str], None], memory: int | None = None
+        self,
+        choice: BackendChoice,
+        notify: Callable[[str], None],
+        memory: int | None = None,
+        *,
+        has_data: bool = False,
     ) -> None:
+        self._has_data = has_data
         self._choice = choice
         self._notify = functools.cache(notify)  # Each thing is said once.
         self._memory = memory
@@ -57,6 +63,8 @@ class Backends:
 
         docker = Docker(self._notify, self._memory)
         docker.sweep()
+        if self._has_data and not docker.sees_our_files:
+            raise Fault("the Docker engine cannot see this machine's files, so not those of --data")
         if self._choice is BackendChoice.AUTO:
             docker.prepare(Recipe(Newest(nightly=False), docker.platform))
         return docker

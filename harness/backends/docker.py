@@ -1,38 +1,48 @@
 """The Docker backend: each batch gets a container, with its environment mounted read-only."""
 
 import contextlib
+import dataclasses
 import functools
-import hashlib
 import os
 import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
 from docker.types import DeviceRequest
 
-from harness import interrupts, places
-from harness.backends import data_links, invocation, wine
-from harness.backends.containers import LOW_PORTS, ContainerGuest, commit_image, create_container
+from harness import interrupts
+from harness.backends import data_links, invocation, volumes, wine
+from harness.backends.containers import (
+    LOW_PORTS,
+    ContainerGuest,
+    commit_image,
+    create_container,
+    remove_container,
+)
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.backends.gpus import host_gpus
 from harness.backends.images import Images
 from harness.backends.protocol import Launch, Setting
+from harness.backends.tunnels import HOSTS_FILE, open_tunnel
 from harness.config.column import Recipe
 from harness.config.platforms import Platform, parse_platform
 from harness.environments import scratch
+from harness.environments.archives import add_tree
+from harness.environments.cache import Environment
+from harness.environments.lock import Lock
+from harness.environments.scratch import Scratch
+from harness.environments.uv import Uv
 from harness.errors import Fault
 
 NOBODY = "65534:65534"
 PROCESS_LIMIT = 1024
 PROCESSES_PER_CORE = 32  # Threads count too, and TensorFlow starts several pools of them.
 MEMORY_SHARE = 0.8
-
-_LOCAL_ENGINES = ("http+docker://localhost", "http+docker://localnpipe")
 
 
 class Docker:
@@ -48,15 +58,14 @@ class Docker:
             raise Fault("TensorFlow has no wheels for the Docker engine's platform") from error
         if self.platform.system != "linux":
             raise Fault("the Docker engine is set to Windows containers")
-        if self.client.api.base_url not in _LOCAL_ENGINES:
-            raise Fault("the Docker engine is remote, and cannot mount this machine's environments")
         self._security = str(self._info.get("SecurityOptions"))
         self._can_cap = all(self._info.get(name, True) for name in ("MemoryLimit", "PidsLimit"))
         if not self._can_cap:  # As a rootless engine without cgroup v2.
             notify("This Docker engine cannot cap a case's memory and processes.")
-        self.images = Images(self.client, notify)
+        self.images = Images(self.client, self.platform, notify)
         self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
-        self._cache = hashlib.sha256(bytes(places.cache())).hexdigest()[:12]
+        self._cache = scratch.cache_id()
+        self._volumes = volumes.Volumes(self.client, self._cache)
         self._data_mounts = functools.cache(data_links.data_mounts)
 
     @property
@@ -71,28 +80,50 @@ class Docker:
 
     def obstacle(self, recipe: Recipe) -> str | None:
         under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
-        if recipe.target is self.platform or under_wine:
-            return None
-        return f"the Docker engine cannot run {recipe.target}"
+        if under_wine:
+            return None if recipe.image else self.images.bases.without_debian()
+        if recipe.target is not self.platform:
+            return f"the Docker engine cannot run {recipe.target}"
+        return None
 
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
+    @functools.cached_property
+    def sees_our_files(self) -> bool:
+        """Tried, since a socket on this machine may lead to an engine on another, or in a box."""
+        with scratch.open_scratch() as mine, contextlib.suppress(Fault, *ENGINE_ERRORS):
+            (mine.folder / "here").touch()
+            probe = self._container(self.images.empty(), ["-"], mine.owner, {"/ours": mine.folder})
+            try:
+                return bool(b"".join(probe.get_archive("/ours/here")[0]))
+            finally:
+                remove_container(probe)
+        return False
+
+    def keeps_environments(self) -> bool:
+        """Docker Desktop shares folders, but not their links, their sockets or their speed."""
+        is_desktop = sys.platform != "linux" or "Desktop" in self._info.get("OperatingSystem", "")
+        return is_desktop or not self.sees_our_files
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
+        return self._volumes.install(recipe, lock, user, uv, self._image(recipe))
+
     def start(self, launch: Launch) -> ContainerGuest:
-        return ContainerGuest(self._create(launch))
+        with contextlib.ExitStack() as stack:
+            container = self._create(launch, stack)
+            return ContainerGuest(container, stack.pop_all().close)
 
     def attach(self, launch: Launch) -> int:
         """Through the `docker` command, which knows how to drive a terminal."""
         if not (program := shutil.which("docker")):
             raise Fault("A shell in a container needs the `docker` command. Try --backend local.")
-        container = self._create(launch, tty=sys.stdin.isatty() and sys.stdout.isatty())
-        try:
+        with contextlib.ExitStack() as stack:
+            container = self._create(launch, stack, tty=sys.stdin.isatty() and sys.stdout.isatty())
+            stack.callback(remove_container, container)
             return interrupts.hand_over(
                 [program, "start", "--attach", "--interactive", str(container.id)]
             )
-        finally:
-            with contextlib.suppress(*ENGINE_ERRORS):
-                container.remove(v=True, force=True)
 
     def freeze(self, launch: Launch, name: str) -> None:
         """Make an image that holds all that the launch would mount, and runs its command."""
@@ -101,41 +132,91 @@ class Docker:
         command = settings.pop("command")
         split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
         settings |= {"entrypoint": command[:split], "command": command[split:]}
-        with tempfile.TemporaryFile(dir=launch.folder) as archive:
-            with tarfile.open(fileobj=archive, mode="w") as contents:
-                for target, source in self._mounts(launch).items():
-                    contents.add(source, target.lstrip("/"))
-            archive.seek(0)
-            commit_image(self.client, base, archive, name, **settings)
+        with contextlib.ExitStack() as stack:
+            own = stack.enter_context(tempfile.TemporaryFile(dir=launch.folder))
+            archives: list[Iterable[bytes]] = [own]
+            with tarfile.open(fileobj=own, mode="w") as contents:
+                for target, source in (self._mounts(launch) | _given(launch)).items():
+                    if isinstance(source, Path):
+                        contents.add(source, target.lstrip("/"))
+                        continue
+                    holder = self._container(base, ["-"], launch.owner, {target: source})
+                    stack.callback(remove_container, holder)
+                    with asking_engine("read a volume"):
+                        archives.append(holder.get_archive(target)[0])
+            own.seek(0)
+            commit_image(self.client, base, archives, name, **settings)
 
-    def _create(self, launch: Launch, *, tty: bool = False) -> Container:
-        gpus = (
-            [DeviceRequest(device_ids=[launch.gpu], capabilities=[["gpu"]])] if launch.gpu else []
-        )
-        return create_container(
-            self.client,
-            self._image(launch.environment.recipe),
-            read_only=self._mounts(launch),
-            network=launch.network,
-            # SELinux would refuse every mount, and relabelling would change the user's own data.
-            security=["label=disable"] if "selinux" in self._security else [],
-            sysctls=LOW_PORTS if launch.relays else None,
-            device_requests=gpus,
-            labels={LABEL: self._cache, f"{LABEL}.owner": launch.owner},
+    def _create(
+        self, launch: Launch, stack: contextlib.ExitStack, *, tty: bool = False
+    ) -> Container:
+        """`stack` gains what must last as long as the container."""
+        image = self._image(launch.environment.recipe)
+        mounts, given = self._mounts(launch), _given(launch)
+        reach: dict[str, Any] = {"network": launch.network}
+        if not self.keeps_environments():
+            mounts |= given
+            reach["sysctls"] = LOW_PORTS if launch.relays else None
+        else:
+            hosts = given.pop(HOSTS_FILE, None)
+            reach["files"] = ("/", _packed(given, launch.folder))
+            if launch.relays:
+                reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
+                launch = dataclasses.replace(launch, relays={})
+        settings = _settings(launch)
+        return self._container(
+            image,
+            settings.pop("command"),
+            launch.owner,
+            mounts,
+            device_requests=_asking_for(launch.gpu),
             tty=tty,
             user=self._user(launch),
             shm_size="1g",
-            **_settings(launch),
+            **reach,
+            **settings,
             **self._caps(),
         )
 
+    def _tunnel(
+        self, launch: Launch, image: str, hosts: Path | None
+    ) -> contextlib.AbstractContextManager[str]:
+        if launch.relays.keys() - launch.dials.keys():
+            raise Fault(
+                "a service of this case cannot be reached from an engine that shares no folder"
+            )
+        create = functools.partial(
+            self._container, image, owner=launch.owner, read_only=_environment(launch)
+        )
+        return open_tunnel(create, _entry_python(launch), launch.dials, hosts)
+
+    def _container(
+        self,
+        image: str,
+        command: Sequence[str],
+        owner: str,
+        read_only: Mapping[str, Path | str],
+        **settings: Any,
+    ) -> Container:
+        return create_container(
+            self.client,
+            image,
+            command,
+            read_only=read_only,
+            # SELinux would refuse every mount, and relabelling would change the user's own data.
+            security=["label=disable"] if "selinux" in self._security else [],
+            labels={LABEL: self._cache, f"{LABEL}.owner": owner},
+            **settings,
+        )
+
     def sweep(self) -> None:
-        """Remove the containers of this cache's dead runs."""
+        """Remove the containers of this cache's dead runs, and the volumes that it has let go."""
         with contextlib.suppress(*ENGINE_ERRORS):
             ours = self.client.api.containers(all=True, filters={"label": f"{LABEL}={self._cache}"})
             for container in ours:
                 if not scratch.is_live(container["Labels"][f"{LABEL}.owner"]):
                     self.client.api.remove_container(container["Id"], v=True, force=True)
+        self._volumes.sweep()
 
     def _image(self, recipe: Recipe) -> str:
         return self.images.get("wine" if wine.is_emulated(recipe.target) else "linux", recipe.image)
@@ -156,16 +237,40 @@ class Docker:
             "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
         }
 
-    def _mounts(self, launch: Launch) -> dict[str, Path]:
-        overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
-        data = self._data_mounts(launch.data) if launch.data else {}
-        return {"/env": launch.environment.folder, "/in": launch.inputs, **data, **overlays}
+    def _mounts(self, launch: Launch) -> dict[str, Path | str]:
+        return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
+
+
+def _environment(launch: Launch) -> dict[str, Path | str]:
+    return {volumes.INSIDE: launch.environment.volume or launch.environment.folder}
+
+
+def _given(launch: Launch) -> dict[str, Path]:
+    """The batch's own files, by their paths in the container."""
+    overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
+    return {"/in": launch.inputs, **overlays}
+
+
+def _packed(files: Mapping[str, Path], folder: Path) -> Path:
+    with tarfile.open(file := folder / "inputs.tar", "w") as archive:
+        for target, source in files.items():
+            add_tree(archive, target, source)
+    return file
+
+
+def _asking_for(gpu: str | None) -> list[DeviceRequest]:
+    return [DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])] if gpu else []
+
+
+def _entry_python(launch: Launch) -> str:
+    is_emulated = wine.is_emulated(launch.environment.platform)
+    return "/usr/bin/python3" if is_emulated else f"{volumes.INSIDE}/bin/python"
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
     program = "wine" if wine.is_emulated(launch.environment.platform) else None
     view = invocation.View(
-        "/env",
+        volumes.INSIDE,
         "/in",
         "/work",
         launch.gpu and "0",
@@ -173,9 +278,8 @@ def _settings(launch: Launch) -> dict[str, Any]:
         "/opt/wine",
         data_links.INSIDE if launch.data else None,
     )
-    python = "/usr/bin/python3" if program else "/env/bin/python"
     return {
-        "command": invocation.entry_command(launch, view, python),
+        "command": invocation.entry_command(launch, view, _entry_python(launch)),
         "working_dir": view.inputs,
         "environment": invocation.variables(launch, view),
         "use_config_proxy": False,

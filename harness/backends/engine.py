@@ -27,6 +27,8 @@ def connect() -> docker.DockerClient:
         why = "this user may not use the Docker engine" if denied else "no Docker engine answers"
         raise Fault(why) from error
     client.api.timeout = 300
+    # For a build the SDK asks every credential helper, and fails with any. Ours pull nothing.
+    client.api._set_auth_headers = lambda headers: None  # type: ignore[attr-defined]
     return client
 
 

@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.environments.cache import Environment
+from harness.environments.cache import Environment, ensure_environment
+from harness.environments.lock import Lock
+from harness.environments.scratch import Scratch
+from harness.environments.uv import Uv
+from harness.services.protocol import Dial
 
 GUEST = "_tf_harness"
 """The name of the guest's package among a batch's inputs."""
@@ -27,6 +31,7 @@ class Launch:
     overlays: Mapping[str, str] = field(default_factory=dict)
     attached: tuple[str, ...] | None = None
     """A command to run on the user's own streams, in place of the supervisor. Empty is a shell."""
+    dials: Mapping[int, Dial] = field(default_factory=dict)
 
     @property
     def inputs(self) -> Path:
@@ -79,3 +84,25 @@ class Backend(Protocol):
 
     def attach(self, launch: Launch) -> int:
         """Run the launch's attached command, and return its exit code."""
+
+
+@runtime_checkable
+class Keeper(Protocol):
+    """What a backend adds if its guests cannot always use this machine's folders."""
+
+    def keeps_environments(self) -> bool: ...
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment: ...
+
+
+def keeps_environments(backend: Backend) -> bool:
+    return isinstance(backend, Keeper) and backend.keeps_environments()
+
+
+def environment_for(
+    backend: Backend, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv
+) -> Environment:
+    """The lock, installed where the backend's guests find it."""
+    if isinstance(backend, Keeper) and backend.keeps_environments():
+        return backend.install(recipe, lock, user, uv)
+    return ensure_environment(recipe, lock, user, uv)

@@ -24,6 +24,8 @@ class Placement:
     is_isolated: bool
     unserved: tuple[tuple[Need, str], ...] = ()
     """The services that cannot be had there, and why."""
+    in_engine: bool = False
+    """Whether its environment is kept in the container engine, and not in this machine's cache."""
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,8 @@ class Planner:
             return row(state=Readiness(place.outcome), reason=place.reason)
         if not (lock := self._locks.existing(column)):
             return row(state=Readiness.TO_LOCK, backend=place.backend)
-        state = Readiness.INSTALLED if folders.is_ready(folder_of(lock)) else Readiness.TO_INSTALL
+        is_installed = folders.is_ready(folder_of(lock, in_engine=place.in_engine))
+        state = Readiness.INSTALLED if is_installed else Readiness.TO_INSTALL
         return row(state=state, backend=place.backend, lock=f"sha256:{lock.digest}")
 
     def _entries(self) -> Sequence[Entry]:

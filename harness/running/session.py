@@ -59,7 +59,9 @@ def _open_site(
     options: Options, observer: Observer, scratch: Scratch, uv: Uv
 ) -> contextlib.AbstractContextManager[Site]:
     if options.scheduler is None:
-        backends = Backends(options.backend, observer.note, options.memory)
+        backends = Backends(
+            options.backend, observer.note, options.memory, has_data=bool(options.data)
+        )
         return contextlib.nullcontext(Machine(backends, options, scratch, uv))
     if not importlib.util.find_spec("distributed"):
         raise UsageError("--scheduler needs Dask. Install the extra: pip install '.[cluster]'")

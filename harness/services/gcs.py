@@ -18,6 +18,8 @@ from harness.services.protocol import Provision
 BUCKET = "tf-harness"
 HOSTS = ("www.googleapis.com", "storage.googleapis.com")
 _FIRST_TO_READ_CA_VARIABLE = (2, 3)
+_PORTS = (443, 80)
+_SOCKET = "gcs.sock"
 
 
 class GcsEmulator:
@@ -28,20 +30,13 @@ class GcsEmulator:
         )
         if isolated or redirectable:
             return None
-        return "this build reaches the storage emulator only in Docker or Wine on a Linux host"
+        return "this build reaches the storage emulator only in Docker, or in Wine on Linux"
 
     @contextlib.contextmanager
     def provide(self, inputs: Path, *, isolated: bool) -> Iterator[Provision]:
         from harness.services.gcs_server import serving  # Slow to import, and rarely needed.
 
-        with (
-            (
-                _socket_file(inputs, "gcs.sock")
-                if isolated
-                else socket.create_server(("127.0.0.1", 0))
-            ) as listener,
-            serving(listener, HOSTS, BUCKET) as server,
-        ):
+        with _listener(inputs, isolated) as listener, serving(listener, HOSTS, BUCKET) as server:
             port = 443 if isolated else listener.getsockname()[1]
             (inputs / "gcs-ca.pem").write_bytes(server.certificates.authority)
             (inputs / "gcs-hosts").write_text(f"127.0.0.1 localhost {' '.join(HOSTS)}\n", "ascii")
@@ -58,22 +53,22 @@ class GcsEmulator:
                     "no_proxy": "127.0.0.1,localhost",  # gRPC would use the proxy too.
                 },
                 path_variables={"CURL_CA_BUNDLE": "gcs-ca.pem"},
-                relays={443: "gcs.sock", 80: "gcs.sock"} if isolated else {},
+                relays=dict.fromkeys(_PORTS, _SOCKET) if isolated else {},
+                dials=dict.fromkeys(_PORTS, server.dial) if isolated else {},
                 overlays=overlays if isolated else {},
                 trouble=lambda: server.trouble,
             )
 
 
-def _socket_file(folder: Path, name: str) -> socket.socket:
-    """Bound through the folder's descriptor, since a socket's path may have only 107 bytes."""
-    if sys.platform == "linux":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            listener = socket.create_server(
-                f"/proc/self/fd/{descriptor}/{name}", family=socket.AF_UNIX
-            )
-        finally:
-            os.close(descriptor)
-        (folder / name).chmod(0o666)
-        return listener
-    raise OSError("only Linux can hand a socket to an isolated guest")
+def _listener(folder: Path, isolated: bool) -> socket.socket:
+    """Only Linux can hand a socket file to an isolated guest. Elsewhere it is dialled."""
+    if not isolated or sys.platform != "linux":
+        return socket.create_server(("127.0.0.1", 0))
+    descriptor = os.open(folder, os.O_RDONLY)  # A socket's own path may have only 107 bytes.
+    try:
+        path = f"/proc/self/fd/{descriptor}/{_SOCKET}"
+        listener = socket.create_server(path, family=socket.AF_UNIX)
+    finally:
+        os.close(descriptor)
+    (folder / _SOCKET).chmod(0o666)
+    return listener

@@ -32,8 +32,15 @@ class Server:
     def accept(self, listener: socket.socket, closing: threading.Event) -> None:
         while not closing.is_set():
             with contextlib.suppress(OSError):
-                connection, _ = listener.accept()
-                threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+                self._start_serving(listener.accept()[0])
+
+    def dial(self) -> socket.socket:
+        theirs, ours = socket.socketpair()
+        self._start_serving(ours)
+        return theirs
+
+    def _start_serving(self, connection: socket.socket) -> None:
+        threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
         connection.settimeout(60)

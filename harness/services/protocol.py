@@ -1,5 +1,6 @@
 """What a service must be able to do, and what it hands to a batch."""
 
+import socket
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -7,6 +8,9 @@ from pathlib import Path
 from typing import Protocol
 
 from harness.config.column import Recipe
+
+Dial = Callable[[], socket.socket]
+"""Opens a connection to a service."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Provision:
     """Modules of the guest that run beside the case."""
     trouble: Callable[[], str | None] = lambda: None
     """Asked after a case has failed: whether the service is to blame."""
+    dials: Mapping[int, Dial] = field(default_factory=dict)
+    """For the same ports as `relays`, where the guest cannot see a socket file of this machine."""
 
 
 class Service(Protocol):

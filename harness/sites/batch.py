@@ -88,6 +88,7 @@ def _connected(launch: Launch, provisions: Sequence[Provision]) -> Launch:
         launch,
         network=launch.network and not provisions,
         relays={port: name for each in provisions for port, name in each.relays.items()},
+        dials={port: dial for each in provisions for port, dial in each.dials.items()},
         overlays={path: name for each in provisions for path, name in each.overlays.items()},
     )
 

@@ -9,7 +9,6 @@ from harness import places
 from harness.backends import wine
 from harness.backends.docker import Docker
 from harness.backends.gpus import host_gpus
-from harness.backends.images import PULLED_BASE
 from harness.backends.local import can_isolate
 from harness.config.platforms import host_platform
 from harness.environments import conda, space
@@ -88,11 +87,9 @@ def _docker() -> str:
         docker = Docker(print)
     except Fault as fault:
         raise Unavailable(f"{fault}; `auto` will use the local backend") from fault
-    fallback = (
-        "or else made with mmdebstrap" if shutil.which("mmdebstrap") else "(mmdebstrap is absent)"
-    )
-    base = docker.images.present_base() or f"{PULLED_BASE} will be pulled, {fallback}"
-    return f"engine {docker.version} for {docker.platform}; base image {base}"
+    kept = "; environments are kept in its volumes" if docker.keeps_environments() else ""
+    base = docker.images.bases.describe()
+    return f"engine {docker.version} for {docker.platform}{kept}; base image {base}"
 
 
 def _local() -> str:

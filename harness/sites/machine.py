@@ -5,20 +5,19 @@ import functools
 import os
 import platform
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from harness.backends import wine
 from harness.backends.choice import Backends
-from harness.backends.protocol import Backend, Launch, Setting
+from harness.backends.protocol import Backend, Launch, Setting, environment_for, keeps_environments
 from harness.config.column import Column, Recipe
 from harness.config.options import Options
 from harness.config.platforms import Device, Platform
 from harness.config.scenario import Need
 from harness.environments import folders
-from harness.environments.cache import Environment, ensure_environment
+from harness.environments.cache import Environment
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
 from harness.environments.uv import Uv
@@ -73,8 +72,8 @@ class Machine:
         return replace(backend.prepare(placement.column), machine=machine)
 
     def install(self, placement: Placement, lock: Lock) -> None:
-        self._environments[placement] = ensure_environment(
-            placement.column, lock, self._scratch, self._uv
+        self._environments[placement] = environment_for(
+            self.backend(placement), placement.column, lock, self._scratch, self._uv
         )
 
     def release(self, placement: Placement) -> None:
@@ -138,10 +137,10 @@ def place(backends: Backends, column: Column) -> Placement:
             raise Unavailable("a build without CUDA cannot use a GPU")
     obstacles = ((need, service_obstacle(need, column, backend)) for need in SERVICES)
     unserved = tuple((need, why) for need, why in obstacles if why)
-    return Placement(column, backend.name, backend.is_isolated(), unserved)
+    return Placement(
+        column, backend.name, backend.is_isolated(), unserved, keeps_environments(backend)
+    )
 
 
 def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
-    if backend.is_isolated() and sys.platform != "linux":
-        return f"only a Linux host can hand the {need} to a container; try --backend local"
     return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())

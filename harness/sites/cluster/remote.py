@@ -118,7 +118,8 @@ def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) 
 
 @functools.lru_cache(maxsize=8)
 def _backends(options: WorkerOptions) -> Backends:
-    return Backends(options.backend, logging.getLogger("distributed.worker").info, options.memory)
+    notify = logging.getLogger("distributed.worker").info
+    return Backends(options.backend, notify, options.memory, has_data=bool(options.data))
 
 
 def _with_own_wheel(batch: RemoteBatch, folders: Sequence[Path]) -> Placement:
