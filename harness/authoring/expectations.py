@@ -7,6 +7,7 @@ from packaging.version import Version
 from harness.config.platforms import Device, Platform
 from harness.config.reach import Conditions
 from harness.config.scenario import Case, Expectation
+from harness.outcomes import Outcome
 
 
 def scope_of(where: Conditions) -> dict[str, object]:
@@ -36,8 +37,10 @@ def revised(
         )
         since = f"{version.major}.{version.minor}" if is_first_of_minor else version.base_version
         scope = scope_of(where)
-        if now and now.precedence[:3] > (False, bool(scope["platform"]), bool(scope["device"])):
+        if now and now.precedence[1:4] > (False, bool(scope["platform"]), bool(scope["device"])):
             scope = {"platform": now.platform, "device": now.device, "emulation": now.emulation}
+        if now and now.path_limit and expectation.outcome is Outcome.FAIL:
+            scope["path_limit"] = True
         new = expectation.model_copy(update={"since": since, "emulation": None, **scope})
         case = case.model_copy(update={"expect": _with(case.expect, new)})
     if case.expect == before:

@@ -8,9 +8,11 @@ from harness.backends.local import Local
 from harness.backends.protocol import Backend
 from harness.config.column import Recipe
 from harness.config.options import BackendChoice
+from harness.config.other_builds import AsIs, Inventory
 from harness.config.platforms import Platform
 from harness.config.releases import Newest
-from harness.errors import Fault, Unavailable
+from harness.environments import as_is
+from harness.errors import Fault, Unavailable, UsageError
 
 if TYPE_CHECKING:
     from harness.backends.docker import Docker
@@ -43,14 +45,28 @@ class Backends:
             if obstacles:
                 self._went_local(obstacles[0])
             return backend
-        raise Unavailable(obstacles[-1])
+        # The local backend's reason would only be that it has no container.
+        raise Unavailable(obstacles[0 if recipe.container_image else -1])
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        if build.python:
+            return as_is.inventory_of(build)
+        if self._choice is BackendChoice.LOCAL:
+            raise UsageError(f"{build} needs the Docker backend.")
+        try:
+            engine = self._engine
+        except Fault as fault:
+            raise Fault(f"{build} needs the Docker backend: {fault}.") from fault
+        return engine.inventory_of(build)
 
     @functools.cached_property
     def _candidates(self) -> list[Backend]:
         if self._choice is BackendChoice.LOCAL:
             return [Local()]
         try:
-            docker = self._docker()
+            docker = self._engine
+            if self._choice is BackendChoice.AUTO:
+                docker.prepare(Recipe(Newest(nightly=False), docker.platform))
         except Fault as fault:
             if self._choice is BackendChoice.DOCKER:
                 raise Fault(f"The Docker backend cannot be used: {fault}.") from fault
@@ -58,15 +74,14 @@ class Backends:
             return [Local()]
         return [docker] if self._choice is BackendChoice.DOCKER else [docker, Local()]
 
-    def _docker(self) -> "Docker":
+    @functools.cached_property
+    def _engine(self) -> "Docker":
         from harness.backends.docker import Docker  # The SDK is slow to import.
 
         docker = Docker(self._notify, self._memory)
         docker.sweep()
         if self._has_data and not docker.sees_our_files:
             raise Fault("the Docker engine cannot see this machine's files, so not those of --data")
-        if self._choice is BackendChoice.AUTO:
-            docker.prepare(Recipe(Newest(nightly=False), docker.platform))
         return docker
 
     def _went_local(self, reason: str) -> None:

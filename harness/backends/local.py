@@ -38,7 +38,7 @@ class Local:
         return can_isolate()
 
     def obstacle(self, recipe: Recipe) -> str | None:
-        if recipe.image:
+        if recipe.container_image:
             return "an `image` needs the Docker backend"
         if recipe.target is self.platform:
             return None
@@ -79,7 +79,10 @@ class Local:
             variables["PATH"] += f";{os.environ['SYSTEMROOT']}\\System32"
         else:
             options = ["--isolate"] * can_isolate() + ["--keep-network"] * launch.network
-            options += [f"--read-only={folder}" for folder in (view.prefix, view.data) if folder]
+            # The prefix of a Python that is used as it stands may be as wide as a home.
+            holds_work = launch.folder.is_relative_to(view.prefix)
+            guarded = (None if holds_work else view.prefix, view.data)
+            options += [f"--read-only={folder}" for folder in guarded if folder]
             options += [f"--overlay={target}={name}" for target, name in launch.overlays.items()]
             command = invocation.entry_command(launch, view, sys.executable, *options)
         return command, variables

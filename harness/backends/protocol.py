@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 from harness.config.column import Recipe
 from harness.config.platforms import Platform
-from harness.environments.cache import Environment, ensure_environment
+from harness.environments.cache import Environment, ensure_environment, folder_of
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
 from harness.environments.uv import Uv
@@ -103,6 +103,10 @@ def environment_for(
     backend: Backend, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv
 ) -> Environment:
     """The lock, installed where the backend's guests find it."""
+    if recipe.as_is:
+        return Environment(
+            recipe, lock, Path(recipe.as_is.found.prefix), user.claim(folder_of(lock))
+        )
     if isinstance(backend, Keeper) and backend.keeps_environments():
         return backend.install(recipe, lock, user, uv)
     return ensure_environment(recipe, lock, user, uv)

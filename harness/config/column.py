@@ -15,9 +15,13 @@ from packaging.version import Version
 
 from harness.config import axes
 from harness.config.axes import Axis, PackagesAxis, ReleaseAxis, Variables, VariablesAxis, slug
+from harness.config.other_builds import AsIs, OtherBuild, Vendor, Wheel
 from harness.config.platforms import Device, Platform, parse_platform
-from harness.config.releases import Exact, Release, Wheel
+from harness.config.releases import FORMS, Exact, Release
 from harness.errors import choice
+
+DEFAULT_IMAGE = "default"
+"""The usual base, named so that a column runs in a container or not at all."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,8 @@ class Recipe:
     release: Annotated[
         Release,
         ReleaseAxis(
-            "tensorflow", "--tf", "SPEC[,SPEC...]",
-            "2.16.1, 2.16, 2.12..2.16, latest, nightly, or the path of a wheel.",
-            parse=str,
-            label=lambda each: f"wheel-{each.sha256[:8]}" if isinstance(each, Wheel) else None,
+            "tensorflow", "--tf", "SPEC[,SPEC...]", FORMS, parse=str,
+            label=lambda each: each.label if isinstance(each, OtherBuild) else None,
         ),
     ]  # fmt: skip
     platform: Annotated[
@@ -87,8 +89,9 @@ class Recipe:
     image: Annotated[
         str | None,
         Axis(
-            "image", "--image", "BASE", "The container's base image.",
-            parse=str, label=lambda image: f"image-{slug(image)}", in_lock=False,
+            "image", "--image", "BASE", "The container's base image, or `default`.",
+            parse=str, in_lock=False,
+            label=lambda image: "contained" if image == DEFAULT_IMAGE else f"image-{slug(image)}",
         ),
     ] = None  # fmt: skip
     project: Annotated[
@@ -102,9 +105,22 @@ class Recipe:
 
     @property
     def version(self) -> Version:
-        if not isinstance(self.release, Exact | Wheel):
+        if not isinstance(self.release, Exact | OtherBuild) or self.release.version is None:
             raise TypeError(f"{self.release} has not been looked up")
         return self.release.version
+
+    @property
+    def as_is(self) -> AsIs | None:
+        return self.release if isinstance(self.release, AsIs) else None
+
+    @property
+    def vendor(self) -> str | None:
+        return self.release.distribution if isinstance(self.release, Vendor) else None
+
+    @property
+    def container_image(self) -> str | None:
+        """The image that it is tied to, if any, which only a container can give."""
+        return self.image or (self.as_is.image if self.as_is else None)
 
     @property
     def target(self) -> Platform:
@@ -119,7 +135,9 @@ class Recipe:
 
     @property
     def release_name(self) -> str:
-        return str(self.version if isinstance(self.release, Wheel) else self.release)
+        if isinstance(self.release, OtherBuild):
+            return str(self.release.version or "")
+        return str(self.release)
 
     @functools.cached_property
     def name(self) -> str:

@@ -109,10 +109,10 @@ def affected(scenario: Scenario) -> dict[Conditions, dict[Version, Claim]]:
     return {conditions: claims for conditions, claims in found.items() if claims}
 
 
-def spans(releases: Collection[Version]) -> list[str]:
+def spans(releases: Collection[Version], among: Iterable[Version] | None = None) -> list[str]:
     """Neighbouring minors as one range, written as `--tf` takes it."""
     found = []
-    for is_in, group in itertools.groupby(measured_releases(), releases.__contains__):
+    for is_in, group in itertools.groupby(among or measured_releases(), releases.__contains__):
         minors = [f"{release.major}.{release.minor}" for release in group]
         if is_in:
             found.append("..".join(dict.fromkeys((minors[0], minors[-1]))))

@@ -1,17 +1,22 @@
-"""The ways to name a release: exact, a minor, a range, `latest`, `nightly`, or a wheel's path."""
+"""The ways to name a release: exact, a minor, a range, `latest`, `nightly`, or another build."""
 
-import functools
-import hashlib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
+
+from harness.config.other_builds import OtherBuild, parse_other_build
+from harness.config.other_builds import Wheel as Wheel
 
 OLDEST = Version("1.2.1")
 _LAST_MINOR = {1: 15}  # Of each finished major version.
-_FORMS = "Write it as 2.16.1, 2.16, 2.12..2.16, latest, nightly, or the path of a wheel."
+FORMS = (
+    "2.16.1, 2.16, 2.12..2.16, latest, nightly, the path of a wheel, a Python or an environment, "
+    "docker:IMAGE, conda:SPEC, or DISTRIBUTION==VERSION."
+)
+_FORMS = f"Write it as {FORMS}"
 
 
 @dataclass(frozen=True)
@@ -51,31 +56,14 @@ class Newest:
         return "nightly" if self.nightly else "latest"
 
 
-@dataclass(frozen=True)
-class Wheel:
-    path: Path
-
-    @property
-    def version(self) -> Version:
-        return parse_wheel_filename(self.path.name)[1]
-
-    @functools.cached_property
-    def sha256(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    def __str__(self) -> str:
-        return str(self.path)
-
-
-Release = Exact | Minor | Onwards | Newest | Wheel
+Release = Exact | Minor | Onwards | Newest | OtherBuild
 
 
 def parse_releases(text: str, folder: Path = Path()) -> tuple[Release, ...]:
     """The releases of one spec or of several with commas between. A closed range is spelt out."""
-    if text.strip().lower().endswith(".whl") and (folder / text.strip()).is_file():
-        return (_wheel(text.strip(), folder),)
-    specs = [spec.strip() for spec in text.split(",") if spec.strip()]
+    is_one_path = text.strip() and os.path.exists(folder / text.strip())
+    specs = [text] if is_one_path else re.split(r",(?!\s*[<>=!~])", text)  # Not in `>=2,<3`.
+    specs = [spec.strip() for spec in specs if spec.strip()]
     if not specs:
         raise ValueError(f"no release is named. {_FORMS}")
     return tuple(release for spec in specs for release in _parse(spec, folder))
@@ -92,8 +80,8 @@ def parse_version(text: str) -> Version:
 
 
 def _parse(spec: str, folder: Path) -> tuple[Release, ...]:
-    if spec.lower().endswith(".whl"):
-        return (_wheel(spec, folder),)
+    if other := parse_other_build(spec, folder):
+        return (other,)
     if spec.lower() in ("latest", "nightly"):
         return (Newest(nightly=spec.lower() == "nightly"),)
     if ".." in spec:
@@ -134,16 +122,3 @@ def _range_end(text: str) -> Minor:
         minor = Minor(version.major, version.minor)
         raise ValueError(f"a range runs between minor versions. Write '{minor}' for '{text}'.")
     return end
-
-
-def _wheel(spec: str, folder: Path) -> Wheel:
-    path = (folder / Path(spec).expanduser()).resolve()
-    if not path.is_file():
-        raise ValueError(f"there is no wheel at {path}.")
-    try:
-        parse_wheel_filename(path.name)
-    except InvalidWheelFilename:
-        raise ValueError(
-            f"'{path.name}' is not a wheel's name. Keep the one that the build gave it."
-        ) from None
-    return Wheel(path)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import regex
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 from pydantic import Field, ValidationInfo, model_validator
 
@@ -111,10 +112,14 @@ class Expectation(Section):
     platform: Many[PlatformName] = ()
     device: Many[DeviceName] = ()
     emulation: Annotated[Emulation, from_text(choice(Emulation, "emulation"))] | None = None
+    distribution: Annotated[str, from_text(canonicalize_name)] | None = None
+    """Only for a vendor's build that is asked for by this name."""
     outcome: Annotated[Outcome, from_text(choice(Outcome, "outcome"))]
     symptom: str | None = None
     level: Annotated[Level, from_text(choice(Level, "level"))] | None = None
     reason: str | None = None
+    path_limit: bool = False
+    """It takes Windows's limit on paths, so the cell is skipped where that has been lifted."""
     unverified: bool = False
     """Taken from a report, and never measured."""
 
@@ -133,13 +138,18 @@ class Expectation(Section):
         return self
 
     @property
-    def precedence(self) -> tuple[bool, bool, bool, Version, Version]:
-        scope = bool(self.emulation), bool(self.platform), bool(self.device)
+    def precedence(self) -> tuple[bool, bool, bool, bool, Version, Version]:
+        scope = (
+            bool(self.distribution),
+            bool(self.emulation),
+            bool(self.platform),
+            bool(self.device),
+        )
         return *scope, Version(self.saved_since), Version(self.since)
 
     def clashes_with(self, other: Self) -> bool:
         return (
-            self.precedence == other.precedence
+            (self.precedence, self.distribution) == (other.precedence, other.distribution)
             and bool(not self.platform or set(self.platform) & set(other.platform))
             and bool(not self.device or set(self.device) & set(other.device))
         )
@@ -180,6 +190,7 @@ class Case(Section):
         *,
         wine: bool = False,
         saved_on: Version | None = None,
+        distribution: str | None = None,
     ) -> Expectation | None:
         """The most specific that applies, then the newest. 2.16.0rc0 counts as 2.16."""
         release = Version(version.base_version)
@@ -191,6 +202,7 @@ class Case(Section):
             and device in (expectation.device or Device)
             and Version(expectation.saved_since) <= Version((saved_on or release).base_version)
             and (wine or not expectation.emulation)
+            and expectation.distribution in (None, distribution)
         ]
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
 

@@ -11,7 +11,9 @@ from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.config.column import ProjectRequirements, Recipe
+from harness.config.other_builds import CondaForge, Wheel
 from harness.config.platforms import Platform
+from harness.config.releases import Exact
 from harness.errors import NewerFormat, StaleLock
 from harness.files import read_text
 
@@ -37,6 +39,8 @@ class LockRequest(_Part):
     requirements: tuple[str, ...]
     wheel_sha256: str | None
     project: ProjectRequirements | None = None
+    build: str | None = None
+    """How a build is named that is neither TensorFlow's own nor a wheel file."""
 
     @classmethod
     def of(cls, recipe: Recipe) -> Self:
@@ -49,7 +53,16 @@ class LockRequest(_Part):
             requirements=recipe.requirements,
             wheel_sha256=recipe.wheel_sha256,
             project=recipe.project,
+            build=_build_of(recipe),
         )
+
+
+def _build_of(recipe: Recipe) -> str | None:
+    """Specs of conda's that share an environment's name share their lock too."""
+    release = recipe.release
+    if isinstance(release, CondaForge) and release.label == "conda":
+        return f"conda:tensorflow={release.version}"
+    return None if isinstance(release, Exact | Wheel) else str(release)
 
 
 class Package(_Part):
@@ -83,6 +96,8 @@ class Lock(_Part):
     @property
     def versions(self) -> dict[str, str]:
         libraries = [package for package in self.conda if package.name in ("cudatoolkit", "cudnn")]
+        if not self.packages:  # A build of conda-forge.
+            libraries = [package for package in self.conda if package.name != "python"]
         return {package.name: package.version for package in (*self.packages, *libraries)}
 
     @functools.cached_property
@@ -94,7 +109,8 @@ class Lock(_Part):
     def text(self) -> str:
         """JSON with a package to a line, which makes a change easy to review."""
         fields = []
-        for key, value in self.model_dump(mode="json").items():
+        unsaid = {} if self.request.build else {"request": {"build"}}
+        for key, value in self.model_dump(mode="json", exclude=unsaid).items():
             if isinstance(value, list) and value:
                 rows = ",\n".join(f"    {json.dumps(row)}" for row in value)
                 fields.append(f'  "{key}": [\n{rows}\n  ]')

@@ -5,16 +5,20 @@ import datetime
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from harness import places
 from harness.config.column import Recipe
-from harness.environments import cuda, folders
+from harness.config.other_builds import CondaForge
+from harness.environments import as_is, cuda, folders
 from harness.environments.index import Index
 from harness.environments.lock import Lock, LockRequest, read_lock
 from harness.environments.releases import R, find_build
-from harness.errors import Fault, StaleLock, UsageError
+from harness.errors import Fault, StaleLock, Unavailable, UsageError
 from harness.files import write_text
 
 UNSETTLED_LIFE = datetime.timedelta(days=1)
+_COMPILED = {"grpcio", "h5py", "numpy", "scipy"}
 
 
 def lock_file(folder: Path, recipe: Recipe) -> Path:
@@ -22,14 +26,35 @@ def lock_file(folder: Path, recipe: Recipe) -> Path:
 
 
 def check_lockable(recipe: Recipe, index: Index) -> None:
-    find_build(recipe, index)
-    cuda.conda_libraries(recipe)
+    if isinstance(recipe.release, CondaForge):
+        new_lock(recipe, index)
+    else:
+        find_build(recipe, index)
+        cuda.conda_libraries(recipe)
 
 
 def new_lock(recipe: Recipe, index: Index) -> Lock:
-    from harness.environments.resolve import resolve  # Loads rattler, which a warm run never needs.
+    # These load rattler, which a warm run never needs.
+    from harness.environments import conda_builds
+    from harness.environments.resolve import resolve
 
+    if isinstance(recipe.release, CondaForge):
+        return conda_builds.lock_for(recipe, recipe.release)
     return resolve(recipe, find_build(recipe, index), index.uv)
+
+
+def _check_installable(lock: Lock) -> None:
+    """What the user asks for by name is theirs to compile."""
+    asked = {Requirement(text).name for text in lock.request.requirements}
+    sources = [
+        f"{package.name} {package.version}"
+        for package in lock.packages
+        if package.name in _COMPILED - asked and package.file.endswith((".tar.gz", ".zip"))
+    ]
+    if sources and not lock.request.project:
+        raise Unavailable(
+            f"{', '.join(sources)} would have to be compiled for {lock.request.platform}"
+        )
 
 
 class Locks:
@@ -40,6 +65,8 @@ class Locks:
         self._notify = notify
 
     def committed(self, recipe: Recipe) -> Lock | None:
+        if recipe.as_is:
+            return as_is.as_lock(recipe, recipe.as_is)
         for folder in self._committed:
             if (file := lock_file(folder, recipe)).is_file():
                 return read_lock(file, recipe)
@@ -50,7 +77,9 @@ class Locks:
 
     def check(self, recipe: Recipe) -> None:
         """Raise what can be known without downloading: a stale lock, no such release, no wheel."""
-        if not self.existing(recipe):
+        if lock := self.existing(recipe):
+            _check_installable(lock)
+        else:
             check_lockable(recipe, self.index)
 
     def adopt(self, lock: Lock, recipe: R) -> R:
@@ -58,12 +87,19 @@ class Locks:
         if (lock.request.tensorflow, lock.request.platform) != (str(recipe.version), recipe.target):
             held = f"{lock.request.tensorflow} on {lock.request.platform}"
             raise UsageError(f"The lock is for {held}, not for {recipe.name}.")
+        if recipe.as_is:
+            raise UsageError(f"{recipe.as_is} is used as it stands, so no lock can be put in it.")
         tied = dataclasses.replace(recipe, lock=lock.digest)
         adopted = lock.model_copy(update={"request": LockRequest.of(tied), "settled": True})
         write_text(lock_file(self._cached, tied), adopted.text())
         return tied
 
     def get(self, recipe: Recipe) -> Lock:
+        lock = self._found_or_made(recipe)
+        _check_installable(lock)
+        return lock
+
+    def _found_or_made(self, recipe: Recipe) -> Lock:
         if lock := self.committed(recipe):
             return lock
         file = lock_file(self._cached, recipe)

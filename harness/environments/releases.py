@@ -9,8 +9,9 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from harness.config.column import Recipe
+from harness.config.other_builds import AsIs, CondaForge, OtherBuild, Wheel
 from harness.config.platforms import Platform
-from harness.config.releases import OLDEST, Exact, Minor, Newest, Onwards, Release, Wheel
+from harness.config.releases import OLDEST, Exact, Minor, Newest, Onwards, Release
 from harness.environments import tags
 from harness.environments.cuda import pin_cuda
 from harness.environments.index import Index, Published
@@ -36,7 +37,8 @@ def pin(recipe: R, index: Index) -> list[R]:
     pinned = []
     for release in _exact_releases(recipe, index):
         exact = dataclasses.replace(recipe, release=release)
-        is_usual = exact.python == f"3.{usual_python(exact.version)}"
+        has_usual = not isinstance(release, CondaForge | AsIs)
+        is_usual = has_usual and exact.python == f"3.{usual_python(exact.version)}"
         python = None if is_usual else exact.python
         pinned.append(dataclasses.replace(exact, python=python, cuda=pin_cuda(exact)))
     return pinned
@@ -75,7 +77,11 @@ def find_build(recipe: Recipe, index: Index) -> Build:
 
 def _exact_releases(recipe: Recipe, index: Index) -> list[Release]:
     release = recipe.release
-    if isinstance(release, Exact | Wheel):
+    if isinstance(release, CondaForge) and release.version is None:
+        from harness.environments.conda_builds import version_of  # Loads rattler, which is slow.
+
+        return [dataclasses.replace(release, version=version_of(recipe, release))]
+    if isinstance(release, Exact | OtherBuild):
         return [release]
     nightly = isinstance(release, Newest) and release.nightly
     versions = published_versions(recipe, index, nightly=nightly)
@@ -106,11 +112,12 @@ def _wheels(recipe: Recipe, index: Index) -> list[Published]:
             and tags.pythons(wheel.tags)
         ]:
             return suitable
-    known |= {wheel.version for wheel in index.wheels("tensorflow")}
+    if not recipe.vendor:
+        known |= {wheel.version for wheel in index.wheels("tensorflow")}
     if recipe.version not in known:
-        raise _not_published(recipe.version, sorted(known))
+        raise _not_published(recipe.version, sorted(known), recipe.vendor or "TensorFlow")
     raise Unavailable(
-        f"{recipe.version} has no {'CUDA ' * bool(recipe.cuda)}wheel for {recipe.target}"
+        f"{recipe.release} has no {'CUDA ' * bool(recipe.cuda)}wheel for {recipe.target}"
     )
 
 
@@ -131,6 +138,8 @@ def _own_wheel(wheel: Wheel, platform: Platform, index: Index) -> Published:
 
 def _distributions(recipe: Recipe, *, nightly: bool) -> list[str]:
     """The names under which the build may be published, best first."""
+    if recipe.vendor:
+        return [recipe.vendor]
     base = "tf-nightly" if nightly else "tensorflow"
     if recipe.cuda:
         separate = not nightly and recipe.version.release < (2, 1)
@@ -144,7 +153,7 @@ def usual_python(version: Version) -> int:
     return _USUAL_PYTHON[max(first for first in _USUAL_PYTHON if first <= version.release)]
 
 
-def _not_published(version: Version, known: list[Version]) -> UsageError:
+def _not_published(version: Version, known: list[Version], name: str = "TensorFlow") -> UsageError:
     alike = [other for other in known if other.is_devrelease == version.is_devrelease]
     alike = [other for other in alike if version.is_prerelease or not other.is_prerelease]
     same_minor = [other for other in alike if other.release[:2] == version.release[:2]]
@@ -152,4 +161,4 @@ def _not_published(version: Version, known: list[Version]) -> UsageError:
     earlier = [other for other in choices if other < version]
     closest = earlier[-1] if earlier else choices[0] if choices else None
     advice = f" The nearest is {closest}." if closest else ""
-    return UsageError(f"TensorFlow {version} is not on the package index.{advice}")
+    return UsageError(f"{name} {version} is not on the package index.{advice}")

@@ -12,7 +12,9 @@ INTERPRETER = "python"
 
 def differences(first: Lock, second: Lock) -> list[str]:
     """What can be swapped between two locks for one minor version of Python."""
-    changed = {_unit(package) for package in set(first.packages) ^ set(second.packages)}
+    changed = {
+        _unit(package, first, second) for package in set(first.packages) ^ set(second.packages)
+    }
     ordered = sorted(changed, key=lambda name: (name != TENSORFLOW, name))
     return ordered + [INTERPRETER] * (first.conda != second.conda)
 
@@ -25,8 +27,8 @@ def version_of(lock: Lock, unit: str) -> str | None:
 
 def splice(base: Lock, donor: Lock, units: Collection[str]) -> Lock:
     """`base`, with the donor's version of each unit, or without it if the donor has none."""
-    kept = [package for package in base.packages if _unit(package) not in units]
-    taken = [package for package in donor.packages if _unit(package) in units]
+    kept = [package for package in base.packages if _unit(package, base, donor) not in units]
+    taken = [package for package in donor.packages if _unit(package, base, donor) in units]
     owner = donor if TENSORFLOW in units else base
     return _rebuilt(owner, [*kept, *taken], (donor if INTERPRETER in units else base).conda)
 
@@ -41,6 +43,7 @@ def _rebuilt(lock: Lock, packages: list[Package], conda: object) -> Lock:
     return Lock.model_validate(dict(lock.model_dump(), packages=ordered, conda=conda))
 
 
-def _unit(package: Package) -> str:
+def _unit(package: Package, *locks: Lock) -> str:
     """TensorFlow is one thing, however many distributions carry it."""
-    return TENSORFLOW if TENSORFLOW_NAME.fullmatch(package.name) else package.name
+    is_own = any(package.name == lock.distribution for lock in locks)
+    return TENSORFLOW if is_own or TENSORFLOW_NAME.fullmatch(package.name) else package.name

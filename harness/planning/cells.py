@@ -104,6 +104,7 @@ def plan_cells(
             column.device,
             wine=is_emulated(column.target),
             saved_on=source.version if source else None,
+            distribution=column.vendor,
         )
         cell = Cell(len(cells), target, column, column.adding(case.requirements), expected, source)
         key = (column.name, column.device, target.scenario.name, cell.label)

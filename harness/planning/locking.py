@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.config.column import Column, ProjectRequirements
 from harness.config.matrix import Entry, load_matrix
+from harness.config.other_builds import Vendor
 from harness.config.platforms import Platform
 from harness.config.releases import Exact
 from harness.config.requirements import requirements_of
@@ -81,7 +82,7 @@ def _columns(
     """Only exact releases are committed: a lock must not freeze `latest` or `2.16`."""
 
     def if_exact(column: Column) -> list[Column]:
-        return pin(column, index) if isinstance(column.release, Exact) else []
+        return pin(column, index) if isinstance(column.release, Exact | Vendor) else []
 
     pinned = pin_entries(entries, platform, project, if_exact)
     columns = [column for _, column in pinned]

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from harness.config.column import Column
+from harness.config.other_builds import AsIs, Inventory
 from harness.config.platforms import Device, Platform
 from harness.config.scenario import Need
 from harness.errors import Exit, Unavailable
@@ -26,6 +27,8 @@ class Placement:
     """The services that cannot be had there, and why."""
     in_engine: bool = False
     """Whether its environment is kept in the container engine, and not in this machine's cache."""
+    has_long_paths: bool = False
+    """Whether it is a Windows that has lifted its limit on paths."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class SiteAbilities(Protocol):
         """The platform that it runs when none is named."""
 
     def is_emulated(self, platform: Platform) -> bool: ...
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        """An image that the engine lacks is pulled, since only it can say what it holds."""
 
     def place(self, column: Column) -> Placement:
         """Raises Unavailable where it cannot run."""

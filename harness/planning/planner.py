@@ -9,7 +9,8 @@ from pathlib import Path
 from harness import places
 from harness.config.column import Column
 from harness.config.matrix import Axes, Entry, find_matrix, read_axes, select_entries
-from harness.environments import folders
+from harness.config.other_builds import AsIs, CondaForge
+from harness.environments import as_is, folders
 from harness.environments.cache import folder_of
 from harness.environments.lock import Lock, parse_lock
 from harness.environments.locks import Locks
@@ -47,6 +48,7 @@ class Planner:
         self._locks = locks
         self._store = store
         self._notify = functools.cache(notify)  # Each thing is said once.
+        self._inventory_of = functools.cache(lambda build: site.inventory_of(build))
         self._placed = functools.cache(self._place)
 
     def cells(self) -> list[Cell]:
@@ -83,6 +85,8 @@ class Planner:
         obstacles = (why for need, why in placed.unserved if need in cell.case.needs)
         if reason := cell.declared_skip or next(obstacles, None):
             return NotRun(Outcome.SKIP, reason)
+        if placed.has_long_paths and cell.expected and cell.expected.path_limit:
+            return NotRun(Outcome.SKIP, "this Windows has LongPathsEnabled, which lifts the limit")
         if cell.environment is placed.column:
             return placed
         return dataclasses.replace(placed, column=cell.environment)
@@ -102,6 +106,8 @@ class Planner:
         )
         if isinstance(place, NotRun):
             return row(state=Readiness(place.outcome), reason=place.reason)
+        if column.as_is:
+            return row(state=Readiness.INSTALLED, backend=place.backend)
         if not (lock := self._locks.existing(column)):
             return row(state=Readiness.TO_LOCK, backend=place.backend)
         is_installed = folders.is_ready(folder_of(lock, in_engine=place.in_engine))
@@ -131,13 +137,26 @@ class Planner:
         self, entries: Sequence[Entry], only: Sequence[str] = ()
     ) -> list[tuple[Entry, Column]]:
         project = self.request.requirements.for_recipes()
-        exact = functools.partial(pin, index=self._locks.index)
-        return pin_entries(entries, self._site.platform, project, exact, only)
+        return pin_entries(entries, self._site.platform, project, self._exact, only)
+
+    def _exact(self, column: Column) -> list[Column]:
+        if build := column.as_is:
+            found = self._inventory_of(build)
+            column = dataclasses.replace(
+                column,
+                release=dataclasses.replace(build, inventory=found),
+                platform=found.platform if column.target is self._site.platform else column.target,
+            )
+        return pin(column, self._locks.index)
 
     def _columns_of_lock(self, axes: Axes, lock: Lock) -> list[Column]:
         """A lock names its own release, platform and CUDA."""
         held = lock.request
-        axes = axes if axes["tensorflow"] else _with_release(axes, held.tensorflow)
+        if any(package.file == as_is.INSTALLED for package in lock.conda):
+            raise UsageError(
+                f"--lock: this only lists the packages that {held.build} had. Name that with --tf."
+            )
+        axes = axes if axes["tensorflow"] else _with_release(axes, held.build or held.tensorflow)
         axes = axes.model_copy(update={"platform": (held.platform,), "cuda": (held.cuda,)})
         columns = self._pin(select_entries(None, None, axes))
         return [self._locks.adopt(lock, column) for _, column in columns]
@@ -186,7 +205,10 @@ class Planner:
         if is_changed or asked.requirement or not request.locks.is_dir():
             return
         runnable = [column for column, place in self.groups(cells) if isinstance(place, Placement)]
-        if names := {column.name: None for column in runnable if not self._locks.committed(column)}:
+        lockable = [
+            column for column in runnable if not isinstance(column.release, AsIs | CondaForge)
+        ]
+        if names := {column.name: None for column in lockable if not self._locks.committed(column)}:
             self._notify(
                 f"{request.locks} has no lock for {', '.join(names)}. One is kept in the cache; "
                 "`tf-harness lock` writes those of exact releases there."

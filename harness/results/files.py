@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from harness.config.other_builds import names_other_build
 from harness.errors import NewerFormat, UsageError
 from harness.files import MEGABYTE, read_text
 from harness.results.baseline import KIND, Baseline
@@ -61,6 +62,6 @@ def is_release(reference: str) -> bool:
     is_word = reference.lower() in ("latest", "nightly")
     return (
         is_word
-        or reference.lower().endswith(".whl")
+        or names_other_build(reference)
         or ("." in reference and not is_file_name(reference))
     )

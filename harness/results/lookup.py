@@ -7,7 +7,8 @@ from packaging.version import Version
 
 from harness.config.catalogue import folded, is_script
 from harness.config.matrix import Axes
-from harness.config.releases import Exact, Minor, Onwards, Release, Wheel
+from harness.config.other_builds import AsIs, CondaForge, Vendor, Wheel
+from harness.config.releases import Exact, Minor, Onwards, Release
 from harness.errors import UsageError, nearest
 from harness.results.history import Drift, History, series_of
 from harness.results.records import Report, Result
@@ -112,19 +113,21 @@ def cut_to(report: Report, targets: Sequence[str]) -> Report:
 
 
 def _is_on(result: Result, axes: Axes) -> bool:
-    version = Version(result.tensorflow)
     return (
-        (not axes["tensorflow"] or any(_covers(release, version) for release in axes["tensorflow"]))
+        (not axes["tensorflow"] or any(_covers(release, result) for release in axes["tensorflow"]))
         and (not axes["platform"] or result.platform in axes["platform"])
         and (not axes["device"] or result.device in axes["device"])
     )
 
 
-def _covers(release: Release, version: Version) -> bool:
+def _covers(release: Release, result: Result) -> bool:
+    version = Version(result.tensorflow)
     minor = Minor(version.major, version.minor)
     match release:
         case Exact() | Wheel():
             return version == release.version
+        case Vendor() | CondaForge() | AsIs():
+            return result.axes.get("tensorflow") == (str(release),)
         case Minor():
             return minor == release
         case Onwards():

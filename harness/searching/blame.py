@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from harness.config.column import AXES, Column
+from harness.config.other_builds import AsIs, CondaForge
 from harness.environments import splice, tags
 from harness.environments.compiling import lock_package
 from harness.environments.lock import Lock
@@ -51,6 +52,11 @@ def find_packages(
         )
     if (first.target, first.device) != (second.target, second.device):
         raise UsageError("Packages can be swapped only within one platform and device.")
+    if fixed := [end for end in (first, second) if isinstance(end.release, AsIs | CondaForge)]:
+        raise UsageError(
+            f"Blame swaps wheels, which {fixed[0].release} is not made of. `diff` lists the "
+            "packages that differ."
+        )
     answer = _Blame(prober, locks, first, second).answer()
     return answer.model_copy(update={"probes": tuple(prober.records)})
 

@@ -7,7 +7,7 @@ import typer
 from harness.cli import flags
 from harness.cli.flags import AxisFlags, RunFlags
 
-_SIDE = "A run (an id, last, last~N), a result or baseline file, or a release to run."
+_SIDE = "A run (an id, last, last~N), a result or baseline file, or a release or build to run."
 
 
 @flags.with_groups

@@ -14,8 +14,9 @@ import distributed
 
 from harness import interrupts, logs
 from harness.backends.protocol import Setting
-from harness.config.column import Column
+from harness.config.column import DEFAULT_IMAGE, Column
 from harness.config.options import Options
+from harness.config.other_builds import AsIs, Inventory
 from harness.config.platforms import Device, Platform
 from harness.config.releases import Exact, Wheel
 from harness.environments.lock import Lock
@@ -86,6 +87,9 @@ class Cluster:
     def is_emulated(self, platform: Platform) -> bool:
         return platform is Platform.WINDOWS_X86_64 and self._uses_wine
 
+    def inventory_of(self, build: AsIs) -> Inventory:
+        raise UsageError(f"{build} is used where it stands. Leave out --scheduler.")
+
     def place(self, column: Column) -> Placement:
         """All of an environment's cells run the same way: the best contained that is on offer."""
         offers = [
@@ -106,7 +110,10 @@ class Cluster:
     def prepare(self, placement: Placement) -> Setting:
         """A worker may have any image under a tag, or any data at a path, so neither is reused."""
         column = placement.column
-        is_unknown = self._options.data or (column.image and "@sha256:" not in column.image)
+        is_floating = column.image not in (None, DEFAULT_IMAGE) and "@sha256:" not in str(
+            column.image
+        )
+        is_unknown = self._options.data or is_floating
         return Setting(
             emulation="wine" if self.is_emulated(column.target) else None,
             machine=f"cluster {self._options.run if is_unknown else ''}",
