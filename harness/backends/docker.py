@@ -22,6 +22,7 @@ from harness.backends.containers import (
     ContainerGuest,
     commit_image,
     create_container,
+    output_of,
     remove_container,
 )
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
@@ -29,9 +30,10 @@ from harness.backends.gpus import host_gpus
 from harness.backends.images import Images
 from harness.backends.protocol import Launch, Setting
 from harness.backends.tunnels import HOSTS_FILE, open_tunnel
-from harness.config.column import Recipe
-from harness.config.platforms import Platform, parse_platform
-from harness.environments import scratch
+from harness.config.column import DEFAULT_IMAGE, Column, Recipe
+from harness.config.other_builds import AsIs, Inventory
+from harness.config.platforms import Device, Platform, parse_platform
+from harness.environments import as_is, scratch
 from harness.environments.archives import add_tree
 from harness.environments.cache import Environment
 from harness.environments.lock import Lock
@@ -79,12 +81,32 @@ class Docker:
         return True
 
     def obstacle(self, recipe: Recipe) -> str | None:
+        if recipe.as_is and recipe.as_is.python:
+            return f"{recipe.as_is} belongs to this machine, and cannot be moved into a container"
         under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
         if under_wine:
-            return None if recipe.image else self.images.bases.without_debian()
+            return None if _base_of(recipe) else self.images.bases.without_debian()
         if recipe.target is not self.platform:
             return f"the Docker engine cannot run {recipe.target}"
-        return None
+        wants_gpu = isinstance(recipe, Column) and recipe.device is Device.GPU
+        return self.why_no_gpu if wants_gpu and self.gpus() else None
+
+    @functools.cached_property
+    def why_no_gpu(self) -> str | None:
+        """Tried, since Podman takes the request for one and ignores it."""
+        look = ["sh", "-c", "[ -e /dev/nvidiactl -o -e /dev/dxg ] && echo found"]
+        image = self.images.get("linux", None)
+        try:
+            with scratch.open_scratch() as mine:
+                asked = _asking_for(self.gpus()[0])
+                found, _ = output_of(
+                    self._container(image, look, mine.owner, {}, device_requests=asked)
+                )
+            said = "" if found else "it gave none when asked"
+        except Fault as fault:
+            said = str(fault)
+        advice = "the Docker engine needs the NVIDIA Container Toolkit to give a container a GPU"
+        return f"{advice} ({said})" if said else None
 
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
@@ -108,6 +130,17 @@ class Docker:
 
     def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
         return self._volumes.install(recipe, lock, user, uv, self._image(recipe))
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        """Of the Python on an image's PATH, as the user who runs cases finds it."""
+        find = 'exec "$(command -v python3 || command -v python || echo python3)" "$@"'
+        with scratch.open_scratch() as mine:
+            command = ["sh", "-c", find, "sh", *as_is.inventory_arguments()]
+            container = self._container(
+                self.images.get("linux", build.image), command, mine.owner, {}
+            )
+            printed, troubles = output_of(container)
+        return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
 
     def start(self, launch: Launch) -> ContainerGuest:
         with contextlib.ExitStack() as stack:
@@ -205,6 +238,7 @@ class Docker:
             read_only=read_only,
             # SELinux would refuse every mount, and relabelling would change the user's own data.
             security=["label=disable"] if "selinux" in self._security else [],
+            healthcheck={"test": ["NONE"]},
             labels={LABEL: self._cache, f"{LABEL}.owner": owner},
             **settings,
         )
@@ -219,7 +253,9 @@ class Docker:
         self._volumes.sweep()
 
     def _image(self, recipe: Recipe) -> str:
-        return self.images.get("wine" if wine.is_emulated(recipe.target) else "linux", recipe.image)
+        return self.images.get(
+            "wine" if wine.is_emulated(recipe.target) else "linux", _base_of(recipe)
+        )
 
     def _user(self, launch: Launch) -> str:
         """Data that only its owner may read needs its owner, who is never root here."""
@@ -241,8 +277,15 @@ class Docker:
         return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
 
 
+def _base_of(recipe: Recipe) -> str | None:
+    return None if recipe.container_image == DEFAULT_IMAGE else recipe.container_image
+
+
 def _environment(launch: Launch) -> dict[str, Path | str]:
-    return {volumes.INSIDE: launch.environment.volume or launch.environment.folder}
+    environment = launch.environment
+    if environment.recipe.as_is:
+        return {}
+    return {volumes.INSIDE: environment.volume or environment.folder}
 
 
 def _given(launch: Launch) -> dict[str, Path]:
@@ -264,7 +307,7 @@ def _asking_for(gpu: str | None) -> list[DeviceRequest]:
 
 def _entry_python(launch: Launch) -> str:
     is_emulated = wine.is_emulated(launch.environment.platform)
-    return "/usr/bin/python3" if is_emulated else f"{volumes.INSIDE}/bin/python"
+    return "/usr/bin/python3" if is_emulated else invocation.python_of(launch, volumes.INSIDE)
 
 
 def _settings(launch: Launch) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The guest's command and variables, which are the same in every backend but for the paths."""
 
+import posixpath
 from dataclasses import dataclass
 
 from harness.backends import wine
@@ -22,9 +23,16 @@ class View:
     data: str | None = None
 
 
+def python_of(launch: Launch, prefix: str) -> str:
+    as_is = launch.environment.recipe.as_is
+    return (
+        as_is.found.executable if as_is else f"{prefix}/{executable(launch.environment.platform)}"
+    )
+
+
 def supervisor_command(launch: Launch, view: View) -> list[str]:
     """To be run in the inputs."""
-    python = f"{view.prefix}/{executable(launch.environment.platform)}"
+    python = python_of(launch, view.prefix)
     program = "supervisor" if launch.attached is None else "shell"
     command = [
         python,
@@ -60,6 +68,14 @@ def variables(launch: Launch, view: View) -> dict[str, str]:
         "CUDA_VISIBLE_DEVICES": view.gpu or "-1",
         **({"TF_HARNESS_DATA": view.data} if view.data else {}),
     }
+    as_is = launch.environment.recipe.as_is
+    if as_is and as_is.found.user_base:
+        del common["PYTHONNOUSERSITE"]
+        common["PYTHONUSERBASE"] = as_is.found.user_base
+    if as_is and as_is.image:
+        return common  # The image has its own PATH and libraries.
+    if as_is and launch.environment.platform.system != "windows":
+        return common | {"PATH": f"{posixpath.dirname(as_is.found.executable)}:{_SYSTEM_PATH}"}
     if launch.environment.platform.system != "windows":
         certificates = f"{prefix}/ssl/cacert.pem"  # Python's built-in path is the host's.
         own = {"PATH": f"{prefix}/bin:{_SYSTEM_PATH}", "SSL_CERT_FILE": certificates}
@@ -83,7 +99,18 @@ def _cuda_variables(launch: Launch, prefix: str) -> dict[str, str]:
     environment = launch.environment
     if not environment.recipe.cuda:
         return {}
-    packages = environment.folder / site_packages(environment.platform, environment.lock.python)
-    from_wheels = [path.relative_to(environment.folder) for path in packages.glob("nvidia/*/lib")]
-    folders = sorted(path.as_posix() for path in from_wheels) or ["lib"]
-    return {"LD_LIBRARY_PATH": ":".join(f"{prefix}/{folder}" for folder in folders)}
+    packages = site_packages(environment.platform, environment.lock.python)
+
+    def folders(pattern: str) -> list[str]:
+        found = (environment.folder / packages).glob(pattern)
+        return sorted(
+            f"{prefix}/{path.relative_to(environment.folder).as_posix()}" for path in found
+        )
+
+    from_conda = any(package.name == "cudnn" for package in environment.lock.conda)
+    libraries = [f"{prefix}/lib"] if from_conda else folders("nvidia/*/lib") or [f"{prefix}/lib"]
+    variables = {"LD_LIBRARY_PATH": ":".join(libraries)}
+    if compilers := [posixpath.dirname(folder) for folder in folders("nvidia/*/nvvm")]:
+        variables["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir='{compilers[0]}'"
+        variables["PATH"] = f"{prefix}/bin:{compilers[0]}/bin:{_SYSTEM_PATH}"
+    return variables

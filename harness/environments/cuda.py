@@ -8,12 +8,14 @@ from pathlib import Path
 from packaging.version import Version
 
 from harness.config.column import Recipe
+from harness.config.other_builds import AsIs, CondaForge, Vendor, Wheel
 from harness.config.platforms import Platform
-from harness.config.releases import Wheel
+from harness.config.releases import Exact
 from harness.errors import Unavailable, UsageError
 
 _LAST_ON_WINDOWS = (2, 10)
 _FIRST_FROM_WHEELS = Version("12")
+_COMPILER = "nvidia-cuda-nvcc-cu11"
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,31 @@ def _tested(version: Version) -> CudaBuild | None:
     return applying[-1] if applying else None
 
 
+def least_driver(recipe: Recipe) -> tuple[int, int] | None:
+    """From CUDA 11 on, a driver runs every build of its own major version."""
+    if not isinstance(recipe.release, Exact):
+        return None
+    tested = _tested(min(recipe.version, _table()[0]))
+    if tested is None:
+        return None
+    built_for = Version(tested.cuda)
+    return built_for.major, built_for.minor if built_for.major < 11 else 0
+
+
+def compiler_wheels(recipe: Recipe) -> tuple[str, ...]:
+    """XLA needs ptxas and libdevice, which conda-forge's CUDA 11 lacks and `and-cuda` brings."""
+    is_eleven = any(spec.startswith("cudatoolkit 11.") for spec in conda_libraries(recipe))
+    return (_COMPILER,) if is_eleven and recipe.target is Platform.LINUX_X86_64 else ()
+
+
 def pin_cuda(recipe: Recipe) -> str | None:
     """The recipe's CUDA as a version, or still `tested` for a release that the table lacks."""
+    if isinstance(recipe.release, CondaForge | AsIs):  # They bring their own.
+        return recipe.cuda
     tested = _tested(recipe.version)
     if recipe.cuda == "tested":
         return tested.cuda if tested else "tested"
-    if recipe.cuda is None or isinstance(recipe.release, Wheel):
+    if recipe.cuda is None or isinstance(recipe.release, Wheel | Vendor):
         return recipe.cuda
     if tested is None:
         raise UsageError(
@@ -63,7 +84,7 @@ def conda_libraries(recipe: Recipe) -> tuple[str, ...]:
     if recipe.cuda is None:
         return ()
     tested = _tested(recipe.version)
-    if isinstance(recipe.release, Wheel) and recipe.cuda != "tested":
+    if isinstance(recipe.release, Wheel | Vendor) and recipe.cuda != "tested":
         if tested and tested.cuda == recipe.cuda:
             return tested.conda
         if Version(recipe.cuda) >= _FIRST_FROM_WHEELS:

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from harness.config.column import ProjectRequirements, Recipe
-from harness.config.releases import Wheel
+from harness.config.releases import Exact, Wheel
 from harness.environments import conda, cuda
 from harness.environments.compiling import best_file, compile_alone, compile_folder
 from harness.environments.lock import Lock, LockRequest, Package
@@ -84,6 +84,7 @@ class _Resolver:
         own = isinstance(recipe.release, Wheel)
         source = f" @ {Path(str(recipe.release)).as_uri()}" if own else f"=={recipe.version}"
         self._tensorflow = distribution + extra + source
+        self._compiler = cuda.compiler_wheels(recipe)
         self._project = ProjectRequirements(())
         self._overrides: list[str] = []
         self.notes: list[str] = []
@@ -93,7 +94,7 @@ class _Resolver:
             return self._compile((), [])
         dated = [
             f"--exclude-newer={cutoff.isoformat()}",
-            *_exempt(self._distribution, *_CODE_HOLDERS),
+            *_exempt(self._distribution, *_CODE_HOLDERS, *self._compiler),
         ]
         try:
             return self._compile((), dated)
@@ -160,7 +161,7 @@ class _Resolver:
     def _compile(self, requirements: Sequence[str], flags: list[str]) -> tuple[Package, ...]:
         recipe = self._recipe
         # A package that requires `tensorflow` must suit this release, and not bring a second one.
-        published = not isinstance(recipe.release, Wheel) and not recipe.version.is_devrelease
+        published = isinstance(recipe.release, Exact) and not recipe.version.is_devrelease
         stands_in = self._distribution != "tensorflow"
         named = {Requirement(requirement).name for requirement in requirements}
 
@@ -168,6 +169,7 @@ class _Resolver:
             return [pin for pin in pins if Requirement(pin).name not in named]
 
         wanted = [self._tensorflow, *requirements, *unless_named(self._project.requirements)]
+        wanted += self._compiler
         same_release = [f"tensorflow=={recipe.version}"] * (stands_in and published)
         rules = {
             "constraints": unless_named(self._project.constraints) + same_release,

@@ -1,12 +1,16 @@
 """An environment's health check: import TensorFlow, run one operation, and load `tf.keras`.
 
-It is run as a case. The host reads the steps that it prints, and takes all that comes before the
-end of the operation as what any script would print there.
+For a CUDA build it also loads the libraries, and trains one step, which on a GPU takes cuDNN,
+ptxas and libdevice. It is run as a case. The host reads the steps that it prints, and takes all
+that comes before the end of the operation as what any script would print there.
 """
 
 import contextlib
 import ctypes
+import importlib
 import os
+import re
+import subprocess
 import sys
 import warnings
 from typing import List
@@ -34,6 +38,23 @@ def check_cuda() -> None:
             major = version.partition(".")[0]  # Some builds give no more than that.
             suffixes = [version, major] + [f"{major}.{minor}" for minor in range(10)]
             print(load([f"lib{library}.so.{suffix}" for suffix in suffixes]))
+    compiler = re.search("--xla_gpu_cuda_data_dir='(.+?)'", os.environ.get("XLA_FLAGS", ""))
+    if compiler:
+        os.stat(compiler.group(1) + "/nvvm/libdevice/libdevice.10.bc")
+        print(subprocess.check_output([compiler.group(1) + "/bin/ptxas", "--version"]).decode())
+
+
+def train_one_step() -> None:
+    numpy = importlib.import_module("numpy")
+    layers = tf.keras.layers
+    model = tf.keras.Sequential([layers.Conv2D(2, 2), layers.Flatten(), layers.Dense(1)])
+    images, wanted = numpy.ones((2, 4, 4, 1), "float32"), numpy.full((2, 1), 100, "float32")
+    model.build((None, 4, 4, 1))
+    model.compile("adam", "mse")
+    before = model.get_weights()[-1]
+    loss = model.train_on_batch(images, wanted)
+    if not numpy.isfinite(loss).all() or (model.get_weights()[-1] == before).all():
+        raise ArithmeticError(f"one step gave the loss {loss}, and must change the weights")
 
 
 def load(names: List[str]) -> str:
@@ -65,3 +86,7 @@ passed("keras")
 if "--cuda" in sys.argv:
     check_cuda()
 passed("cuda")
+
+if "--cuda" in sys.argv or os.environ.get("TF_HARNESS_DEVICE") == "gpu":
+    train_one_step()
+passed("training")

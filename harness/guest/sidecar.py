@@ -16,7 +16,8 @@ class Sidecar:
         with open(self._log, "wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", f"{__package__}.{script}"],
-                env=dict(os.environ, **env),
+                # TensorFlow takes all of a GPU's memory, and the case needs that.
+                env={**os.environ, **env, "CUDA_VISIBLE_DEVICES": "-1"},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

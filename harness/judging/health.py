@@ -13,6 +13,7 @@ _STEPS = {
     "operation": "TensorFlow cannot run an operation",
     "keras": "tf.keras cannot be loaded",
     "cuda": "CUDA cannot be used",
+    "training": "a model cannot be trained",
 }
 
 
@@ -32,14 +33,14 @@ class Health:
 def read_health(verdict: Verdict, log: str, device: Device) -> Health:
     if verdict.outcome is Outcome.ERROR:
         return Health(fault=verdict.reason)
-    if verdict.outcome is Outcome.FAIL and device is Device.GPU:
-        return Health(fault=f"no operation could be placed on the GPU: {verdict.message}")
     printed_by_all = log.partition("\nhealth: operation\n")[0].splitlines()
     usual = frozenset(line.gist for line in map(logs.parse_line, printed_by_all) if line)
     if verdict.outcome is not Outcome.FAIL:
         return Health(usual_warnings=usual)
     unpassed = (text for step, text in _STEPS.items() if f"\nhealth: {step}\n" not in log)
     what = next(unpassed, "Python cannot exit cleanly after using TensorFlow")
+    if device is Device.GPU:
+        return Health(fault=f"the GPU cannot be used, since {what}: {verdict.message}")
     if what == _STEPS["cuda"]:  # Cases would pass without it, and seem to vouch for it.
         return Health(fault=f"{what}: {verdict.message}")
     return Health(broken=f"{what}: {verdict.message}", usual_warnings=usual)

@@ -66,6 +66,7 @@ class Lane:
         self._setting = Setting()
         self._open = list(tasks)
         self._health: Health | None = None
+        self._after_health: list[Batch] = []
         self._unjudged: list[tuple[Task, Observation]] = []
 
     @property
@@ -86,11 +87,14 @@ class Lane:
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with the health check foremost. `width` may run at once."""
-        args = ("--cuda",) if self.column.cuda else ()
+        args = ("--cuda",) if self.column.cuda and not self.column.as_is else ()
         variables = {**dict(self.column.variables), **self._options.variables}
         health = Task(dataclasses.replace(HEALTH_CHECK, args=args, env=variables))
         forks = [task for task in self._open if self._can_fork(task)]
         fresh = [task for task in self._open if not self._can_fork(task)] * self._options.repeat
+        if self.column.device is Device.GPU:  # A GPU that does not work can take minutes to say so.
+            self._after_health = [Batch(self, [task]) for task in fresh]
+            return [Batch(self, [health])]
         if not forks:
             return [Batch(self, [task]) for task in (health, *fresh)]
         forks.insert(0, health)
@@ -119,6 +123,10 @@ class Lane:
             self._recorder.describe(
                 self.column, broken=self._health.broken, gpu=observation.ending.gpu
             )
+            if self._after_health and self._health.fault:
+                self.abandon(NotRun(Outcome.ERROR, self._health.fault))
+            elif self._after_health:
+                return self._after_health
         retries = []
         while self._health and self._unjudged:
             retries += self._judge(*self._unjudged.pop(0), self._health)

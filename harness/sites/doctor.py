@@ -1,17 +1,23 @@
 """`doctor`: try each thing that a run depends on."""
 
+import collections
+import dataclasses
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from harness import places
 from harness.backends import wine
 from harness.backends.docker import Docker
-from harness.backends.gpus import host_gpus
+from harness.backends.gpus import Card, host_cards
 from harness.backends.local import can_isolate
+from harness.backends.suitability import suited_minors
 from harness.config.platforms import host_platform
-from harness.environments import conda, space
+from harness.config.reach import spans
+from harness.environments import conda, kernels, space
 from harness.environments.index import fetch_files
 from harness.environments.uv import Uv, without_credentials
 from harness.errors import Fault, HarnessError, Unavailable
@@ -43,6 +49,8 @@ def diagnose() -> Iterator[DoctorCheck]:
         ("local Wine", False, _wine),
         ("GPU", False, _gpus),
     ]
+    if host_cards():
+        checks.append(("GPU in Docker", False, _gpu_in_docker))
     for subject, is_needed, check in checks:
         try:
             yield DoctorCheck(subject, True, is_needed, check())
@@ -99,9 +107,26 @@ def _local() -> str:
 
 
 def _gpus() -> str:
-    if not host_gpus():
-        raise Unavailable("nvidia-smi finds none; GPU cells will be skipped")
-    return ", ".join(host_gpus())
+    if not host_cards():
+        raise Unavailable("NVIDIA's driver lists none; GPU cells will be skipped")
+    alike = collections.Counter(dataclasses.replace(card, uuid="") for card in host_cards())
+    text = "; ".join(f"{count} x {_suited(card)}" for card, count in alike.items())
+    if not any(suited_minors(card, host_platform()) for card in alike):
+        raise Unavailable(text)
+    return text
+
+
+def _suited(card: Card) -> str:
+    measured = list(map(Version, kernels.published(host_platform())))
+    releases = ", ".join(spans(suited_minors(card, host_platform()), measured))
+    about = "compute capability {}, driver for CUDA {}.{}".format(card.capability_text, *card.cuda)
+    return f"{card.name} ({about}) suits {releases or 'no published build'}"
+
+
+def _gpu_in_docker() -> str:
+    if obstacle := Docker(print).why_no_gpu:
+        raise Unavailable(f"{obstacle}; `auto` will run GPU cells in the local backend")
+    return "the engine gives a container a GPU"
 
 
 def _wine() -> str:

@@ -5,6 +5,7 @@ import functools
 import os
 import platform
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,10 @@ from pathlib import Path
 from harness.backends import wine
 from harness.backends.choice import Backends
 from harness.backends.protocol import Backend, Launch, Setting, environment_for, keeps_environments
+from harness.backends.suitability import suited_gpus
 from harness.config.column import Column, Recipe
 from harness.config.options import Options
+from harness.config.other_builds import AsIs, Inventory
 from harness.config.platforms import Device, Platform
 from harness.config.scenario import Need
 from harness.environments import folders
@@ -58,6 +61,9 @@ class Machine:
     def is_emulated(self, platform: Platform) -> bool:
         return wine.is_emulated(platform)
 
+    def inventory_of(self, build: AsIs) -> Inventory:
+        return self._backends.inventory_of(build)
+
     def place(self, column: Column) -> Placement:
         return place(self._backends, column)
 
@@ -69,6 +75,8 @@ class Machine:
         backend = self.backend(placement)
         gpus = backend.gpus() if placement.column.device is Device.GPU else []
         machine = f"{platform.platform()} {_processor()} {os.cpu_count()} {gpus}"
+        if (as_is := placement.column.as_is) and as_is.python:
+            machine += self._scratch.owner  # Its files may change while its package list does not.
         return replace(backend.prepare(placement.column), machine=machine)
 
     def install(self, placement: Placement, lock: Lock) -> None:
@@ -85,7 +93,9 @@ class Machine:
             return None
         seat: Seat | None = Seat()
         if placement.column.device is Device.GPU:
-            on_gpus = (Seat(gpu) for gpu in self.backend(placement).gpus())
+            on_gpus = (
+                Seat(gpu) for gpu in suited_gpus(self.backend(placement).gpus(), placement.column)
+            )
             seat = next((each for each in on_gpus if each not in self._taken), None)
         if seat:
             self._taken.append(seat)
@@ -98,11 +108,12 @@ class Machine:
         self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
     ) -> Iterator[Observation]:
         launch = self.launch(placement, seat)
+        is_ours = placement.column.as_is is None
         for seen in run_batch(
             self.backend(placement), launch, jobs, fork=fork, is_abandoned=self._is_abandoned
         ):
             is_unexplained = seen.ending.cause and not seen.output.matched
-            if is_unexplained and not folders.is_whole(launch.environment.folder):
+            if is_unexplained and is_ours and not folders.is_whole(launch.environment.folder):
                 seen = replace(seen, fault="the cached environment was changed during the run")
             yield seen
 
@@ -135,11 +146,27 @@ def place(backends: Backends, column: Column) -> Placement:
             raise Unavailable("Wine cannot use a GPU")
         if column.cuda is None:
             raise Unavailable("a build without CUDA cannot use a GPU")
+        suited_gpus(backend.gpus(), column)
     obstacles = ((need, service_obstacle(need, column, backend)) for need in SERVICES)
     unserved = tuple((need, why) for need, why in obstacles if why)
     return Placement(
-        column, backend.name, backend.is_isolated(), unserved, keeps_environments(backend)
+        column,
+        backend.name,
+        backend.is_isolated(),
+        unserved,
+        in_engine=keeps_environments(backend),
+        has_long_paths=column.target.system == "windows" and _has_long_paths(),
     )
+
+
+def _has_long_paths() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        place = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    return False
 
 
 def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
