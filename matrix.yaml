@@ -29,10 +29,14 @@ matrix:
     platform: windows-x86_64
     scenarios: [gs-scheme/gfile, gs-scheme/read-file, gs-scheme/scheme-registered, gs-scheme/local-copy]
 
-  # Skipped, with nothing downloaded, where there is no GPU.
-  - tensorflow: [2.2.0, 2.16.1]
+  # Skipped, with nothing downloaded, where there is no GPU or the release does not suit it.
+  # 2.16.1 suits every card from Maxwell to Hopper, and 2.2.0 those before Ampere.
+  - tensorflow: 2.2.0
     device: gpu
     scenarios: [unknown-rank, end-of-sequence]
+  - tensorflow: 2.16.1
+    device: gpu
+    scenarios: [unknown-rank, end-of-sequence, gs-scheme, long-checkpoint-path, tpu-local-checkpoint]
 
 profiles:
   # The first release of each minor. 2.16.0 was never published, and 2.15.0 cannot be installed
@@ -48,9 +52,17 @@ profiles:
     - tensorflow: [2.2.0, 2.16.1]
       cuda: tested
       scenarios: [unknown-rank, end-of-sequence]
+  # Every scenario, to verify the catalogue on a GPU. `tf-harness accept` records what it finds.
   gpu:
     - tensorflow: [2.2.0, 2.16.1]
       device: gpu
+  # A real Linux build from source that lacks gs://, as the report's did. It is a third party's
+  # binary, so it is pinned by its lock's hash, and `image` keeps it in a container.
+  source-build:
+    - tensorflow: tensorflow-tflex==1.13.1rc3
+      platform: linux-x86_64
+      image: default
+      scenarios: gs-scheme
   windows:
     - tensorflow: [1.2.1, 2.2.0, 2.16.1, 2.22.0]
       platform: windows-x86_64

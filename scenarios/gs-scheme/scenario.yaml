@@ -2,12 +2,14 @@ title: A build without the GCS client cannot open gs:// paths
 report: https://github.com/tensorflow/tensorflow/issues/38477
 cause: >-
   The client for Google Cloud Storage is compiled in or left out when TensorFlow is built, and a
-  path whose scheme has no client is refused. Windows wheels had none up to 2.2, and from 2.3 to
-  2.19 have one that the file operations see and tf.io.gfile does not. The report's own build was
-  compiled from source, so every reproduction here is another way to its symptom.
+  path whose scheme has no client is refused. The report's build was compiled on Linux from source;
+  `--profile source-build` shows its error on another such build, tensorflow-tflex 1.13.1rc3.
+  Windows wheels had no client up to 2.2, and from 2.3 to 2.19 have one that the file operations see
+  and tf.io.gfile does not.
 advice: >-
-  Use a build that has the client, or copy the data to a local disk. `tf-harness check-build` says
-  whether a wheel, an environment or a source tree has it, and what to change.
+  Install TensorFlow's own Linux wheel, or on Windows 2.20 or later, or copy the data to a local
+  disk. If you compile it, `tf-harness check-build` on the source tree, with your flags, says what
+  left the client out. That is not always `--config=nogcp`, which many releases ignore.
 
 symptoms:
   gs-scheme:
@@ -36,29 +38,32 @@ cases:
     summary: Check, write, read, list and remove a file in a bucket with tf.io.gfile
     needs: gcs-emulator
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
+      - {since: 1.13, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
       - {since: 2.20, platform: windows-x86_64, outcome: pass}
+      - {distribution: tensorflow-tflex, outcome: fail, symptom: gs-scheme}
   read-file:
     role: reproduction
     trigger: other
     summary: Write and read a file in a bucket with tf.io.write_file and read_file
     needs: gcs-emulator
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
+      - {since: 1.13, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
       - {since: 2.3, platform: windows-x86_64, outcome: pass}
+      - {distribution: tensorflow-tflex, outcome: fail, symptom: gs-scheme}
   scheme-registered:
     role: reproduction
     trigger: other
     summary: Ask tf.io.gfile about gs://, which needs neither a network nor an emulator
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
+      - {since: 1.13, platform: windows-x86_64, outcome: fail, symptom: gs-scheme}
       - {since: 2.20, platform: windows-x86_64, outcome: pass}
+      - {distribution: tensorflow-tflex, outcome: fail, symptom: gs-scheme}
   client-switched-off:
     role: reproduction
     trigger: other
@@ -77,16 +82,17 @@ cases:
     script: gfile.py
     needs: gcs-emulator
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
+      - {since: 1.13, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
       - {since: 2.20, platform: windows-x86_64, outcome: pass}
+      - {distribution: tensorflow-tflex, outcome: skip, reason: this build is not one that has the client}
   local-copy:
     role: workaround
     summary: Read a local copy of the data
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
   every-byte:
     role: control
     summary: Upload all 256 byte values; the Windows client stops at 0x1A, as in a text file
@@ -95,7 +101,8 @@ cases:
     needs: gcs-emulator
     env: {GCS_RETRY_CONFIG_MAX_RETRIES: 1}
     expect:
-      - {outcome: skip, reason: the scripts use the tf.io of 1.14 and later}
-      - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
+      - {outcome: skip, reason: the scripts use the tf.io of 1.13 and later}
+      - {since: 1.13, outcome: pass}
+      - {since: 1.13, platform: windows-x86_64, outcome: skip, reason: this build is not one that has the client}
       - {since: 2.20, platform: windows-x86_64, outcome: fail, symptom: upload-cut-short}
+      - {distribution: tensorflow-tflex, outcome: skip, reason: this build is not one that has the client}

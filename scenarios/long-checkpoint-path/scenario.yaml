@@ -4,7 +4,8 @@ cause: >-
   A checkpoint is first written under a longer, temporary name. Windows refuses a path of 260
   characters, and Linux a single name of 256, so a prefix that looks short enough still fails. The
   temporary name ends in a random number of varying length, so just past the safe length the
-  failure comes and goes.
+  failure comes and goes. From 2.12 Windows builds create the file in a form that has no limit, and
+  then rename it in the form that has.
 advice: >-
   Save to a shallow folder. On Windows the absolute prefix is safe up to 209 characters for Saver,
   184 for Checkpoint or a sharded Saver (151 up to 2.3), and 164 for SavedModel (131 up to 2.3). On
@@ -13,6 +14,8 @@ advice: >-
 symptoms:
   path-too-long:
     exception: Failed to create a NewWriteableFile
+  rename-too-long:
+    exception: 'Failed to rename: .{260}.* to: '
   name-too-long:
     exception: File name too long
 
@@ -25,8 +28,9 @@ cases:
     args: [saver, deep]
     expect:
       - {outcome: pass}
-      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long}
-      - {since: 1.4, platform: windows-x86_64, outcome: fail, symptom: path-too-long, unverified: true}
+      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true}
+      - {since: 1.4, platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true, unverified: true}
+      - {since: 2.12, platform: windows-x86_64, outcome: fail, symptom: rename-too-long, path_limit: true, unverified: true}
       - {since: 1.4, emulation: wine, outcome: skip, reason: Wine does not apply the limit to 1.4 and later}
   saver-relative:
     role: reproduction
@@ -36,7 +40,8 @@ cases:
     args: [saver, relative]
     expect:
       - {outcome: pass}
-      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long, unverified: true}
+      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true, unverified: true}
+      - {since: 2.12, platform: windows-x86_64, outcome: fail, symptom: rename-too-long, path_limit: true, unverified: true}
       - {emulation: wine, outcome: skip, reason: Wine does not apply the limit to a relative path}
   checkpoint:
     role: reproduction
@@ -47,7 +52,8 @@ cases:
     expect:
       - {outcome: skip, reason: the script uses the Checkpoint of 1.14 and later}
       - {since: 1.14, outcome: pass}
-      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: path-too-long, unverified: true}
+      - {since: 1.14, platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true, unverified: true}
+      - {since: 2.12, platform: windows-x86_64, outcome: fail, symptom: rename-too-long, path_limit: true, unverified: true}
       - {since: 1.14, emulation: wine, outcome: skip, reason: Wine does not apply the limit to 1.4 and later}
   saved-model:
     role: reproduction
@@ -57,8 +63,9 @@ cases:
     args: [saved-model, deep]
     expect:
       - {outcome: pass}
-      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long}
-      - {since: 1.4, platform: windows-x86_64, outcome: fail, symptom: path-too-long, unverified: true}
+      - {platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true}
+      - {since: 1.4, platform: windows-x86_64, outcome: fail, symptom: path-too-long, path_limit: true, unverified: true}
+      - {since: 2.12, platform: windows-x86_64, outcome: fail, symptom: rename-too-long, path_limit: true, unverified: true}
       - {since: 1.4, emulation: wine, outcome: skip, reason: Wine does not apply the limit to 1.4 and later}
   saver-long-name:
     role: reproduction
