@@ -30,6 +30,7 @@ class BuildKind(StrEnum):
     ENVIRONMENT = "environment"
     IMAGE = "image"
     SOURCE = "source"
+    LIBRARY = "library"
 
 
 class Capability(Record):
@@ -38,7 +39,7 @@ class Capability(Record):
     evidence: tuple[str, ...]
     advice: str | None = None
     read: Status | None = None
-    """What reading alone came to, where the build was run as well."""
+    """What reading alone came to, where the build, or Bazel, was run as well."""
 
 
 class Identity(Record):

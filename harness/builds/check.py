@@ -3,24 +3,31 @@
 What running needs is imported where it is used, so that reading a wheel stays quick.
 """
 
+import contextlib
 import functools
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.builds.answer import SWITCH, Answer, BuildKind, Capability, Method, Status
 from harness.builds.probe.running import run_probe
 from harness.builds.probe.verdict import judge_bucket
+from harness.builds.source.archive import unpack_tree
 from harness.builds.source.reading import read_tree
 from harness.builds.static import reading
+from harness.builds.static.library import read_library
 from harness.builds.static.wheel import open_wheel
 from harness.builds.targets import NamedBuild
 from harness.config.options import DEFAULT_TIMEOUT, BackendChoice
 from harness.config.platforms import Platform, host_platform
 from harness.errors import Fault, Unavailable, UsageError
+
+if TYPE_CHECKING:
+    from harness.builds.asking import BazelQuestion
 
 
 @dataclass(frozen=True)
@@ -39,20 +46,30 @@ class CheckOptions:
 
 
 def check_build(
-    target: NamedBuild, how: CheckOptions, bazel_flags: Sequence[str], platform: Platform | None
+    target: NamedBuild,
+    how: CheckOptions,
+    bazel_flags: Sequence[str],
+    platform: Platform | None,
+    question: "BazelQuestion | None" = None,
 ) -> Answer:
     """The flags and the platform are those that a source tree will be built with."""
     is_tree = target.kind is BuildKind.SOURCE
-    _check_bucket(how.bucket, runs=not (how.static or is_tree))
+    _check_bucket(how.bucket, runs=not (how.static or is_tree or target.kind is BuildKind.LIBRARY))
     if is_tree:
-        return read_tree(target.path, bazel_flags, platform or host_platform())
-    if bazel_flags or platform:
-        raise UsageError(f"{(bazel_flags or ['--platform'])[0]} applies only to a source tree.")
+        return _source(target, how, bazel_flags, platform or host_platform(), question)
+    if bazel_flags or platform or question:
+        flag = bazel_flags[0] if bazel_flags else "--platform" if platform else "--ask-bazel"
+        raise UsageError(f"{flag} applies only to a source tree.")
     return check_built(target, how)
 
 
 def check_built(target: NamedBuild, how: CheckOptions) -> Answer:
-    checks = {BuildKind.WHEEL: _wheel, BuildKind.ENVIRONMENT: _environment, BuildKind.IMAGE: _image}
+    checks = {
+        BuildKind.WHEEL: _wheel,
+        BuildKind.LIBRARY: _library,
+        BuildKind.ENVIRONMENT: _environment,
+        BuildKind.IMAGE: _image,
+    }
     answer = checks[target.kind](target, how)
     if how.bucket and "bucket" not in answer.capabilities:
         reason = f"{how.bucket} was not read, because this build does not run natively here"
@@ -75,6 +92,41 @@ def combine(read: Answer, run: Answer) -> Answer:
             "variables": read.variables | run.variables,
         }
     )
+
+
+def _source(
+    target: NamedBuild,
+    how: CheckOptions,
+    flags: Sequence[str],
+    platform: Platform,
+    question: "BazelQuestion | None",
+) -> Answer:
+    if question and how.static:
+        raise UsageError("--ask-bazel runs the tree's rules, and --static runs nothing.")
+    if question and platform is not host_platform():
+        raise UsageError(f"--ask-bazel answers for this machine, which is not {platform}.")
+    with _tree_of(target.path) as tree:
+        answer = read_tree(tree, flags, platform)
+        if question:
+            from harness.builds.asking import ask_bazel
+
+            answer = ask_bazel(tree, flags, question, answer, how.variables, how.notify)
+    return answer.model_copy(update={"target": str(target.path)})
+
+
+@contextlib.contextmanager
+def _tree_of(path: Path) -> Iterator[Path]:
+    if path.is_dir():
+        yield path
+        return
+    from harness.environments.scratch import open_scratch
+
+    with open_scratch() as scratch:
+        yield unpack_tree(path, scratch.new_folder("tree"))
+
+
+def _library(target: NamedBuild, how: CheckOptions) -> Answer:
+    return read_library(target.path, how.with_switch)
 
 
 def _wheel(target: NamedBuild, how: CheckOptions) -> Answer:
@@ -156,4 +208,6 @@ def _check_bucket(bucket: str | None, *, runs: bool) -> None:
     if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
         raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
     if bucket and not runs:
-        raise UsageError("--bucket needs a build that is run: not a source tree, nor --static.")
+        raise UsageError(
+            "--bucket needs a build that is run: not a tree or a library, nor --static."
+        )

@@ -1,4 +1,4 @@
-"""Tell what the user has named: a wheel, a Python or its environment, an image, or a tree."""
+"""Tell what the user has named: a wheel, a library, an environment, an image or a tree."""
 
 import os
 import shutil
@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.builds.answer import BuildKind
+from harness.builds.source.archive import is_source_archive
 from harness.builds.source.layout import is_source_tree
+from harness.builds.static.library import LIBRARY_NAME
 from harness.errors import UsageError
 
 _PYTHONS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
-_KINDS = "Name a wheel, a Python, an environment's folder, a source tree, or docker:IMAGE."
+_KINDS = (
+    "Name a wheel, a library, a Python, an environment's folder, a source tree or its archive, or "
+    "docker:IMAGE."
+)
 
 
 @dataclass(frozen=True)
 class NamedBuild:
     kind: BuildKind
     name: str
-    """The image, or the path of the wheel, the tree or the Python."""
+    """The image, or the path of the wheel, the library, the Python, the tree or its archive."""
 
     @property
     def path(self) -> Path:
@@ -60,6 +65,10 @@ def _folder(folder: Path) -> NamedBuild:
 
 def _file(path: Path) -> NamedBuild:
     """Only what is named like a Python is ever run."""
+    if is_source_archive(path):
+        return NamedBuild(BuildKind.SOURCE, str(path))
+    if LIBRARY_NAME.fullmatch(path.name):
+        return NamedBuild(BuildKind.LIBRARY, str(path))
     if path.suffix.lower() in (".whl", ".zip"):
         return NamedBuild(BuildKind.WHEEL, str(path))
     if path.name.lower().startswith("python") and (

@@ -5,20 +5,23 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from docker import DockerClient
 
 from harness import interrupts, logs, places
 from harness.backends.containers import ContainerGuest, create_container
+from harness.backends.engine import asking_engine
 from harness.backends.protocol import GUEST
-from harness.builds.compiling.plan import BuildPlan
+from harness.builds.compiling.plan import DISTDIR, BuildPlan
 from harness.builds.compiling.toolchain import Toolchain
 from harness.builds.probe.session import GUEST_FOLDER
 from harness.errors import Fault
 from harness.files import remove_tree
+from harness.judging.masking import Mask
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 
@@ -72,7 +75,7 @@ class Builder:
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         try:
             with interrupts.stopped_by(guest.stop), self.workspace.log.open("ab") as log:
-                for piece in guest.messages():
+                for piece in _masked(guest.messages(), Mask(self.plan.secrets.values())):
                     log.write(piece)
                     self.show(logs.printable(decode(piece)))
         finally:
@@ -93,10 +96,14 @@ class Builder:
             writable={"/work": self.workspace.folder},
             network=self.network,
             working_dir="/work/inputs",
-            environment=self.plan.variables | self._variables(),
-            user=_user(),
+            environment=self._variables() | self.plan.environment,
+            **access(self._security_options()),
         )
         return ContainerGuest(container)
+
+    def _security_options(self) -> list[str]:
+        with asking_engine("describe itself"):
+            return list(self.client.info().get("SecurityOptions") or ())
 
     def _variables(self) -> dict[str, str]:
         tools = self.toolchain.tools
@@ -113,13 +120,31 @@ class Builder:
         # The toolchain keeps its paths, which conda writes into its programs.
         read_only = {str(path): path for path in (self.toolchain.python, self.toolchain.tools)}
         read_only["/tree"] = self.plan.tree
+        if self.plan.distdir:
+            read_only[DISTDIR] = self.plan.distdir
         if Path(self.plan.bazel).is_absolute():
             read_only["/own/bazel"] = Path(self.plan.bazel)
         return read_only
 
 
-def _user() -> str | None:
-    """The user's own, so that they can read and remove what the build writes."""
-    if sys.platform == "linux":
-        return f"{os.getuid()}:{os.getgid()}"
-    return None
+def access(security_options: Sequence[str]) -> dict[str, Any]:
+    """The settings with which a container acts as the user, who must own what the build writes."""
+    features = {option.removeprefix("name=").partition(",")[0] for option in security_options}
+    settings: dict[str, Any] = {}
+    if "rootless" in features:
+        settings["user"] = "0:0"  # The engine maps the user to root, and their own id to another.
+    elif sys.platform == "linux":
+        settings["user"] = f"{os.getuid()}:{os.getgid()}"
+    if "userns" in features:
+        settings["userns_mode"] = "host"
+    if "selinux" in features:
+        settings["security"] = ["label=disable"]  # Relabelling would change the user's tree.
+    return settings
+
+
+def _masked(pieces: Iterator[bytes], mask: Mask) -> Iterator[bytes]:
+    held = b""
+    for piece in pieces:
+        masked, held = mask.split(held + piece)
+        yield masked
+    yield mask.split(held, is_all=True)[0]

@@ -56,9 +56,12 @@ def _engine(notify: Callable[[str], None]) -> Docker:
     if sys.platform != "linux":
         raise Fault("Building needs a Linux host. Use WSL or a virtual machine.")
     try:
-        return Docker(notify)
+        engine = Docker(notify)
     except Fault as fault:
         raise Fault(f"Building needs Docker: {fault}.") from fault
+    if not engine.sees_our_files:
+        raise Fault("Building needs a Docker engine that can see this machine's files.")
+    return engine
 
 
 def _deliver(results: Path, out: Path) -> Path:

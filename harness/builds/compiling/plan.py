@@ -5,23 +5,33 @@ import re
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
+from pydantic import Field
 
 from harness.builds.answer import Answer
+from harness.builds.compiling.packages import release_day, requirements_of
 from harness.builds.compiling.request import BuildRequest
 from harness.builds.source import revision
-from harness.builds.source.bazelrc import read_rc_files
+from harness.builds.source.bazel_version import bazel_of
+from harness.builds.source.configuring import script_of
 from harness.builds.source.layout import is_source_tree, text_of
-from harness.builds.source.options import BazelOptions, UndefinedConfig, effective_options
-from harness.builds.source.reading import read_tree
+from harness.builds.source.options import COMMAND_LINE, BazelOptions, UndefinedConfig
+from harness.builds.source.reading import plan_tree, read_tree
 from harness.config.column import Recipe
-from harness.config.platforms import host_platform, parse_platform
+from harness.config.platforms import Platform, host_platform, parse_platform
 from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
+from harness.environments.index import Index
 from harness.environments.releases import usual_python
 from harness.errors import UsageError
+from harness.judging.masking import HIDDEN
 from harness.results.records import Record
 
+DISTDIR = "/distdir"
+"""Where the container has the user's archives."""
+
 _PACKAGING = "tensorflow/tools/pip_package"
+_PYTHON = ("HERMETIC_PYTHON_VERSION", "TF_PYTHON_VERSION")
+_OURS = ("HOME", "PATH", "PYTHON_BIN_PATH", "TOOLCHAIN", "USER")
 # `configure` asks about each of these that is not set, and some default to yes.
 _DECLINED = (
     *("TF_NEED_ROCM", "TF_NEED_TENSORRT", "TF_NEED_OPENCL_SYCL", "TF_NEED_MPI"),
@@ -38,76 +48,109 @@ class BuildPlan(Record):
     python: str
     clang: str | None
     """A major version. None is the image's GCC, or a compiler that the tree downloads."""
+    own_compiler: bool
+    """Whether the tree downloads one."""
     cuda: str | None
     image: str | None
-    packages_as_of: datetime.date | None
+    packages: tuple[str, ...]
     """For a tree that takes NumPy and the like from the Python that runs it."""
+    packages_as_of: datetime.date | None
     variables: dict[str, str]
-    """The answers to `configure`."""
+    """The answers to `configure` and the user's variables, as they may be shown."""
+    secrets: dict[str, str] = Field(exclude=True, repr=False)
+    distdir: Path | None
     target: str
     flags: tuple[str, ...]
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return self.variables | self.secrets
 
-def plan_build(tree: Path, request: BuildRequest) -> BuildPlan:
+
+def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) -> BuildPlan:
+    """`index` dates a tree that has no commit."""
     if not is_source_tree(tree):
         raise UsageError(
             f"{tree} is not a TensorFlow source tree: it has no tensorflow/ beside a WORKSPACE."
         )
+    if taken := sorted(request.variables.keys() & _OURS):
+        raise UsageError(f"--env: {taken[0]} is set by the build itself.")
     tree = tree.resolve()
     version, commit = revision.version_of(tree), revision.commit_of(tree)
     configure = text_of(tree / "configure.py")
     cuda = _cuda_variables(tree, request, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
-    python = request.python or _python(tree, version)
-    clang = _clang(tree, configure)
-    brings_python = any(tree.glob("requirements_lock_3_*.txt"))
-    minor = ".".join(python.split(".")[:2])
+    options = _options(tree, *request.flags) or _options(tree) or BazelOptions(())
+    python = _python(tree, version, request, options)
+    minor = _minor(python)
+    own_compiler = options.variable("USE_HERMETIC_CC_TOOLCHAIN") == "1"
+    declines_clang = request.variables.get("TF_NEED_CLANG") == "0"
+    clang = None if own_compiler or declines_clang else _clang(tree, configure)
     target = _target(tree)
-    flags = ["--config=cuda"] * bool(cuda)
-    if cuda and _options(tree, "--config=cuda_wheel"):
-        flags.append("--config=cuda_wheel")
+    flags = _cuda_flags(tree, own_compiler) if cuda else []
     if target.endswith(":wheel"):
         flags.append(f"--repo_env=WHEEL_NAME=tensorflow{'' if cuda else '_cpu'}")
+    outranking = [name for name in _PYTHON if options.variable(name) not in (None, minor)]
+    flags += [f"--repo_env={name}={minor}" for name in outranking]  # An rc file beats a variable.
+    if request.distdir:
+        flags.append(f"--distdir={DISTDIR}")
     answers = dict.fromkeys(_DECLINED, "0") | {
         "TF_NEED_GCP": "1",
         "TF_NEED_CUDA": str(int(bool(cuda))),
         **dict.fromkeys(("TF_NEED_CLANG", "TF_CUDA_CLANG"), str(int(bool(clang)))),
-        **dict.fromkeys(("TF_PYTHON_VERSION", "HERMETIC_PYTHON_VERSION"), minor),
+        **dict.fromkeys(_PYTHON, minor),
     }
+    secrets = {name: request.variables[name] for name in request.secrets}
+    brings_python = bool(_locked_pythons(tree))
     return BuildPlan(
         tree=tree,
         version=version,
         commit=commit and commit.hash,
-        bazel=request.bazel or _bazel(tree, configure),
+        bazel=request.bazel or bazel_of(tree),
         python=python,
         clang=clang,
+        own_compiler=own_compiler,
         cuda=next((value for name, value in cuda.items() if name.endswith("_CUDA_VERSION")), None),
         image=request.image,
-        packages_as_of=None if brings_python else _month(commit),
-        variables=answers | cuda,
+        packages=() if brings_python else requirements_of(tree),
+        packages_as_of=None if brings_python else _month(commit, version, index),
+        variables={**answers, **cuda, **request.variables, **dict.fromkeys(secrets, HIDDEN)},
+        secrets=secrets,
+        distdir=request.distdir,
         target=target,
         flags=(*flags, *request.flags),
     )
 
 
+def build_platform() -> Platform:
+    return parse_platform(f"linux-{host_platform().machine}")
+
+
 def check_unconfigured(plan: BuildPlan) -> Answer | str:
-    """What the tree will give, or which config it lacks until `configure` has run."""
-    platform = parse_platform(f"linux-{host_platform().machine}")
+    """What the tree will give, or which config it may lack until `configure` has run."""
     try:
-        return read_tree(plan.tree, plan.flags, platform, users_rc=False)
+        return read_tree(
+            plan.tree, plan.flags, build_platform(), users_rc=False, answers=plan.environment
+        )
     except UndefinedConfig as undefined:
-        if not (plan.tree / "configure.py").is_file():
+        if not re.search(rf"\b{re.escape(undefined.name)}\b", script_of(plan.tree)[1]):
             raise
         return str(undefined)
 
 
-def _month(commit: revision.Commit | None) -> datetime.date:
+def _month(
+    commit: revision.Commit | None, version: str | None, index: Index | None
+) -> datetime.date:
     """Not the day, or each new commit would bring a new toolchain and lose Bazel's cache."""
-    return (commit.day if commit else datetime.date.today()).replace(day=1)
+    day = commit.day if commit else None
+    if not day and index and (release := _release(version)):
+        day = release_day(release, index)
+    return (day or datetime.date.today()).replace(day=1)
 
 
 def _options(tree: Path, *flags: str) -> BazelOptions | None:
+    """Without the tree's own .tf_configure.bazelrc, which the build replaces."""
     try:
-        return effective_options(read_rc_files(tree, users_too=False), flags, "linux")
+        return plan_tree(tree, flags, build_platform(), users_rc=False, answers={})[0].options
     except UndefinedConfig:
         return None
 
@@ -119,24 +162,42 @@ def _release(version: str | None) -> Version | None:
         return None
 
 
-def _bazel(tree: Path, configure: str) -> str:
-    pinned = re.match(r"\s*(\d[\w.]*)", text_of(tree / ".bazelversion"))
-    if found := pinned or re.search(r"""_TF_MAX_BAZEL_VERSION = ['"](\d[\d.]*)""", configure):
-        return found[1]
-    raise UsageError(f"{tree} has no .bazelversion that names a version. Give one with --bazel.")
-
-
-def _python(tree: Path, version: str | None) -> str:
-    options = _options(tree)
-    named = options and options.variable("HERMETIC_PYTHON_VERSION", "TF_PYTHON_VERSION")
-    if named and re.fullmatch(r"3\.\d+", named):
+def _python(tree: Path, version: str | None, request: BuildRequest, options: BazelOptions) -> str:
+    typed = BazelOptions(tuple(each for each in options.ordered if each.place == COMMAND_LINE))
+    asked = [request.python, typed.variable(*_PYTHON), *map(request.variables.get, _PYTHON)]
+    if len(minors := sorted({_minor(each) for each in asked if each})) > 1:
+        raise UsageError(f"Python {' and '.join(minors)} are both asked for. Give only --python.")
+    named = next(filter(None, [*asked, options.variable(*_PYTHON)]), None)
+    locked = _locked_pythons(tree)
+    if named and re.fullmatch(r"3\.\d+(\.\d+)?", named):
+        if locked and int(named.split(".")[1]) not in locked:
+            raise UsageError(
+                f"--python: the tree has no requirements lock for {_minor(named)}. "
+                f"Choose from: {', '.join(f'3.{minor}' for minor in locked)}."
+            )
         return named
+    if request.python:
+        raise UsageError(f"--python: a build needs Python 3, not {request.python}.")
     if not (release := _release(version)):
         raise UsageError(f"{tree} does not state its version. Choose a Python with --python.")
     usual = usual_python(release)
+    return f"3.{min(locked, key=lambda minor: abs(minor - usual), default=usual)}"
+
+
+def _minor(python: str) -> str:
+    return ".".join(python.split(".")[:2])
+
+
+def _locked_pythons(tree: Path) -> list[int]:
     locks = (file.stem.rpartition("_")[2] for file in tree.glob("requirements_lock_3_*.txt"))
-    offered = sorted(int(minor) for minor in locks if minor.isdecimal())
-    return f"3.{min(offered, key=lambda minor: abs(minor - usual), default=usual)}"
+    return sorted(int(minor) for minor in locks if minor.isdecimal())
+
+
+def _cuda_flags(tree: Path, own_compiler: bool) -> list[str]:
+    """A downloaded compiler is a Clang, which `configure` selects only when given one's path."""
+    extras = ["cuda_clang", "cuda_wheel"] if own_compiler else ["cuda_wheel"]
+    flags = (f"--config={name}" for name in extras)
+    return ["--config=cuda", *(flag for flag in flags if _options(tree, flag))]
 
 
 def _clang(tree: Path, configure: str) -> str | None:

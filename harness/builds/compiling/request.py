@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -18,6 +18,10 @@ class BuildRequest:
     compute_capabilities: str | None = None
     image: str | None = None
     flags: Sequence[str] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    secrets: Collection[str] = ()
+    """The names of those variables whose values were not typed, and are never shown."""
+    distdir: Path | None = None
 
 
 def parse_bazel(text: str) -> str:
@@ -27,6 +31,24 @@ def parse_bazel(text: str) -> str:
     if not (program.is_file() and os.access(program, os.X_OK)):
         raise ValueError(f"'{text}' is neither a version like 6.5.0 nor the path of a program.")
     return str(program.resolve())
+
+
+def parse_label(text: str) -> str:
+    if not re.fullmatch(r"(@[\w.-]*)?//[\w./-]*(:[\w./-]+)?", text) or text.endswith(
+        ("...", ":all")
+    ):
+        raise ValueError(f"'{text}' is not one label, like //tensorflow:tensorflow_framework.")
+    return text
+
+
+def parse_distdir(text: str) -> Path:
+    folder = Path(os.path.expanduser(text)).resolve()
+    if not (text and folder.is_dir()):
+        raise ValueError(f"'{text}' is not a folder.")
+    for file in sorted(folder.iterdir()):
+        if file.is_symlink() and os.sep in os.readlink(file):
+            raise ValueError(f"{file} is a link that the container cannot follow. Copy the file.")
+    return folder
 
 
 def parse_toolkit(text: str) -> str | None:

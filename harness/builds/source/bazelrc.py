@@ -3,11 +3,11 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.builds.source.layout import text_of
+from harness.builds.source.layout import CONFIGURED, text_of
 from harness.errors import UsageError
 
 _MOST_FILES = 200
@@ -37,17 +37,27 @@ class RcFiles:
     files: list[Path] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """The places of imports that depend on Bazel's version."""
+    stand_in: Sequence[Word] | None = None
+    """Lines that are read in place of the file that `configure` writes."""
+
+    def add(self, words: Sequence[str], place: str) -> None:
+        section, *options = words
+        self.sections.setdefault(section, []).extend(Word(word, place) for word in options)
 
 
-def read_rc_files(tree: Path, *, users_too: bool) -> RcFiles:
+def read_rc_files(
+    tree: Path, *, users_too: bool, configured: Sequence[Word] | None = None
+) -> RcFiles:
     """`tools/bazel.rc` is in trees so old that their Bazel still reads it."""
     files = [tree / "tools" / "bazel.rc", tree / ".bazelrc"]
     if users_too:
         files = [Path("/etc/bazel.bazelrc"), *files, Path(os.path.expanduser("~"), ".bazelrc")]
-    found = RcFiles()
+    found = RcFiles(stand_in=configured)
     for file in files:
         if file.is_file() and file.resolve() not in found.files:
             _read(tree, file, found, ())
+    if configured is not None and (tree / CONFIGURED).resolve() not in found.files:
+        _read(tree, tree / CONFIGURED, found, ())  # An old `configure` adds the import as well.
     return found
 
 
@@ -63,6 +73,10 @@ def split_line(line: str) -> list[str]:
 
 def _read(tree: Path, file: Path, found: RcFiles, importers: tuple[Path, ...]) -> None:
     found.files.append(file.resolve())
+    if found.stand_in is not None and file == tree / CONFIGURED:
+        for foreseen in found.stand_in:
+            found.add(split_line(foreseen.text), foreseen.place)
+        return
     importers = (*importers, file.resolve())
     shown = file.relative_to(tree).as_posix() if file.is_relative_to(tree) else file
     for number, line in _logical_lines(text_of(file)):
@@ -77,13 +91,15 @@ def _read(tree: Path, file: Path, found: RcFiles, importers: tuple[Path, ...]) -
             case ["try-import-if-bazel-version", *_]:
                 found.unread.append(place)
             case [section, *words] if words:
-                found.sections.setdefault(section, []).extend(Word(word, place) for word in words)
+                found.add([section, *words], place)
 
 
 def _imported(
     tree: Path, name: str, place: str, found: RcFiles, importers: tuple[Path, ...]
 ) -> Path:
     file = tree / name.removeprefix("%workspace%/")
+    if found.stand_in is not None and file == tree / CONFIGURED:
+        return file
     if not os.path.isfile(file):
         raise _Missing(f"{place}: the imported file {file} does not exist.")
     if file.resolve() in importers or len(found.files) > _MOST_FILES:

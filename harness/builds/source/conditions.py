@@ -1,13 +1,13 @@
 """Whether a `config_setting` holds for the planned build: True, False, or None when unsure."""
 
-import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.builds.source import starlark
-from harness.builds.source.layout import BazelPackage
+from harness.builds.source.layout import BazelPackage, text_of
 from harness.builds.source.options import BazelOptions
 from harness.builds.source.starlark import Unreadable
 from harness.config.platforms import Platform
@@ -23,7 +23,14 @@ _CPUS = {
     Platform.MACOS_X86_64: ("darwin", "darwin_x86_64"),
 }
 _UNSET = {"crosstool_top": "", "apple_platform_type": "macos", "compilation_mode": "fastbuild"}
-_ALIASES = {"osx": "macos", "arm64": "aarch64"}
+_ALIASES = {"osx": "macos", "darwin": "macos", "arm64": "aarch64"}
+_MAPPINGS = "platform_mappings"
+_HOST_PLATFORMS = ("@local_config_platform//:host", "@platforms//host", "@platforms//host:host")
+# These are not in the tree, but each is named for its constraints.
+_APPLE_PLATFORM = re.compile(
+    r"@(build_bazel_)?apple_support//(configs/)?platforms:"
+    r"(?P<os>darwin|macos|ios|tvos|watchos)_(sim_)?(?P<cpu>arm64e?|x86_64)"
+)
 _DEEPEST = 20
 
 
@@ -65,17 +72,14 @@ class Planned:
         return Condition(_any(held) if fields.get("match_any") else _all(held), place)
 
     def _rule(self, package: BazelPackage, name: str) -> tuple[str, str, dict[str, Any]]:
-        modern = package.file("BUILD.bazel")
-        file = modern if (self.tree / modern).is_file() else package.file("BUILD")
-        for statement in starlark.parse(self.tree, file).body:
-            if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
-                given = {str(each.arg): each.value for each in call.keywords}
-                named = given.pop("name", None)
-                if isinstance(named, ast.Constant) and named.value == name:
-                    given.pop("visibility", None)
-                    fields = {key: starlark.evaluate(node, file) for key, node in given.items()}
-                    return f"{file.as_posix()}:{call.lineno}", ast.unparse(call.func), fields
-        raise Unreadable(f"{file.as_posix()} does not define {name}")
+        if not (rule := starlark.rules(self.tree, package).get(name)):
+            raise Unreadable(f"{package.file('BUILD').as_posix()} does not define {name}")
+        fields = {
+            key: starlark.evaluate(node, rule.file)
+            for key, node in rule.fields.items()
+            if key != "visibility" and not key.endswith("_properties")
+        }
+        return rule.place, rule.kind, fields
 
     def _meets(self, kind: str, wanted: str) -> bool | None:
         if kind == "define":
@@ -83,21 +87,59 @@ class Planned:
             return self.options.defined(key) == value
         if kind == "constraint":
             return self._constraint(wanted)
-        if kind != "cpu" and kind not in _UNSET:
+        if (kind != "cpu" and kind not in _UNSET) or self._may_be_mapped(kind):
             return None
         if option := self.options.last(kind):
             return option.value == wanted
-        if self.options.last("platforms"):  # A platform mapping may set the option.
-            return None
         return wanted in _CPUS[self.platform] if kind == "cpu" else wanted == _UNSET[kind]
 
+    def _may_be_mapped(self, option: str) -> bool:
+        """Only through a file of platform mappings does `--platforms` set other options."""
+        if not self.options.last("platforms"):
+            return False
+        named = self.options.last("platform_mappings")
+        return f"--{option}" in text_of(self.tree / ((named and named.value) or _MAPPINGS))
+
     def _constraint(self, label: str) -> bool | None:
-        cpu = self.options.last("cpu")
-        if self.options.last("platforms") or (cpu and cpu.value not in _CPUS[self.platform]):
-            return None
         kind, _, value = label.removeprefix("@platforms//").partition(":")
-        own = {"os": self.platform.system, "cpu": self.platform.machine}.get(kind)
+        own = self._target().get(kind)
         return None if own is None else _ALIASES.get(value, value) == _ALIASES.get(own, own)
+
+    def _target(self) -> dict[str, str]:
+        """The `os` and the `cpu` that are built for, as far as they can be told."""
+        if (named := self.options.last("platforms")) and named.value:
+            try:
+                return self._platform(named.value, BazelPackage("", ""), 0)
+            except Unreadable:
+                return {}
+        cpu = self.options.last("cpu")
+        return {} if cpu and cpu.value not in _CPUS[self.platform] else self._host()
+
+    def _host(self) -> dict[str, str]:
+        return {"os": self.platform.system, "cpu": self.platform.machine}
+
+    def _platform(self, label: str, written_in: BazelPackage, depth: int) -> dict[str, str]:
+        if label in _HOST_PLATFORMS:
+            return self._host()
+        if apple := _APPLE_PLATFORM.fullmatch(label):
+            return apple.groupdict()
+        if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
+            raise Unreadable(f"{label} is not defined in this tree")
+        package, name = resolved
+        place, rule, fields = self._rule(package, name)
+        if rule == "alias":
+            return self._platform(str(fields.get("actual")), package, depth + 1)
+        if rule != "platform" or "flags" in fields:
+            raise Unreadable(f"{place} is not a plain platform")
+        found: dict[str, str] = {}
+        for parent in fields.get("parents", []):
+            found |= self._platform(str(parent), package, depth + 1)
+        for constraint in map(str, fields.get("constraint_values", [])):
+            if stated := re.fullmatch(r"@platforms//(os|cpu):(\w+)", constraint):
+                found[stated[1]] = stated[2]
+            elif fields.get("parents"):
+                raise Unreadable(f"{place} may replace its parent's constraints by other names")
+        return found
 
 
 def _demands(fields: dict[str, Any], place: str) -> frozenset[Demand]:

@@ -3,14 +3,16 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from harness.builds.source import layout, starlark
 from harness.builds.source.conditions import Condition, Planned
 from harness.builds.source.layout import DECIDING_FUNCTION, BazelPackage
-from harness.builds.source.starlark import Branch, Select, Unreadable
+from harness.builds.source.starlark import Branch, Rule, Select, Unreadable
 
-_TARGETS = {"gs": "gcs_file_system", "s3": "s3_file_system", "hdfs": "hadoop_file_system"}
+TARGETS = {"gs": "gcs_file_system", "s3": "s3_file_system", "hdfs": "hadoop_file_system"}
+_CORE_LIBRARIES = ("core_cpu_internal", "core")
 _DEFAULT = "//conditions:default"
 
 
@@ -20,11 +22,13 @@ class Decision:
     evidence: str
     defines: tuple[str, ...] = ()
     """Each NAME=VALUE that a condition of the `select` asks about."""
+    named: bool = True
+    """Whether any branch has the client."""
 
 
 def decide(planned: Planned, scheme: str) -> Decision:
     decisions = [
-        _decide(planned, package, function, _TARGETS[scheme])
+        _decide(planned, package, function, TARGETS[scheme])
         for package, function in _definitions(planned)
     ]
     if not decisions:
@@ -32,6 +36,8 @@ def decide(planned: Planned, scheme: str) -> Decision:
     if len({decision.linked for decision in decisions}) > 1:
         said = "; ".join(decision.evidence for decision in decisions)
         raise Unreadable(f"the definitions of {DECIDING_FUNCTION}() disagree: {said}")
+    if decisions[0].linked:
+        _check_that_it_is_called(planned)
     return decisions[0]
 
 
@@ -47,6 +53,26 @@ def mending_define(planned: Planned, scheme: str, decision: Decision) -> str | N
             except Unreadable:
                 continue
     return None
+
+
+def core_libraries(tree: Path) -> dict[str, Rule]:
+    """By label, the libraries that bring the clients into TensorFlow's core, or usually do."""
+    return {
+        f"//{package.path}:{name}": rule
+        for package in layout.CORE_PACKAGES
+        for name, rule in starlark.rules(tree, package).items()
+        if rule.kind != "alias" and (name in _CORE_LIBRARIES or _calls_the_function(rule))
+    }
+
+
+def _calls_the_function(rule: Rule) -> bool:
+    return any(DECIDING_FUNCTION in ast.unparse(field) for field in rule.fields.values())
+
+
+def _check_that_it_is_called(planned: Planned) -> None:
+    libraries = list(core_libraries(planned.tree).values())
+    if libraries and not any(map(_calls_the_function, libraries)):
+        raise Unreadable(f"{libraries[0].place} does not link {DECIDING_FUNCTION}()")
 
 
 def _definitions(planned: Planned) -> Iterator[tuple[BazelPackage, ast.FunctionDef]]:
@@ -69,21 +95,17 @@ def _decide(
         for item in items
         if isinstance(item, Select) and any(_names(each.values, target) for each in item.branches)
     ]
-    if not decisions and target == _TARGETS["gs"]:
+    if not decisions and target == TARGETS["gs"]:
         # Every known tree names it here, so this one may have moved it and not dropped it.
         raise Unreadable(f"{place}: {DECIDING_FUNCTION}() does not mention {target}")
-    never = Decision(False, f"{place}: {DECIDING_FUNCTION}() never links {target}")
+    never = Decision(False, f"{place}: {DECIDING_FUNCTION}() never links {target}", named=False)
     return max(decisions, key=lambda decision: decision.linked, default=never)
 
 
 def _follow(planned: Planned, package: BazelPackage, select: Select, target: str) -> Decision:
     file = package.file("build_config.bzl").as_posix()
-    conditions = {
-        branch.label: planned.condition(branch.label, package)
-        for branch in select.branches
-        if branch.label != _DEFAULT
-    }
-    possible = _possible_branches(select, conditions)
+    conditions = conditions_of(planned, package, select)
+    possible = possible_branches(select, conditions)
     if len({_names(branch.values, target) for branch in possible}) != 1:
         doubts = [each.place for each in conditions.values() if each.holds is None]
         why = f"it cannot be told whether a condition holds ({doubts[0]})" if doubts else None
@@ -100,7 +122,12 @@ def _follow(planned: Planned, package: BazelPackage, select: Select, target: str
     )
 
 
-def _possible_branches(select: Select, conditions: dict[str, Condition]) -> list[Branch]:
+def conditions_of(planned: Planned, package: BazelPackage, select: Select) -> dict[str, Condition]:
+    labels = (branch.label for branch in select.branches if branch.label != _DEFAULT)
+    return {label: planned.condition(label, package) for label in labels}
+
+
+def possible_branches(select: Select, conditions: dict[str, Condition]) -> list[Branch]:
     """Among the conditions that hold, Bazel drops each that another one narrows."""
     holding = [each.demands for each in conditions.values() if each.holds]
     sure = [

@@ -10,7 +10,7 @@ CONFIGURED = ".tf_configure.bazelrc"
 
 _XLA = "third_party/xla"
 _TSL = f"{_XLA}/third_party/tsl"
-_TOP_FILES = ("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel", ".bazelrc")
+TOP_FILES = ("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel", ".bazelrc")
 _VENDORED = {
     "org_tensorflow": "",
     **dict.fromkeys(("xla", "local_xla"), _XLA),
@@ -48,6 +48,9 @@ class BazelPackage:
         )
 
 
+CORE_PACKAGES = [BazelPackage("", f"tensorflow/core{path}") for path in ("", "/common_runtime")]
+
+
 def build_configs() -> list[BazelPackage]:
     """The packages whose `build_config.bzl` has held the deciding function."""
     return [BazelPackage(root, f"{folder}/platform/default") for root, folder in _PLATFORM_FOLDERS]
@@ -55,7 +58,7 @@ def build_configs() -> list[BazelPackage]:
 
 def is_source_tree(folder: Path) -> bool:
     has_code = (folder / "tensorflow").is_dir() or (folder / _XLA).is_dir()
-    return has_code and any((folder / name).is_file() for name in _TOP_FILES)
+    return has_code and any((folder / name).is_file() for name in TOP_FILES)
 
 
 def text_of(file: Path) -> str:

@@ -14,13 +14,17 @@ _COMMANDS = ("always", "common", "build")  # A later one wins, wherever its line
 _BY_PLATFORM = "enable_platform_specific_config"
 _TAKES_A_VALUE = re.compile(
     r"config|define|(host_)?cpu|platforms|crosstool_top|apple_platform_type|compilation_mode"
-    r"|\w+_env|\w*(c|cxx|conly|link)opt"
+    r"|platform_mappings|\w+_env|\w*(c|cxx|conly|link)opt"
 )
 _MOST_OPTIONS = 100_000
 
 
 class UndefinedConfig(UsageError):
     """Bazel would refuse the command, unless `configure` has yet to define the name."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,16 @@ def effective_options(rc: RcFiles, flags: Sequence[str], system: str) -> BazelOp
     return BazelOptions(tuple(ordered))
 
 
+def without_targets(flags: Sequence[str]) -> list[str]:
+    """A pasted command line names what to build, and a query takes no such words."""
+    kept: list[str] = []
+    for flag in flags:
+        is_value = bool(kept) and _TAKES_A_VALUE.fullmatch(kept[-1].removeprefix("--"))
+        if is_value or not (flag == "--" or flag.startswith(("//", "@", ":", "-//"))):
+            kept.append(flag)
+    return kept
+
+
 def _is_true(switch: BazelOption) -> bool:
     return switch.name == _BY_PLATFORM and (switch.value or "1").lower() in ("1", "true", "yes")
 
@@ -114,7 +128,8 @@ def _config(rc: RcFiles, option: BazelOption) -> list[Word]:
     known = sorted({name for command, _, name in parts if name and command in _COMMANDS})
     raise UndefinedConfig(
         f"{option.place}: {option} is not defined in any rc file. "
-        + nearest(option.value or "", known)
+        + nearest(option.value or "", known),
+        option.value or "",
     )
 
 

@@ -1,6 +1,6 @@
 """The answer for a source tree, with the flags that the user plans to build it with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.builds import advice
@@ -15,10 +15,12 @@ from harness.builds.answer import (
     all_unknown,
 )
 from harness.builds.source import revision
-from harness.builds.source.bazelrc import RcFiles, read_rc_files
+from harness.builds.source.bazelrc import RcFiles, read_rc_files, split_line
 from harness.builds.source.conditions import Planned
-from harness.builds.source.deciding import Decision, decide, mending_define
-from harness.builds.source.layout import CONFIGURED
+from harness.builds.source.configuring import foreseen_configs, foreseen_defines, script_of
+from harness.builds.source.deciding import TARGETS, Decision, decide, mending_define
+from harness.builds.source.dependencies import Dependencies
+from harness.builds.source.layout import CONFIGURED, BazelPackage
 from harness.builds.source.options import BazelOptions, effective_options
 from harness.builds.source.starlark import Unreadable
 from harness.config.platforms import Platform
@@ -27,27 +29,62 @@ _OFF_SWITCHES = {"gs": "no_gcp_support", "s3": "no_aws_support", "hdfs": "no_hdf
 
 
 def read_tree(
-    tree: Path, flags: Sequence[str], platform: Platform, *, users_rc: bool = True
+    tree: Path,
+    flags: Sequence[str],
+    platform: Platform,
+    *,
+    users_rc: bool = True,
+    answers: Mapping[str, str] | None = None,
 ) -> Answer:
-    rc = read_rc_files(tree, users_too=users_rc)
-    planned = Planned(tree, effective_options(rc, flags, platform.system), platform)
+    """With `answers`, it is read as it will be once `configure` has been given them."""
+    planned, rc = plan_tree(tree, flags, platform, users_rc=users_rc, answers=answers)
     if rc.unread:
         reason = f"{rc.unread[0]} imports a file only under some versions of Bazel"
         capabilities = all_unknown(Method.READ, reason, advice.AFTER_BUILDING)
     else:
-        capabilities = {scheme: _judge(planned, scheme) for scheme in SCHEMES}
+        others = Dependencies(planned)
+        capabilities = {scheme: _judge(planned, scheme, others) for scheme in SCHEMES}
     return Answer(
         target=str(tree),
         kind=BuildKind.SOURCE,
         capabilities=capabilities,
         build=_identity(planned),
-        notes=_notes(tree, rc),
+        notes=_notes(planned, rc),
     )
 
 
-def _judge(planned: Planned, scheme: str) -> Capability:
+def plan_tree(
+    tree: Path,
+    flags: Sequence[str],
+    platform: Platform,
+    *,
+    users_rc: bool = True,
+    answers: Mapping[str, str] | None = None,
+) -> tuple[Planned, RcFiles]:
+    rc = _foreseen_rc(tree, users_rc=users_rc, answers=answers)
+    return Planned(tree, effective_options(rc, flags, platform.system), platform), rc
+
+
+def _foreseen_rc(tree: Path, *, users_rc: bool, answers: Mapping[str, str] | None) -> RcFiles:
+    """The rc files, and what `configure` has yet to add to them."""
+    if answers is None and (tree / CONFIGURED).is_file():
+        return read_rc_files(tree, users_too=users_rc)
+    defines = [] if answers is None else list(foreseen_defines(tree, answers))
+    rc = read_rc_files(tree, users_too=users_rc, configured=defines)
+    # What it adds to a config that is already there depends on its answers.
+    defined = {section.partition(":")[2] for section in rc.sections}
+    for line in foreseen_configs(tree):
+        words = split_line(line.text)
+        if words[0].partition(":")[2] not in defined:
+            rc.add(words, line.place)
+    return rc
+
+
+def _judge(planned: Planned, scheme: str, others: Dependencies) -> Capability:
     try:
         decision = decide(planned, scheme)
+        # A scheme that the function never names has left TensorFlow, and is not looked for.
+        route = None if decision.linked or not decision.named else others.route_to(TARGETS[scheme])
     except Unreadable as unreadable:
         return _read(Status.UNKNOWN, advice.AFTER_BUILDING, str(unreadable))
     keys = dict.fromkeys(define.partition("=")[0] for define in decision.defines)
@@ -56,21 +93,27 @@ def _judge(planned: Planned, scheme: str) -> Capability:
         option.origin if (option := planned.options.define(key)) else f"{key} is not defined"
         for key in keys
     ]
-    if not decision.linked:
+    if route:
+        verb = "links" if route.sure else "may link"
+        evidence.append(f"another path {verb} it: {' -> '.join(route.steps)}")
+        if not route.sure:
+            return _read(Status.UNKNOWN, advice.ASK_BAZEL, *evidence)
+    elif not decision.linked:
         return _read(Status.NO, _fix(planned, scheme, decision), *evidence)
     if (off := _OFF_SWITCHES[scheme]) not in keys and (ignored := planned.options.define(off)):
         evidence.append(f"{ignored.origin} has no effect: the select does not ask about it")
-    if doubt := _doubt_of_gfile(planned):
+    if doubt := doubt_of_gfile(planned):
         return _read(Status.UNKNOWN, advice.AFTER_BUILDING, *evidence, doubt)
     return _read(Status.YES, None, *evidence)
 
 
-def _doubt_of_gfile(planned: Planned) -> str | None:
+def doubt_of_gfile(planned: Planned) -> str | None:
     """Without a shared library, the module behind tf.io.gfile can get a registry of its own."""
     options = planned.options
     if (planned.tree / "tensorflow/python/lib/io/file_io.i").is_file():
         return None  # SWIG puts it in the main library.
-    if planned.platform.system == "windows":
+    for_windows = planned.condition("@platforms//os:windows", BazelPackage("", "")).holds
+    if for_windows or planned.platform.system == "windows":
         if (options.variable("USE_PYWRAP_RULES") or "").lower() in ("true", "1"):
             return None
         return "on Windows without USE_PYWRAP_RULES, published builds hide it from tf.io.gfile"
@@ -120,9 +163,19 @@ def _cuda(options: BazelOptions) -> Identity:
     )
 
 
-def _notes(tree: Path, rc: RcFiles) -> tuple[str, ...]:
+def _notes(planned: Planned, rc: RcFiles) -> tuple[str, ...]:
+    tree = planned.tree
     if not (tree / CONFIGURED).is_file():
-        return (f"There is no {CONFIGURED}. Check again after ./configure has written it.",)
+        script = f"{script_of(tree)[0]}:"
+        foreseen = dict.fromkeys(
+            f"./configure defines {option.through[-1]}, which was read from {script[:-1]}."
+            for option in planned.options.ordered
+            if option.through and option.place.startswith(script)
+        )
+        return (
+            f"There is no {CONFIGURED}. Check again after ./configure has written it.",
+            *foreseen,
+        )
     if (tree / CONFIGURED).resolve() not in rc.files:
         return (f"No rc file imports {CONFIGURED}, so Bazel does not read it.",)
     return ()

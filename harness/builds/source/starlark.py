@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.builds.source.layout import text_of
+from harness.builds.source.layout import BazelPackage, text_of
 
 _SAME_LABEL = ("clean_dep", "Label", "str")
 
@@ -29,6 +29,18 @@ class Select:
     line: int
 
 
+@dataclass(frozen=True)
+class Rule:
+    kind: str
+    fields: dict[str, ast.expr]
+    file: Path
+    line: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.file.as_posix()}:{self.line}"
+
+
 def parse(tree: Path, file: Path) -> ast.Module:
     try:
         return _parse(text_of(tree / file))
@@ -41,6 +53,19 @@ def parse(tree: Path, file: Path) -> ast.Module:
 def _parse(source: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):  # Starlark allows escapes that Python warns of.
         return ast.parse(source)
+
+
+def rules(tree: Path, package: BazelPackage) -> dict[str, Rule]:
+    """Those that the package's BUILD file names in so many words."""
+    modern = package.file("BUILD.bazel")
+    file = modern if (tree / modern).is_file() else package.file("BUILD")
+    found = {}
+    for statement in parse(tree, file).body:
+        if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
+            fields = {str(each.arg): each.value for each in call.keywords}
+            if isinstance(name := fields.pop("name", None), ast.Constant):
+                found[str(name.value)] = Rule(ast.unparse(call.func), fields, file, call.lineno)
+    return found
 
 
 def returned_by(function: ast.FunctionDef, file: Path) -> list[Any]:

@@ -35,22 +35,31 @@ def command(
     ] = None,
     image: Annotated[str | None, option("--image", "BASE", "The container's base image.")] = None,
     out: Annotated[Path, option("--out", "DIR", "For the wheel; default ./dist.")] = Path("dist"),
+    env: Annotated[
+        flags.Values, option("--env", "NAME[=VALUE]", "For configure and Bazel; repeatable.")
+    ] = None,
+    distdir: Annotated[
+        str | None, option("--distdir", "DIR", "Archives that Bazel takes instead of downloading.")
+    ] = None,
     without_gs: Annotated[bool, switch("--without-gs", "Build even if gs:// is off.")] = False,
     offline: Annotated[bool, switch("--offline", "Give the container no network.")] = False,
     static: Annotated[bool, switch("--static", "Check the wheel by reading it only.")] = False,
-    dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and build nothing.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Prove the plan, and build nothing.")] = False,
 ) -> None:
     """Compile a source tree into a wheel in a container, and check it. Experimental."""
     from harness.builds.compiling import request
     from harness.builds.compiling.container import BuildFolder
     from harness.builds.compiling.plan import check_unconfigured, plan_build
     from harness.config.axes import parse_python
+    from harness.config.options import Options
+    from harness.environments.index import Index
     from harness.reports.builds import print_build_plan
     from harness.reports.console import console
 
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
         return None if text is None else parsed(flag, parse, text)
 
+    passed = Options(env=tuple(env or ()))
     asked = request.BuildRequest(
         bazel=given("--bazel", request.parse_bazel, bazel),
         python=given("--python", parse_python, python),
@@ -61,9 +70,12 @@ def command(
         ),
         image=image,
         flags=bazel_flags or (),
+        variables=passed.variables,
+        secrets=passed.secrets,
+        distdir=given("--distdir", request.parse_distdir, distdir),
     )
     writable(out / "wheel")
-    plan = plan_build(tree, asked)
+    plan = plan_build(tree, asked, Index(console(errors=True).print))
     print_build_plan(console(), plan, BuildFolder.of(plan.tree).folder, out)
     required = [] if without_gs else ["gs"]
     first = check_unconfigured(plan)
@@ -71,8 +83,24 @@ def command(
         print(f"The check waits for `configure`, which may define this: {first}\n", flush=True)
     else:
         _approve(first, required)
+    _prove(plan)
     if not dry_run:
         raise typer.Exit(_build(plan, out, required, network=not offline, static=static))
+
+
+def _prove(plan: "BuildPlan") -> None:
+    from harness.builds.compiling.plan import build_platform
+    from harness.builds.compiling.toolchain import prove_toolchain
+    from harness.reports.builds import print_row
+    from harness.reports.console import console
+
+    out = console()
+    if plan.own_compiler:
+        print_row(out, "compiler", "the tree downloads its own, unless --config=clang_local")
+    prove_toolchain(
+        plan, build_platform(), lambda name, version: print_row(out, name, f"{version} can be had")
+    )
+    out.print()
 
 
 def _approve(answer: "Answer", required: list[str]) -> None:

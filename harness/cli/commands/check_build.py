@@ -1,7 +1,7 @@
 """`tf-harness check-build`."""
 
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,12 +10,17 @@ from harness.cli.flags import option, switch
 from harness.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
 from harness.errors import UsageError, nearest, parsed
 
+if TYPE_CHECKING:
+    from harness.builds.asking import BazelQuestion
+
 
 def command(
     target: Annotated[
         str,
         typer.Argument(
-            metavar="WHEEL | PYTHON | VENV | SOURCE_TREE | docker:IMAGE", help="What to check."
+            metavar="TARGET",
+            help="A wheel, a library, a Python, an environment, a source tree or its archive, "
+            "or docker:IMAGE.",
         ),
     ],
     bazel_flags: Annotated[
@@ -34,6 +39,15 @@ def command(
     ] = None,
     platform: Annotated[
         str | None, option("--platform", "P", "For a tree: where it is built; default here.")
+    ] = None,
+    ask_bazel: Annotated[
+        bool, switch("--ask-bazel", "For a tree: have Bazel answer, by cquery. It downloads.")
+    ] = False,
+    bazel: Annotated[
+        str | None, option("--bazel", "V|PATH", "The Bazel to ask; default that on PATH.")
+    ] = None,
+    library: Annotated[
+        flags.Values, option("--library", "LABEL", "What to ask Bazel about; default the core.")
     ] = None,
     bucket: Annotated[
         str | None, option("--bucket", "gs://...", "Also read this, with your own credentials.")
@@ -71,11 +85,24 @@ def command(
     passed = Options(env=tuple(env or ()))
     notify = console(errors=True).print
     how = CheckOptions(notify, static, backend, timeout, passed.variables, bucket)
-    answer = check_build(find_target(target), how, planned, where)
+    if (bazel or library) and not ask_bazel:
+        raise UsageError(f"{'--bazel' if bazel else '--library'} needs --ask-bazel.")
+    question = _question(bazel, library or []) if ask_bazel else None
+    answer = check_build(find_target(target), how, planned, where, question)
     answer = answer.masked(Mask(passed.secrets.values()))
     writing.emit_json(json, answer)
     print_answer(writing.console_beside(json), answer, required)
     raise typer.Exit(answer.exit_code(required))
+
+
+def _question(bazel: str | None, libraries: list[str]) -> "BazelQuestion":
+    from harness.builds.asking import BazelQuestion
+    from harness.builds.compiling.request import parse_bazel, parse_label
+
+    return BazelQuestion(
+        parsed("--bazel", parse_bazel, bazel) if bazel else None,
+        [parsed("--library", parse_label, label) for label in libraries],
+    )
 
 
 def read_required(values: flags.Values, known: tuple[str, ...]) -> list[str]:

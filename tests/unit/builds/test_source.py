@@ -5,11 +5,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from harness.builds.source.bazelrc import split_line
+from harness.builds.source.options import without_targets
 from harness.builds.source.reading import read_tree
 from harness.config.platforms import Platform
 from harness.errors import UsageError
 from tests.folders import write
-from tests.unit.builds.trees import BUILD_CONFIG, OFF, RULES, miniature
+from tests.unit.builds.trees import BUILD_CONFIG, OFF, RULES, miniature, opting_in
 
 GCS = '["//tensorflow/core/platform/cloud:gcs_file_system"]'
 
@@ -177,3 +178,104 @@ def test_any_rc_file_gets_an_answer_or_a_message(tree, text):
         assert gs(tree).evidence
     except UsageError as error:
         assert ".bazelrc" in str(error)
+
+
+def test_a_config_that_configure_defines_is_answered_before_it_has_run(tree):
+    answer = read_tree(tree, ["--config=opt"], Platform.LINUX_X86_64)
+    assert answer.capabilities["gs"].status == "yes"
+    assert "./configure defines --config=opt" in answer.notes[1]
+    write(tree, {".tf_configure.bazelrc": ""})
+    with pytest.raises(UsageError, match="not defined in any rc file"):
+        gs(tree, "--config=opt")
+
+
+def test_what_such_a_config_defines_counts_unless_it_cannot_be_foreseen(tree):
+    script = f"write('build:lean {OFF}')\nwrite('build:some --define=no_gcp_support=%s' % x)"
+    write(tree, {"configure.py": script})
+    assert (gs(tree).status, gs(tree, "--config=lean").status) == ("yes", "no")
+    with pytest.raises(UsageError, match="not defined"):
+        gs(tree, "--config=some")
+    old = opting_in(tree, "configure.py")
+    assert (gs(old).status, gs(old, "--config=gcp").status) == ("no", "yes")
+
+
+def tpu_tree(tree, deps, kind="cc_library"):
+    """Its main library reaches the client a second way, if `deps` holds //tpu."""
+    macro = (
+        "def if_tpu(if_true, if_false = []):\n"
+        '    return select({clean_dep("//tensorflow:tpu"): if_true,\n'
+        '                   "//conditions:default": if_false})'
+    )
+    settings = (tree / "tensorflow/BUILD").read_text()
+    files = {
+        "tensorflow/BUILD": settings + setting("tpu", 'define_values = {"tpu": "true"}'),
+        "tensorflow/macros.bzl": macro,
+        "tensorflow/python/BUILD": setting(
+            "pywrap_tensorflow_internal", 'deps = ["//runtime"]', "wrap"
+        ),
+        "runtime/BUILD": 'load("//tensorflow:macros.bzl", with_tpu = "if_tpu")\n'
+        + setting("runtime", f"deps = {deps}", kind),
+        "tpu/BUILD": setting("tpu", f"deps = {GCS}", "cc_library"),
+    }
+    return write(tree, files)
+
+
+@pytest.mark.parametrize(
+    ("deps", "without_tpu", "with_tpu"),
+    [
+        ('[":other"] + with_tpu(["//tpu"])', "no", "yes"),
+        ('with_tpu([], if_false = ["//tpu:tpu"])', "yes", "no"),
+        ('select({"//tensorflow:tpu": ["//tpu"], "//conditions:default": []})', "no", "yes"),
+        ('select({"@else//:where": ["//tpu"], "//conditions:default": []})', "unknown", "unknown"),
+        ('undefined(["//tpu"])', "unknown", "unknown"),
+        ('[], data = ["//tpu"]', "no", "no"),
+    ],
+)
+def test_a_second_path_to_the_client_is_followed(tree, deps, without_tpu, with_tpu):
+    tpu_tree(tree, deps)
+    assert gs(tree, OFF).status == without_tpu
+    assert gs(tree, OFF, "--define=tpu=true").status == with_tpu
+
+
+def test_a_second_path_is_named_and_headers_alone_link_nothing(tree):
+    assert "runtime (runtime/BUILD:2) -> tpu" in gs(tpu_tree(tree, '["//tpu"]'), OFF).evidence[-1]
+    assert gs(tpu_tree(tree, '["//tpu"]', "cc_header_only_library"), OFF).status == "no"
+
+
+def test_a_core_that_does_not_call_the_deciding_function_is_not_yes(tree):
+    write(tree, {"tensorflow/core/BUILD": setting("core_cpu_internal", "deps = []", "cc_library")})
+    assert gs(tree).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("label", "status"),
+    [
+        ("@build_bazel_apple_support//configs/platforms:darwin_arm64", "yes"),
+        ("@local_config_platform//:host", "yes"),
+        ("@org_tensorflow//boards:arm", "yes"),
+        ("//boards:mainframe", "no"),
+        ("//boards:child", "no"),
+        ("//boards:vague", "unknown"),
+        ("@elsewhere//:board", "unknown"),
+    ],
+)
+def test_a_named_platform_is_read_for_its_constraints(new_tree, label, status):
+    boards = {
+        "arm": 'constraint_values = ["@platforms//os:linux", "@platforms//cpu:aarch64"]',
+        "mainframe": 'constraint_values = ["@platforms//cpu:s390x"]',
+        "child": 'parents = [":mainframe"]',
+        "vague": 'constraint_values = ["@platforms//os:linux"]',
+    }
+    rules = "".join(setting(name, fields, "platform") for name, fields in boards.items())
+    write(new_tree, {"boards/BUILD": rules})
+    assert gs(new_tree, f"--platforms={label}").status == status
+
+
+def test_a_platform_mapping_may_set_the_option_that_decides(new_tree):
+    write(new_tree, {"platform_mappings": "platforms:\n  //a:b\n    --apple_platform_type=ios"})
+    assert gs(new_tree, "--platforms=@platforms//host").status == "unknown"
+
+
+def test_a_query_is_given_the_flags_without_the_targets():
+    flags = ["--platforms", "//a:b", "--verbose_failures", "//x:wheel", "--", "-//y"]
+    assert without_targets(flags) == flags[:3]

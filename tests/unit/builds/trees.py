@@ -77,3 +77,26 @@ RULES = {
     "a config loop is refused": Rule(None, "build:a --config=a", ("--config=a",)),
     "a define needs a value": Rule(None, "build --define=no_gcp_support"),
 }
+
+
+ASKING = {
+    "configure.py": "set_build_var(environ_cp, 'TF_NEED_GCP', 'Cloud',\n"
+    "              'with_gcp_support', False, 'gcp')\n",
+    "configure": 'if [[ "$TF_NEED_GCP" == "1" ]]; then\n'
+    "  write_to_bazelrc 'build --define with_gcp_support=true'\nfi\n",
+}
+"""The two forms in which `configure` has asked about GCP."""
+
+
+def opting_in(folder, script):
+    """A tree that leaves the client out unless its `configure` is told otherwise."""
+    tree = miniature(folder)
+    (tree / "configure.py").unlink()
+    setting = 'config_setting(name = "on", values = {"define": "with_gcp_support=true"})'
+    select = 'select({"//tensorflow:on": ["//a:gcs_file_system"], "//conditions:default": []})'
+    files = {
+        script: ASKING[script],
+        "tensorflow/BUILD": setting,
+        BUILD_CONFIG: f"def tf_additional_core_deps():\n    return {select}",
+    }
+    return write(tree, files)

@@ -5,10 +5,13 @@ shift
 packaging=bazel-bin/tensorflow/tools/pip_package
 
 bazel version | sed -n 's/^Build label: //p' > /work/results/bazel.version
-# The programs that conda-forge's Bazel has just unpacked look for its libraries where it was built.
+# The programs that conda-forge's Bazel has just unpacked look for its libraries where it was built,
+# and those of an earlier build in that build's toolchain.
 # Their times are kept, because Bazel takes a changed one for damage.
 for program in /work/bazel/install/*/{process-wrapper,linux-sandbox,build-runfiles}; do
-    if [[ -f $program && $(patchelf --print-rpath "$program") == *placehold* ]]; then
+    [[ -f $program ]] || continue
+    sought=$(patchelf --print-rpath "$program") || continue
+    if [[ $sought != "$TOOLCHAIN/lib" && $sought =~ placehold|/builds/toolchains/ ]]; then
         patchelf --force-rpath --set-rpath "$TOOLCHAIN/lib" --output "$program.new" "$program"
         chmod +x "$program.new"
         touch --reference="$program" "$program.new"
