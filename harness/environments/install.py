@@ -64,6 +64,7 @@ def install_wheels(recipe: Recipe, lock: Lock, python: Path, uv: Uv, target: Pat
         # With no compiler, an archive with an optional extension builds as pure Python. What
         # was built for this machine must not be found in the cache either.
         variables = {"UV_CACHE_DIR": str(downloads.root() / "uv-foreign"), "CC": "false"}
+        variables["WRAPT_INSTALL_EXTENSIONS"] = "false"  # Or it is tagged for this machine.
         command += [
             f"--target={target}",
             f"--python-version={lock.python}",
