@@ -15,7 +15,7 @@ from pathlib import Path
 from harness.backends.protocol import Setting
 from harness.cli.app import app
 from harness.config.platforms import Platform
-from harness.environments import resolve
+from harness.environments import as_is, resolve
 from harness.environments.index import Index
 from harness.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import HarnessError, Unavailable
@@ -82,6 +82,7 @@ class FakeSite:
         self.obstacles = {}
         """By step and release, what that step raises."""
         self.unserved = ()
+        self.has_gpu = self.has_long_paths = False
         self.started, self.checks, self.batches = [], [], []
         self.installed, self.released = [], []
         self.taken = self.most_taken = 0
@@ -94,9 +95,12 @@ class FakeSite:
 
     def place(self, column):
         self._meet("place", column)
-        if column.device == "gpu":
+        if column.device == "gpu" and not self.has_gpu:
             raise Unavailable("no GPU")
-        return Placement(column, "fake", True, self.unserved)
+        return Placement(column, "fake", True, self.unserved, has_long_paths=self.has_long_paths)
+
+    def inventory_of(self, build):
+        return as_is.inventory_of(build)
 
     def has_enough(self, waiting):
         return waiting >= self.seats

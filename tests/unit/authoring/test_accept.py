@@ -191,3 +191,21 @@ def test_no_comment_is_lost_wherever_it_stands(tmp_path_factory, comments, measu
         change.write()
     assert sorted(re.findall(r"# \w+", file.read_text())) == sorted(re.findall(r"# \w+", text))
     assert list(revisions(results, [load_scenario(file)])) == []
+
+
+def test_a_gpu_run_clears_unverified_for_the_release_that_it_measured(accepted):
+    rules = "    expect:\n      - {outcome: pass}\n"
+    rules += "      - {since: 2.16, device: gpu, outcome: fail, symptom: boom, unverified: true}\n"
+    measured = result("fail", symptom="boom", device="gpu", variant="cuda12.3")
+    assert accepted(measured, rules=rules).splitlines()[2:] == [
+        "      - {since: 2.16, device: gpu, outcome: fail, symptom: boom}",
+        "      - {since: 2.17, device: gpu, outcome: fail, symptom: boom, unverified: true}",
+    ]
+
+
+def test_a_rule_for_a_vendors_build_is_left_alone(accepted):
+    rules = RULES + "      - {distribution: theirs, outcome: fail}\n"
+    assert accepted(result("pass", "2.23.0"), rules=rules).splitlines()[-2:] == [
+        "      - {since: 2.23, outcome: pass}",
+        "      - {distribution: theirs, outcome: fail}",
+    ]
