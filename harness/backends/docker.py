@@ -8,12 +8,11 @@ import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
-from docker.types import DeviceRequest
 
 from harness import interrupts
 from harness.backends import data_links, invocation, volumes, wine
@@ -21,19 +20,17 @@ from harness.backends.containers import (
     LOW_PORTS,
     ContainerGuest,
     commit_image,
-    create_container,
-    output_of,
     remove_container,
 )
-from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
+from harness.backends.daemon import Daemon
+from harness.backends.engine import asking_engine
 from harness.backends.gpus import host_gpus
-from harness.backends.images import Images
 from harness.backends.protocol import Launch, Setting
 from harness.backends.tunnels import HOSTS_FILE, open_tunnel
 from harness.config.column import DEFAULT_IMAGE, Column, Recipe
 from harness.config.other_builds import AsIs, Inventory
-from harness.config.platforms import Device, Platform, parse_platform
-from harness.environments import as_is, scratch
+from harness.config.platforms import Device, Platform
+from harness.environments import as_is
 from harness.environments.archives import add_tree
 from harness.environments.cache import Environment
 from harness.environments.lock import Lock
@@ -42,37 +39,18 @@ from harness.environments.uv import Uv
 from harness.errors import Fault
 
 NOBODY = "65534:65534"
-PROCESS_LIMIT = 1024
-PROCESSES_PER_CORE = 32  # Threads count too, and TensorFlow starts several pools of them.
-MEMORY_SHARE = 0.8
 
 
 class Docker:
     name = "docker"
 
     def __init__(self, notify: Callable[[str], None], memory: int | None = None) -> None:
-        self.client = connect()
-        with asking_engine("describe itself"):
-            self._info = self.client.info()
-        try:
-            self.platform = parse_platform(f"{self._info['OSType']}-{self._info['Architecture']}")
-        except ValueError as error:
-            raise Fault("TensorFlow has no wheels for the Docker engine's platform") from error
-        if self.platform.system != "linux":
-            raise Fault("the Docker engine is set to Windows containers")
-        self._security = str(self._info.get("SecurityOptions"))
-        self._can_cap = all(self._info.get(name, True) for name in ("MemoryLimit", "PidsLimit"))
-        if not self._can_cap:  # As a rootless engine without cgroup v2.
-            notify("This Docker engine cannot cap a case's memory and processes.")
-        self.images = Images(self.client, self.platform, notify)
-        self._memory = memory or int(self._info["MemTotal"] * MEMORY_SHARE)
-        self._cache = scratch.cache_id()
-        self._volumes = volumes.Volumes(self.client, self._cache)
+        self.daemon = Daemon(notify)
+        self.client, self.images = self.daemon.client, self.daemon.images
+        self.platform = self.daemon.platform
+        self._memory = memory
+        self._volumes = volumes.Volumes(self.daemon)
         self._data_mounts = functools.cache(data_links.data_mounts)
-
-    @property
-    def version(self) -> str:
-        return str(self._info["ServerVersion"])
 
     def gpus(self) -> list[str]:
         return host_gpus()
@@ -93,40 +71,18 @@ class Docker:
 
     @functools.cached_property
     def why_no_gpu(self) -> str | None:
-        """Tried, since Podman takes the request for one and ignores it."""
-        look = ["sh", "-c", "[ -e /dev/nvidiactl -o -e /dev/dxg ] && echo found"]
-        image = self.images.get("linux", None)
-        try:
-            with scratch.open_scratch() as mine:
-                asked = _asking_for(self.gpus()[0])
-                found, _ = output_of(
-                    self._container(image, look, mine.owner, {}, device_requests=asked)
-                )
-            said = "" if found else "it gave none when asked"
-        except Fault as fault:
-            said = str(fault)
-        advice = "the Docker engine needs the NVIDIA Container Toolkit to give a container a GPU"
-        return f"{advice} ({said})" if said else None
+        return self.daemon.why_no_gpu(self.gpus()[0])
 
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
-    @functools.cached_property
+    @property
     def sees_our_files(self) -> bool:
-        """Tried, since a socket on this machine may lead to an engine on another, or in a box."""
-        with scratch.open_scratch() as mine, contextlib.suppress(Fault, *ENGINE_ERRORS):
-            (mine.folder / "here").touch()
-            probe = self._container(self.images.empty(), ["-"], mine.owner, {"/ours": mine.folder})
-            try:
-                return bool(b"".join(probe.get_archive("/ours/here")[0]))
-            finally:
-                remove_container(probe)
-        return False
+        return self.daemon.sees_our_files
 
     def keeps_environments(self) -> bool:
         """Docker Desktop shares folders, but not their links, their sockets or their speed."""
-        is_desktop = sys.platform != "linux" or "Desktop" in self._info.get("OperatingSystem", "")
-        return is_desktop or not self.sees_our_files
+        return sys.platform != "linux" or self.daemon.is_desktop or not self.sees_our_files
 
     def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
         return self._volumes.install(recipe, lock, user, uv, self._image(recipe))
@@ -134,12 +90,8 @@ class Docker:
     def inventory_of(self, build: AsIs) -> Inventory:
         """Of the Python on an image's PATH, as the user who runs cases finds it."""
         find = 'exec "$(command -v python3 || command -v python || echo python3)" "$@"'
-        with scratch.open_scratch() as mine:
-            command = ["sh", "-c", find, "sh", *as_is.inventory_arguments()]
-            container = self._container(
-                self.images.get("linux", build.image), command, mine.owner, {}
-            )
-            printed, troubles = output_of(container)
+        command = ["sh", "-c", find, "sh", *as_is.inventory_arguments()]
+        printed, troubles = self.daemon.output(self.images.get("linux", build.image), command)
         return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
 
     def start(self, launch: Launch) -> ContainerGuest:
@@ -173,7 +125,7 @@ class Docker:
                     if isinstance(source, Path):
                         contents.add(source, target.lstrip("/"))
                         continue
-                    holder = self._container(base, ["-"], launch.owner, {target: source})
+                    holder = self.daemon.container(base, ["-"], launch.owner, {target: source})
                     stack.callback(remove_container, holder)
                     with asking_engine("read a volume"):
                         archives.append(holder.get_archive(target)[0])
@@ -197,18 +149,18 @@ class Docker:
                 reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
                 launch = dataclasses.replace(launch, relays={})
         settings = _settings(launch)
-        return self._container(
+        return self.daemon.container(
             image,
             settings.pop("command"),
             launch.owner,
             mounts,
-            device_requests=_asking_for(launch.gpu),
+            gpu=launch.gpu,
             tty=tty,
             user=self._user(launch),
             shm_size="1g",
             **reach,
             **settings,
-            **self._caps(),
+            **self.daemon.caps(self._memory),
         )
 
     def _tunnel(
@@ -219,37 +171,13 @@ class Docker:
                 "a service of this case cannot be reached from an engine that shares no folder"
             )
         create = functools.partial(
-            self._container, image, owner=launch.owner, read_only=_environment(launch)
+            self.daemon.container, image, owner=launch.owner, read_only=_environment(launch)
         )
         return open_tunnel(create, _entry_python(launch), launch.dials, hosts)
 
-    def _container(
-        self,
-        image: str,
-        command: Sequence[str],
-        owner: str,
-        read_only: Mapping[str, Path | str],
-        **settings: Any,
-    ) -> Container:
-        return create_container(
-            self.client,
-            image,
-            command,
-            read_only=read_only,
-            # SELinux would refuse every mount, and relabelling would change the user's own data.
-            security=["label=disable"] if "selinux" in self._security else [],
-            healthcheck={"test": ["NONE"]},
-            labels={LABEL: self._cache, f"{LABEL}.owner": owner},
-            **settings,
-        )
-
     def sweep(self) -> None:
-        """Remove the containers of this cache's dead runs, and the volumes that it has let go."""
-        with contextlib.suppress(*ENGINE_ERRORS):
-            ours = self.client.api.containers(all=True, filters={"label": f"{LABEL}={self._cache}"})
-            for container in ours:
-                if not scratch.is_live(container["Labels"][f"{LABEL}.owner"]):
-                    self.client.api.remove_container(container["Id"], v=True, force=True)
+        """Remove what dead runs left, and the volumes that the cache has let go."""
+        self.daemon.sweep()
         self._volumes.sweep()
 
     def _image(self, recipe: Recipe) -> str:
@@ -259,19 +187,9 @@ class Docker:
 
     def _user(self, launch: Launch) -> str:
         """Data that only its owner may read needs its owner, who is never root here."""
-        is_rootless = "rootless" in self._security
-        if sys.platform == "linux" and launch.data and os.getuid() and not is_rootless:
+        if sys.platform == "linux" and launch.data and os.getuid() and not self.daemon.is_rootless:
             return f"{os.getuid()}:{os.getgid()}"
         return NOBODY
-
-    def _caps(self) -> dict[str, Any]:
-        if not self._can_cap:
-            return {}
-        return {
-            "mem_limit": self._memory,
-            "memswap_limit": self._memory,
-            "pids_limit": PROCESS_LIMIT + PROCESSES_PER_CORE * self._info["NCPU"],
-        }
 
     def _mounts(self, launch: Launch) -> dict[str, Path | str]:
         return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
@@ -299,10 +217,6 @@ def _packed(files: Mapping[str, Path], folder: Path) -> Path:
         for target, source in files.items():
             add_tree(archive, target, source)
     return file
-
-
-def _asking_for(gpu: str | None) -> list[DeviceRequest]:
-    return [DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])] if gpu else []
 
 
 def _entry_python(launch: Launch) -> str:

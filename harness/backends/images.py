@@ -94,5 +94,6 @@ def _failed(name: str, error: docker.errors.BuildError) -> Fault:
     own = [line for line in lines if not line.startswith((" --->", "Removing intermediate"))]
     file = places.cache() / f"{name.replace(':', '-')}.log"
     write_text(file, "\n".join([*lines, error.msg, ""]))
-    last = logs.one_line(own[-1] if own else error.msg)
+    errors = [line for line in own if line.startswith("E:") or "error" in line.lower()]
+    last = logs.one_line((errors or own or [error.msg])[-1])
     return Fault(f"Docker could not build {name}: {last} (the log is in {file})")

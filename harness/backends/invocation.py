@@ -72,27 +72,26 @@ def variables(launch: Launch, view: View) -> dict[str, str]:
     if as_is and as_is.found.user_base:
         del common["PYTHONNOUSERSITE"]
         common["PYTHONUSERBASE"] = as_is.found.user_base
-    if as_is and as_is.image:
-        return common  # The image has its own PATH and libraries.
-    if as_is and launch.environment.platform.system != "windows":
-        return common | {"PATH": f"{posixpath.dirname(as_is.found.executable)}:{_SYSTEM_PATH}"}
-    if launch.environment.platform.system != "windows":
-        certificates = f"{prefix}/ssl/cacert.pem"  # Python's built-in path is the host's.
-        own = {"PATH": f"{prefix}/bin:{_SYSTEM_PATH}", "SSL_CERT_FILE": certificates}
-        return common | own | _cuda_variables(launch, prefix)
-    folders = [prefix, f"{prefix}/Library/bin", f"{prefix}/Scripts"]
+    if launch.environment.platform.system == "windows":
+        return common | _windows_variables(view)
+    if as_is:  # An image has its own PATH, and either has its own libraries.
+        beside = posixpath.dirname(as_is.found.executable)
+        return common if as_is.image else common | {"PATH": f"{beside}:{_SYSTEM_PATH}"}
+    certificates = f"{prefix}/ssl/cacert.pem"  # Python's built-in path is the host's.
+    own = {"PATH": f"{prefix}/bin:{_SYSTEM_PATH}", "SSL_CERT_FILE": certificates}
+    return common | own | _cuda_variables(launch, prefix)
+
+
+def _windows_variables(view: View) -> dict[str, str]:
+    folders = [view.prefix, f"{view.prefix}/Library/bin", f"{view.prefix}/Scripts"]
     if not view.wine:
-        return common | {"PATH": ";".join(folders).replace("/", "\\")}
-    return (
-        common
-        | wine.VARIABLES
-        | {
-            "PATH": _SYSTEM_PATH,
-            "HOME": view.work,
-            "WINEPATH": ";".join(f"Z:{folder}" for folder in folders).replace("/", "\\"),
-            "WINEPREFIX": f"{view.work}/wine",
-        }
-    )
+        return {"PATH": ";".join(folders).replace("/", "\\")}
+    return wine.VARIABLES | {
+        "PATH": _SYSTEM_PATH,
+        "HOME": view.work,
+        "WINEPATH": ";".join(f"Z:{folder}" for folder in folders).replace("/", "\\"),
+        "WINEPREFIX": f"{view.work}/wine",
+    }
 
 
 def _cuda_variables(launch: Launch, prefix: str) -> dict[str, str]:

@@ -8,9 +8,8 @@ import tarfile
 from pathlib import Path
 
 import docker.errors
-from docker import DockerClient
 
-from harness.backends.containers import create_container, output_of
+from harness.backends.daemon import Daemon
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine
 from harness.config.column import Recipe
 from harness.environments import space
@@ -28,10 +27,9 @@ _MAKER = "maker"
 
 
 class Volumes:
-    def __init__(self, client: DockerClient, cache: str) -> None:
-        """`cache` tells ours from those of other users of the engine."""
-        self._client = client
-        self._cache = cache
+    def __init__(self, daemon: Daemon) -> None:
+        self._daemon = daemon
+        self._client, self._cache = daemon.client, daemon.cache
 
     def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv, image: str) -> Environment:
         folder = folder_of(lock, in_engine=True)
@@ -77,31 +75,16 @@ class Volumes:
         return None
 
     def _fill(self, name: str, file: Path, recipe: Recipe, image: str, owner: str) -> None:
-        labels = {LABEL: self._cache, f"{LABEL}.owner": owner}
         with asking_engine("make a volume"):
             with contextlib.suppress(docker.errors.NotFound):
                 self._client.api.remove_volume(name)
-            self._client.volumes.create(name, labels=labels)
-        is_linux = recipe.target.system == "linux"
-        compile_all = [f"{INSIDE}/bin/python", *COMPILE, f"{INSIDE}/lib"]
-        container = create_container(
-            self._client,
-            image,
-            # Packages carry files that do not compile, which gives 1.
-            [
-                "sh",
-                "-c",
-                '"$@"; [ $? -le 1 ] && echo done',
-                "sh",
-                *(compile_all if is_linux else ["true"]),
-            ],
-            read_only={},
-            writable={INSIDE: name},
-            files=(INSIDE, file),
-            user="0:0",
-            labels=labels,
+            self._client.volumes.create(name, labels=self._daemon.labels(owner))
+        compiling = [f"{INSIDE}/bin/python", *COMPILE, f"{INSIDE}/lib"]
+        check = '"$@"; [ $? -le 1 ] && echo done'  # Packages carry files that do not compile.
+        command = ["sh", "-c", check, "sh"] + (compiling if recipe.target.system == "linux" else [])
+        said, troubles = self._daemon.output(
+            image, command, writable={INSIDE: name}, files=(INSIDE, file), user="0:0"
         )
-        said, troubles = output_of(container)
         if not said.endswith(b"done\n"):
             raise Fault(f"Python did not run in the engine's volume: {troubles}")
 

@@ -97,7 +97,7 @@ def _docker() -> str:
         raise Unavailable(f"{fault}; `auto` will use the local backend") from fault
     kept = "; environments are kept in its volumes" if docker.keeps_environments() else ""
     base = docker.images.bases.describe()
-    return f"engine {docker.version} for {docker.platform}{kept}; base image {base}"
+    return f"engine {docker.daemon.version} for {docker.platform}{kept}; base image {base}"
 
 
 def _local() -> str:
