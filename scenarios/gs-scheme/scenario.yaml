@@ -76,6 +76,16 @@ cases:
       - {since: 2.7, outcome: pass}
       - {since: 2.20, outcome: fail, symptom: no-plugin}
       - {platform: windows-x86_64, outcome: skip, reason: Windows builds show the symptom without it}
+  client-off-in-capitals:
+    role: reproduction
+    trigger: other
+    summary: The same with TRUE, which turns the client off and does not load the plugin in its place
+    script: scheme_registered.py
+    env: {TF_USE_MODULAR_FILESYSTEM: "TRUE"}
+    expect:
+      - {outcome: skip, reason: TF_USE_MODULAR_FILESYSTEM is new in 2.6}
+      - {since: 2.6, outcome: fail, symptom: gs-scheme}
+      - {platform: windows-x86_64, outcome: skip, reason: Windows builds show the symptom without it}
   build-with-client:
     role: workaround
     summary: Use a build that has the client, such as any Linux wheel

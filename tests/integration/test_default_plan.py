@@ -9,7 +9,7 @@ import types
 import pytest
 
 from harness import api
-from harness.backends import bases, docker, gpus, local, wine
+from harness.backends import bases, daemon, docker, gpus, local, wine
 from harness.config.platforms import Platform
 from harness.environments.install import install_wheels
 from harness.environments.lock import parse_lock
@@ -51,7 +51,7 @@ def become(monkeypatch, platform, engine, capability):
     monkeypatch.setattr(wine, "program", lambda: None)
     monkeypatch.setattr(wine, "is_emulated", lambda on: on.system == "windows" and not is_windows)
     monkeypatch.setattr(bases.Bases, "without_debian", lambda _: None)
-    monkeypatch.setattr(docker, "connect", connect)
+    monkeypatch.setattr(daemon, "connect", connect)
     monkeypatch.setattr(docker.Docker, "sweep", lambda _: None)
     monkeypatch.setattr(docker.Docker, "prepare", lambda *_: None)
     monkeypatch.setattr(docker.Docker, "why_no_gpu", None)
@@ -70,7 +70,9 @@ def test_no_cell_is_bound_to_be_an_error_and_every_lock_is_committed(host, tmp_p
         states = {each.state for each in session.planner.describe(cells).environments}
         for cell in cells:
             if isinstance(session.planner.placement(cell), Placement):
-                shows = cell.expected.symptom or cell.column.device == "gpu"
+                shows = (
+                    cell.expected.symptom not in (None, "no-plugin") or cell.column.device == "gpu"
+                )
                 running[cell.column.device] |= {cell.target.scenario.name} if shows else set()
     assert states == {api.Readiness.TO_INSTALL, api.Readiness.SKIP}
     assert running["cpu"] == reproduced
