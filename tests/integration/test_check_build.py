@@ -4,6 +4,7 @@ import json
 import sys
 import tarfile
 import venv
+import zipfile
 
 import pytest
 
@@ -84,6 +85,18 @@ def test_a_windows_gfile_module_is_seen_to_have_its_own_registry(scratch, tmp_pa
     write(tmp_path, {"python.exe": "", f"{package}/_pywrap_tensorflow_internal.pyd": library})
     (tmp_path / package / "_pywrap_file_io.pyd").symlink_to(real / package / "_pywrap_file_io.pyd")
     assert gs(check(tmp_path))["status"] == "partial"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "status"), [(SMALLEST, "yes"), ("tensorflow-1.2.1-cp36-cp36m-win_amd64.whl", "no")]
+)
+def test_a_library_by_itself_gets_the_answer_of_its_wheel(name, status, tmp_path):
+    with zipfile.ZipFile(published.wheel(name)) as wheel:
+        inside = wheel.namelist()
+        (member,) = (each for each in inside if "/_pywrap_tensorflow_internal." in each)
+        done = check(wheel.extract(member, tmp_path))
+    assert (done.json["kind"], gs(done)["status"]) == ("library", status)
 
 
 def test_a_stub_names_the_wheel_that_holds_the_code():

@@ -31,7 +31,9 @@ def check(tmp_path, monkeypatch):
         ("yes", "libtensorflow_framework.2.16.1.dylib", MACH_O + REGISTRY + CLIENT),
         ("yes", "tensorflow.dll", PE + REGISTRY + CLIENT),
         ("yes", "_pywrap_tensorflow_internal.so", ELF + REGISTRY + CLIENT + SWIG),
-        ("no", "libtensorflow_framework.so", ELF + REGISTRY),
+        ("no", "libtensorflow_framework.so.1", ELF + REGISTRY),
+        ("unknown", "libtensorflow_framework.so", ELF + REGISTRY),
+        ("unknown", "libtensorflow_cc.so.2", ELF + REGISTRY + b"libtensorflow_framework.so.2"),
         ("no", "_pywrap_tensorflow_internal.pyd", PE + REGISTRY),
         ("unknown", "_pywrap_tensorflow_internal.pyd", PE + REGISTRY + CLIENT),
         ("unknown", "_pywrap_profiler.so", ELF + REGISTRY + CLIENT),
@@ -42,6 +44,13 @@ def check(tmp_path, monkeypatch):
 )
 def test_a_library_is_judged_only_as_far_as_it_decides(check, status, name, content):
     assert check(name, content) == status
+
+
+@pytest.mark.parametrize(("binding", "status"), [(ELF + CLIENT, "yes"), (ELF, "no")])
+def test_an_old_framework_is_read_with_the_binding_beside_it(check, tmp_path, binding, status):
+    (tmp_path / "tensorflow/python").mkdir(parents=True)
+    (tmp_path / "tensorflow/python/_pywrap_tensorflow_internal.so").write_bytes(binding)
+    assert check("tensorflow/libtensorflow_framework.so", ELF + REGISTRY) == status
 
 
 def test_the_switch_takes_a_yes_away(check):
