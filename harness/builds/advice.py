@@ -7,7 +7,7 @@ RUN_IT = "Run check-build, without --static, on a machine that can run this buil
 BINARY_UPLOADS = "Write binary files, such as checkpoints, to a local disk and upload them apart."
 AFTER_BUILDING = "Build it, then run check-build on the wheel."
 ASK_BAZEL = "Add --ask-bazel, or build it and run check-build on the wheel."
-MEND_THE_QUERY = "Mend what Bazel names. It needs its downloads: give it a network or --distdir."
+MEND_THE_QUERY = "Mend what is named. For its downloads, Bazel needs a network or a --distdir."
 LINK_THE_CLIENTS = "Add tf_additional_core_deps() to the deps of that library."
 WHOLE_PACKAGE = "Check the wheel or the environment that this file belongs to."
 

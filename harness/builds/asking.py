@@ -13,8 +13,9 @@ from harness.builds import advice
 from harness.builds.answer import Answer, Capability, Method, Status
 from harness.builds.compiling.toolchain import ensure_bazel
 from harness.builds.source.bazel_version import bazel_of
+from harness.builds.source.bazelrc import RcFiles
 from harness.builds.source.deciding import TARGETS, core_libraries
-from harness.builds.source.options import without_targets
+from harness.builds.source.options import BazelOptions, without_targets
 from harness.builds.source.reading import doubt_of_gfile, plan_tree
 from harness.builds.source.starlark import Unreadable
 from harness.config.platforms import host_platform
@@ -23,6 +24,7 @@ from harness.environments.scratch import open_scratch
 from harness.errors import Fault, UsageError
 
 _BAD_COMMAND = 2
+_DECIDES = re.compile(r"--(define|config|cpu|platforms|crosstool_top|apple_platform_type)\b")
 _TEN_YEARS = 10 * 365 * 24 * 3600
 
 
@@ -62,7 +64,9 @@ def ask_bazel(
     if done.returncode == _BAD_COMMAND:
         raise UsageError(f"Bazel refuses the command: {_first_error(done.stderr)}")
     failure = _first_error(done.stderr) if done.returncode else None
-    doubt = doubt_of_gfile(plan_tree(tree, flags, host_platform())[0])
+    planned, rc = plan_tree(tree, flags, host_platform())
+    doubt = doubt_of_gfile(planned)
+    failure = failure or _only_for_queries(rc, planned.options)
     capabilities = {
         scheme: _failed(failure, seen)
         if failure
@@ -115,9 +119,22 @@ def _leaving_the_tree_alone(tree: Path) -> list[str]:
 
 
 def _first_error(printed: str) -> str:
-    lines = logs.without_escapes(printed).splitlines()
-    errors = [line for line in lines if re.match(r"Error in |(ERROR|FATAL): (?!An error)", line)]
-    return logs.one_line((errors or lines[-1:] or ["it printed nothing"])[0], 1000)
+    """A Starlark error comes at the end of a traceback, and may go on in the next line."""
+    text = logs.without_escapes(printed).strip()
+    patterns = (r"^Error in \w+:\s+.*", r"^(ERROR|FATAL): (?!An error|.*Traceback).*", r".*\Z")
+    found = next(filter(None, (re.search(each, text, re.MULTILINE) for each in patterns)))
+    return logs.one_line(found[0] or "it printed nothing", 1000)
+
+
+def _only_for_queries(rc: RcFiles, options: BazelOptions) -> str | None:
+    """`cquery` also takes the rc files' lines for `test`, which `build` does not."""
+    selected = ["", *(f":{each.value}" for each in options.ordered if each.name == "config")]
+    selected.append(f":{host_platform().system}")
+    for section in (command + suffix for command in ("test", "cquery") for suffix in selected):
+        for word in rc.sections.get(section, []):
+            if _DECIDES.match(word.text):
+                return f"{word.place} gives cquery a {word.text} that a build would not get"
+    return None
 
 
 def _start(tree: Path, asked: str | None, notify: Callable[[str], None]) -> list[str]:

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
+import tarfile
 
 import pytest
 
@@ -13,9 +15,13 @@ from harness.builds.compiling.request import BuildRequest
 from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.config.platforms import host_platform
 from harness.files import remove_tree
-from tests.driver import harness, x86_only
+from tests.driver import OFFLINE, harness, harness_json, x86_only
 from tests.folders import write
-from tests.unit.builds.trees import MINIATURE, RULES, miniature
+from tests.unit.builds.trees import BUILD_CONFIG, MINIATURE, OFF, ON, RULES, miniature
+
+INDIRECT = """def tf_additional_core_deps():
+    return ["//tensorflow/core/platform/cloud:%s_file_system" % "gcs"]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +111,80 @@ def test_what_configure_does_can_stop_the_build(engine, tree, tmp_path, configur
     done = harness("build", tree, "--out", tmp_path / "dist", "--offline")
     assert (done.code, said in done.out + done.err) == (code, True), done
     assert not (tmp_path / "dist").exists()
+
+
+@pytest.mark.slow
+@x86_only
+def test_variables_and_archives_reach_the_build_and_a_secret_is_kept_from_its_records(
+    engine, tree, tmp_path
+):
+    write(tmp_path, {"extra/BUILD": 'exports_files(["extra.cc"])', "extra/extra.cc": ""})
+    (distdir := tmp_path / "archives").mkdir()
+    with tarfile.open(distdir / "extra.tar", "w") as archive:
+        archive.add(tmp_path / "extra", ".")
+    digest = hashlib.sha256((distdir / "extra.tar").read_bytes()).hexdigest()
+    additions = {
+        "WORKSPACE": 'load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")\n'
+        f'http_archive(name = "extra", url = "https://a.invalid/extra.tar", sha256 = "{digest}")',
+        "configure.py": 'print(os.environ["GREETING"], os.environ["TOKEN"], "was given")',
+    }
+    write(tree, {name: (tree / name).read_text() + text for name, text in additions.items()})
+    rules = tree / "tensorflow/core/BUILD"
+    rules.write_text(rules.read_text().replace('.cc"]', '.cc", "@extra//:extra.cc"]'))
+    build = ("build", tree, "--out", tmp_path / "dist", "--offline", "--static")
+    given = ("--distdir", distdir, "--env", "GREETING=hello", "--env", "TOKEN")
+    done = harness(*build, *given, TOKEN="sesame-1234")
+    assert (done.code, "hello *** was given" in done.err) == (0, True), done
+    manifest = next((tmp_path / "dist").glob("*.json")).read_text()
+    assert json.loads(manifest)["configure"]["GREETING"] == "hello"
+    assert "sesame" not in done.out + done.err + manifest + BuildFolder.of(tree).log.read_text()
+
+
+@pytest.mark.slow
+@x86_only
+@pytest.mark.parametrize(
+    ("flags", "files", "status", "read", "said"),
+    [
+        ((), {}, "yes", "yes", "finds //"),
+        (
+            ("--config=nogcp", "--", "//tensorflow/tools/pip_package:wheel"),
+            {},
+            "no",
+            "no",
+            "finds no",
+        ),
+        (("--config=monolithic",), {}, "unknown", "unknown", "finds //"),
+        ((), {".bazelrc.user": f"build {OFF}\ntest {ON}"}, "unknown", "no", "would not get"),
+        ((), {BUILD_CONFIG: INDIRECT}, "yes", "unknown", "finds //"),
+        (
+            (),
+            {"tensorflow/core/platform/cloud/BUILD": "fail('broken')"},
+            "unknown",
+            "yes",
+            "broken",
+        ),
+    ],
+)
+def test_bazel_has_the_last_word_and_leaves_the_tree_alone(
+    local, tree, flags, files, status, read, said
+):
+    ensure_toolchain(plan_build(tree, BuildRequest()), host_platform())
+    write(tree, files)
+    before = git(tree, "status", "--porcelain")
+    done = harness_json("check-build", tree, "--ask-bazel", "--bazel=7.7.1", *flags, prefix=OFFLINE)
+    answer = done.json["capabilities"]["gs"]
+    assert (answer["status"], answer["read"]) == (status, read), done
+    assert said in answer["evidence"][0]
+    assert done.code == (3 if status == "unknown" else 0)
+    assert git(tree, "status", "--porcelain") == before
+
+
+def test_a_dry_run_names_a_bazel_that_can_be_had(tree):
+    refused = harness("build", tree, "--dry-run", "--bazel", "7.6.99")
+    assert refused.code == 3, refused
+    offered = re.search(r"Give --bazel (\S+),", refused.err)[1]
+    planned = harness("build", tree, "--dry-run", "--bazel", offered)
+    assert (planned.code, f"{offered} can be had" in planned.out) == (0, True), planned
 
 
 def test_a_tree_without_gs_and_a_dry_run_start_nothing(tree):
