@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from harness import places
 from harness.config.column import Recipe
 from harness.config.other_builds import CondaForge
+from harness.config.platforms import host_platform
 from harness.environments import as_is, cuda, folders
 from harness.environments.index import Index
 from harness.environments.lock import Lock, LockRequest, read_lock
@@ -44,17 +45,18 @@ def new_lock(recipe: Recipe, index: Index) -> Lock:
 
 
 def _check_installable(lock: Lock) -> None:
-    """What the user asks for by name is theirs to compile."""
+    """What the user asks for by name is theirs to compile, and Linux often has the tools."""
+    platform = lock.request.platform
+    if lock.request.project or (platform.system == "linux" and platform is host_platform()):
+        return
     asked = {Requirement(text).name for text in lock.request.requirements}
     sources = [
         f"{package.name} {package.version}"
         for package in lock.packages
         if package.name in _COMPILED - asked and package.file.endswith((".tar.gz", ".zip"))
     ]
-    if sources and not lock.request.project:
-        raise Unavailable(
-            f"{', '.join(sources)} would have to be compiled for {lock.request.platform}"
-        )
+    if sources:
+        raise Unavailable(f"{', '.join(sources)} would have to be compiled for {platform}")
 
 
 class Locks:

@@ -89,6 +89,8 @@ class Planner:
             return NotRun(Outcome.SKIP, "this Windows has LongPathsEnabled, which lifts the limit")
         if cell.environment is placed.column:
             return placed
+        if cell.column.as_is:  # It may lack the packages that the case adds.
+            return self._placed(cell.environment)
         return dataclasses.replace(placed, column=cell.environment)
 
     def describe(self, cells: Sequence[Cell]) -> Plan:

@@ -8,8 +8,9 @@ from harness.config.platforms import Platform
 from harness.config.releases import parse_releases
 from harness.environments import splice
 from harness.environments.lock import parse_lock, read_lock
+from harness.environments.locks import Locks
 from harness.environments.uv import without_credentials
-from harness.errors import NewerFormat, StaleLock
+from harness.errors import NewerFormat, StaleLock, Unavailable
 from tests.driver import ROOT
 
 RECIPE = Recipe(parse_releases("2.21.0")[0], Platform.LINUX_X86_64)
@@ -61,3 +62,9 @@ def test_swapping_every_difference_gives_the_other_lock_and_swapping_one_only_th
 def test_credentials_are_cut_from_any_url():
     text = "at https://me:p@ss@host/simple and http://token@other/x, by me@example"
     assert without_credentials(text) == "at https://host/simple and http://other/x, by me@example"
+
+
+def test_a_lock_that_needs_numpy_compiled_for_a_mac_is_a_skip():
+    recipe = Recipe(parse_releases("2.6.0")[0], Platform.MACOS_ARM64)
+    with pytest.raises(Unavailable, match=r"numpy 1\.19\.5 would have to be compiled"):
+        Locks((), None, print).check(recipe)

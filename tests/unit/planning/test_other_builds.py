@@ -158,3 +158,11 @@ def test_a_failure_that_takes_the_path_limit_is_skipped_where_that_is_lifted(wor
     cells = world.harness(f"run s {flags} --tf 2.30.0").cells
     assert "LongPathsEnabled" in cells["deep"]["reason"]
     assert cells["shallow"]["outcome"] == "pass"
+
+
+@posix_only
+def test_a_dry_run_knows_that_an_environment_lacks_what_a_case_adds(world):
+    environment(world.folder / "mine", tensorflow="2.31.0")
+    flags = world.scenario(plain={}, more={"with": "absent"})
+    done = world.harness(f"run s {flags} --tf mine --dry-run", json_too=False)
+    assert "lacks absent" in done.out and "1 of 2 cells would run" in done.out
