@@ -179,6 +179,7 @@ def test_bazel_has_the_last_word_and_leaves_the_tree_alone(
     assert git(tree, "status", "--porcelain") == before
 
 
+@pytest.mark.slow
 def test_a_dry_run_names_a_bazel_that_can_be_had(tree):
     refused = harness("build", tree, "--dry-run", "--bazel", "7.6.99")
     assert refused.code == 3, refused
