@@ -1,7 +1,13 @@
 # /// script
 # requires-python = ">=3.11"
 # dependencies = [
-#     "chardet>=7.8", "filelock", "nox>=2026.10.20", "platformdirs", "pydantic>=2.14", "pyyaml",
+#     "chardet>=7.5",
+#     "filelock>=3.12",
+#     "nox>=2025.2.9",
+#     "packaging>=23.2",
+#     "platformdirs>=3",
+#     "pydantic>=2.12",
+#     "pyyaml>=6",
 # ]
 # ///
 """The sessions: one for the matrix, one for each of its environments, and one for each command.
@@ -28,11 +34,17 @@ from harness.errors import HarnessError  # noqa: E402
 
 nox.options.default_venv_backend = "none"
 
+BY_FILE = ("-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
+
+
+def python_of(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
 
 def python_with(session: nox.Session, extras: str = "") -> Path:
     """One virtual environment serves all sessions, and needs no network once it is installed."""
     folder = ROOT / ".nox" / ("dev" if extras else "harness")
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    python = python_of(folder)
     stamp = folder / "installed-from"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     folder.parent.mkdir(exist_ok=True)
@@ -63,8 +75,19 @@ def matrix(session: nox.Session) -> None:
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Run the tests, on real TensorFlow where they need it."""
-    by_file = ["-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
-    develop(session, "pytest", *by_file, *session.posargs)
+    develop(session, "pytest", *BY_FILE, *session.posargs)
+
+
+@nox.session(default=False)
+def oldest(session: nox.Session) -> None:
+    """Run the tests with the oldest version of each dependency that pyproject.toml allows."""
+    folder = ROOT / ".nox" / "oldest"
+    uv = (python_with(session), "-m", "uv", "--quiet")
+    session.run(*uv, "venv", "--clear", f"--python={sys.executable}", folder)
+    # On a newer Python than a lower bound has wheels for, the first version that has one is taken.
+    lowest = ("--resolution=lowest-direct", "--only-binary=:all:", "--no-binary=tf-harness")
+    session.run(*uv, "pip", "install", f"--python={folder}", *lowest, "-e", f"{ROOT}[test]")
+    session.run(python_of(folder), "-m", "pytest", *BY_FILE, *session.posargs)
 
 
 @nox.session(default=False)

@@ -3,7 +3,9 @@
 import json
 import subprocess
 import sys
+import tomllib
 
+import nox
 import pytest
 from uv import find_uv_bin
 
@@ -25,7 +27,7 @@ def repository(folder):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_an_installed_harness_has_its_matrix_scenarios_locks_and_dockerfiles(
     tmp_path, engine, source
 ):
@@ -69,3 +71,15 @@ def test_nox_has_a_tagged_session_for_each_environment():
     assert sessions() == ["matrix"]
     assert sessions("-t", "tf1") == ["tf-1.15.0", "tf-1.2.1-windows-x86_64"]
     assert sessions("-t", "gpu") == ["tf-2.2.0-cuda-tested", "tf-2.16.1-cuda-tested"]
+
+
+def test_the_noxfile_loads_with_only_the_oldest_of_what_its_header_names(tmp_path):
+    """That is all that `pipx run nox` has when it reads the file."""
+    header = nox.project.load_toml(ROOT / "noxfile.py")["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert set(header) <= {*project["dependencies"], *project["optional-dependencies"]["test"]}
+    uv = find_uv_bin()
+    output(uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    lowest = ["--resolution=lowest-direct", "--only-binary=:all:"]
+    output(uv, "pip", "install", "--python", "env", *lowest, *header, cwd=tmp_path)
+    assert "matrix" in output(tmp_path / "env/bin/nox", "-l", "--script-mode=none", cwd=ROOT)
