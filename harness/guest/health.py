@@ -61,7 +61,8 @@ def load(names: List[str]) -> str:
     for name in names:
         with contextlib.suppress(OSError), open("/proc/self/maps") as maps:
             ctypes.CDLL(name)
-            path = next(line[line.index("/") :].strip() for line in maps if "/" + name in line)
+            stem = "/" + name.partition(".")[0] + ".so"  # Every CUDA 11 goes by the name of 11.0.
+            path = next(line[line.index("/") :].strip() for line in maps if stem in line)
             if path.startswith(os.path.realpath(sys.prefix)):
                 return "loaded " + path
     raise ImportError(f"{names[0]} cannot be loaded from the environment")
