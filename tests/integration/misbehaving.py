@@ -7,14 +7,17 @@ import shutil
 import subprocess
 import time
 
+from harness.config.platforms import Platform, host_platform
 from tests.driver import COMMAND, ROOT, environment
 
 RELEASE = "2.16.1"
+QUICKEST = "1.2.1" if host_platform() is Platform.LINUX_X86_64 else RELEASE
+"""For a test in which neither TensorFlow's version nor Python's matters. It halves a run's time."""
 PASS = ("pass", None, None)
 _OURS = f"of-{os.getpid()}"  # Other test files run the same cases at the same time.
 
 
-def catalogue(folder, script, table, hang_after=2, release=RELEASE):
+def catalogue(folder, script, table, hang_after=2, release=QUICKEST):
     shutil.copytree(ROOT / "tests" / "scripts", folder / "bad")
     cases = {
         name: {

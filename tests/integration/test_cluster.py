@@ -12,6 +12,7 @@ import pytest
 from tests.driver import environment, harness, harness_json
 from tests.integration.misbehaving import (
     PASS,
+    QUICKEST,
     RELEASE,
     catalogue,
     running_case,
@@ -72,7 +73,7 @@ def test_nothing_is_reused_that_depends_on_a_workers_data(tmp_path, cluster):
     (script := tmp_path / "private" / "empty.py").touch()
 
     def is_reused_at_second_run(*more):
-        run = ["run", script, "--tf", RELEASE, "--reuse", *cluster[0], *more]
+        run = ["run", script, "--tf", QUICKEST, "--reuse", *cluster[0], *more]
         harness(*run)
         cell = harness_json(*run).only
         assert cell["outcome"] == "pass"
@@ -110,7 +111,7 @@ def test_a_killed_client_leaves_no_case_running(tmp_path, cluster):
 
 @pytest.mark.parametrize("address", ["tpc://127.0.0.1:1", __file__], ids=["scheme", "file"])
 def test_a_wrong_address_gets_one_message(address):
-    done = harness("run", "--tf", RELEASE, "--scheduler", address)
+    done = harness("run", "--tf", QUICKEST, "--scheduler", address)
     assert (done.code, len(done.err.splitlines())) == (2, 1), done
 
 

@@ -138,13 +138,19 @@ def cut_short(file):
         opened.truncate(20)
 
 
-@pytest.mark.parametrize("damage", [cut_short, Path.unlink])
+@pytest.mark.parametrize("damage", [cut_short, pytest.param(Path.unlink, marks=pytest.mark.slow)])
 def test_a_damaged_environment_is_built_again_and_not_from_the_same_bytes(environment, run, damage):
     damage(next(environment.glob("lib/*/site-packages/six.py")))
     works(run)
 
 
-@pytest.mark.parametrize("damaged", ["uv/archive-*/*/six.py", "conda/python-*/lib/*/argparse.py"])
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        "uv/archive-*/*/six.py",
+        pytest.param("conda/python-*/lib/*/argparse.py", marks=pytest.mark.slow),
+    ],
+)
 def test_a_damaged_download_reaches_no_new_environment(cache, environment, run, damaged):
     shutil.rmtree(environment)
     (file,) = cache.glob(f"downloads/{damaged}")

@@ -7,6 +7,7 @@ import pytest
 from tests.driver import ROOT, harness, harness_json
 from tests.integration.misbehaving import (
     PASS,
+    QUICKEST,
     RELEASE,
     catalogue,
     running,
@@ -44,7 +45,7 @@ ANYWHERE = {
 
 @pytest.mark.parametrize("script", ["behaviours.py", "after_import.py"])
 def test_each_way_to_end_is_told_apart(tmp_path, backend, script):
-    run = catalogue(tmp_path, script, ANYWHERE)
+    run = catalogue(tmp_path, script, ANYWHERE, release=RELEASE)
     done = harness_json(*run, "--backend", backend, "--jobs", "1", A_SECRET="hidden")
     assert verdicts(done) == ANYWHERE, done
     assert {cell["forked"] for cell in done.cells.values()} == {script == "after_import.py"}
@@ -87,7 +88,7 @@ def test_a_slow_import_is_not_a_hang(tmp_path, local):
     (tmp_path / "tensorflow.py").write_text("import time\ntime.sleep(3)\n")
     (tmp_path / "quick.py").write_text("import tensorflow\n")
     done = harness_json(
-        "run", tmp_path / "quick.py", "--tf", RELEASE, "--backend", "local", "--timeout", "1"
+        "run", tmp_path / "quick.py", "--tf", QUICKEST, "--backend", "local", "--timeout", "1"
     )
     assert done.only["outcome"] == "pass", done
 

@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from tests.driver import harness, harness_json
+from tests.integration.misbehaving import QUICKEST
 
 PASSWORD = "s3cr3t-word"
 FILES = {
@@ -71,7 +72,7 @@ def index():
 def test_pips_extra_index_serves_a_package_and_its_password_goes_nowhere(tmp_path, index, local):
     (tmp_path / "needs.txt").write_text("team-tools\n")
     (tmp_path / "use.py").write_text("import team_tools\n")
-    run = ["run", "use.py", "-r", "needs.txt", "--tf", "2.16.1", "--backend", "local"]
+    run = ["run", "use.py", "-r", "needs.txt", "--tf", QUICKEST, "--backend", "local"]
     done = harness_json(*run, cwd=tmp_path, PIP_EXTRA_INDEX_URL=index)
     assert done.only["outcome"] == "pass", done
     assert "has no upload dates" in done.err

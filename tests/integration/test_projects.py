@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.driver import ROOT, harness, harness_json
+from tests.integration.misbehaving import QUICKEST
 
 RELEASE = ["--tf", "2.16.1"]
 # With the example's requirements, all these tests share one environment.
@@ -87,8 +88,8 @@ def test_a_pin_that_blocks_a_release_is_named(tmp_path):
 
 
 def test_a_freeze_is_rebuilt_without_what_cannot_be_had(tmp_path, local):
-    (tmp_path / "freeze.txt").write_text("tensorflow==2.16.1\nsix==1.15.0\npywin32==306\n")
+    (tmp_path / "freeze.txt").write_text(f"tensorflow=={QUICKEST}\nsix==1.15.0\npywin32==306\n")
     (tmp_path / "bug.py").write_text("import six\nassert six.__version__ == '1.15.0'\n")
     done = harness_json("run", "bug.py", "-r", "freeze.txt", "--backend", "local", cwd=tmp_path)
-    assert (done.only["tensorflow"], done.only["outcome"]) == ("2.16.1", "pass"), done
+    assert (done.only["tensorflow"], done.only["outcome"]) == (QUICKEST, "pass"), done
     assert "left out pywin32==306" in done.err

@@ -13,11 +13,14 @@ def outcomes(done):
 
 
 @pytest.mark.parametrize(
-    ("release", "at_the_end"),
+    ("release", "backend", "at_the_end"),
     [
-        pytest.param("1.15.0", ("pass", None), marks=x86_only),
-        ("2.16.1", ("warn", "end-of-sequence")),
+        pytest.param("1.15.0", "local", ("pass", None), marks=x86_only),
+        ("2.16.1", "docker", ("warn", "end-of-sequence")),
+        pytest.param("1.15.0", "docker", ("pass", None), marks=[x86_only, pytest.mark.slow]),
+        pytest.param("2.16.1", "local", ("warn", "end-of-sequence"), marks=pytest.mark.slow),
     ],
+    indirect=["backend"],
 )
 def test_tensorflow_1_and_2_give_the_reported_outcomes(backend, release, at_the_end):
     done = harness_json("run", *TWO, "--tf", release, "--backend", backend, "--jobs", "1")
@@ -43,7 +46,7 @@ def test_tensorflow_2_0_exits_after_an_uncaught_exception(local):
     ("release", "backend"),
     [
         pytest.param("1.15.0", "docker", marks=x86_only),
-        pytest.param("2.6.0", "local", marks=x86_only),
+        pytest.param("2.6.0", "local", marks=[x86_only, pytest.mark.slow]),
         ("2.16.1", "local"),
     ],
     indirect=["backend"],

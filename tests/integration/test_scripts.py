@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.driver import OFFLINE, ROOT, harness, harness_json, x86_only
+from tests.integration.misbehaving import QUICKEST
 
-ON = ["--tf", "2.16.1", "--backend", "local"]
+ON = ["--tf", QUICKEST, "--backend", "local"]
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def test_a_script_sees_its_folder_and_cannot_change_it(script, backend):
         "run",
         script,
         "--tf",
-        "2.16.1",
+        QUICKEST,
         "--backend",
         backend,
         "--env",
@@ -53,7 +54,7 @@ def test_a_cell_can_be_shown_repeated_and_reused_with_no_network(script, local, 
     harness("run", script, *ON, "--junit", tmp_path / "junit.xml")
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("tests") == "1"
     shown = harness("show", script).out
-    assert "read kept" in shown and "keras==3.0.5" in shown
+    assert "read kept" in shown and "protobuf==" in shown
     (repeat,) = [line for line in shown.splitlines() if line.startswith("Repeat")]
     again = shlex.split(repeat)[2:]
     assert harness_json(*again, "--reuse", prefix=OFFLINE).only["reused"]

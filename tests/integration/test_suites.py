@@ -86,6 +86,9 @@ CAPTURES = {
 }
 
 
+@pytest.mark.parametrize(
+    "backend", ["local", pytest.param("docker", marks=pytest.mark.slow)], indirect=True
+)
 def test_warnings_metrics_and_deaths_belong_to_their_test(tmp_path, backend):
     cells = run(project(tmp_path, {"test_it.py": EFFECTS}, **CAPTURES), backend=backend).cells
     for name in CAPTURES:

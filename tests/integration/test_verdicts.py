@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.driver import harness, harness_json, x86_only
-from tests.integration.misbehaving import RELEASE, started, wait_until
+from tests.integration.misbehaving import QUICKEST, RELEASE, started, wait_until
 from tests.integration.suites import project, write
 
-ON = ["--tf", RELEASE]
+ON = ["--tf", QUICKEST]
 AGAIN = "import os, sys\nif 'AGAIN' not in os.environ:\n  os.environ['AGAIN'] = '1'\n  "
 CHILD = """
 import multiprocessing, os
@@ -76,7 +76,7 @@ def test_each_script_gets_its_true_verdict(tmp_path, backend):
     write(tmp_path, {"lib/helper.py": "", "lib/linked.py": "import helper\nopen('again.py')"})
     (tmp_path / "s/linked.py").symlink_to("../lib/linked.py")
     scripts = sorted(tmp_path.glob("s/*.py"))
-    flags = [*ON, "--backend", backend, "--env", "TOKEN"]
+    flags = ["--tf", RELEASE, "--backend", backend, "--env", "TOKEN"]
     done = harness_json("run", *scripts, *flags, TOKEN="s3cret-value")
     expected = {name: each[1:] for name, each in SCRIPTS.items()} | {"linked": ("pass", "")}
     for name, (outcome, words) in expected.items():
@@ -87,6 +87,7 @@ def test_each_script_gets_its_true_verdict(tmp_path, backend):
 
 
 @x86_only
+@pytest.mark.slow
 def test_the_cuda_build_that_stands_in_for_a_missing_cpu_wheel_is_no_regression(tmp_path, local):
     write(tmp_path, {"add.py": "import tensorflow as tf\nprint(tf.add(1, 2))"})
     done = harness_json("diff", "2.22.0", "2.22.1", "add.py", "--backend", "local", cwd=tmp_path)
