@@ -8,7 +8,7 @@ import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ from harness.config.column import DEFAULT_IMAGE, Column, Recipe
 from harness.config.other_builds import AsIs, Inventory
 from harness.config.platforms import Device, Platform
 from harness.environments import as_is
-from harness.environments.archives import add_tree
+from harness.environments.archives import packed
 from harness.environments.cache import Environment
 from harness.environments.lock import Lock
 from harness.environments.scratch import Scratch
@@ -144,7 +144,7 @@ class Docker:
             reach["sysctls"] = LOW_PORTS if launch.relays else None
         else:
             hosts = given.pop(HOSTS_FILE, None)
-            reach["files"] = ("/", _packed(given, launch.folder))
+            reach["files"] = ("/", packed(given, launch.folder))
             if launch.relays:
                 reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
                 launch = dataclasses.replace(launch, relays={})
@@ -210,13 +210,6 @@ def _given(launch: Launch) -> dict[str, Path]:
     """The batch's own files, by their paths in the container."""
     overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
     return {"/in": launch.inputs, **overlays}
-
-
-def _packed(files: Mapping[str, Path], folder: Path) -> Path:
-    with tarfile.open(file := folder / "inputs.tar", "w") as archive:
-        for target, source in files.items():
-            add_tree(archive, target, source)
-    return file
 
 
 def _entry_python(launch: Launch) -> str:

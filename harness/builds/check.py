@@ -148,7 +148,6 @@ def _run_wheel(
     target: NamedBuild, platform: Platform | None, read: Answer, how: CheckOptions
 ) -> Answer:
     from harness.builds.probe.installed import InstalledWheel
-    from harness.environments.pythons import executable
     from harness.environments.scratch import open_scratch
 
     with open_scratch() as scratch:
@@ -157,8 +156,8 @@ def _run_wheel(
         answer = combine(read, run_probe(probe, target.name, BuildKind.WHEEL, how.with_switch))
         if installed.emulation:
             return answer.model_copy(update={"emulation": (installed.emulation, *answer.emulation)})
-        if platform is host_platform():
-            return _try_bucket(answer, installed.environment.folder / executable(platform), how)
+        if how.bucket and platform is host_platform():
+            return _try_bucket(answer, installed.own_python(), how)
         return answer
 
 
@@ -183,11 +182,11 @@ def _image(target: NamedBuild, how: CheckOptions) -> Answer:
     from harness.builds.probe.image import ensure_image, probe_image
 
     try:
-        client = Docker(how.notify).client
+        engine = Docker(how.notify)
     except Fault as fault:
         raise Fault(f"The image cannot be checked: {fault}.") from fault
-    ensure_image(client, target.name)
-    probe = functools.partial(probe_image, client, target.name, how.timeout)
+    ensure_image(engine, target.name)
+    probe = functools.partial(probe_image, engine, target.name, how.timeout)
     return run_probe(probe, f"docker:{target.name}", BuildKind.IMAGE, how.variables)
 
 

@@ -9,9 +9,9 @@ from harness.builds.answer import BuildKind
 from harness.builds.source.archive import is_source_archive
 from harness.builds.source.layout import is_source_tree
 from harness.builds.static.library import LIBRARY_NAME
+from harness.config.other_builds import prefix_of, python_in
 from harness.errors import UsageError
 
-_PYTHONS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 _KINDS = (
     "Name a wheel, a library, a Python, an environment's folder, a source tree or its archive, or "
     "docker:IMAGE."
@@ -31,8 +31,7 @@ class NamedBuild:
 
     @property
     def prefix(self) -> Path:
-        folder = self.path.parent
-        return folder.parent if folder.name in ("bin", "Scripts") else folder
+        return prefix_of(self.path)
 
 
 def find_target(text: str) -> NamedBuild:
@@ -53,9 +52,8 @@ def find_target(text: str) -> NamedBuild:
 def _folder(folder: Path) -> NamedBuild:
     if is_source_tree(folder):
         return NamedBuild(BuildKind.SOURCE, str(folder))
-    for python in _PYTHONS:
-        if (folder / python).is_file():
-            return NamedBuild(BuildKind.ENVIRONMENT, str(folder / python))
+    if python := python_in(folder):
+        return NamedBuild(BuildKind.ENVIRONMENT, str(python))
     wheel = next(folder.glob("*.whl"), None)
     raise UsageError(
         f"{folder} is not a TensorFlow source tree (it has no tensorflow/ beside a WORKSPACE or "

@@ -109,9 +109,7 @@ class AsIs:
     def label(self) -> str:
         if self.python is None:
             return f"docker-{_short(str(self.image).rpartition('/')[2], str(self.image))}"
-        folder = self.python.parent
-        prefix = folder.parent if folder.name in ("bin", "Scripts") else folder
-        return f"python-{_short(prefix.name, str(self.python))}"
+        return f"python-{_short(prefix_of(self.python).name, str(self.python))}"
 
     def __str__(self) -> str:
         return f"docker:{self.image}" if self.image else str(self.python)
@@ -136,7 +134,7 @@ def parse_other_build(text: str, folder: Path) -> OtherBuild | None:
     """None for what can only be a release. Paths are relative to `folder`."""
     path = folder / os.path.expanduser(text)
     if text.startswith("docker:"):
-        return AsIs(image=parse_image(text))
+        return AsIs(image=_image(text))
     if text.startswith("conda:"):
         return _conda(text.removeprefix("conda:").strip())
     if text.lower().endswith(".whl"):
@@ -151,7 +149,7 @@ def parse_other_build(text: str, folder: Path) -> OtherBuild | None:
     return None
 
 
-def parse_image(text: str) -> str:
+def _image(text: str) -> str:
     image = text.removeprefix("docker:").removeprefix("//")
     if not re.fullmatch(r"\w[\w./:@-]*", image):
         raise ValueError("name the image, as in docker:tensorflow/tensorflow:2.16.1.")
@@ -160,6 +158,10 @@ def parse_image(text: str) -> str:
 
 def python_in(folder: Path) -> Path | None:
     return next((folder / name for name in _PYTHONS if os.path.isfile(folder / name)), None)
+
+
+def prefix_of(python: Path) -> Path:
+    return python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
 
 
 def _python(path: Path) -> AsIs:

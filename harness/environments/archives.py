@@ -3,6 +3,7 @@
 import io
 import os
 import tarfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from harness.files import unlimited
@@ -36,6 +37,14 @@ def add_tree(archive: tarfile.TarFile, name: str, source: Path) -> None:
         mode = 0o755 if os.name == "nt" or status.st_mode & 0o100 else 0o644
         with source.open("rb") as content:
             archive.addfile(_entry(name, tarfile.REGTYPE, mode, status.st_size), content)
+
+
+def packed(sources: Mapping[str, Path], folder: Path) -> Path:
+    """An archive in `folder` of files and folders, by their paths in the container."""
+    with tarfile.open(file := folder / "given.tar", "w") as archive:
+        for name, source in sources.items():
+            add_tree(archive, name, source)
+    return file
 
 
 def _entry(name: str, kind: bytes, mode: int = 0o755, size: int = 0) -> tarfile.TarInfo:

@@ -103,7 +103,7 @@ def print_build_plan(out: Console, plan: "BuildPlan", cache: Path, destination: 
         "image": f"dockerfiles/build on {plan.image or 'the default base'}",
         "bazel": plan.bazel,
         "python": plan.python + dated,
-        "compiler": f"Clang {plan.clang}" if plan.clang else "the image's GCC, or the tree's own",
+        "compiler": _compiler(plan),
         "CUDA": plan.cuda or "none",
         "configure": shlex.join(f"{name}={value}" for name, value in plan.variables.items()),
         "command": shlex.join(["bazel", "build", *plan.flags, "--", plan.target]),
@@ -113,3 +113,9 @@ def print_build_plan(out: Console, plan: "BuildPlan", cache: Path, destination: 
     for label, text in rows.items():
         print_row(out, label, text)
     out.print()
+
+
+def _compiler(plan: "BuildPlan") -> str:
+    if plan.own_compiler:
+        return "the tree downloads its own, unless --config=clang_local"
+    return f"Clang {plan.clang}" if plan.clang else "the image's GCC"

@@ -1,51 +1,47 @@
 """Run the probe in a container of the user's image, with no network."""
 
-import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-
-import docker
-import docker.errors
+from typing import Any
 
 from harness.backends.containers import LOW_PORTS, ContainerGuest, create_container
-from harness.backends.engine import asking_engine
+from harness.backends.docker import Docker
 from harness.backends.protocol import GUEST
+from harness.backends.pulling import find_image, may_pull, pull
 from harness.builds.probe import session
 from harness.builds.probe.transcript import Transcript
+from harness.environments.archives import packed
 from harness.errors import UsageError
 
 _INPUTS = "/tf-harness"
 _STARTER = Path(__file__).with_name("in_image.sh")
 
 
-def ensure_image(client: docker.DockerClient, image: str) -> None:
-    with asking_engine(f"get {image}"):
-        try:
-            client.images.get(image)
-        except docker.errors.ImageNotFound:
-            if os.environ.get("TF_HARNESS_NO_PULL"):
-                raise UsageError(
-                    f"The image {image} is absent, and TF_HARNESS_NO_PULL is set."
-                ) from None
-            client.images.pull(image)
+def ensure_image(engine: Docker, image: str) -> None:
+    if find_image(engine.client, image):
+        return
+    if not may_pull():
+        raise UsageError(f"The image {image} is absent, and TF_HARNESS_NO_PULL is set.")
+    pull(engine.client, image)
 
 
 def probe_image(
-    client: docker.DockerClient, image: str, timeout: float, variables: Mapping[str, str]
+    engine: Docker, image: str, timeout: float, variables: Mapping[str, str]
 ) -> Transcript:
     obstacle = None
-    if sys.platform != "linux":
-        obstacle = "only a Linux host can hand the emulator to a container"
+    if engine.keeps_environments():
+        obstacle = f"on this engine it takes `tf-harness run gs-scheme --tf docker:{image}`"
     with session.open_inputs(emulator=not obstacle) as (inputs, provision):
-        mounts = {_INPUTS: inputs}
-        mounts |= {target: inputs / name for target, name in provision.overlays.items()}
+        overlays = {target: inputs / name for target, name in provision.overlays.items()}
+        given: dict[str, Any] = {"read_only": {_INPUTS: inputs, **overlays}}
+        if obstacle:
+            given = {"read_only": {}, "files": ("/", packed({_INPUTS: inputs}, inputs.parent))}
         entry = ["-S", "-m", GUEST, "entry", *session.relay_options(provision)]
         container = create_container(
-            client,
+            engine.client,
             image,
             [_STARTER.read_text("utf-8"), "sh", f"{GUEST}/{session.PROBE}", *entry],
-            read_only=mounts,
+            **given,
             entrypoint=["/bin/sh", "-c"],
             working_dir=_INPUTS,
             environment={**variables, **session.variables_for(provision, _INPUTS)},

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from harness.backends.choice import Backends
-from harness.backends.protocol import Launch
+from harness.backends.protocol import Launch, environment_for
 from harness.builds.probe import session
 from harness.builds.probe.transcript import Transcript, last_words, parse_steps
 from harness.config.column import Recipe
@@ -15,6 +15,7 @@ from harness.config.scenario import Need
 from harness.environments.cache import ensure_environment
 from harness.environments.index import Index
 from harness.environments.locks import Locks
+from harness.environments.pythons import executable
 from harness.environments.scratch import Scratch
 from harness.errors import Unavailable
 from harness.planning.jobs import Job
@@ -42,8 +43,15 @@ class InstalledWheel:
         notify(f"Installing {wheel.name} to run it; --static would only read it.")
         index = Index(notify)
         lock = Locks((), index, notify).get(recipe)
-        self.environment = ensure_environment(recipe, lock, scratch, index.uv)
+        self.environment = environment_for(self._backend, recipe, lock, scratch, index.uv)
+        self._uv = index.uv
         self.emulation = self._backend.prepare(recipe).emulation
+
+    def own_python(self) -> Path:
+        """One on this machine, though the probe's may be in an engine's volume."""
+        recipe, lock = self.environment.recipe, self.environment.lock
+        here = ensure_environment(recipe, lock, self._scratch, self._uv)
+        return here.folder / executable(recipe.target)
 
     def probe(self, timeout: float, variables: Mapping[str, str]) -> Transcript:
         obstacle = service_obstacle(Need.GCS_EMULATOR, self.environment.recipe, self._backend)

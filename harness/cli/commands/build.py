@@ -95,8 +95,6 @@ def _prove(plan: "BuildPlan") -> None:
     from harness.reports.console import console
 
     out = console()
-    if plan.own_compiler:
-        print_row(out, "compiler", "the tree downloads its own, unless --config=clang_local")
     prove_toolchain(
         plan, build_platform(), lambda name, version: print_row(out, name, f"{version} can be had")
     )
