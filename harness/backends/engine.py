@@ -17,15 +17,20 @@ ENGINE_ERRORS = (
     urllib3.exceptions.HTTPError,
     OSError,
 )
+_REFUSALS = {
+    "Permission denied": "this user may not use the Docker engine",
+    "CERTIFICATE_VERIFY_FAILED": "the Docker engine's certificate is not trusted; "
+    "REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE, if set, are used in place of its ca.pem",
+    "paramiko": "an engine behind SSH needs the package paramiko",
+}
 
 
 def connect() -> docker.DockerClient:
     try:
         client = docker.from_env(timeout=10, max_pool_size=64)
     except ENGINE_ERRORS as error:
-        denied = "Permission denied" in str(error)
-        why = "this user may not use the Docker engine" if denied else "no Docker engine answers"
-        raise Fault(why) from error
+        known = (why for words, why in _REFUSALS.items() if words in str(error))
+        raise Fault(next(known, "no Docker engine answers")) from error
     client.api.timeout = 300
     # For a build the SDK asks every credential helper, and fails with any. Ours pull nothing.
     client.api._set_auth_headers = lambda headers: None  # type: ignore[attr-defined]
