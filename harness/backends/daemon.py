@@ -32,7 +32,7 @@ class Daemon:
             raise Fault("TensorFlow has no wheels for the Docker engine's platform") from error
         if self.platform.system != "linux":
             raise Fault("the Docker engine is set to Windows containers")
-        self._security = str(self._info.get("SecurityOptions"))
+        self.security_options: list[str] = self._info.get("SecurityOptions") or []
         self._can_cap = all(self._info.get(name, True) for name in ("MemoryLimit", "PidsLimit"))
         if not self._can_cap:  # As a rootless engine without cgroup v2.
             notify("This Docker engine cannot cap a case's memory and processes.")
@@ -45,7 +45,7 @@ class Daemon:
 
     @property
     def is_rootless(self) -> bool:
-        return "rootless" in self._security
+        return "rootless" in str(self.security_options)
 
     @property
     def is_desktop(self) -> bool:
@@ -96,7 +96,7 @@ class Daemon:
             command,
             read_only=read_only,
             # SELinux would refuse every mount, and relabelling would change the user's own data.
-            security=["label=disable"] if "selinux" in self._security else [],
+            security=["label=disable"] if "selinux" in str(self.security_options) else [],
             device_requests=asked,
             healthcheck={"test": ["NONE"]},
             labels=self.labels(owner),

@@ -118,6 +118,11 @@ class Recipe:
         return self.release.distribution if isinstance(self.release, Vendor) else None
 
     @property
+    def all_requirements(self) -> tuple[str, ...]:
+        """Those of `with`, and the project's."""
+        return (*self.requirements, *(self.project.requirements if self.project else ()))
+
+    @property
     def container_image(self) -> str | None:
         """The image that it is tied to, if any, which only a container can give."""
         return self.image or (self.as_is.image if self.as_is else None)

@@ -81,8 +81,7 @@ def as_lock(recipe: Recipe, build: AsIs) -> Lock:
     for axis, _ in recipe.chosen:
         if axis.key in ("python", "deps", "image"):
             raise Unavailable(f"{build} is used as it stands, so its `{axis.key}` cannot be chosen")
-    wanted = (*recipe.requirements, *(recipe.project.requirements if recipe.project else ()))
-    if unmet := [text for text in wanted if not _is_met(Requirement(text), found)]:
+    if unmet := [text for text in recipe.all_requirements if not _is_met(Requirement(text), found)]:
         raise Unavailable(f"{build} is used as it stands, and lacks {', '.join(unmet)}")
     python = CondaPackage(
         name="python",

@@ -43,7 +43,7 @@ def _solved(recipe: Recipe, build: CondaForge) -> tuple[CondaPackage, ...]:
         specs.append("tensorflow * cuda*")
     if recipe.python:
         specs.append(f"python {recipe.python}.*")
-    wanted = (*recipe.requirements, *(recipe.project.requirements if recipe.project else ()))
-    specs += [f"{each.name} {each.specifier}".strip() for each in map(Requirement, wanted)]
+    wanted = map(Requirement, recipe.all_requirements)
+    specs += [f"{each.name} {each.specifier}".strip() for each in wanted]
     cuda = _DRIVERS_CUDA if recipe.cuda == "tested" else recipe.cuda
     return conda.solve_specs(specs, recipe.target, cuda=cuda)

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from docker import DockerClient
-
 from harness import interrupts, logs, places
 from harness.backends.containers import ContainerGuest, create_container
-from harness.backends.engine import asking_engine
+from harness.backends.daemon import Daemon
 from harness.backends.protocol import GUEST
 from harness.builds.compiling.plan import DISTDIR, BuildPlan
 from harness.builds.compiling.toolchain import Toolchain
@@ -62,7 +60,7 @@ class BuildFolder:
 
 @dataclass(frozen=True)
 class Builder:
-    client: DockerClient
+    daemon: Daemon
     image: str
     toolchain: Toolchain
     workspace: BuildFolder
@@ -89,7 +87,7 @@ class Builder:
         """Under the guest's entry, which ends the compile if the harness is killed."""
         entry = [f"{self.toolchain.python}/bin/python", "-B", "-S", "-m", GUEST, "entry", "--"]
         container = create_container(
-            self.client,
+            self.daemon.client,
             self.image,
             [*entry, "bash", f"/work/inputs/{step}.sh", *arguments],
             read_only=self._read_only(),
@@ -97,13 +95,9 @@ class Builder:
             network=self.network,
             working_dir="/work/inputs",
             environment=self._variables() | self.plan.environment,
-            **access(self._security_options()),
+            **access(self.daemon.security_options),
         )
         return ContainerGuest(container)
-
-    def _security_options(self) -> list[str]:
-        with asking_engine("describe itself"):
-            return list(self.client.info().get("SecurityOptions") or ())
 
     def _variables(self) -> dict[str, str]:
         tools = self.toolchain.tools

@@ -41,7 +41,7 @@ def build_wheel(
         toolchain = ensure_toolchain(plan, engine.platform)
         workspace.prepare()
         modified = revision.is_modified(plan.tree)
-        builder = Builder(engine.client, image, toolchain, workspace, plan, network, observer.show)
+        builder = Builder(engine.daemon, image, toolchain, workspace, plan, network, observer.show)
         builder.run("configure")
         observer.approve(read_tree(workspace.source, plan.flags, engine.platform, users_rc=False))
         builder.run("compile", [plan.target, *plan.flags])

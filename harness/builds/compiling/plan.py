@@ -22,6 +22,7 @@ from harness.config.releases import Exact
 from harness.environments.cuda import pin_cuda
 from harness.environments.index import Index
 from harness.environments.releases import usual_python
+from harness.environments.tags import minor_of
 from harness.errors import UsageError
 from harness.judging.masking import HIDDEN
 from harness.results.records import Record
@@ -170,7 +171,7 @@ def _python(tree: Path, version: str | None, request: BuildRequest, options: Baz
     named = next(filter(None, [*asked, options.variable(*_PYTHON)]), None)
     locked = _locked_pythons(tree)
     if named and re.fullmatch(r"3\.\d+(\.\d+)?", named):
-        if locked and int(named.split(".")[1]) not in locked:
+        if locked and minor_of(named) not in locked:
             raise UsageError(
                 f"--python: the tree has no requirements lock for {_minor(named)}. "
                 f"Choose from: {', '.join(f'3.{minor}' for minor in locked)}."

@@ -16,6 +16,7 @@ from harness.builds.source.bazel_version import accepted_bazels
 from harness.config.platforms import Platform
 from harness.environments import conda, folders
 from harness.environments.compiling import compile_folder
+from harness.environments.tags import minor_of
 from harness.environments.uv import Uv
 from harness.errors import Fault, Unavailable
 
@@ -65,7 +66,7 @@ class _Prefix:
     def _resolve_packages(self) -> dict[str, str]:
         if not self.as_of:
             return {}
-        minor = ".".join(self.python.split(".")[:2])
+        minor = f"3.{minor_of(self.python)}"
         with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
             Path(folder, "in.txt").write_text("\n".join(self.packages), "utf-8")
             flags = [f"--exclude-newer={self.as_of}", "--only-binary=numpy"]
@@ -149,7 +150,7 @@ def _refusal_by_configure(plan: BuildPlan) -> str | None:
 
 
 def _no_python(plan: BuildPlan, platform: Platform) -> str:
-    minor = int(plan.python.split(".")[1])
+    minor = minor_of(plan.python)
     nearest = [f"3.{each}" for each in (minor, minor + 1, minor - 1, minor + 2)]
     other = _first_offered("python", (f"{each}.*" for each in nearest), platform)
     way = f"Give --python {other.rpartition('.')[0]}." if other else "Choose one with --python."

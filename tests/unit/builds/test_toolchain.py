@@ -31,7 +31,6 @@ def solve(python, libraries, platform):
 
 @pytest.fixture
 def prove(tmp_path, monkeypatch):
-    monkeypatch.setenv("TF_HARNESS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(conda, "solve", solve)
 
     def prove(files=None, **asked):
