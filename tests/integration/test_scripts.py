@@ -1,5 +1,6 @@
 """A user's own script, and the commands around a run."""
 
+import re
 import shlex
 from xml.etree import ElementTree
 
@@ -55,6 +56,7 @@ def test_a_cell_can_be_shown_repeated_and_reused_with_no_network(script, local, 
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("tests") == "1"
     shown = harness("show", script).out
     assert "read kept" in shown and "protobuf==" in shown
+    assert re.search(rf"tensorflow[\w-]*=={re.escape(QUICKEST)}\s", shown)
     (repeat,) = [line for line in shown.splitlines() if line.startswith("Repeat")]
     again = shlex.split(repeat)[2:]
     assert harness_json(*again, "--reuse", prefix=OFFLINE).only["reused"]
