@@ -108,19 +108,24 @@ def held_at_a_gate(tmp_path):
 def test_signals_at_random_points_lose_nothing_and_leave_nothing(cache, run, kills):
     """Each stage is found by what it prints or makes, and the signal comes a random time later."""
     stages = [
-        ("locks", lambda: any(cache.glob("locks/*.lock")), 3.0),
-        ("environments", lambda: any(cache.glob("environments/*/")), 6.0),
-        (None, lambda: any(cache.glob("scratch/*/batch-*")), 2.0),
+        ("locks", "locks/*.lock", 3.0),
+        ("environments", "environments/*/", 6.0),
+        (None, "scratch/*/batch-*", 2.0),
     ]
     chance = random.Random(kills)
     kept = set()
     for number in range(kills):
-        undone, has_begun, lasts = stages[number * len(stages) // kills]
+        undone, made, lasts = stages[number * len(stages) // kills]
         if undone:
             shutil.rmtree(cache / undone, ignore_errors=True)
         sent = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM)[number % 3]
+        stale = set(cache.glob(made))  # What a killed run has left.
         with started(*run) as process:
-            wait_until(lambda has_begun=has_begun: has_begun() or process.poll() is not None)
+            wait_until(
+                lambda made=made, stale=stale: (
+                    set(cache.glob(made)) - stale or process.poll() is not None
+                )
+            )
             time.sleep(chance.uniform(0, lasts))
             with contextlib.suppress(ProcessLookupError):
                 (os.killpg if sent is signal.SIGINT else os.kill)(process.pid, sent)
