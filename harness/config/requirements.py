@@ -55,7 +55,8 @@ class Requirements:
     def for_recipes(self) -> ProjectRequirements | None:
         if not (self.requirements or self.constraints or self.optional or self.python):
             return None
-        is_pinned = all("==" in each and "*" not in each for each in self.requirements)
+        exact = {each for each in (*self.requirements, *self.optional) if _is_exact(each)}
+        is_pinned = bool(exact) and exact.issuperset(self.requirements)
         return ProjectRequirements(
             _ordered(self.requirements),
             _ordered(self.constraints),
@@ -119,6 +120,10 @@ def parse_line(text: str, where: str) -> Requirement:
 def exact_version(specifier: SpecifierSet) -> str | None:
     pins = (each.version for each in specifier if each.operator == "==")
     return next((pin.partition("+")[0] for pin in pins if "*" not in pin), None)
+
+
+def _is_exact(line: str) -> bool:
+    return "==" in line and "*" not in line
 
 
 def _ordered(lines: Iterable[str]) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ class Meeting:
     def meet(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
         project, pins = self._project, self._pins()
         if project.freeze_of and Version(project.freeze_of) == self._recipe.version:
-            return self._rebuild_freeze(pins)
+            return self._rebuild_freeze(cutoff, pins)
         if not self._is_home:
             pins = self._without_outdated(pins, firm_too=project.movable)
         try:
@@ -171,7 +171,9 @@ class Meeting:
             needed[1] if needed else None,
         )
 
-    def _rebuild_freeze(self, pins: list[Pin]) -> tuple[Package, ...]:
+    def _rebuild_freeze(
+        self, cutoff: datetime.datetime | None, pins: list[Pin]
+    ) -> tuple[Package, ...]:
         """Every pin stands, even against what another requires, unless it cannot be had."""
         resolver = self._resolver
         unwanted = [pin for pin in pins if pin.name.startswith("nvidia-") and not self._recipe.cuda]
@@ -182,8 +184,11 @@ class Meeting:
                     f"left out {', '.join(pin.written for pin in unwanted)}, {reason}"
                 )
             resolver.pins = pins = [pin for pin in pins if pin not in unwanted]
-            resolver.overrides = [pin.written for pin in pins if pin.installs]
+            resolver.overrides = [pin.written for pin in pins if pin.installs and pin.is_exact]
             try:
+                if cutoff and not all(pin.is_exact for pin in pins if pin.installs):
+                    with contextlib.suppress(Fault):  # Such as the IPython that a notebook adds.
+                        return resolver.as_of(cutoff)
                 return resolver.as_of(None)
             except Fault as fault:
                 named = named_in(str(fault), pins)

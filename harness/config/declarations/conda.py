@@ -1,14 +1,16 @@
-"""Read a conda environment.yml, and find the same packages on the package index."""
+"""Read a conda environment, and find the same packages on the package index."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.config import yaml_tree
 from harness.config.declarations.lists import take_line
 from harness.config.declarations.structured import Table, validated
 from harness.config.requirements import Requirements, Standing
 from harness.errors import UsageError
-from harness.files import read_text
 
 _ON_THE_INDEX = {
     "matplotlib-base": "matplotlib",
@@ -36,25 +38,37 @@ class _EnvironmentFile(Table):
     dependencies: tuple[str | dict[str, tuple[str, ...] | None], ...] = ()
 
 
-def read_conda(file: Path, found: Requirements) -> None:
-    data = validated(yaml_tree.parse(file, read_text(file)).plain(), file, _EnvironmentFile)
+def read_conda(file: Path, text: str, found: Requirements) -> None:
+    """An environment.yml, written by hand or by `conda env export`."""
+    data = validated(yaml_tree.parse(file, text).plain(), file, _EnvironmentFile)
     for section in (each for each in data.dependencies if isinstance(each, dict)):
         for line in section.get("pip") or ():
             take_line(line.strip(), file.name, file, found, Standing.REQUIRED)
     found.settle()  # pip runs last, so its versions are the ones that are there.
+    take_conda_packages((each for each in data.dependencies if isinstance(each, str)), file, found)
+
+
+def take_conda_packages(specs: Iterable[str], file: Path, found: Requirements) -> None:
     others = []
-    for item in (each for each in data.dependencies if isinstance(each, str)):
+    for item in specs:
         name, specifier, build = _parse(item, file)
         if name == "python":
-            found.allow_python(re.sub(r"^==(3\.\d+)\.[\d.*]+$", r"==\1.*", specifier), file.name)
-        elif _NOT_FOR_THE_INDEX.fullmatch(name) or (
-            build and not re.search(r"py|\*|^\w{,4}$", build)
-        ):
+            found.allow_python(re.sub(r"^==(\d\.\d+)\.[\d.*]+$", r"==\1.*", specifier), file.name)
+        elif _NOT_FOR_THE_INDEX.fullmatch(name) or not _is_python_package(build, specifier):
             others.append(name)
         else:
             found.add(_ON_THE_INDEX.get(name, name) + specifier, file.name, Standing.OPTIONAL)
     if others := [name for name in others if name != "pip"]:
         found.left_out.append(f"{', '.join(others)} ({file.name}), which only conda installs")
+
+
+def _is_python_package(build: str, specifier: str) -> bool:
+    """As far as its build tells. A version that pip cannot spell, such as 9e, is a library's."""
+    try:
+        SpecifierSet(specifier)
+    except InvalidSpecifier:
+        return False
+    return not build or bool(re.search(r"py|\*|^\w{,4}$", build))
 
 
 def _parse(item: str, file: Path) -> tuple[str, str, str]:

@@ -17,6 +17,7 @@ from harness.config.declarations.packages import (
     add_package,
     from_metadata,
 )
+from harness.config.declarations.pasted import read_pasted
 from harness.config.declarations.pipenv import read_pipfile
 from harness.config.declarations.pyproject import BuildSystem, pyproject_in, read_pyproject
 from harness.config.requirements import Requirements, Standing
@@ -122,9 +123,9 @@ def _read(file: Path, found: Requirements, *, alone: bool = False) -> None:
             for line in locked_versions(file):
                 found.add(line, file.name, Standing.OPTIONAL if alone else Standing.LOCKED)
         elif file.suffix.lower() in (".yml", ".yaml"):
-            read_conda(file, found)
+            read_conda(file, read_text(file), found)
         else:
-            read_list(file, found)
+            (read_pasted if alone else read_list)(file, found)
         found.sources.append(file.name)
 
 
