@@ -42,6 +42,8 @@ class ProjectRequirements:
     """The release that the pins go with, where they may move for another."""
     movable: bool = False
     """Whether every pin gives way to a release, as in `upgrade`."""
+    wheels_only: bool = False
+    """Building a source archive runs its code on this machine, which a stranger's must not."""
 
     @property
     def wanted(self) -> tuple[str, ...]:
@@ -51,7 +53,7 @@ class ProjectRequirements:
     def digest(self) -> str:
         """Committed locks are named by it, so the later fields count only where one is set."""
         values = dataclasses.astuple(self)
-        counted = values if any(values[3:]) else values[:3]
+        counted = values if self.wheels_only else values[:8] if any(values[3:]) else values[:3]
         return hashlib.sha256(repr(counted).encode()).hexdigest()[:8]
 
 

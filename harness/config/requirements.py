@@ -36,6 +36,7 @@ class Requirements:
     indexes: dict[str, str] = field(default_factory=dict)
     is_projects: bool = False
     """A project's own pins must all be met. A freeze is rebuilt as far as it can be."""
+    wheels_only: bool = False
     own_extras: set[str] = field(default_factory=set)
     """Those that a line such as `-e .[gpu]` asks of the project itself."""
     files: list[Path] = field(default_factory=list)
@@ -65,6 +66,7 @@ class Requirements:
             _ordered(self.locked),
             self.python,
             _exact(self.pinned_release) if self.locked else None,
+            wheels_only=self.wheels_only,
         )
 
     def add(self, text: str, where: str, standing: Standing = Standing.REQUIRED) -> None:

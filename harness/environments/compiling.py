@@ -3,6 +3,7 @@
 import tempfile
 import tomllib
 import urllib.parse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +16,28 @@ from harness.environments.pythons import host_python
 from harness.environments.uv import PLATFORMS, Uv
 from harness.errors import Fault
 
+WHEELS_ONLY = "--only-binary=:all:"
+
 
 def lock_package(lock: Lock, name: str, version: str, uv: Uv) -> Package:
     """One version of one package for the lock's Python and platform, whatever it depends on."""
     platform = lock.request.platform
-    return best_file(
-        compile_alone(f"{name}=={version}", lock.python, platform, uv)[0], lock.python, platform
-    )
+    flags = [WHEELS_ONLY] if lock.request.wheels_only else []
+    found = compile_alone(f"{name}=={version}", lock.python, platform, uv, flags=flags)
+    return best_file(found[0], lock.python, platform)
 
 
 def compile_alone(
-    pin: str, python: str, platform: Platform, uv: Uv, glibc: int = tags.GLIBC
+    pin: str,
+    python: str,
+    platform: Platform,
+    uv: Uv,
+    glibc: int = tags.GLIBC,
+    flags: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
         Path(folder, "in.txt").write_text(pin, "utf-8")
-        return compile_folder(Path(folder), python, platform, ["--no-deps"], uv, glibc)
+        return compile_folder(Path(folder), python, platform, ["--no-deps", *flags], uv, glibc)
 
 
 def compile_folder(

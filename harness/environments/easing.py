@@ -122,6 +122,8 @@ def _limited_to(line: str, specifier: str) -> str:
 def _reason(name: str, explanation: str) -> str:
     if "Failed to build" in explanation:
         return "it cannot be built"
+    if "no usable wheels" in explanation:
+        return "it has no wheel, and is not to be built from source"
     text = re.sub(r"\{[^}]*\}", "", explanation)  # A marker.
     own, limit = re.escape(name), r"[<>=!~]\S*[\w*]"
     if needs := re.search(rf"(\S+) depends on (?:\S+ and )?({own}{limit})", text):

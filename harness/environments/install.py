@@ -43,7 +43,9 @@ def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
         _unpack(recipe, lock, folder, packages, python, uv)
     _free_scripts(folder, python)
     borrow_bytecode(lock, folder, packages.parent)
-    compile_bytecode(python, packages.parent)
+    # A stranger's wheel may have replaced the environment's own Python, or its library.
+    compiler = host_python(lock.python) if lock.request.wheels_only else python
+    compile_bytecode(compiler, packages.parent)
     _open_to_all(folder)
 
 

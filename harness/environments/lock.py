@@ -42,6 +42,10 @@ class LockRequest(_Part):
     build: str | None = None
     """How a build is named that is neither TensorFlow's own nor a wheel file."""
 
+    @property
+    def wheels_only(self) -> bool:
+        return bool(self.project and self.project.wheels_only)
+
     @classmethod
     def of(cls, recipe: Recipe) -> Self:
         return cls(

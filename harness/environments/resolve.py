@@ -28,6 +28,8 @@ def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
         resolver = Resolver(recipe, build.distribution, python, Path(folder), index.uv)
         packages = own = resolver.as_of(cutoff)
+        if recipe.project and recipe.project.wheels_only:
+            resolver.forbid_building(own, recipe.all_requirements)
         if has_dated_companions(recipe):
             resolver.own_dates = dict.fromkeys(COMPANIONS, era.isoformat() if era else "false")
         if meeting := recipe.project and Meeting(recipe.project, resolver, index, packages):

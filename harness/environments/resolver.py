@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from harness.config.column import Recipe
 from harness.config.releases import Exact, Wheel
 from harness.environments import cuda
-from harness.environments.compiling import best_file, compile_alone, compile_folder
+from harness.environments.compiling import WHEELS_ONLY, best_file, compile_alone, compile_folder
 from harness.environments.easing import Pin, is_conflict, names_in
 from harness.environments.lock import Package
 from harness.environments.uv import Uv
@@ -42,6 +42,7 @@ class Resolver:
         self.overrides: Sequence[str] = ()
         self.own_dates: dict[str, str] = {}
         """By package, a date or `false` for none. One that cannot be kept is passed over."""
+        self._no_building: list[str] = []
         self._uv = uv
         self._distribution = distribution
         self._folder = folder
@@ -50,6 +51,16 @@ class Resolver:
         source = f" @ {Path(str(recipe.release)).as_uri()}" if own else f"=={recipe.version}"
         self._tensorflow = distribution + extra + source
         self._compiler = cuda.compiler_wheels(recipe)
+
+    def forbid_building(self, own: Sequence[Package], asked: Sequence[str]) -> None:
+        """Except for the release's own source archives, unless another version is asked for."""
+        limits = {each.name: each.specifier for each in map(Requirement, asked)}
+        self._no_building = [WHEELS_ONLY] + [
+            f"--no-binary={each.name}"
+            for each in own
+            if not each.file.endswith(".whl")
+            and (each.name not in limits or each.version in limits[each.name])
+        ]
 
     def as_of(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
         if cutoff is None:
@@ -91,7 +102,7 @@ class Resolver:
 
     def exists(self, line: str) -> bool:
         try:
-            compile_alone(line, self.python, self.recipe.target, self._uv)
+            compile_alone(line, self.python, self.recipe.target, self._uv, flags=self._no_building)
         except Fault as fault:
             if not is_conflict(fault):
                 raise
@@ -124,6 +135,7 @@ class Resolver:
         for name, lines in files.items():
             (folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
         flags = flags + [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
+        flags += self._no_building
         dates = self.own_dates
         while True:
             dated = [f"--exclude-newer-package={name}={date}" for name, date in dates.items()]
