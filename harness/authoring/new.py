@@ -15,11 +15,12 @@ from harness.authoring.symptoms import symptoms_seen
 from harness.config.catalogue import folded, load_scenario
 from harness.config.document import parse_name
 from harness.config.matrix import read_axes, select_entries
+from harness.config.notebook import LIMIT, is_notebook
 from harness.config.scenario import Symptom, parse_pattern
 from harness.config.schemas import schema_text
 from harness.errors import UsageError, parsed
-from harness.files import read_text, writable, write_text
-from harness.planning.request import Request, read_options
+from harness.files import MEGABYTE, read_text, writable, write_text
+from harness.planning.request import Request, check, read_options
 from harness.results.records import Result
 from harness.running.observer import Observer
 
@@ -34,6 +35,8 @@ class Draft:
     title: str | None = None
     report: str | None = None
     timeout: float | None = None
+    notebook_needs: tuple[str, ...] = ()
+    """Set when its script is a notebook."""
 
     @property
     def folder(self) -> Path:
@@ -42,6 +45,10 @@ class Draft:
     @property
     def file(self) -> Path:
         return self.folder / "scenario.yaml"
+
+    @property
+    def script(self) -> Path:
+        return self.folder / f"{CASE}{'.ipynb' if self.notebook_needs else '.py'}"
 
     def check_is_new(self) -> None:
         catalogue = self.catalogue
@@ -53,13 +60,17 @@ class Draft:
 
     def write(self, symptoms: Sequence[Symptom]) -> None:
         named = [f"\n  {name}:{_fields(symptom)}" for name, symptom in _named(symptoms)]
+        more = [f"timeout: {self.timeout:g}"] if self.timeout else []
+        if self.notebook_needs:
+            needs = ", ".join(map(_quoted, self.notebook_needs))
+            more += [f"script: {self.script.name}", f"with: [{needs}]"]
         text = Template(_template("scenario.yaml.in")).substitute(
             schema=self._schema(),
             title=_quoted(self.title or self.name.replace("-", " ").capitalize()),
             report=f"report: {_quoted(self.report)}" if self.report else "# report: its address",
             symptoms="".join(named) or " {}",
             case=CASE,
-            timeout=f"\n    timeout: {self.timeout:g}" if self.timeout else "",
+            more="".join(f"\n    {line}" for line in more),
         )
         write_text(self.file, text)
 
@@ -80,6 +91,14 @@ class Draft:
         return Path(os.path.relpath(file, self.folder.resolve())).as_posix()
 
 
+def needs_of(script: Path | None) -> tuple[str, ...]:
+    """A scenario lists its packages, so those of a notebook are taken from its cells once."""
+    if not (script and is_notebook(script)):
+        return ()
+    found = check(Request(script)).requirements
+    return (*found.requirements, *found.optional)
+
+
 def start_scenario(draft: Draft, script: Path | None, match: str | None, where: Request) -> None:
     """All is checked before anything is written. `where` says on what it will be measured."""
     parsed("NAME", parse_name, draft.name)
@@ -89,10 +108,14 @@ def start_scenario(draft: Draft, script: Path | None, match: str | None, where: 
         if not script:
             raise UsageError("There is nothing to measure yet. Name a script with --from.")
         select_entries(None, where.profile, read_axes({"tensorflow": where.tf}))
-    text = read_text(script) if script else _template("reproduce.py.in")
+    text = (
+        read_text(script, LIMIT if draft.notebook_needs else MEGABYTE)
+        if script
+        else _template("reproduce.py.in")
+    )
     draft.check_is_new()
     writable(draft.file)
-    write_text(draft.folder / f"{CASE}.py", text)
+    write_text(draft.script, text)
     draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
 
 

@@ -28,7 +28,7 @@ Values = list[str] | None
 Targets = Annotated[
     Values,
     typer.Argument(
-        metavar="[SCENARIO[/CASE] | SCRIPT.py]... | -- COMMAND",
+        metavar="[SCENARIO[/CASE] | SCRIPT | NOTEBOOK]... | -- COMMAND",
         help="What to run; by default, every scenario.",
     ),
 ]
@@ -45,7 +45,9 @@ JsonFile = Annotated[
 MarkdownFile = Annotated[
     Path | None, option("--markdown", "FILE", "Write Markdown, for an issue or a CI summary.")
 ]
-OneTarget = Annotated[list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT.py | -- COMMAND")]
+OneTarget = Annotated[
+    list[str], typer.Argument(metavar="SCENARIO/CASE | SCRIPT | NOTEBOOK | -- COMMAND")
+]
 Releases = Annotated[
     Values,
     option("--tf", "SPEC[,SPEC...]", "2.16.1, 2.16, 2.12..2.16, latest, nightly, or a wheel."),
@@ -150,7 +152,7 @@ class RunFlags(FlagGroup):
     requirement: Annotated[
         list[Path] | None,
         typer.Option(
-            "-r", "--requirement", metavar="FILE", help="Requirements, or a pasted pip freeze."
+            "-r", "--requirement", metavar="FILE", help="Requirements, or a pasted environment."
         ),
     ] = None
     test: Annotated[str | None, option("--test", "ID", "Only this test of a suite.")] = None

@@ -72,7 +72,7 @@ def scenario_file(folder: Path) -> Path | None:
 
 
 def is_script(target: str) -> bool:
-    return target.lower().endswith(".py")
+    return target.lower().endswith((".py", ".ipynb"))
 
 
 def find_cases(target: str, catalogue: Mapping[str, Scenario]) -> tuple[Scenario, list[str]]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _PROJECT = os.path.join(os.path.dirname(os.environ.get("TF_HARNESS_TESTS", "")), "case", "")
 _PACKAGES = os.sep + "site-packages" + os.sep
-_BYSTANDERS = ("_pytest", "pluggy", "absl", "six.py", "decorator.py", "wrapt")
+_BYSTANDERS = ("_pytest", "pluggy", "absl", "six.py", "decorator.py", "wrapt", "IPython")
 
 _owners: "Dict[str, Optional[str]]" = {}
 

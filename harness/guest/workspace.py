@@ -58,6 +58,11 @@ class Workspace:
         self._given = dict(_files_in(self.case))
         with open(self._only, "w", encoding="utf-8") as file:
             json.dump(job["only"], file)
+        if job["cells"]:
+            cells = os.path.join(self.root, "cells")
+            job["env"].update(TF_HARNESS_CELLS=cells, TF_HARNESS_RECORD=self.record)
+            with open(cells, "w", encoding="utf-8") as file:
+                json.dump(job["cells"], file)
         if job["inputs"]:
             job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
             shutil.copytree(os.path.join(inputs, job["inputs"]), os.path.join(self.root, "inputs"))

@@ -164,7 +164,7 @@ def _failure(
         symptom=name,
         exception=ending.exception and logs.one_line(ending.exception),
         message=logs.one_line(observation.mask(_failure_message(ending, last_words))),
-        location=ending.location and logs.one_line(ending.location),
+        location=logs.one_line(ending.cell or ending.location or "") or None,
         raised_in=ending.raised_in and logs.one_line(ending.raised_in),
         phase=Phase.ENVIRONMENT if health.broken else Phase.CASE,
     )

@@ -31,6 +31,10 @@ class Ending(Record):
     exception_text: str | None = None
     location: str | None = None
     raised_in: str | None = None
+    cell: str | None = None
+    """The cell of a notebook that was running."""
+    failed_download: str | None = None
+    """The program with which a notebook tried one."""
     trouble: str | None = None
     """What went wrong with a service beside the case."""
     gpu: dict[str, str | None] | None = None

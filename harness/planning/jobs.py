@@ -36,6 +36,8 @@ class Job:
     """The files and folders that are links to others among its files."""
     only: tuple[str, ...] = ()
     """The tests of a suite to run, if not all."""
+    cells: tuple[tuple[int, str], ...] = ()
+    """A notebook's code, by the number of each cell."""
     secrets: tuple[str, ...] = ()
     """Values that must not be kept."""
     patient: bool = False

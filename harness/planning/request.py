@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
+from harness.config.declarations.notebooks import add_notebook
 from harness.config.matrix import Axes, find_matrix, load_matrix, read_axes
 from harness.config.options import BackendChoice, Options, parse_size, usual_jobs
 from harness.config.project import Command, Project
@@ -89,7 +90,11 @@ class CheckedRequest:
     def requirements(self) -> Requirements:
         needed = selection.packages_needed(self.project, self.targets)
         files = self.options.requirement_files
-        return requirements_of(self.project, files, needed, self.locks, self.metadata)
+        found = requirements_of(self.project, files, needed, self.locks, self.metadata)
+        for target in self.targets:
+            if target.scenario.is_users_code and target.notebook:
+                add_notebook(target.notebook, target.scenario.folder, found)
+        return found
 
     @property
     def locks(self) -> Path:

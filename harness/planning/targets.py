@@ -1,6 +1,7 @@
 """A target is what a cell runs. Each kind is one class, named in a table at the end."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,16 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from harness.config.catalogue import Scenario, is_script
+from harness.config.declarations.notebooks import without_installs
+from harness.config.notebook import Notebook, is_notebook, read_notebook
 from harness.config.project import Project
 from harness.config.scenario import Case
+from harness.errors import UsageError
 from harness.judging import suites
 from harness.judging.health import Health
 from harness.judging.judge import judge
 from harness.judging.observation import Observation
+from harness.judging.surroundings import why_unverifiable
 from harness.judging.untested import why_no_test_ran
 from harness.outcomes import Outcome
 from harness.planning.jobs import Job
@@ -32,6 +37,10 @@ class Target(Protocol):
     """Whether `bisect` and `blame` take it with no test named."""
     packages: ClassVar[tuple[str, ...]]
     """What must be installed for it to start."""
+
+    @property
+    def notebook(self) -> Notebook | None:
+        """The one that it runs, which says what else must be."""
 
     @property
     def scenario(self) -> Scenario:
@@ -94,9 +103,18 @@ class CaseTarget:
     def invocation(self) -> tuple[str, ...]:
         return ("python", self.case.script_for(self.name), *self.case.args)
 
+    @functools.cached_property
+    def notebook(self) -> Notebook | None:
+        if not is_notebook(self._script or ""):
+            return None
+        notebook = read_notebook(self.scenario.folder / str(self._script))
+        if not notebook.code:
+            raise UsageError(f"{notebook.name} has no code to run.")
+        return notebook
+
     def start(self, copy: Path) -> Job:
         _, script, *args = self.invocation
-        return Job(copy, script, args=tuple(args))
+        return self._job_for_file(copy, script, args)
 
     def judge(self, observation: Observation, health: Health) -> Attempts:
         return {None: self._attempt(observation, health, any_warning=False)}
@@ -108,9 +126,23 @@ class CaseTarget:
         catalogue = ["--scenarios", self.scenario.source] if self.scenario.source else []
         return [self.full_name, *catalogue, *flags]
 
+    @property
+    def _script(self) -> str | None:
+        first, *_ = python_arguments(self.invocation) or ("-x",)
+        return None if first.startswith("-") else Path(first).as_posix()
+
+    def _job_for_file(self, copy: Path, script: str, args: Sequence[str]) -> Job:
+        if self.notebook is None:
+            return Job(copy, script, args=tuple(args))
+        cells = tuple((cell.number, without_installs(cell.source)) for cell in self.notebook.code)
+        return Job(copy, "run_notebook.py", args=(script, *args), script_is_ours=True, cells=cells)
+
     def _attempt(self, observation: Observation, health: Health, *, any_warning: bool) -> Attempt:
         verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
-        return Attempt(**dict(verdict), log=observation.output.log)
+        attempt = Attempt(**dict(verdict), log=observation.output.log)
+        if self.notebook and (why := why_unverifiable(attempt, observation.ending, self.notebook)):
+            return Attempt(outcome=Outcome.ERROR, reason=why, log=attempt.log)
+        return attempt
 
 
 class _UsersCode(CaseTarget):
@@ -129,18 +161,13 @@ class _UsersCode(CaseTarget):
         # Scripts in one folder share its copy, unless one needs another folder too.
         return Files(folder, script=script if script and (folder / script).is_symlink() else None)
 
-    @property
-    def _script(self) -> str | None:
-        first, *_ = python_arguments(self.invocation) or ("-x",)
-        return None if first.startswith("-") else Path(first).as_posix()
-
     def _with_match(self, flags: Sequence[str]) -> list[str]:
         match = self.scenario.symptoms.get(MATCH_SYMPTOM)
         return [*flags, f"--match={match.pattern}"] if match else list(flags)
 
 
 class ScriptTarget(_UsersCode):
-    """A user's script, with the folder that it lies in."""
+    """A user's script or notebook, with the folder that it lies in."""
 
     @classmethod
     def accepts(cls, name: str) -> bool:
@@ -176,7 +203,7 @@ class CommandTarget(_UsersCode):
         words = python_arguments(self.invocation) or ("-x", *self.invocation)
         if words[0] in ("-m", "-c", "-x"):
             return Job(copy, "run_command.py", args=words, is_command=True, script_is_ours=True)
-        return Job(copy, words[0], args=words[1:], is_command=True)
+        return dataclasses.replace(self._job_for_file(copy, words[0], words[1:]), is_command=True)
 
     def arguments(self, flags: Sequence[str]) -> list[str]:
         flags = self._with_match(flags)
@@ -233,7 +260,7 @@ def python_arguments(command: Sequence[str]) -> tuple[str, ...] | None:
     program, *rest = command
     if program in ("pytest", "py.test"):
         return ("-m", "pytest", *rest)
-    if program.endswith(".py"):
+    if is_script(program):
         return tuple(command)
     if not re.fullmatch(r"python(3(\.\d+)?)?(\.exe)?", program):
         return None

@@ -59,7 +59,7 @@ class Verdict(Record):
     message: str | None = None
     exception: str | None = None
     location: str | None = None
-    """FILE:LINE, of the last line of the user's code on the way to the exception."""
+    """FILE:LINE of the user's last line on the way to the exception, or a notebook's cell."""
     raised_in: str | None = None
     """The package that raised the exception, or that lacks the name which it is about."""
     exit_code: int | None = None

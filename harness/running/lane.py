@@ -220,6 +220,6 @@ class Lane:
             and self.column.device is Device.CPU
             and self.column.target.system == "linux"
             and task.cell is not None
-            and not task.cell.case.fresh
+            and not (task.cell.case.fresh or task.job.script_is_ours)
             and can_be_forked(task.job.files / task.job.script)
         )

@@ -29,6 +29,7 @@ def open_shell(request: Request, command: Sequence[str], observer: Observer) -> 
         cell = _one_cell(session)
         if not command:
             how_to_run = shlex.join(cell.target.invocation)
+            how_to_run = cell.target.notebook.name if cell.target.notebook else how_to_run
             observer.note(f"Opening {cell.environment.name}. The case is: {how_to_run}")
         backend, launch, job = _prepare(session, cell, command)
         with set_up(backend, launch, [job]) as (ready, _):
@@ -47,6 +48,8 @@ def make_image(request: Request, tag: str | None, observer: Observer) -> str:
             raise UsageError(
                 "This case needs the storage emulator, which runs outside the image. Use `shell`."
             )
+        if cell.target.notebook:
+            raise UsageError("An image cannot repeat a notebook. Save its code as a script.")
         if secret := next((text for text in session.options.env if "=" not in text), None):
             raise UsageError(
                 f"The value of {secret} would stay in the image. Pass it to `docker run -e`."

@@ -126,6 +126,7 @@ def _write_inputs(
             "sidecars": [sidecar for each in provisions for sidecar in each.sidecars],
             "links": job.links,
             "only": job.only,
+            "cells": job.cells,
             "timeout": job.timeout,
             "patient": job.patient,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),

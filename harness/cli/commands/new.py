@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def command(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new folder's name.")],
     script: Annotated[
-        Path | None, option("--from", "SCRIPT", "Copy this script in as the reproduction.")
+        Path | None, option("--from", "SCRIPT", "Copy in this script or notebook to run.")
     ] = None,
     title: Annotated[str | None, option("--title", "TEXT", "The failure, in one line.")] = None,
     report: Annotated[str | None, option("--report", "URL", "The report's address.")] = None,
@@ -44,11 +44,11 @@ def command(
     ] = BackendChoice.AUTO,
 ) -> None:
     """Start a scenario, and measure its expectations."""
-    from harness.authoring.new import Draft, measure, start_scenario
+    from harness.authoring.new import Draft, measure, needs_of, start_scenario
     from harness.cli import writing
     from harness.planning.request import Request
 
-    draft = Draft(scenarios, name, title, report, timeout)
+    draft = Draft(scenarios, name, title, report, timeout, needs_of(script))
     where = Request(tf=tf or (), profile=profile, backend=backend, timeout=timeout)
     start_scenario(draft, script, match, where)
     print(printable(f"Wrote {draft.file}."), flush=True)

@@ -25,7 +25,9 @@ PARSER = _WithCommand
 def command(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR] [-- COMMAND]", help="Default: this folder, and pytest."),
+        typer.Argument(
+            metavar="[DIR | NOTEBOOK] [-- COMMAND]", help="Default: this folder, and pytest."
+        ),
     ] = None,
     words: Annotated[flags.Values, typer.Option("--word", hidden=True)] = None,
     first: Annotated[str | None, option("--from", "V", "Default: the project's own.")] = None,

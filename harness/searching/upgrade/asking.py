@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from harness.config.matrix import load_matrix
+from harness.config.notebook import is_notebook
 from harness.errors import UsageError
 from harness.planning.request import Request, listed
 from harness.searching.upgrade.freeze import is_mere_output
@@ -18,6 +19,8 @@ def completed(request: Request, write: Path | None) -> Request:
     if request.matrix:
         return request
     folder = Path(request.project or ".")
+    if is_notebook(folder) and folder.is_file() and not request.targets:
+        return dataclasses.replace(request, project=folder.parent, targets=[folder.name])
     if not folder.is_dir():
         advice = f" For a script: tf-harness upgrade . -- python {folder}" * folder.is_file()
         raise UsageError(f"There is no folder at {folder}.{advice}")

@@ -1,0 +1,50 @@
+"""Tell when code failed for want of the place where it was written, such as Colab."""
+
+import re
+import sys
+from collections.abc import Set
+
+from harness.config.declarations.notebooks import imported_by
+from harness.config.notebook import Notebook
+from harness.judging.observation import Ending
+from harness.outcomes import Cause, Outcome
+from harness.results.records import Attempt
+
+CANNOT_VERIFY = "cannot verify: "
+
+_LAST_CHARACTERS = 4000
+_COLAB = re.compile(r"No module named 'google(\.colab[\w.]*)?'|cannot import name 'colab'")
+_COLABS_FILES = re.compile(r"(?<![\w.])/(content|kaggle)/|\bdrive/My ?Drive")
+_NO_NETWORK = re.compile(
+    r"URL fetch failure|urlopen error|Temporary failure in name resolution|Network is unreachable"
+    r"|Name or service not known|Could(n't| not) resolve host|Max retries exceeded with url"
+    r"|couldn't connect to 'https?:"
+)
+_NO_MODULE = re.compile(r"No module named '(\w+)'")
+_OF_THE_RELEASE = re.compile(r"tensorflow(_core|_estimator)?|keras|numpy|pkg_resources")
+
+
+def why_unverifiable(attempt: Attempt, ending: Ending, notebook: Notebook) -> str | None:
+    if attempt.outcome is not Outcome.FAIL or attempt.symptom:
+        return None
+    why = what_is_lacking(attempt, imported_by("\n".join(cell.source for cell in notebook.code)))
+    if not why and ending.failed_download:
+        why = f"it failed after a download with {ending.failed_download} had failed"
+    return f"{CANNOT_VERIFY}{why} ({ending.cell or notebook.name})" if why else None
+
+
+def what_is_lacking(failure: Attempt, imported: Set[str]) -> str | None:
+    """`imported` are the modules that the code itself asks for."""
+    said = failure.message or ""
+    if failure.cause in (Cause.EXIT, Cause.TIMEOUT):
+        said += failure.log[-_LAST_CHARACTERS:]
+    if _COLAB.search(said):
+        return "it needs google.colab, which only Colab has"
+    if _NO_NETWORK.search(said):
+        return "it downloads something, and cannot reach the network"
+    if _COLABS_FILES.search(said):
+        return "it needs the files of a hosted notebook, such as a mounted drive"
+    for module in set(_NO_MODULE.findall(said)) & imported - sys.stdlib_module_names:
+        if not _OF_THE_RELEASE.fullmatch(module):
+            return f"it imports {module}, which is not installed; name its package with --with"
+    return None
