@@ -37,7 +37,7 @@ from harness.running.scheduler import run_lanes
 from harness.running.session import Session, open_session
 from harness.searching.bisect import Bisection, find_boundaries
 from harness.searching.blame import Blame, find_packages
-from harness.searching.classifiers import ByOutcome
+from harness.searching.classifiers import ByOutcome, ByOutput
 from harness.searching.probes import Prober
 from harness.searching.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 from harness.searching.upgrade.asking import completed
@@ -72,8 +72,9 @@ def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
 
 def run(what: Request | Plan, observer: Observer | None = None) -> Report:
     """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
-    gate = gate_for(_request(what).baseline, _request(what).tolerance)
-    with open_session(_request(what), observer) as session:
+    request = _request(what)
+    gate = gate_for(request.baseline, request.tolerance, by_output=request.compare_output)
+    with open_session(request, observer) as session:
         return gate(_run(session, _cells(what, session), session.options))
 
 
@@ -115,10 +116,13 @@ def diff(
     tolerance: str | None = None,
 ) -> Diff:
     """Compare two reports, stored runs, result files, or releases on which to run the request."""
-    margins = read_tolerance(tolerance)
-    old, new = (_side(side, request or Request(), observer) for side in (before, after))
+    request = request or Request()
+    margins = read_tolerance(tolerance or request.tolerance)
+    old, new = (_side(side, request, observer) for side in (before, after))
     first, second = (each.run.id if isinstance(each, Report) else each for each in (before, after))
-    return compare_reports(old, new, (str(first), str(second)), margins)
+    return compare_reports(
+        old, new, (str(first), str(second)), margins, by_output=request.compare_output
+    )
 
 
 def bisect(
@@ -129,9 +133,10 @@ def bisect(
     *,
     around: str | None = None,
 ) -> Bisection:
-    """Find the releases at which one case changes: between two, or on both sides of one."""
-    if bool(first) != bool(last) or bool(first) == bool(around):
-        raise UsageError("Give --from and --to, or else --around.")
+    """Find the releases at which one case changes: between two, or outwards from one."""
+    _check_comparison(request)
+    if around and (first or last):
+        raise UsageError("Give --from and --to, either alone, or else --around.")
     ends = {"--from": first, "--to": last, "--around": around}
     with open_session(request, observer) as session:
         named = {flag: release for flag, release in ends.items() if release}
@@ -145,6 +150,7 @@ def blame(
     observer: Observer | None = None,
 ) -> Blame:
     """Name the packages that make one case differ: in two releases, or a request's two columns."""
+    _check_comparison(request)
     if bool(request.tf or request.axes.get("tensorflow")) == bool(first or last):
         raise UsageError("Give --from and --to, or else --tf with --deps release,latest.")
     with open_session(request, observer) as session:
@@ -204,11 +210,18 @@ def _side(side: Report | str | Path, request: Request, observer: Observer | None
     return lookup.cut_to(side, [] if request.project else listed(request.targets))
 
 
+def _check_comparison(request: Request) -> None:
+    if request.tolerance and not request.compare_output:
+        raise UsageError("--tolerance is for numbers that are printed. Add --compare-output.")
+
+
 def _prober(session: Session) -> Prober:
     targets = session.planner.request.targets
     if len(targets) != 1:
         names = ", ".join(target.full_name for target in targets)
         raise UsageError(f"A search follows one case. Name one of: {names}.")
+    asked = session.planner.request.asked
+    classifier = ByOutput(read_tolerance(asked.tolerance)) if asked.compare_output else ByOutcome()
     run_in = functools.partial(_run_in, session)
     note, whole = session.observer.note, targets[0].is_searched_whole
-    return Prober(run_in, session.options, ByOutcome(), note, takes_suites=whole)
+    return Prober(run_in, session.options, classifier, note, takes_suites=whole)

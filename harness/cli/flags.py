@@ -63,7 +63,10 @@ Shard = Annotated[
 ]
 NoSkips = Annotated[bool, switch("--no-skips", "Count a cell that could not run as an error.")]
 Tolerances = Annotated[
-    Values, option("--tolerance", "[METRIC=]N[%]", "How far a metric may move; default 1%.")
+    Values, option("--tolerance", "[METRIC=]N[%]", "How far a number may move; default 1%.")
+]
+CompareOutput = Annotated[
+    bool, switch("--compare-output", "Compare standard output, over three runs on each side.")
 ]
 OnlyReleases = Annotated[Values, option("--tf", "SPEC", "Only these releases.")]
 OnlyPlatforms = Annotated[Values, option("--platform", "P", "Only this platform.")]
@@ -207,6 +210,16 @@ class RunFlags(FlagGroup):
     reuse: Annotated[
         bool, switch("--reuse", "Take stored results for cells where nothing changed.")
     ] = False
+
+
+@dataclass(frozen=True)
+class ComparisonFlags(FlagGroup):
+    compare_output: CompareOutput = False
+    tolerance: Tolerances = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {"compare_output": self.compare_output, "tolerance": ",".join(self.tolerance or ())}
 
 
 def request(targets: Values, axes: AxisFlags, how: RunFlags, **more: Any) -> "Request":

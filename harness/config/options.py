@@ -54,6 +54,7 @@ class Options:
     fresh: bool = False
     repeat: int = 1
     reuse: bool = False
+    compare_output: bool = False
     tests: tuple[str, ...] = ()
     """Those of a suite to run, if not all."""
     include: tuple[str, ...] = ()
@@ -82,6 +83,7 @@ class Options:
         flags += [word for pattern in self.include for word in ("--include", pattern)]
         flags += ["--data", str(self.data)] if self.data else []
         flags += ["--inputs", str(self.inputs)] if self.inputs else []
+        flags += ["--compare-output"] if self.compare_output else []
         return [*flags, "--network"] if self.network else flags
 
 

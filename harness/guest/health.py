@@ -69,6 +69,7 @@ def load(names: List[str]) -> str:
 
 
 passed("import")
+print("built from", getattr(tf, "__git_version__", "unknown"))
 
 release = tuple(int(part) for part in tf.__version__.split(".")[:2])
 if release >= (2, 0):

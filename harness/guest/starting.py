@@ -18,26 +18,27 @@ Job = Dict[str, Any]
 
 class Child(NamedTuple):
     pid: int
-    output: int
-    """The pipe that both of its streams write to."""
+    pipes: Dict[str, int]
+    """By the event that carries each. Both streams write to `output`, unless `printed` is there."""
     poll: Callable[[], Optional[int]]
 
 
 def fresh(job: Job, workspace: Workspace) -> Child:
-    reading, writing = os.pipe()
+    pipes = {event: os.pipe() for event in ("output", "printed")[: 1 + job["keeps_output"]]}
     process = subprocess.Popen(
         [sys.executable, case.LAUNCHER, workspace.record, job["script"], *job["args"]],
         cwd=workspace.case,
         env=dict(os.environ, **job["env"]),
         stdin=subprocess.PIPE,  # Python under Wine cannot start on a null device.
-        stdout=writing,
-        stderr=writing,
+        stdout=pipes.get("printed", pipes["output"])[1],
+        stderr=pipes["output"][1],
         preexec_fn=getattr(os, "setpgrp", None),
     )
-    os.close(writing)
+    for _, writing in pipes.values():
+        os.close(writing)
     if process.stdin:
         process.stdin.close()
-    return Child(process.pid, reading, process.poll)
+    return Child(process.pid, {event: ends[0] for event, ends in pipes.items()}, process.poll)
 
 
 def import_tensorflow() -> bytes:
@@ -66,7 +67,7 @@ if sys.platform != "win32":
         pid = os.fork()
         if pid:
             os.close(writing)
-            return Child(pid, reading, lambda: _poll(pid))
+            return Child(pid, {"output": reading}, lambda: _poll(pid))
         os.setpgrp()
         channel.close()
         for stream in (1, 2):

@@ -62,15 +62,20 @@ def _watch(
 ) -> Dict[str, Any]:
     family = strays.Family(child.pid)
     abandoned = threading.Event()
-    relay = threading.Thread(target=_relay, args=(child.output, channel, abandoned), daemon=True)
-    relay.start()
+    relays = [
+        threading.Thread(target=_relay, args=(event, pipe, channel, abandoned), daemon=True)
+        for event, pipe in child.pipes.items()
+    ]
+    for relay in relays:
+        relay.start()
     try:
         ending = _wait(child, job, workspace, channel)
         ending["trouble"] = next(filter(None, (sidecar.trouble() for sidecar in sidecars)), None)
         orphans = set(filter(None, map(watching.death, strays.collect_ended())))
     finally:
         family.end()
-    relay.join(timeout=30)
+    for relay in relays:
+        relay.join(timeout=30)
     abandoned.set()
     ending.update(_read_record(workspace.record), metrics=workspace.reported_metrics())
     ending["deaths"] = sorted(orphans.union(ending.get("deaths", ())))
@@ -88,11 +93,11 @@ def _send_file(channel: Channel, event: str, name: str, path: str) -> None:
             channel.send(event, data, name=name)
 
 
-def _relay(output: int, channel: Channel, abandoned: threading.Event) -> None:
+def _relay(event: str, output: int, channel: Channel, abandoned: threading.Event) -> None:
     with open(output, "rb", buffering=0) as pipe, contextlib.suppress(BrokenPipeError):
         for data in iter(lambda: pipe.read(1 << 20), b""):
             if not abandoned.is_set():
-                channel.send("output", data)
+                channel.send(event, data)
 
 
 def _wait(child: Child, job: Job, workspace: Workspace, channel: Channel) -> Dict[str, Any]:

@@ -1,5 +1,6 @@
 """Read an environment's health check."""
 
+import re
 from dataclasses import dataclass
 
 from harness import logs
@@ -44,3 +45,8 @@ def read_health(verdict: Verdict, log: str, device: Device) -> Health:
     if what == _STEPS["cuda"]:  # Cases would pass without it, and seem to vouch for it.
         return Health(fault=f"{what}: {verdict.message}")
     return Health(broken=f"{what}: {verdict.message}", usual_warnings=usual)
+
+
+def commit_in(log: str) -> str | None:
+    found = re.search(r"(?m)^built from \S*-g([0-9a-f]{7,40})\b", log)
+    return found[1] if found else None

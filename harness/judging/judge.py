@@ -9,11 +9,13 @@ import regex
 from harness import logs
 from harness.config.platforms import Device
 from harness.config.scenario import Expectation, Symptom
+from harness.files import MEGABYTE
 from harness.judging.health import Health
 from harness.judging.masking import Mask
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import PATTERN_SECONDS, MatchedLine
 from harness.outcomes import Cause, Level, Outcome, Phase
+from harness.results import printed
 from harness.results.metrics import parse_metrics
 from harness.results.records import Verdict
 
@@ -58,6 +60,9 @@ def judge(
             return _failure(verdict, observation, symptoms, health)
         except TimeoutError:
             return Verdict(outcome=Outcome.ERROR, reason=_too_slow("a symptom"))
+    if observation.printed is not None:
+        text = observation.mask(observation.printed.decode("utf-8", "replace"))
+        verdict = _with(verdict, outputs=("\n".join(printed.lasting_lines(text)),))
     if name := next((name for name in symptoms if name in matched), None):
         seen = matched[name]
         return _with(
@@ -116,6 +121,8 @@ def _fault(observation: Observation) -> str | None:
     if observation.device is Device.GPU and not ending.cause and not ending.gpu:
         problem = observation.mask(str(ending.gpu_problem))
         return logs.one_line(f"no operation could be placed on the GPU: {problem}")
+    if not ending.cause and len(observation.printed or b"") > printed.LIMIT:
+        return f"it printed more than the {printed.LIMIT // MEGABYTE} MB that can be compared"
     if slow := observation.output.too_slow:
         return _too_slow(f"the symptom '{slow}'")
     return None

@@ -61,6 +61,8 @@ class Ending(Record):
 class Observation:
     ending: Ending = field(default_factory=Ending)
     output: Output = field(default_factory=Output)
+    printed: bytes | None = None
+    """Its standard output alone, if that was asked for. It is cut just past the limit."""
     forked: bool = False
     device: Device = Device.CPU
     artifacts: Path | None = None

@@ -72,6 +72,7 @@ class Cell:
             data_link=_place_of(options.data, self.target.files.folder) if options.data else None,
             inputs=inputs,
             secrets=tuple(options.secrets.values()),
+            keeps_output=options.compare_output,
             collects=bool(options.artifacts) or self.is_maker,
         )
 

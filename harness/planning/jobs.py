@@ -38,6 +38,8 @@ class Job:
     """The tests of a suite to run, if not all."""
     cells: tuple[tuple[int, str], ...] = ()
     """A notebook's code, by the number of each cell."""
+    keeps_output: bool = False
+    """Whether its standard output is wanted apart from its log."""
     secrets: tuple[str, ...] = ()
     """Values that must not be kept."""
     patient: bool = False

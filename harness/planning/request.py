@@ -20,6 +20,7 @@ from harness.planning import selection
 from harness.planning.declared import requirements_of
 from harness.planning.leaving_out import included_in
 from harness.planning.targets import Target
+from harness.results.printed import FEWEST_RUNS
 
 OneOrMore = str | Path | Sequence[str | Path]
 
@@ -72,6 +73,7 @@ class Request:
     # Against what.
     baseline: str | Path | None = None
     tolerance: str | None = None
+    compare_output: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ def check(request: Request) -> CheckedRequest:
     targets = _targets(request, project, matrix)
     if options.tests and not any(target.has_tests for target in targets):
         raise UsageError("--test is for a project whose command is pytest or unittest.")
+    if options.compare_output and any(target.has_tests for target in targets):
+        raise UsageError("--compare-output is for a script, a notebook or a command, not a suite.")
     for pattern in (*options.include, *(project.include if project else ())):
         if not any(included_in(target.files.folder, pattern) for target in targets):
             raise UsageError(f"--include: '{pattern}' names nothing in {targets[0].files.folder}.")
@@ -148,7 +152,8 @@ def read_options(request: Request, project: Project | None = None) -> Options:
         network=request.network,
         memory=parsed("--memory", parse_size, request.memory) if request.memory else None,
         fresh=request.fresh,
-        repeat=request.repeat,
+        repeat=max(request.repeat, FEWEST_RUNS) if request.compare_output else request.repeat,
+        compare_output=request.compare_output,
         reuse=request.reuse,
         tests=(request.test,) if request.test else (),
         include=tuple(listed(request.include)),

@@ -14,7 +14,7 @@ from harness.results import words
 from harness.results.history import History, Series
 
 if TYPE_CHECKING:
-    from harness.searching.bisect import Bisection
+    from harness.searching.bisect import Bisection, BoundaryRecord
     from harness.searching.blame import Blame
 
 
@@ -64,6 +64,7 @@ def print_bisection(out: Console, bisection: "Bisection") -> None:
         if edge.message:
             out.print(f"  {one_line(edge.message, 200)}")
         _print_unknown(out, edge.unknown)
+        _print_nightlies(out, edge)
     for version, reason in bisection.stepped_over.items():
         out.print(one_line(f"Stepped over {version}: {reason}"))
     if bisection.note:
@@ -100,3 +101,13 @@ def print_blame(out: Console, blame: "Blame") -> None:
 def _print_unknown(out: Console, versions: Sequence[str]) -> None:
     if versions:
         out.print(f"  It may be in any of {', '.join(versions)}, which could not be judged.")
+
+
+def _print_nightlies(out: Console, edge: "BoundaryRecord") -> None:
+    if edge.commits:
+        out.print(f"  Commits {edge.commits[0]} to {edge.commits[1]}: {edge.compare}")
+    if edge.keras and edge.keras[0] == edge.keras[1]:
+        out.print(f"  Keras did not move: both have {edge.keras[0]}.")
+    elif edge.keras:
+        out.print(f"  Keras moved too, from {edge.keras[0]} to {edge.keras[1]}. To tell which:")
+        out.print(f"  tf-harness blame TARGET --from {edge.before} --to {edge.after}")

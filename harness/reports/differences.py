@@ -66,6 +66,9 @@ def gaps(diff: Diff) -> list[str]:
     """Why a regression could be missing from it, in sentences."""
     lines = list(diff.incomplete)
     hiding = [change for change in diff.changes if change.gap]
+    if ran := [change for change in hiding if _both_ended_well(change)]:
+        lines.append(f"The output of {words.listed(map(_name, ran))} could not be compared.")
+        hiding = [change for change in hiding if change not in ran]
     if unseen := [_name(c) for c in hiding if c.before and c.before.outcome.has_ended_well]:
         cells = words.count(len(unseen), "cell")
         lines.append(f"{cells} passed before and did not run now: {words.listed(unseen)}.")
@@ -126,6 +129,10 @@ def print_diff(out: Console, diff: Diff) -> None:
     print_answer(out, diff)
 
 
+def _both_ended_well(change: Change) -> bool:
+    return all(side and side.outcome.has_ended_well for side in (change.before, change.after))
+
+
 def _alike(changes: Sequence[Change]) -> list[list[Change]]:
     """Cells that changed in the same way, for the same cause."""
     groups: dict[object, list[Change]] = {}
@@ -148,13 +155,14 @@ def _describe(change: Change) -> str:
 
 def _uncompared(changes: Sequence[Change]) -> Iterator[Difference]:
     """A line for each reason, with what could hide a failure first."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for change in sorted(changes, key=lambda change: not change.gap):
         whys = (_why(change.before, "before"), _why(change.after, "after"))
         reasons = change.details if change.absence else (*filter(None, whys), *change.details)
-        groups.setdefault((_label(change), ", ".join(reasons)), []).append(_name(change))
-    for (label, reason), names in list(groups.items())[:_MOST_OF_A_KIND]:
-        yield Difference(label, words.listed(names), (reason,) if reason else ())
+        apart = reasons if _both_ended_well(change) else (", ".join(reasons),)
+        groups.setdefault((_label(change), apart), []).append(_name(change))
+    for (label, reasons), names in list(groups.items())[:_MOST_OF_A_KIND]:
+        yield Difference(label, words.listed(names), tuple(filter(None, reasons)))
     if more := sum(map(len, list(groups.values())[_MOST_OF_A_KIND:])):
         yield Difference(ChangeKind.UNKNOWN, f"and {more} more")
 

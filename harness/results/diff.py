@@ -1,11 +1,13 @@
 """Compare two sets of results."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 
 from harness import logs
 from harness.errors import Exit
 from harness.outcomes import Cause, Outcome
+from harness.results import printed
 from harness.results.absences import Absence, Rows, absence_of
 from harness.results.metrics import Tolerance, drifts
 from harness.results.pairing import Cells, named_like, paired_columns
@@ -91,13 +93,14 @@ def diff(
     after: Report,
     names: tuple[str, str] | None = None,
     tolerance: Tolerance | None = None,
+    *,
+    by_output: bool = False,
 ) -> Diff:
+    between = functools.partial(
+        _by_output if by_output else _between, tolerance=tolerance or Tolerance()
+    )
     columns = list(paired_columns(named_like(before, after), after.results))
-    judged = [
-        change
-        for old, new in columns
-        for change in _changes(old, new, after.run, tolerance or Tolerance())
-    ]
+    judged = [change for old, new in columns for change in _changes(old, new, after.run, between)]
     first, second = names or (before.run.id, after.run.id)
     unfinished = [] if before.run.finished else before.incomplete[:1]
     return Diff(
@@ -111,13 +114,15 @@ def diff(
     )
 
 
-def _changes(old: Cells, new: Cells, run: Run, tolerance: Tolerance) -> Iterator[Change | None]:
+def _changes(
+    old: Cells, new: Cells, run: Run, between: Callable[[Result, Result], Change | None]
+) -> Iterator[Change | None]:
     """One for each cell of either column."""
     for scenario in old | new:
         before, after = Rows(old.get(scenario, {})), Rows(new.get(scenario, {}))
         for case, result in before.results.items():
             if case in after.results:
-                yield _between(result, after.results[case], tolerance)
+                yield between(result, after.results[case])
             elif result.outcome is Outcome.FAIL and case in after.collected:
                 yield _change(ChangeKind.FIXED, result, None, "it can be collected now")
             else:
@@ -141,6 +146,24 @@ def _between(before: Result, after: Result, tolerance: Tolerance) -> Change | No
     if kind is ChangeKind.CHANGED and after.is_session and after.cause is not Cause.EXIT:
         kind = ChangeKind.REGRESSED  # A crash or a hang is no part of a known collection error.
     return _change(kind, before, after) if kind else None
+
+
+def _by_output(before: Result, after: Result, tolerance: Tolerance) -> Change | None:
+    """Where both ended well, what they printed stands in place of their warnings."""
+    if not (before.outcome.has_ended_well and after.outcome.has_ended_well):
+        return _between(before, after, tolerance)
+    moved = list(drifts(before.metrics, after.metrics, tolerance))
+    doubts = [
+        f"on {side.tensorflow}, {why}"
+        for side in (before, after)
+        if (why := printed.why_incomparable(side.outputs, tolerance))
+    ]
+    if not doubts and not any(before.outputs + after.outputs):
+        doubts.append("it prints nothing to compare")
+    if not doubts and (lines := printed.difference(before.outputs[0], after.outputs[0], tolerance)):
+        moved.append(f"output: {lines}")
+    kind = ChangeKind.REGRESSED if moved else ChangeKind.UNKNOWN
+    return _change(kind, before, after, *moved, *doubts) if moved or doubts else None
 
 
 def _change(

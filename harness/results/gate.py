@@ -41,7 +41,9 @@ class GatedReport(Report):
         return self.model_copy(update={"results": tuple(results)})
 
 
-def gate_for(baseline: str | Path | None, tolerance: str | None) -> Callable[[Report], Report]:
+def gate_for(
+    baseline: str | Path | None, tolerance: str | None, *, by_output: bool = False
+) -> Callable[[Report], Report]:
     """The baseline is read at once: before anything runs, and while `last` is the run before."""
     if not baseline:
         if tolerance:
@@ -52,10 +54,12 @@ def gate_for(baseline: str | Path | None, tolerance: str | None) -> Callable[[Re
     margins = read_tolerance(tolerance)
     with open_store() as store:
         known = find_report(store, str(baseline), or_baseline=True)
-    return lambda report: _hold(report, known, str(baseline), margins)
+    return lambda report: _hold(report, known, str(baseline), margins, by_output)
 
 
-def _hold(report: Report, baseline: Report, name: str, tolerance: Tolerance) -> GatedReport:
+def _hold(
+    report: Report, baseline: Report, name: str, tolerance: Tolerance, by_output: bool
+) -> GatedReport:
     """A shard answers for its own columns. `import` holds the whole against the baseline."""
     if report.run.shard:
         pairs = paired_columns(baseline.results, report.results)
@@ -63,6 +67,5 @@ def _hold(report: Report, baseline: Report, name: str, tolerance: Tolerance) -> 
             each for old, new in pairs if new for cases in old.values() for each in cases.values()
         ]
         baseline = baseline.model_copy(update={"results": tuple(own)})
-    return GatedReport(
-        **dict(report), baseline=diff(baseline, report, (name, report.run.id), tolerance)
-    )
+    found = diff(baseline, report, (name, report.run.id), tolerance, by_output=by_output)
+    return GatedReport(**dict(report), baseline=found)

@@ -70,6 +70,8 @@ class Verdict(Record):
     seconds: float = 0.0
     forked: bool = False
     metrics: dict[str, float] = {}
+    outputs: tuple[str, ...] = ()
+    """With `--compare-output`, what it printed. A result has each that differs among its runs."""
     reruns: int = 0
     """How often a plugin of pytest ran it again before it passed."""
     suite: Suite | None = None
@@ -256,6 +258,8 @@ class EnvironmentRecord(Record):
     broken: str | None = None
     """Why its health check failed."""
     gpu: dict[str, str | None] | None = None
+    commit: str | None = None
+    """The one that TensorFlow says it was built from."""
 
 
 class ScenarioRecord(Record):

@@ -11,7 +11,7 @@ from harness.config.platforms import Device
 from harness.environments.lock import Lock
 from harness.judging import judge
 from harness.judging.disturbances import KILLED, STARVED, Disturbance, disturbance
-from harness.judging.health import Health, read_health
+from harness.judging.health import Health, commit_in, read_health
 from harness.judging.masking import Mask
 from harness.judging.observation import Observation
 from harness.outcomes import Outcome
@@ -121,7 +121,10 @@ class Lane:
             health = read_health(verdict, observation.output.log, self.column.device)
             self._health = health.masked(Mask(self._options.secrets.values()))
             self._recorder.describe(
-                self.column, broken=self._health.broken, gpu=observation.ending.gpu
+                self.column,
+                broken=self._health.broken,
+                gpu=observation.ending.gpu,
+                commit=commit_in(observation.output.log),
             )
             if self._after_health and self._health.fault:
                 self.abandon(NotRun(Outcome.ERROR, self._health.fault))
@@ -209,7 +212,9 @@ class Lane:
         wants_fresh = not self._can_fork(task) or judge.is_surprise(result, task.cell.expected)
         if fresh >= (self._options.repeat if wants_fresh else 0) and result.logs:
             earlier = self._recorder.store.environments(run)[result.environment]
-            self._recorder.describe(self.column, broken=earlier.broken, gpu=earlier.gpu)
+            self._recorder.describe(
+                self.column, broken=earlier.broken, gpu=earlier.gpu, commit=earlier.commit
+            )
             task.attempts = {each.result.test: list(each.result.logs) for each in stored}
             self._close(task, reused=result.reused or run)
 

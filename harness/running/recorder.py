@@ -172,6 +172,7 @@ class Recorder:
                     emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
                     network=not placement.is_isolated
                     or (self._options.network and not cell.case.needs),
+                    outputs=tuple(dict.fromkeys(out for each in attempts for out in each.outputs)),
                     attempts=len(attempts),
                     flaky=judge.is_flaky(attempts),
                     counts=collections.Counter(attempt.outcome for attempt in attempts),

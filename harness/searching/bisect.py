@@ -11,11 +11,14 @@ from harness.environments.index import Index
 from harness.environments.releases import pin, published_versions
 from harness.errors import Exit, UsageError
 from harness.planning.planner import Planner
-from harness.results.diff import ChangeKind, compare
+from harness.results.diff import ChangeKind
 from harness.results.records import FORMAT, Record
 from harness.searching import boundaries
 from harness.searching.boundaries import Boundary
 from harness.searching.probes import Prober, ProbeRecord
+
+_COMPARE = "https://github.com/tensorflow/tensorflow/compare/{}...{}"
+_PATIENCE = 3  # Each release costs a gigabyte, and most code has one before which it never runs.
 
 
 class BoundaryRecord(Record):
@@ -27,6 +30,11 @@ class BoundaryRecord(Record):
     message: str | None
     unknown: tuple[str, ...]
     """The releases between the two, none of which could be judged."""
+    commits: tuple[str, str] | None = None
+    """Between nightlies: what each was built from, with a link to the commits between."""
+    compare: str | None = None
+    keras: tuple[str, str] | None = None
+    """Between nightlies: the Keras of each. Where they differ, the cause may be there."""
 
 
 class Bisection(Record):
@@ -44,7 +52,9 @@ class Bisection(Record):
 def find_boundaries(
     prober: Prober, planner: Planner, index: Index, ends: Mapping[str, str]
 ) -> Bisection:
-    """`ends` are two releases to search between or one to search around, by the flag of each."""
+    """`ends` are by their flags: --from and --to, either alone, --around, or none."""
+    if not ends:
+        ends = {"--to": planner.request.requirements.pinned_release or "latest"}
     columns = [column for flag, end in ends.items() for column in planner.columns(end, flag)]
     if len(columns) != len(ends) or not all(isinstance(each.release, Exact) for each in columns):
         raise UsageError(
@@ -56,20 +66,30 @@ def find_boundaries(
     # Each release takes its own CUDA, and its usual Python unless one was named.
     python = next(iter(planner.request.axes["python"]), None)
     template = dataclasses.replace(columns[0], python=python, cuda=columns[0].cuda and "tested")
-    search = _Bisect(prober, index, template, versions)
-    return search.between(*versions) if len(versions) == 2 else search.around(*versions)
+
+    def column_of(version: Version) -> Column:
+        return pin(dataclasses.replace(template, release=Exact(version)), index)[0]
+
+    published = published_versions(template, index, nightly=versions[0].is_devrelease)
+    search = Bisector(prober, column_of, published, versions)
+    if len(versions) == 2:
+        return search.between(*versions)
+    if "--around" in ends:
+        return search.around(*versions)
+    return search.outwards(versions[0], later="--from" in ends)
 
 
-class _Bisect:
+class Bisector:
     def __init__(
-        self, prober: Prober, index: Index, template: Column, ends: Sequence[Version]
+        self,
+        prober: Prober,
+        column_of: Callable[[Version], Column],
+        published: Sequence[Version],
+        ends: Sequence[Version],
     ) -> None:
-        """`template` gives every axis but the release."""
         self._prober = prober
-        self._index = index
-        self._template = template
+        self._column = column_of
         self._ends = ends
-        published = published_versions(template, index, nightly=ends[0].is_devrelease)
         self._versions = sorted({*published, *ends})
         self._stepped_over: dict[str, str] = {}
 
@@ -94,8 +114,21 @@ class _Bisect:
         open_ends = [
             name for name, closed in (("earlier", has_start), ("later", has_end)) if not closed
         ]
-        note = f"No {' or '.join(open_ends)} release that was tried, and could be judged, differs."
-        return found.model_copy(update={"note": note})
+        return _without_end(found, " or ".join(open_ends))
+
+    def outwards(self, start: Version, *, later: bool) -> Bisection:
+        """The nearest change on one side. Patches are tried only where two minors differ."""
+        newest_patches = {each.release[:2]: each for each in self._versions}
+        stops = None if start.is_devrelease else {self._versions[0], *newest_patches.values()}
+        at = self._versions.index(start)
+        found = self._search(
+            lambda: boundaries.outwards(
+                self._versions, at, self._state, later=later, stops=stops, patience=_PATIENCE
+            )
+        )
+        if found.note or found.boundaries:
+            return found
+        return _without_end(found, "later" if later else "earlier")
 
     def _search(self, search: Callable[[], list[Boundary[Version]]]) -> Bisection:
         """A side that does not repeat becomes unknown, and the search goes on without it."""
@@ -123,20 +156,31 @@ class _Bisect:
         )
 
     def _record(self, boundary: Boundary[Version]) -> BoundaryRecord:
-        before = self._prober.newest(self._column(boundary.before))
-        after = self._prober.newest(self._column(boundary.after))
-        return BoundaryRecord(
+        before, after = self._column(boundary.before), self._column(boundary.after)
+        kind, message = self._prober.contrast(before, after)
+        record = BoundaryRecord(
             before=str(boundary.before),
             after=str(boundary.after),
-            kind=compare(before, after) or ChangeKind.CHANGED,
+            kind=kind,
             before_summary=self._describe(boundary.before),
             after_summary=self._describe(boundary.after),
-            message=after.message or before.message,
+            message=message,
             unknown=tuple(map(str, boundary.unknown)),
         )
+        if not boundary.after.is_devrelease:
+            return record
+        sides = [self._prober.environments[each] for each in (before, after)]
+        commits = tuple(each.commit for each in sides)
+        keras = tuple(
+            each.packages.get("keras-nightly") or each.packages.get("keras") for each in sides
+        )
+        built = {"commits": commits, "compare": _COMPARE.format(*commits)} if all(commits) else {}
+        return record.model_copy(update={**built, "keras": keras if all(keras) else None})
 
     def _describe(self, version: Version) -> str:
         return self._prober.describe(self._column(version))
 
-    def _column(self, version: Version) -> Column:
-        return pin(dataclasses.replace(self._template, release=Exact(version)), self._index)[0]
+
+def _without_end(found: Bisection, side: str) -> Bisection:
+    note = f"No {side} release that was tried, and could be judged, differs."
+    return found.model_copy(update={"note": note})

@@ -1,6 +1,6 @@
 """Find where a sequence changes state, when some of its items have no known state."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -30,28 +30,48 @@ def between(items: Sequence[T], probe: Probe[T]) -> list[Boundary[T]]:
 
 def around(items: Sequence[T], start: int, probe: Probe[T]) -> list[Boundary[T]]:
     """The edges of the stretch that shares the state of `items[start]`. An open end has none."""
+    return [edge for later in (False, True) for edge in outwards(items, start, probe, later=later)]
+
+
+def outwards(
+    items: Sequence[T],
+    start: int,
+    probe: Probe[T],
+    *,
+    later: bool,
+    stops: Container[T] | None = None,
+    patience: int | None = None,
+) -> list[Boundary[T]]:
+    """The stretch's edge on one side, if it has one.
+
+    Strides land only on `stops`. After `patience` unknown items in a row, none beyond is tried.
+    """
     state = probe(items[start])
 
     def is_inside(item: T) -> bool | None:
         return None if (found := probe(item)) is None else found == state
 
-    earlier = _bracket(items[start::-1], is_inside)[::-1]
-    later = _bracket(items[start:], is_inside)
-    return [boundary for span in (earlier, later) if span for boundary in between(span, is_inside)]
+    ahead = range(start + 1, len(items)) if later else range(start - 1, -1, -1)
+    places = [start, *(at for at in ahead if stops is None or items[at] in stops)]
+    ends = sorted(_bracket(places, lambda at: is_inside(items[at]), patience))
+    return between(items[ends[0] : ends[1] + 1], is_inside) if ends else []
 
 
-def _bracket(items: Sequence[T], is_inside: Callable[[T], bool | None]) -> Sequence[T]:
-    """From an item inside to one outside, found by strides that double."""
-    inside, stride = 0, 1
-    while True:
-        target = min(inside + stride, len(items) - 1)
-        candidates = [*range(target, len(items)), *range(target - 1, inside, -1)]
-        known = (at for at in candidates if at > inside and is_inside(items[at]) is not None)
+def _bracket(
+    items: Sequence[T], is_inside: Callable[[T], bool | None], patience: int | None
+) -> Sequence[T]:
+    """An item inside and one outside, found by strides that double."""
+    inside, stride, end = 0, 1, len(items)
+    while inside < end - 1:
+        target = min(inside + stride, end - 1)
+        known = (at for at in range(target, end)[:patience] if is_inside(items[at]) is not None)
         if (reached := next(known, None)) is None:
-            return ()
-        if not is_inside(items[reached]):
-            return items[inside : reached + 1]
-        inside, stride = reached, stride * 2
+            end, stride = target, max((target - inside) // 2, 1)
+        elif is_inside(items[reached]):
+            inside, stride = reached, stride * 2
+        else:
+            return items[inside], items[reached]
+    return ()
 
 
 def _from_the_middle(length: int) -> Iterator[int]:

@@ -1,10 +1,13 @@
 """A classifier says which probes of a search are alike. Bisect and blame know no more than that."""
 
+import string
 from collections.abc import Hashable, Sequence
 from enum import Enum, auto
 from typing import Protocol
 
-from harness.results import words
+from harness.results import printed, words
+from harness.results.diff import ChangeKind, compare
+from harness.results.metrics import Tolerance
 from harness.results.records import Result
 
 Runs = Sequence[Result]
@@ -24,6 +27,9 @@ class Classifier(Protocol):
 
     def describe(self, runs: Runs) -> str:
         """In a few words, which for one that cannot be told give the reason."""
+
+    def contrast(self, before: Runs, after: Runs) -> tuple[ChangeKind, str | None]:
+        """How the two sides of a boundary differ, with a line that shows it."""
 
 
 class ByOutcome:
@@ -46,6 +52,55 @@ class ByOutcome:
     def describe(self, runs: Runs) -> str:
         result = _standing(runs)
         return result.reason or words.got(result)
+
+    def contrast(self, before: Runs, after: Runs) -> tuple[ChangeKind, str | None]:
+        old, new = before[-1], after[-1]
+        return compare(old, new) or ChangeKind.CHANGED, new.message or old.message
+
+
+class ByOutput(ByOutcome):
+    """By what it prints. A failure is told by its outcome, and only where an end has it too."""
+
+    def __init__(self, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        self._known: list[str] = []
+        """One output for each state, in the order in which they were met."""
+
+    def classify(self, runs: Runs, ends: Sequence[Runs]) -> Hashable | Untold:
+        if not _ended_well(runs):
+            is_sought = any(end[0].signature == runs[0].signature for end in ends)
+            return super().classify(runs, ends) if is_sought else Untold.EVER
+        if self._doubt(runs):
+            return Untold.EVER
+        own = runs[0].outputs[0]
+        alike = (each for each in self._known if not printed.difference(each, own, self._tolerance))
+        if (state := next(alike, None)) is None:
+            self._known.append(state := own)
+        return state
+
+    def describe(self, runs: Runs) -> str:
+        if not _ended_well(runs):
+            return super().describe(runs)
+        return self._doubt(runs) or f"output {self._letter(runs)}"
+
+    def contrast(self, before: Runs, after: Runs) -> tuple[ChangeKind, str | None]:
+        if not _ended_well([*before, *after]):
+            return super().contrast(before, after)
+        old, new = before[0].outputs[0], after[0].outputs[0]
+        return ChangeKind.CHANGED, printed.difference(old, new, self._tolerance)
+
+    def _doubt(self, runs: Runs) -> str | None:
+        outputs = [each for run in runs for each in run.outputs]
+        return printed.why_incomparable(outputs, self._tolerance)
+
+    def _letter(self, runs: Runs) -> str:
+        if not (state := str(self.classify(runs, ()))):
+            return "that is empty"
+        return string.ascii_uppercase[self._known.index(state) % 26]
+
+
+def _ended_well(runs: Runs) -> bool:
+    return all(run.outcome.has_ended_well for run in runs)
 
 
 def _standing(runs: Runs) -> Result:

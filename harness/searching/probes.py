@@ -8,7 +8,8 @@ from harness.config.options import Options
 from harness.errors import UsageError
 from harness.outcomes import Cause, Outcome
 from harness.results import words
-from harness.results.records import ColumnRecord, Record, Report, Result
+from harness.results.diff import ChangeKind
+from harness.results.records import ColumnRecord, EnvironmentRecord, Record, Report, Result
 from harness.searching.classifiers import Classifier, Untold
 
 CONFIRMATIONS = 2
@@ -40,6 +41,7 @@ class Prober:
         self._takes_suites = takes_suites
         self.notify = notify
         self.records: list[ProbeRecord] = []
+        self.environments: dict[Column, EnvironmentRecord] = {}
         self._run = run
         self._options = options
         self._classifier = classifier
@@ -73,19 +75,20 @@ class Prober:
     def describe(self, column: Column) -> str:
         return self._classifier.describe(self._runs[column])
 
-    def newest(self, column: Column) -> Result:
-        return self._runs[column][-1]
+    def contrast(self, before: Column, after: Column) -> tuple[ChangeKind, str | None]:
+        return self._classifier.contrast(self._runs[before], self._runs[after])
 
     def _probe(self, columns: Sequence[Column], *, again: bool = False) -> None:
         if not columns:
             return
         repeat = max(CONFIRMATIONS if again else 1, self._options.repeat)
         options = dataclasses.replace(self._options, reuse=not again, repeat=repeat)
-        results = self._run(columns, options).results
+        report = self._run(columns, options)
         for column in columns:
-            own = [each for each in results if each.column == ColumnRecord.of(column)]
+            own = [each for each in report.results if each.column == ColumnRecord.of(column)]
             result = _subject(own, self._takes_suites)
             self._runs.setdefault(column, []).append(result)
+            self.environments[column] = report.environments[result.environment]
             self._note(result, again)
 
     def _note(self, result: Result, confirmation: bool) -> None:

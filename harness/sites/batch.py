@@ -21,6 +21,7 @@ from harness.judging.notes import NotesReader
 from harness.judging.observation import Ending, Observation
 from harness.judging.output import Scanner
 from harness.planning.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
+from harness.results import printed
 from harness.services.protocol import Provision
 from harness.services.table import SERVICES
 from harness.sites import transfer
@@ -127,6 +128,7 @@ def _write_inputs(
             "links": job.links,
             "only": job.only,
             "cells": job.cells,
+            "keeps_output": job.keeps_output,
             "timeout": job.timeout,
             "patient": job.patient,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
@@ -156,9 +158,13 @@ def _observe(
         received = folder.with_name(f"{folder.name}-artifacts-{number}") if job.collects else None
         if received:
             received.mkdir()
+        own = bytearray()
         for header, data in messages:
             if header["event"] == "output":
                 scanner.feed(data)
+            elif header["event"] == "printed":
+                scanner.feed(data)
+                own += data[: printed.LIMIT + 1 - len(own)]
             elif header["event"] == "tests":
                 notes.feed(header["name"], data)
             elif header["event"] == "testing":
@@ -168,7 +174,12 @@ def _observe(
             elif header["event"] == "end":
                 ending, output = Ending.model_validate(header), scanner.finish()
                 yield Observation(
-                    ending, output, artifacts=received, suite=notes.finish(), mask=mask
+                    ending,
+                    output,
+                    bytes(own) if job.keeps_output else None,
+                    artifacts=received,
+                    suite=notes.finish(),
+                    mask=mask,
                 )
                 break
 

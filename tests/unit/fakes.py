@@ -155,6 +155,7 @@ class FakeSite:
             yield Observation(
                 Ending(started=True, **ending),
                 scanner.finish(),
+                log.encode() if job.keeps_output else None,
                 forked=fork,
                 artifacts=self._artifacts(started, files) if job.collects else None,
                 suite=notes.finish(),

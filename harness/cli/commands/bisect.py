@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags, option
+from harness.cli.flags import AxisFlags, ComparisonFlags, RunFlags, option
 
 
 @flags.with_groups
@@ -20,14 +20,19 @@ def command(
     *,
     axes: AxisFlags,
     how: RunFlags,
+    by: ComparisonFlags,
     json: flags.JsonFile = None,
 ) -> None:
-    """Find the release, patches included, at which a case or script changes outcome."""
+    """Find the release, patches included, at which a case or script changes outcome.
+
+    With --from alone it searches forwards, and with --to alone backwards. With neither it goes
+    back from the release that the requirements pin, or from the newest.
+    """
     from harness import api
     from harness.cli import writing
     from harness.reports.changes import print_bisection
 
-    request = flags.request(target, axes, how, outputs=json)
+    request = flags.request(target, axes, how, **by.fields, outputs=json)
     with writing.progress(quiet=True).shown() as progress:
         answer = api.bisect(request, first, last, progress, around=around)
     writing.emit_json(json, answer)

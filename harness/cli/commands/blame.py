@@ -3,7 +3,7 @@
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags
+from harness.cli.flags import AxisFlags, ComparisonFlags, RunFlags
 
 
 @flags.with_groups
@@ -15,6 +15,7 @@ def command(
     *,
     axes: AxisFlags,
     how: RunFlags,
+    by: ComparisonFlags,
     json: flags.JsonFile = None,
 ) -> None:
     """Name the package, and its version, that makes two environments differ.
@@ -26,7 +27,7 @@ def command(
     from harness.cli import writing
     from harness.reports.changes import print_blame
 
-    request = flags.request(target, axes, how, tf=tf, outputs=json)
+    request = flags.request(target, axes, how, tf=tf, **by.fields, outputs=json)
     with writing.progress(quiet=True).shown() as progress:
         answer = api.blame(request, first, last, progress)
     writing.emit_json(json, answer)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.flags import AxisFlags, RunFlags
+from harness.cli.flags import AxisFlags, ComparisonFlags, RunFlags
 
 _SIDE = "A run (an id, last, last~N), a result or baseline file, or a release or build to run."
 
@@ -18,7 +18,7 @@ def command(
     *,
     axes: AxisFlags,
     how: RunFlags,
-    tolerance: flags.Tolerances = None,
+    by: ComparisonFlags,
     json: flags.JsonFile = None,
     markdown: flags.MarkdownFile = None,
 ) -> None:
@@ -28,9 +28,10 @@ def command(
     from harness.reports.differences import print_diff
     from harness.reports.markdown import diff_markdown
 
-    request = flags.request(targets, axes, how, outputs=[file for file in (json, markdown) if file])
+    outputs = [file for file in (json, markdown) if file]
+    request = flags.request(targets, axes, how, **by.fields, outputs=outputs)
     with writing.progress().shown() as progress:
-        answer = api.diff(before, after, request, progress, tolerance=",".join(tolerance or ()))
+        answer = api.diff(before, after, request, progress)
     writing.emit_json(json, answer)
     if markdown:
         writing.emit(markdown, diff_markdown(answer))

@@ -19,6 +19,7 @@ def command(
     how: RunFlags,
     shard: flags.Shard = None,
     dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and run nothing.")] = False,
+    compare_output: flags.CompareOutput = False,
     files: ReportFlags,
 ) -> None:
     """Run scenarios or your own code on TensorFlow releases."""
@@ -27,7 +28,15 @@ def command(
     from harness.reports.plan import print_plan
 
     request = flags.request(
-        targets, axes, how, **vars(where), **files.gate, lock=lock, shard=shard, outputs=files.paths
+        targets,
+        axes,
+        how,
+        **vars(where),
+        **files.gate,
+        lock=lock,
+        shard=shard,
+        compare_output=compare_output,
+        outputs=files.paths,
     )
     if dry_run:
         print_plan(writing.console_beside(*files.paths), api.plan(request, writing.progress()))

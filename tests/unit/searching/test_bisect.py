@@ -134,7 +134,7 @@ def test_one_test_of_a_suite_is_followed(world):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("train.py --from 2.30.0", "Give --from and --to"),
+        (f"train.py {WHOLE} --tolerance 5%", "Add --compare-output"),
         (f"train.py {WHOLE} --around 2.31.0", "Give --from and --to"),
         ("train.py --from 2.30..2.32 --to 2.39.0", "one published release"),
         ("train.py --from two --to 2.39.0", "--from: 'two' is not a release"),
@@ -144,3 +144,48 @@ def test_one_test_of_a_suite_is_followed(world):
 def test_a_wrong_question_is_refused_before_anything_runs(world, line, message):
     done = world.harness(f"bisect {line}")
     assert (done.code, message in done.err, world.site.installed) == (2, True, []), done
+
+
+@pytest.mark.parametrize(
+    ("flags", "found"),
+    [
+        ("--from 2.30.0", [("31", "32", "regressed")]),
+        ("--from 2.33.0", [("36", "37", "fixed")]),
+        ("--to 2.35.0", [("31", "32", "regressed")]),
+        ("", [("36", "37", "fixed")]),
+        ("--from 2.38.0", []),
+    ],
+)
+def test_a_missing_end_is_sought_outwards(world, flags, found):
+    done = bisected(world, "ppfffffppp", flags)
+    assert (edges(done), done.code) == (found, 0 if found else 3)
+
+
+def test_the_search_for_an_end_gives_up_where_the_code_never_ran(world):
+    done = bisected(world, "ooooooooff", "")
+    assert done.json["note"].startswith("No earlier release")
+    assert min(each.tensorflow for each in world.site.started) == "2.34.0"
+
+
+def test_patches_are_tried_only_between_two_minors_that_differ(world):
+    world.releases = [f"2.3{minor}.{patch}" for minor in range(4) for patch in range(3)]
+    done = bisected(world, "pppp" + "f" * 8, "")
+    assert done.json["boundaries"][0]["after"] == "2.31.1"
+    assert not {"2.32.0", "2.32.1", "2.33.0"} & {each.tensorflow for each in world.site.started}
+
+
+@pytest.mark.parametrize(("keras", "said"), [("3.1", "did not move"), ("3.2", "moved too")])
+def test_between_nightlies_the_commits_and_keras_are_given(world, keras, said):
+    world.releases = ["2.40.0.dev1", "2.40.0.dev2"]
+    world.dependencies = {
+        "2.40.0.dev1": {"keras-nightly": "3.1"},
+        "2.40.0.dev2": {"keras-nightly": keras},
+    }
+    play(world, "pf")
+    world.site.health = lambda on: passes(f"built from v1.12.1-9-gabcdef{on.tensorflow[-1]}\n")
+    for _ in ("measured", "reused"):
+        done = world.harness("bisect train.py --to 2.40.0.dev2")
+        (edge,) = done.json["boundaries"]
+        assert (edge["commits"], edge["keras"]) == (["abcdef1", "abcdef2"], ["3.1", keras])
+        assert "tensorflow/tensorflow/compare/abcdef1...abcdef2" in done.out
+        assert said in done.out

@@ -6,12 +6,12 @@ import statistics
 import pytest
 
 from harness import api
-from harness.searching.classifiers import Untold
+from harness.searching.classifiers import ByOutcome, Untold
 from harness.searching.probes import MOST_RUNS
 from tests.unit.fakes import passes
 
 
-class ByLoss:
+class ByLoss(ByOutcome):
     def classify(self, runs, ends):
         own, first, last = (self._loss(each) for each in (runs, *ends))
         share = (own - first) / (last - first)
