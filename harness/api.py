@@ -39,6 +39,15 @@ from harness.searching.bisect import Bisection, find_boundaries
 from harness.searching.blame import Blame, find_packages
 from harness.searching.classifiers import ByOutcome, ByOutput
 from harness.searching.probes import Prober
+from harness.searching.triage.answer import (
+    Triage,
+    TriagedFolder,
+    TriageRun,
+    TriageVerdict,
+    Understood,
+)
+from harness.searching.triage.route import Question, read_all, triage_all
+from harness.searching.triage.sources import reports_in
 from harness.searching.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 from harness.searching.upgrade.asking import completed
 from harness.searching.upgrade.freeze import check_replaceable, freeze_text
@@ -47,11 +56,13 @@ from harness.searching.upgrade.runs import Runner
 
 __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "upgrade",
+    "triage", "triage_folder",
     "Observer", "Plan", "PlannedEnvironment", "Readiness",
     "Report", "GatedReport", "Run", "EnvironmentRecord", "Result", "ColumnRecord", "Attempt",
     "Outcome", "Cause", "Level",
     "History", "Diff", "Change", "ChangeKind", "Absence", "Bisection", "Blame",
     "Upgrade", "Obstacle", "Remedy", "Setup", "MovedPin", "TriedRelease",
+    "Triage", "TriagedFolder", "TriageVerdict", "TriageRun", "Understood",
     "Exit", "HarnessError", "UsageError",
 ]  # fmt: skip
 
@@ -179,6 +190,39 @@ def upgrade(
     if file and answer.proven:
         write_text(file, freeze_text(answer.proven))
     return answer
+
+
+def triage(
+    source: str | Path,
+    request: Request | None = None,
+    observer: Observer | None = None,
+    *,
+    code: str | Path | None = None,
+    symptom: str | None = None,
+    nightly: bool = False,
+    search: bool = True,
+    blame: bool = False,
+) -> Triage:
+    """Run a bug report's code on its release and the newest, and find where it began and ended."""
+    question = Question(str(code) if code else None, symptom, nightly, search or blame, blame)
+    cases = read_all([source], request or Request(), question)
+    return triage_all(cases, question, observer or Observer(), _run_to_end)[0]
+
+
+def triage_folder(
+    folder: str | Path,
+    request: Request | None = None,
+    observer: Observer | None = None,
+    *,
+    nightly: bool = False,
+    search: bool = False,
+    blame: bool = False,
+) -> TriagedFolder:
+    """The same for each report in a folder, to learn which are fixed by now."""
+    request, question = request or Request(), Question(None, None, nightly, search or blame, blame)
+    cases = read_all(reports_in(Path(folder)), request, question)
+    answers = triage_all(cases, question, observer or Observer(), _run_to_end)
+    return TriagedFolder(reports=tuple(answers))
 
 
 def _request(what: Request | Plan) -> Request:

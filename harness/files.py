@@ -24,6 +24,10 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
     if max(size, len(data)) > limit:
         raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
+    return decoded(data)
+
+
+def decoded(data: bytes) -> str:
     return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 

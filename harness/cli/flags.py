@@ -68,6 +68,23 @@ Tolerances = Annotated[
 CompareOutput = Annotated[
     bool, switch("--compare-output", "Compare standard output, over three runs on each side.")
 ]
+RequirementFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "-r", "--requirement", metavar="FILE", help="Requirements, or a pasted environment."
+    ),
+]
+Jobs = Annotated[
+    int | None,
+    option("--jobs", "N", "Cells at once; default: by cores and memory.", min=1, max=1024),
+]
+Timeout = Annotated[
+    float | None,
+    option("--timeout", "SECONDS", "For each cell, not counting the import; default 300."),
+]
+Memory = Annotated[
+    str | None, option("--memory", "SIZE", "A container's cap; default 80% of the engine's.")
+]
 OnlyReleases = Annotated[Values, option("--tf", "SPEC", "Only these releases.")]
 OnlyPlatforms = Annotated[Values, option("--platform", "P", "Only this platform.")]
 OnlyDevices = Annotated[Values, option("--device", "cpu|gpu", "Only this device.")]
@@ -134,6 +151,9 @@ class AxisFlags(FlagGroup):
 
     def __init__(self, **given: Values) -> None:
         self.written = written_axes({_FLAG_AXES[name].key: each for name, each in given.items()})
+        self.typed = [
+            (_FLAG_AXES[name].flag, v) for name, each in given.items() for v in each or ()
+        ]
 
 
 def written_axes(given: Mapping[str, Values]) -> dict[str, object]:
@@ -152,12 +172,7 @@ class RunFlags(FlagGroup):
     project: Annotated[
         Path | None, option("--project", "DIR", "Run the command after -- in a copy of DIR.")
     ] = None
-    requirement: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "-r", "--requirement", metavar="FILE", help="Requirements, or a pasted environment."
-        ),
-    ] = None
+    requirement: RequirementFiles = None
     test: Annotated[str | None, option("--test", "ID", "Only this test of a suite.")] = None
     include: Annotated[
         Values, option("--include", "PATH", "Copy this too, though git ignores it; repeatable.")
@@ -176,24 +191,16 @@ class RunFlags(FlagGroup):
         BackendChoice,
         option("--backend", "auto|docker|local", "Default: auto.", case_sensitive=False),
     ] = BackendChoice.AUTO
-    jobs: Annotated[
-        int | None,
-        option("--jobs", "N", "Cells at once; default: by cores and memory.", min=1, max=1024),
-    ] = None
+    jobs: Jobs = None
     scheduler: Annotated[
         str | None, option("--scheduler", "ADDRESS", "Run the cells on a Dask cluster.")
     ] = None
-    timeout: Annotated[
-        float | None,
-        option("--timeout", "SECONDS", "For each cell, not counting the import; default 300."),
-    ] = None
+    timeout: Timeout = None
     env: Annotated[
         Values, option("--env", "NAME[=VALUE]", "Pass a variable to the cases; repeatable.")
     ] = None
     network: Annotated[bool, switch("--network", "Let cases reach the network.")] = False
-    memory: Annotated[
-        str | None, option("--memory", "SIZE", "A container's cap; default 80% of the engine's.")
-    ] = None
+    memory: Memory = None
     fresh: Annotated[
         bool, switch("--fresh", "Start a new Python for every case, and never fork.")
     ] = False

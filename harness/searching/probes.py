@@ -10,7 +10,7 @@ from harness.outcomes import Cause, Outcome
 from harness.results import words
 from harness.results.diff import ChangeKind
 from harness.results.records import ColumnRecord, EnvironmentRecord, Record, Report, Result
-from harness.searching.classifiers import Classifier, Untold
+from harness.searching.classifiers import Classifier, Runs, Untold
 
 CONFIRMATIONS = 2
 MOST_RUNS = 8
@@ -52,7 +52,7 @@ class Prober:
     def start(self, ends: Sequence[Column]) -> None:
         """Run the ends, with which every later probe is compared."""
         self._ends = ends
-        self._probe(ends)
+        self._probe([end for end in ends if end not in self._runs])
 
     def state(self, column: Column) -> Hashable | None:
         """Equal for columns that are alike, and None for one that cannot be told."""
@@ -74,6 +74,9 @@ class Prober:
 
     def describe(self, column: Column) -> str:
         return self._classifier.describe(self._runs[column])
+
+    def runs_of(self, column: Column) -> Runs:
+        return self._runs[column]
 
     def contrast(self, before: Column, after: Column) -> tuple[ChangeKind, str | None]:
         return self._classifier.contrast(self._runs[before], self._runs[after])

@@ -1,0 +1,187 @@
+"""A triage's answer, for a terminal and as a comment to paste."""
+
+import collections
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from harness.logs import one_line, printable
+from harness.results import words
+from harness.results.diff import ChangeKind
+from harness.searching.triage.answer import BugStatus, Triage, TriageRun, TriageVerdict, Understood
+from harness.searching.triage.github import is_url
+
+_MOST_CODE_LINES = 30
+_STYLES = {TriageVerdict.REPRODUCED: "bold red", TriageVerdict.NOT_REPRODUCED: "bold"}
+_SEEN = {"shown": "yes", "absent": "no", "other-failure": "no", "unclear": "cannot tell"}
+_RUNS = ("TensorFlow", "Python", "Symptom", "What happened")
+_REPORTS = ("Report", "Release", "Verdict", "Newest", "Why")
+
+
+def print_understood(out: Console, understood: Understood, *, whole: bool = False) -> None:
+    for label, text in _facts(understood):
+        out.print(Text.assemble((f"{label:<10}", "dim"), one_line(text)))
+    lines = printable(understood.code).split("\n") if understood.code else []
+    shown = lines if whole else lines[:_MOST_CODE_LINES]
+    if lines:
+        out.print(Text.assemble((f"{'Code':<10}", "dim"), str(understood.file)))
+    for line in shown:
+        out.print(f"{'':10}{line}")
+    if len(shown) < len(lines):
+        out.print(Text(f"{'':10}... and {len(lines) - len(shown)} more lines", "dim"))
+
+
+def print_triage(out: Console, triage: Triage) -> None:
+    if triage.title:
+        out.print(Text(one_line(triage.title), "bold"))
+    if triage.understood.code:
+        print_understood(out, triage.understood)
+        out.print()
+    if triage.runs:
+        out.print(_table(_RUNS, [_run_row(run) for run in triage.runs]))
+        out.print(Text(f"On {triage.runs[0].place}.\n", "dim"))
+    out.print(Text(headline(triage), _STYLES.get(triage.verdict, "bold yellow")))
+    for line in (_sentence(triage.reason), *_history(triage), *_blame_notes(triage)):
+        out.print(line)
+
+
+def print_folder(out: Console, triages: Sequence[Triage]) -> None:
+    rows = [(*row[:-1], one_line(row[-1], 160)) for row in map(_report_row, triages)]
+    out.print(_table(_REPORTS, rows))
+    out.print(Text(f"\n{_totals(triages)}", "bold"))
+
+
+def triage_markdown(triage: Triage, command: str) -> str:
+    """Whatever came from the report or its code is in a code span, where nothing is a link."""
+    lines = ["<!-- tf-harness triage -->", f"**{headline(triage)}**", "", _span(triage.reason)]
+    if triage.runs:
+        rows = [(*row[:-1], _cell(row[-1])) for row in map(_run_row, triage.runs)]
+        lines += ["", *_markdown_table(_RUNS, rows), "", f"On {triage.runs[0].place}."]
+    if history := [*_history(triage), *map(_span, _blame_notes(triage))]:
+        lines += ["", *(f"- {line}" for line in history)]
+    if triage.understood.code:
+        lines += ["", "<details><summary>What was run</summary>", ""]
+        lines += [f"- {label}: {_span(text)}" for label, text in _facts(triage.understood)]
+        lines += ["", *_fenced(triage.understood.code, "python"), "", "</details>"]
+    return "\n".join([*lines, "", "To repeat this:", "", *_fenced(command)]) + "\n"
+
+
+def folder_markdown(triages: Sequence[Triage], command: str) -> str:
+    rows = [(_cell(row[0]), *row[1:-1], _cell(row[-1])) for row in map(_report_row, triages)]
+    lines = ["<!-- tf-harness triage -->", f"**{_totals(triages)}**", ""]
+    lines += [*_markdown_table(_REPORTS, rows), "", "To repeat this:", "", *_fenced(command)]
+    return "\n".join(lines) + "\n"
+
+
+def headline(triage: Triage) -> str:
+    if triage.verdict is TriageVerdict.NO_REPRODUCER:
+        return "No reproducer."
+    start = {
+        TriageVerdict.REPRODUCED: "Reproduced",
+        TriageVerdict.NOT_REPRODUCED: "Not reproduced",
+    }.get(triage.verdict, "Cannot verify")
+    sentences = [f"{start} on {triage.reported}." if triage.reported else f"{start}."]
+    newest = f"the newest release, {triage.newest}"
+    if triage.latest is BugStatus.AFFECTED:
+        is_same = triage.newest == triage.reported
+        sentences.append("That is the newest release." if is_same else f"It shows on {newest}.")
+    elif triage.latest is BugStatus.FIXED:
+        sentences.append(f"It is fixed on {newest}.")
+    elif triage.verdict is TriageVerdict.REPRODUCED:
+        sentences.append(f"Whether it is fixed on {newest}, cannot be told.")
+    if triage.nightly:
+        sentences.append(f"Nightly: {triage.nightly}.")
+    return " ".join(sentences)
+
+
+def _facts(understood: Understood) -> Iterator[tuple[str, str]]:
+    yield "Release", understood.release or "not named"
+    yield "Python", understood.python or "not named"
+    yield "Symptom", f"{understood.kind}: {understood.symptom}" if understood.kind else "not shown"
+    if understood.packages:
+        yield "Packages", " ".join(understood.packages)
+    yield from (("Note", note) for note in understood.notes)
+
+
+def _history(triage: Triage) -> Iterator[str]:
+    """In our own words and versions alone."""
+    if later := next((run for run in triage.runs[1:] if run.deps != triage.runs[0].deps), None):
+        yield f"It takes dependencies as of {later.deps}, and not those of the release's day."
+    for edge in triage.boundaries:
+        verb = "began" if edge.kind is ChangeKind.REGRESSED else "was fixed"
+        unknown = f" ({words.listed(edge.unknown)} could not be judged)" if edge.unknown else ""
+        yield f"It {verb} after {edge.before}, by {edge.after}{unknown}."
+    for blame in (each for each in triage.blame if each.packages):
+        moves = (
+            f"{p.name} {p.before or 'absent'} to {p.after or 'absent'}" for p in blame.packages
+        )
+        yield f"The change that does it: {', '.join(moves)}."
+
+
+def _blame_notes(triage: Triage) -> list[str]:
+    notes = (*triage.search_notes, *(each.note for each in triage.blame))
+    return [one_line(note) for note in notes if note]
+
+
+def _run_row(run: TriageRun) -> tuple[str, ...]:
+    deps = "" if run.deps == "release" else f", dependencies of {run.deps}"
+    return run.tensorflow + deps, run.python or "", _SEEN[run.seen], run.summary
+
+
+def _report_row(triage: Triage) -> tuple[str, ...]:
+    name = triage.source if is_url(triage.source) else PurePath(triage.source).name
+    nightly = f"; nightly {triage.nightly}" if triage.nightly else ""
+    why = " ".join([*_history(triage), triage.reason])
+    return one_line(name), triage.reported or "", triage.verdict, triage.latest + nightly, why
+
+
+def _totals(triages: Sequence[Triage]) -> str:
+    counts = collections.Counter(each.verdict for each in triages)
+    verdicts = ", ".join(f"{counts[each]} {each}" for each in TriageVerdict if counts[each])
+    fixed, affected = (
+        sum(t.latest is each for t in triages) for each in (BugStatus.FIXED, BugStatus.AFFECTED)
+    )
+    newest = next((each.newest for each in triages if each.newest), None)
+    by_now = f" On {newest}: {fixed} fixed, {affected} still affected." if newest else ""
+    return f"{words.count(len(triages), 'report')}: {verdicts}.{by_now}"
+
+
+def _sentence(text: str) -> str:
+    line = one_line(text)
+    return line[:1].upper() + line[1:] if line.startswith(("it", "the ", "no ")) else line
+
+
+def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for name in heading:
+        table.add_column(name, no_wrap=name != heading[-1], overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell)) for cell in row))
+    return table
+
+
+def _markdown_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _span(text: str) -> str:
+    line = one_line(text)
+    return f"{_ticks(line, 1)} {line} {_ticks(line, 1)}"
+
+
+def _cell(text: str) -> str:
+    """A table is split at its bars before spans are read, and a backslash may undo an escape."""
+    return _span(text.replace("|", "\u00a6"))
+
+
+def _fenced(text: str, language: str = "") -> list[str]:
+    text = printable(text)
+    return [_ticks(text, 3) + language, text, _ticks(text, 3)]

@@ -1,0 +1,88 @@
+"""Triage one report or a folder of them: read each, run them together, and then judge each."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.config.options import BackendChoice, Options
+from harness.errors import Fault, UsageError
+from harness.planning.cells import Cell
+from harness.planning.request import Request, read_options
+from harness.results.records import Report
+from harness.running.observer import Observer
+from harness.running.session import Session, open_session
+from harness.searching.triage.answer import Triage, TriageVerdict
+from harness.searching.triage.inquiry import Inquiry
+from harness.searching.triage.preparing import Prepared, contained, prepare_report, without_code
+from harness.searching.triage.reading import read_report
+from harness.searching.triage.reproducer import name_for
+
+RunInSession = Callable[[Session, Sequence[Cell], Options], Report]
+
+
+@dataclass(frozen=True)
+class Question:
+    code: str | None = None
+    symptom: str | None = None
+    nightly: bool = False
+    search: bool = True
+    blame: bool = False
+
+
+def read_all(
+    sources: Sequence[str | Path], request: Request, question: Question
+) -> list[Prepared | Triage]:
+    """Among several, one that cannot be read gets an answer and does not stop the others."""
+    request, names = contained(request), set[str]()
+    read_options(request)
+
+    def read(source: str) -> Prepared | Triage:
+        try:
+            report = read_report(source, question.code)
+        except UsageError as error:
+            if len(sources) == 1:
+                raise
+            return Triage(source=source, verdict=TriageVerdict.CANNOT_VERIFY, reason=str(error))
+        if not report.cells:
+            return without_code(report)
+        case = prepare_report(report, name_for(report, names), request, question.symptom)
+        return dataclasses.replace(case, is_alone=len(sources) == 1)
+
+    return [read(str(source)) for source in sources]
+
+
+def triage_all(
+    cases: Sequence[Prepared | Triage], question: Question, observer: Observer, run: RunInSession
+) -> list[Triage]:
+    runnable = [case for case in cases if isinstance(case, Prepared)]
+    if not runnable:
+        return [case for case in cases if isinstance(case, Triage)]
+    with open_session(runnable[0].checked.asked, observer) as session:
+        _check_engine(session)
+        run_cells = functools.partial(run, session)
+        inquiries = [Inquiry(c, session, run_cells, nightly=question.nightly) for c in runnable]
+        # In one run, reports that share an environment share its build and its health check.
+        cells = [cell for inquiry in inquiries for cell in inquiry.first_cells]
+        numbered = [dataclasses.replace(cell, position=at) for at, cell in enumerate(cells)]
+        run_cells(numbered, dataclasses.replace(session.options, reuse=True))
+        answers = []
+        for inquiry in inquiries:
+            answers.append(inquiry.answer(search=question.search, blame=question.blame))
+            if len(cases) > 1:
+                observer.note(f"{answers[-1].source}: {answers[-1].verdict}")
+    found = iter(answers)
+    return [case if isinstance(case, Triage) else next(found) for case in cases]
+
+
+def _check_engine(session: Session) -> None:
+    try:
+        session.site.platform  # noqa: B018 - the first thing that asks the engine.
+    except Fault as fault:
+        if session.options.backend is BackendChoice.LOCAL:
+            raise
+        raise UsageError(
+            f"A report's code is a stranger's, so it runs in a container. {fault} "
+            "To run it as yourself, read it first with --dry-run, and then add --backend local."
+        ) from fault
