@@ -46,7 +46,8 @@ from harness.searching.triage.answer import (
     TriageVerdict,
     Understood,
 )
-from harness.searching.triage.route import Question, read_all, triage_all
+from harness.searching.triage.preparing import Question
+from harness.searching.triage.route import read_all, triage_all
 from harness.searching.triage.sources import reports_in
 from harness.searching.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 from harness.searching.upgrade.asking import completed

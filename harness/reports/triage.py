@@ -109,8 +109,8 @@ def _facts(understood: Understood) -> Iterator[tuple[str, str]]:
 
 def _history(triage: Triage) -> Iterator[str]:
     """In our own words and versions alone."""
-    if later := next((run for run in triage.runs[1:] if run.deps != triage.runs[0].deps), None):
-        yield f"It takes dependencies as of {later.deps}, and not those of the release's day."
+    if day := triage.later_dependencies:
+        yield f"It takes later dependencies than those of the release's day (--deps {day})."
     for edge in triage.boundaries:
         verb = "began" if edge.kind is ChangeKind.REGRESSED else "was fixed"
         unknown = f" ({words.listed(edge.unknown)} could not be judged)" if edge.unknown else ""

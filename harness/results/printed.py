@@ -34,7 +34,7 @@ _INCIDENTAL = [
         ),
     )
 ]
-_TOKEN = re.compile(rf"{_NUMBER}(?![\w.])|\w+|\S")
+_TOKEN = re.compile(rf"(?:{_NUMBER}|nan|inf)(?=j\b|[^\w.]|$)|\w+|\S")
 
 
 def lasting_lines(text: str) -> list[str]:

@@ -119,7 +119,8 @@ class Bisector:
     def outwards(self, start: Version, *, later: bool) -> Bisection:
         """The nearest change on one side. Patches are tried only where two minors differ."""
         newest_patches = {each.release[:2]: each for each in self._versions}
-        stops = None if start.is_devrelease else {self._versions[0], *newest_patches.values()}
+        oldest = self._versions[0]
+        stops = None if oldest.is_devrelease else {oldest, *newest_patches.values()}
         at = self._versions.index(start)
         found = self._search(
             lambda: boundaries.outwards(

@@ -13,7 +13,7 @@ from harness.errors import UsageError
 
 if TYPE_CHECKING:
     from harness.planning.request import Request
-    from harness.searching.triage.route import Question
+    from harness.searching.triage.preparing import Question
 
 
 @flags.with_groups
@@ -59,7 +59,7 @@ def command(
     from harness import api
     from harness.cli import writing
     from harness.reports import triage as shown
-    from harness.searching.triage.route import Question
+    from harness.searching.triage.preparing import Question
 
     is_folder = Path(source).is_dir()
     if is_folder and (code or symptom or match or tf):
@@ -81,7 +81,7 @@ def command(
     how = {"nightly": nightly, "search": question.search, "blame": blame}
     again = _repeating(source, request, question, axes)
     out = writing.console_beside(json, markdown)
-    with writing.progress(quiet=not is_folder).shown() as progress:
+    with writing.progress(quiet=True).shown() as progress:
         answer = (
             api.triage_folder(source, request, progress, **how)
             if is_folder

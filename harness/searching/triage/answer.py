@@ -57,6 +57,8 @@ class Triage(Record):
     newest: str | None = None
     latest: BugStatus = BugStatus.UNKNOWN
     nightly: BugStatus | None = None
+    later_dependencies: str | None = None
+    """The date that it takes, or `latest`, if those of the release's day do not show it."""
     understood: Understood = Understood()
     runs: tuple[TriageRun, ...] = ()
     boundaries: tuple[BoundaryRecord, ...] = ()

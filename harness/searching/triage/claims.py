@@ -14,7 +14,7 @@ from harness.searching.triage.messages import says
 CORRUPTION = re.compile(
     r"(free|malloc|realloc|munmap_chunk)\(\): |double free|corrupted (size|double|top)|stack smash"
 )
-_NOT_A_REFUSAL = ("AttributeError", "ImportError", "ModuleNotFoundError", "TypeError")
+_REFUSALS = ("InvalidArgumentError", "OutOfRangeError", "ResourceExhaustedError", "ValueError")
 _MESSAGE_LENGTH = 20_000  # AutoGraph puts a traceback ahead of what went wrong.
 
 
@@ -95,7 +95,7 @@ class Crashes:
             return Sighting(Seen.UNCLEAR, f"it crashes in another way: {_crash_of(attempt)}")
         # A crash on bad input is mended by refusing the input.
         is_tensorflows = re.match(r"tensorflow(-cpu|-gpu)?$|tf-nightly", attempt.raised_in or "")
-        if is_tensorflows and attempt.exception not in _NOT_A_REFUSAL:
+        if is_tensorflows and attempt.exception in _REFUSALS:
             return Sighting(Seen.ABSENT, f"no crash; it raises {attempt.message}")
         return without_it(attempt)
 

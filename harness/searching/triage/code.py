@@ -80,6 +80,30 @@ def missing_imports(code: str) -> list[str]:
     return [line for name, line in _USUAL_IMPORTS.items() if name in used]
 
 
+def missing_calls(code: str) -> list[str]:
+    """Of tests that were pasted without their class."""
+    return [
+        f"{node.name}({'tf.test.TestCase()' if node.args.args else ''})"
+        for node in _definitions_alone(code)
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test")
+        if [each.arg for each in node.args.args] in ([], ["self"])
+    ]
+
+
+def runs_nothing(code: str) -> bool:
+    return bool(_definitions_alone(code))
+
+
+def _definitions_alone(code: str) -> list[ast.stmt]:
+    """Its functions and classes, if it has nothing else but imports."""
+    try:
+        body = _parse(_plain(code)).body
+    except SyntaxError:
+        return []
+    rest = [node for node in body if not isinstance(node, ast.Import | ast.ImportFrom | ast.Pass)]
+    return rest if all(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in rest) else []
+
+
 def _session(lines: list[str]) -> Snippet:
     cells: list[str] = []
     printed = []

@@ -14,6 +14,7 @@ from harness.results.metrics import Tolerance
 from harness.results.records import Attempt, Result
 from harness.searching.classifiers import Runs, Untold
 from harness.searching.triage.claims import BugClaim, Crashes, Raises, Seen, Sighting
+from harness.searching.triage.code import runs_nothing
 from harness.searching.triage.reading import BugReport
 from harness.searching.triage.wrong_output import Prints
 
@@ -22,6 +23,7 @@ _NO_FILE = re.compile(
     r"No such file|FileNotFoundError|[Ff]ile (not found|does not exist)|Could not (open|find dir)"
     r"|No file or directory|Unable to (synchronously )?open file"
 )
+_NODE = re.compile(r"\{\{function_node [^}]*\}\} ")
 _WRITES = re.compile(r"""save|write|export|dump|mkdir|makedirs|open\(.*['"][wa]b?['"]""")
 _SYSTEMS = {"windows": r"windows", "macos": r"mac|apple|metal|m\d", "aarch64": r"aarch64|arm64"}
 
@@ -39,6 +41,7 @@ class BySymptom:
         if seen is Seen.SHOWN:
             return True
         may_differ = self._claim.may_vary and attempts and not attempts[-1].exception
+        may_differ = may_differ and not self._is_half(runs[-1])
         if may_differ and len(attempts) < printed.FEWEST_RUNS and seen is not Seen.OTHER:
             return Untold.YET
         return False if seen is Seen.ABSENT else Untold.EVER
@@ -52,7 +55,7 @@ class BySymptom:
 
     def sighting(self, runs: Runs) -> Sighting:
         found = self._sighting(runs[-1], _attempts(runs))
-        return Sighting(found.seen, one_line(without_our_folders(found.text), 300))
+        return Sighting(found.seen, one_line(_NODE.sub("", without_our_folders(found.text)), 300))
 
     def _sighting(self, result: Result, attempts: Sequence[Attempt]) -> Sighting:
         if why := why_it_cannot_run(self._report, result):
@@ -62,6 +65,8 @@ class BySymptom:
             return self._on_this_device(result, shown, len(sightings))
         if why := why_it_is_unfit(result) or self._why_unstable(attempts):
             return Sighting(Seen.UNCLEAR, why)
+        if runs_nothing(self._report.code):
+            return Sighting(Seen.UNCLEAR, "its code only defines things, and calls none of them")
         last = next((each for each in sightings if each.seen is not Seen.ABSENT), sightings[-1])
         if (needed := self._report.elsewhere) and not _is_there(needed, result):
             return Sighting(Seen.UNCLEAR, f"the report is about {needed}; here {last.text}")
@@ -77,11 +82,15 @@ class BySymptom:
         return found
 
     def _on_this_device(self, result: Result, shown: Sequence[Sighting], runs: int) -> Sighting:
-        is_half = self._report.compares_devices and result.device is Device.CPU
-        if is_half and not isinstance(self._claim, Crashes):
+        if self._is_half(result):
             return Sighting(Seen.UNCLEAR, "the report compares devices, and only a CPU ran it")
         share = f" (in {len(shown)} of {runs} runs)" if len(shown) < runs else ""
         return Sighting(Seen.SHOWN, shown[0].text + share)
+
+    def _is_half(self, result: Result) -> bool:
+        """A crash needs no second device to be a bug."""
+        is_alone = self._report.compares_devices and result.device is Device.CPU
+        return is_alone and not isinstance(self._claim, Crashes)
 
     def _why_unstable(self, attempts: Sequence[Attempt]) -> str | None:
         if not isinstance(self._claim, Prints):
@@ -105,6 +114,8 @@ def why_it_is_unfit(result: Result) -> str | None:
     """For a failure that is not the reported one."""
     if result.is_broken_install:
         return f"TensorFlow does not work with these packages: {result.message}"
+    if re.search("Could not find device for node|No OpKernel was registered", result.message or ""):
+        return f"this device has no kernel for it: {result.message}"
     if result.exception in _NOT_WHOLE or _NO_FILE.search(result.message or ""):
         return f"its code is not whole: {result.message}"
     return f"it was {result.message}; raise --timeout" if result.cause == "timeout" else None

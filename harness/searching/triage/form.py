@@ -25,17 +25,17 @@ _HEADINGS = {
     Part.LOG: r"relevant log output|(any )?other info ?/ ?logs|source code ?/ ?logs|logs?"
     r"|(actual |error )?(output|result)s?|error( message| log)?s?|traceback|stack ?trace",
     Part.ABOUT: r"(describe the )?(current|actual) behaviou?r|describe the (problem|bug)"
-    r"|description|summary|what happened",
+    r"|description|summary|what happened|failure after conversion",
     Part.FIELD: r"(tensorflow|tf|keras|python|bazel|gcc/compiler|cuda/cudnn) version.*"
     r"|os platform.*|issue type|have you reproduced.*|source|custom code|mobile device"
-    r"|gpu model.*|(\d\. )?system information|environment",
+    r"|gpu model.*|system information|environment",
 }
-_DECORATION = re.compile(r"^[\s#*_]+|[\s*_:?]+$")
+_DECORATION = re.compile(r"^[\s#*_]+(\d\. )?(\(optional\) )?|[\s*_:?]+$")
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w+-]*)\s*")
 _WRAPPER = re.compile(r"(?i)</?details>|<summary>[^<\n]{0,100}</summary>|_No response_|<!--.*?-->")
 _LISTED_FIELD = re.compile(
     r"(?i)[\s*_|-]*(?P<name>tensorflow|tf|keras|python|os platform)"
-    r"(?: version| and distribution)?[*_]*(?: ?\([^)]*\))?[*_ ]*[:|](?P<value>.*)"
+    r"(?: version| library| and distribution)?[*_]*(?: ?\([^)]*\))?[*_ ]*[:|](?P<value>.*)"
 )
 
 
@@ -64,7 +64,8 @@ def read_form(text: str) -> Form:
     blocks = [block]
     for line in _lines(text):
         if (part := _heading(line, block)) is not None:
-            awaited = _field_name(line) if part is Part.FIELD else None
+            is_one = part is Part.FIELD and not re.search(r"(?i)information|environment", line)
+            awaited = _field_name(line) if is_one else None
             blocks.append(block := Block(part, is_fenced=False))
         elif fence := _FENCE.fullmatch(line):
             opens = bool(fence[1]) or not block.is_fenced
@@ -75,6 +76,8 @@ def read_form(text: str) -> Form:
         elif not block.is_fenced and (listed := _LISTED_FIELD.fullmatch(line)):
             if value := listed["value"].strip(" *_|`"):
                 form.fields.setdefault(_field_name(listed["name"]), value)
+        elif block.part is Part.FIELD and re.match(r"\s*[-*] .*:", line):
+            continue  # Its label may name a GPU, whatever its value is.
         elif line.startswith("# ") and len(blocks) == 1 and not form.title:
             form.title = line[2:].strip()
         else:

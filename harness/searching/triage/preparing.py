@@ -21,6 +21,17 @@ from harness.searching.triage.wrong_output import Prints
 
 
 @dataclass(frozen=True)
+class Question:
+    """What is asked of a report, beyond what a request can hold."""
+
+    code: str | None = None
+    symptom: str | None = None
+    nightly: bool = False
+    search: bool = True
+    blame: bool = False
+
+
+@dataclass(frozen=True)
 class Prepared:
     report: BugReport
     checked: CheckedRequest

@@ -10,18 +10,15 @@ from harness.config.declarations.notebooks import install_lines
 from harness.config.notebook import Notebook
 from harness.config.typed_versions import typed_python, typed_release
 from harness.explaining.mentions import Mentions
-from harness.logs import without_escapes
+from harness.logs import parse_line, without_escapes
 from harness.searching.triage import github, sources
 from harness.searching.triage.claims import BugClaim
-from harness.searching.triage.code import find_code, has_import, missing_imports
+from harness.searching.triage.code import find_code, has_import, missing_calls, missing_imports
 from harness.searching.triage.form import Form, Part, read_form
-from harness.searching.triage.symptoms import find_claim, printed_before
+from harness.searching.triage.symptoms import SAYS_WRONG, find_claim, printed_before
 
 _BARE_WORDS = 30  # A notebook with no more text than this describes no symptom.
 _ABOUT_TENSORFLOW = re.compile(r"\b(tf|tensorflow\w*|keras|tf_keras)\b")
-_SAYS_WRONG = re.compile(
-    r"(?i)wrong|incorrect|inconsisten|mismatch|differ|expected|instead|\bnan\b"
-)
 _ELSEWHERE = re.compile(
     r"\b((?i:gpus?|cuda|cudnn|rocm|tpus?|macos|aarch64|arm64|android)|Windows|Metal|Apple|M[1-4])\b"
 )
@@ -102,7 +99,7 @@ def _take_notebook(report: BugReport, notebook: Notebook) -> None:
     report.notes, report.installs = [], []
     saved = "\n".join(f"{cell.printed}\n{cell.error}" for cell in notebook.code)
     report.log += f"\n{saved}"
-    if not report.output.strip() and _SAYS_WRONG.search(f"{report.title} {report.prose}"):
+    if not report.output.strip() and SAYS_WRONG.search(f"{report.title} {report.prose}"):
         report.output = notebook.code[-1].printed if notebook.code else ""
     report.python = report.python or typed_python(notebook.python or "")
     versions = (cell.printed for cell in notebook.code if "__version__" in cell.source)
@@ -116,7 +113,9 @@ def _take_text(report: BugReport, text: str) -> None:
     _take_blocks(report, form)
     typed = form.fields.get("tensorflow", "")
     report.is_of_nightly = "nightly" in typed.lower()
-    report.release = typed_release(typed) or (None if report.is_of_nightly else _mentioned(text))
+    report.release = typed_release(typed)
+    if not (report.release or report.is_of_nightly):
+        report.release = _mentioned(report.title) or _mentioned(text)
     in_a_path = re.search(r"[/\\]python(3\.\d+)[/\\]", text)
     report.python = typed_python(form.fields.get("python") or (in_a_path[1] if in_a_path else ""))
     report.system = form.fields.get("os", "")
@@ -142,6 +141,10 @@ def _take_blocks(report: BugReport, form: Form) -> None:
         if block.is_fenced or (block.part is Part.LOG and not has_fence):
             report.log += f"{rest}\n"
             report.output += f"{rest}\n" if block.part is not Part.FIELD else ""
+            if block.part is Part.ABOUT:  # One form put a fence around the description.
+                report.prose += "".join(
+                    f"{line}\n" for line in rest.split("\n") if not parse_line(line)
+                )
         elif block.part is not Part.LOG:
             report.prose += f"{rest}\n"
             report.output += f"{snippet.output}\n" if is_code else ""
@@ -149,9 +152,10 @@ def _take_blocks(report: BugReport, form: Form) -> None:
     if _ABOUT_TENSORFLOW.search(code := "\n".join(cells)) and code.count("\n") + 1 > len(
         install_lines(code)
     ):
-        imports = missing_imports(code)
-        report.cells = [*imports, *cells]
-        report.notes += [f"added `{line}`" for line in imports]
+        calls = missing_calls(code)
+        imports = missing_imports("\n".join([code, *calls]))
+        report.cells = [*imports, *cells, *calls]
+        report.notes += [f"added `{line}`" for line in (*imports, *calls)]
 
 
 def _mentioned(text: str) -> Version | None:

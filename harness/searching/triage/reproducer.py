@@ -15,13 +15,13 @@ from harness.searching.triage.reading import BugReport
 
 def write_reproducer(report: BugReport, name: str, *, displays: bool) -> Path:
     """A script if it can be. A notebook says what it needs, and `displays` a cell's last value."""
-    code = report.code
-    has_packages = (
-        report.installs or install_lines(code) or imported_by(code) & PACKAGE_OF_MODULE.keys()
-    )
+    code, installs = report.code, list(report.installs)
+    if re.search(r"\btf\.summary\.|callbacks\.TensorBoard", code):  # It left TensorFlow in 2.21.
+        installs.append("%pip install tensorboard")
+    has_packages = installs or install_lines(code) or imported_by(code) & PACKAGE_OF_MODULE.keys()
     if report.notebook or has_packages or displays or needs_ipython(code):
         # After the others, so that each keeps its number.
-        setup = "\n".join([f"%pip install {WHEELS_ONLY}", *report.installs])
+        setup = "\n".join([f"%pip install {WHEELS_ONLY}", *installs])
         text, suffix = notebook_text([*_cells(report), setup]), ".ipynb"
     else:
         text, suffix = code + "\n", ".py"

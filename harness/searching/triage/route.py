@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config.options import BackendChoice, Options
@@ -15,20 +14,17 @@ from harness.running.observer import Observer
 from harness.running.session import Session, open_session
 from harness.searching.triage.answer import Triage, TriageVerdict
 from harness.searching.triage.inquiry import Inquiry
-from harness.searching.triage.preparing import Prepared, contained, prepare_report, without_code
+from harness.searching.triage.preparing import (
+    Prepared,
+    Question,
+    contained,
+    prepare_report,
+    without_code,
+)
 from harness.searching.triage.reading import read_report
 from harness.searching.triage.reproducer import name_for
 
 RunInSession = Callable[[Session, Sequence[Cell], Options], Report]
-
-
-@dataclass(frozen=True)
-class Question:
-    code: str | None = None
-    symptom: str | None = None
-    nightly: bool = False
-    search: bool = True
-    blame: bool = False
 
 
 def read_all(
@@ -62,14 +58,16 @@ def triage_all(
     with open_session(runnable[0].checked.asked, observer) as session:
         _check_engine(session)
         run_cells = functools.partial(run, session)
-        inquiries = [Inquiry(c, session, run_cells, nightly=question.nightly) for c in runnable]
+        inquiries = [Inquiry(case, question, session, run_cells) for case in runnable]
         # In one run, reports that share an environment share its build and its health check.
         cells = [cell for inquiry in inquiries for cell in inquiry.first_cells]
         numbered = [dataclasses.replace(cell, position=at) for at, cell in enumerate(cells)]
-        run_cells(numbered, dataclasses.replace(session.options, reuse=True))
+        releases = map(str, sorted({cell.column.version for cell in cells}))
+        observer.note(f"Running on {', '.join(releases)}.")
+        first = run_cells(numbered, dataclasses.replace(session.options, reuse=True))
         answers = []
         for inquiry in inquiries:
-            answers.append(inquiry.answer(search=question.search, blame=question.blame))
+            answers.append(inquiry.answer(first))
             if len(cases) > 1:
                 observer.note(f"{answers[-1].source}: {answers[-1].verdict}")
     found = iter(answers)

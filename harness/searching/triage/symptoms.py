@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from harness import logs
 from harness.outcomes import Cause, Level
+from harness.results.printed import lasting_lines
 from harness.results.records import Attempt
 from harness.searching.triage.claims import BugClaim, Crashes, Hangs, Raises, Warns, fatal_line
 from harness.searching.triage.messages import is_quoted, words
 from harness.searching.triage.wrong_output import Prints
 
 _SIGNALS = {
-    "SIGSEGV": r"seg(mentation)?[ -]?fault|sigsegv|exit code 139|access violation",
+    "SIGSEGV": r"seg(mentation)?[ -]?fault|segv|exit code 139|access violation",
     "SIGFPE": r"floating[ -]point exception|sigfpe|\bfpe\b",
     "SIGILL": r"illegal instruction|sigill",
     "SIGBUS": r"bus error|sigbus",
@@ -32,15 +33,21 @@ _START_UP = re.compile(
 _HANG = re.compile(
     r"(?i)\b(hangs?|hanging|deadlocks?|(infinite|endless) loop|never (ends|returns))\b"
 )
+SAYS_WRONG = re.compile(r"(?i)wrong|incorrect|inconsisten|mismatch|differ|expected|instead|\bnan\b")
+_SAYS_FAILURE = re.compile(
+    r"(?i)error|exception|rais|throw|fail|crash|work|br[eo]a?k|cannot|unable"
+)
 _WISH = re.compile(r"(?i)[^.\n]{0,300}\b(should|expect(ed)? (it|to|an?|that))\b[^\n]*")
 
 
 def find_claim(log: str, output: str, prose: str, code: str) -> BugClaim | None:
     """`log` is all that may hold a message, and `output` the part that the code printed."""
+    # Beside a wrong result, an exception that the report never speaks of is start-up noise.
+    may_raise = _SAYS_FAILURE.search(prose) or not SAYS_WRONG.search(prose)
     prose = _WISH.sub("", prose)
     if crash := _crash(log, fatal_line(f"{prose}\n{log}")):
         return crash
-    if errors := list(_errors(f"{prose}\n{log}")):
+    if may_raise and (errors := list(_errors(f"{prose}\n{log}"))):
         return Raises(errors)
     if crash := _crash(prose):
         return crash
@@ -64,7 +71,7 @@ def typed_claim(text: str, code: str) -> BugClaim:
     return find_claim(text, text, text, code) or Warns(text)
 
 
-def shown_claim(attempt: Attempt, prose: str, *, is_bare: bool) -> BugClaim | None:
+def shown_claim(attempt: Attempt, prose: str, code: str, *, is_bare: bool) -> BugClaim | None:
     """What a run shows is the symptom if the report speaks of it, or `is_bare` and says nothing."""
     spoken_of = words(prose)
     if attempt.cause is Cause.SIGNAL and (is_bare or re.search(r"(?i)crash", prose)):
@@ -75,6 +82,8 @@ def shown_claim(attempt: Attempt, prose: str, *, is_bare: bool) -> BugClaim | No
             return Raises([(attempt.exception, "")])
         if is_bare or is_quoted(message, spoken_of):
             return Raises([(attempt.exception, message)])
+    if "nan" in spoken_of and (lines := _commented_nans(attempt.log, code)):
+        return Prints(lines, code)
     quoted = [line for line in attempt.warnings if is_quoted(line, spoken_of)]
     found = quoted or (attempt.warnings if is_bare and attempt.cause is None else ())
     return Warns(found[0]) if found else None
@@ -84,6 +93,12 @@ def printed_before(log: str) -> str:
     """The output ahead of the first exception."""
     ends = re.search(rf"Traceback \(most|-{{20,}}|{_EXCEPTION.pattern[4:]}", log, re.MULTILINE)
     return log[: ends.start()] if ends else log
+
+
+def _commented_nans(log: str, code: str) -> list[str]:
+    """Comments hold both what was printed and what should be. Only a NaN is surely the first."""
+    comments = " ".join(" ".join(re.findall(r"#(?!.*(?i:expect|should))(.*)", code)).split())
+    return [line for line in lasting_lines(log) if re.search(r"\bnan", line) and line in comments]
 
 
 def _crash(text: str, last_words: str = "") -> Crashes | None:

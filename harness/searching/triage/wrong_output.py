@@ -80,7 +80,9 @@ def _is_from(code: str, line: str) -> bool:
 
 def _has_values(line: str) -> bool:
     """And is no sentence, frame of a traceback or prompt."""
-    is_other = re.match(r"""File "|[$#>]|\S+\$ |Process finished|[A-Za-z']+( [a-z']+){4}""", line)
+    is_other = re.match(
+        r"""File "|[$#>]|\S+\$ |Process finished|[\w.]+Error: |[A-Za-z']+( [a-z']+){4}""", line
+    )
     return not is_other and any(map(_is_value, printed.tokens(line)))
 
 
@@ -90,7 +92,7 @@ def _is_value(token: str) -> bool:
 
 def _form(line: str) -> tuple[str, ...]:
     tokens = printed.tokens(line)
-    return tuple("#" if _is_value(token) else token for token in tokens if token != "-")
+    return tuple("#" if _is_value(token) else token for token in tokens if token not in "+-")
 
 
 def _agree(reported: str, seen: str, tolerance: Tolerance) -> bool:

@@ -15,6 +15,7 @@ BULLETED = f"""**System information**
 - OS Platform and Distribution (e.g., Linux Ubuntu 16.04): Debian
 - **TensorFlow version (use command below)**: v2.33.0-rc1-8-g6887368d6d4 2.33.0
 - Python version: Python 3.10.4 :: Anaconda
+- GPU model and memory: none
 
 **Describe the expected behavior**
 ```
@@ -43,6 +44,9 @@ FORMS = {
     "prose around the code": filed(f"Here it is:\n{CODE}\nPlease have a look.", python="3.10"),
     "indented": filed("    " + CODE.replace("\n", "\n\xa0   "), python="3.10"),
     "fence on a code line": filed(python="3.10").replace("]))\n```", "]))```"),
+    "converter's form": "### 1. System information\n- Python: 3.10\n"
+    "- TensorFlow library (version, if pip package):  2.33.0\n"
+    f"### 2. Code\n{CODE}\n### 5. (optional) Any other info / logs\n{ERROR}",
     "windows": filed(python="3.10").replace("\n", "\r\n"),
 }
 
@@ -102,9 +106,11 @@ IN_USER_CODE = """ValueError: in user code:
         ("Segmentation fault (core dumped)", "", "crash", "SIGSEGV"),
         ("", "A floating point exception.", "crash", "SIGFPE"),
         ("10:00:00.000000: F a.cc:1] Check failed: n > 0\nAborted", "", "crash", "SIGABRT: Check"),
+        ("", "```shell\nIt hangs.\n```", "hang", "it does not end"),
         ("", "It hangs.", "hang", "it does not end"),
         ("10:00:00.000000: W a.cc:1] Fold is aborting\n", "A warning.", "log", "Fold is aborting"),
         ("10:00:00.000000: W a.cc:1] No TensorRT\n[1 2]", "", "output", "[1 2]"),
+        (f"{ERROR}\n[1 2]", "The result is wrong.", "output", "[1 2]"),
         ("Expected:\n[3]\nActual: [1 2]", "", "output", "[1 2]"),
     ],
 )

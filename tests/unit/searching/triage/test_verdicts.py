@@ -56,6 +56,7 @@ def test_a_bug_is_reproduced_and_its_beginning_and_end_are_found(triage):
         (CHECK, dies("SIGABRT", CHECK.replace("rank", "size")), "cannot-verify"),
         ("Segmentation fault", dies("SIGABRT", "free(): invalid size\n"), "reproduced"),
         ("Segmentation fault", dies("SIGFPE"), "cannot-verify"),
+        (CHECK, raises("NotFoundError: Could not find device for node"), "cannot-verify"),
         ("[1. 2.]", passes("2.33.0\n[1.0  2.0]\n"), "reproduced"),
         ("[1. 2.]", passes("[1. 3.]\n"), "not-reproduced"),
         ("[1. 2.]", passes("[1. -2.]\n"), "not-reproduced"),
@@ -79,6 +80,7 @@ def test_only_the_reported_symptom_is_a_reproduction(triage, log, ending, verdic
         (ERROR, raises(ERROR), raises("AttributeError: no fold"), "unknown"),
         (CHECK, dies("SIGABRT", CHECK), raised_in("tensorflow-cpu", "ValueError: rank"), "fixed"),
         (CHECK, dies("SIGABRT", CHECK), raised_in("tensorflow", "AttributeError: x"), "unknown"),
+        (CHECK, dies("SIGABRT", CHECK), raised_in("tensorflow", "NotInstalledError: x"), "unknown"),
         (CHECK, dies("SIGABRT", CHECK), raised_in("keras", "ValueError: x"), "unknown"),
         (CHECK, dies("SIGABRT", CHECK), dies("SIGSEGV"), "unknown"),
     ],
@@ -246,3 +248,22 @@ def test_without_an_engine_it_refuses_unless_local_is_typed(triage, monkeypatch)
 def test_what_cannot_run_is_answered_before_anything_is_installed(triage, world, text, code, said):
     done = triage(text)
     assert (done.code, said in done.out + done.err, world.site.installed) == (code, True, []), done
+
+
+def test_a_nan_in_a_comment_is_the_symptom_where_the_text_speaks_of_one(triage):
+    report = filed(f"{CODE}  # [nan+nanj]", log="", says="It gives NaN.")
+    done = triage(report, shown=passes("[nan+nanj]\n"), affected=[33], otherwise=passes("[1.+0.j]"))
+    assert told(done) == ("reproduced", "fixed")
+
+
+def test_code_that_calls_nothing_denies_nothing_and_a_pasted_test_is_called(triage):
+    assert triage(filed("def f(x):\n    tf.fold(x)")).json["verdict"] == "cannot-verify"
+    done = triage(filed("def test_fold(self):\n    tf.fold(1)"))
+    assert done.json["understood"]["code"].endswith("\ntest_fold(tf.test.TestCase())")
+
+
+def test_a_minor_version_may_mean_its_first_patch(triage, world):
+    world.releases.insert(4, "2.33.1")
+    world.site.behaviour = lambda on: raises(ERROR) if on.tensorflow == "2.33.0" else passes()
+    done = triage(filed(version="2.33"), "")
+    assert (done.json["reported"], done.json["boundaries"][-1]["after"]) == ("2.33.0", "2.33.1")

@@ -1,0 +1,90 @@
+"""Where a report's code runs: on its own release, or the nearest that can be had, and on others."""
+
+import contextlib
+import dataclasses
+
+from packaging.version import Version
+
+from harness.config.column import Column
+from harness.config.releases import Exact
+from harness.environments.index import Index
+from harness.environments.releases import find_build, pin, published_versions
+from harness.errors import Unavailable, UsageError
+from harness.planning.planner import Planner
+from harness.searching.triage.preparing import Prepared
+
+
+class ReportColumns:
+    def __init__(self, case: Prepared, planner: Planner, index: Index) -> None:
+        self._template, *others = planner.columns("latest")
+        if others:
+            raise UsageError("A report is tried in one place. Give each axis one value.")
+        self._case, self._index = case, index
+        self._python = case.understood.python
+        self.published = published_versions(self._template, index, nightly=False)
+        self.notes: list[str] = []
+        self.version, self.is_its_own = self._choose_release()
+        """The release that stands for the report's, and whether it is that one."""
+        self.reported = self.of(self.version)
+        self.newest = self.of(self.published[-1])
+
+    @property
+    def nightly(self) -> Column:
+        return self.of(self._newest_nightly)
+
+    def of(self, version: Version) -> Column:
+        """On the reporter's Python where it can be. Their pins give way only on other releases."""
+        project = self._template.project and dataclasses.replace(
+            self._template.project,
+            wheels_only=True,
+            movable=version != self.version,
+            written_for=str(self.version),
+        )
+        cuda = self._template.cuda and "tested"
+        usual = dataclasses.replace(
+            self._template, release=Exact(version), python=None, project=project, cuda=cuda
+        )
+        theirs = dataclasses.replace(usual, python=self._python)
+        return pin(theirs if self._exists(theirs) else usual, self._index)[0]
+
+    def alternatives(self) -> list[Column]:
+        """What else the reporter may have had, for a symptom that `reported` lacks."""
+        wanted = self._case.release
+        if wanted is None:
+            return []
+        if not self.is_its_own:  # A nightly lies between two releases.
+            earlier = [each for each in self.published if each < wanted]
+            return [self.of(each) for each in earlier[-1:]]
+        patches = self._patches_of(wanted)[:-1] if len(wanted.release) == 2 else []
+        columns = [self.of(each) for each in patches[:1]]
+        if not self._case.checked.axes["deps"]:  # Their Keras is of the day they installed it.
+            filed = self._case.report.filed
+            day = filed.isoformat() if filed else "latest"
+            columns.append(dataclasses.replace(self.reported, deps=day))
+        return columns
+
+    @property
+    def _newest_nightly(self) -> Version:
+        return published_versions(self._template, self._index, nightly=True)[-1]
+
+    def _choose_release(self) -> tuple[Version, bool]:
+        wanted, newest = self._case.release, self.published[-1]
+        if wanted is None:
+            version = self._newest_nightly if self._case.report.is_of_nightly else newest
+            self.notes.append(f"it names no version, so {version} was taken; --tf gives one")
+            return version, False
+        if len(wanted.release) == 2 and not wanted.is_prerelease and self._patches_of(wanted):
+            return self._patches_of(wanted)[-1], True
+        if self._exists(dataclasses.replace(self._template, release=Exact(wanted), python=None)):
+            return wanted, True
+        version = next((each for each in self.published if each > wanted), newest)
+        self.notes.append(f"{wanted} cannot be had from the package index, so {version} was taken")
+        return version, version in self._patches_of(wanted) and not wanted.is_prerelease
+
+    def _patches_of(self, version: Version) -> list[Version]:
+        return [each for each in self.published if each.release[:2] == version.release[:2]]
+
+    def _exists(self, column: Column) -> bool:
+        with contextlib.suppress(UsageError, Unavailable):
+            return bool(find_build(column, self._index))
+        return False
