@@ -33,8 +33,6 @@ class Sighting:
 
 class BugClaim(Protocol):
     kind: ClassVar[str]
-    may_vary: ClassVar[bool]
-    """Whether one run that lacks it proves little."""
 
     @property
     def text(self) -> str: ...
@@ -54,7 +52,6 @@ class Raises:
     """Each one's class, and the line of its message that tells it from others."""
 
     kind: ClassVar[str] = "exception"
-    may_vary: ClassVar[bool] = False
 
     @property
     def text(self) -> str:
@@ -82,7 +79,6 @@ class Crashes:
     """The fatal log line."""
 
     kind: ClassVar[str] = "crash"
-    may_vary: ClassVar[bool] = True
 
     @property
     def text(self) -> str:
@@ -114,7 +110,6 @@ class Hangs:
     text: str = "it does not end"
 
     kind: ClassVar[str] = "hang"
-    may_vary: ClassVar[bool] = False
 
     def look(self, attempt: Attempt) -> Sighting:
         if attempt.cause is Cause.TIMEOUT:
@@ -127,7 +122,6 @@ class Warns:
     text: str
 
     kind: ClassVar[str] = "log"
-    may_vary: ClassVar[bool] = False
 
     def look(self, attempt: Attempt) -> Sighting:
         for line in (*attempt.warnings, *dict.fromkeys(attempt.log.split("\n"))):
@@ -146,7 +140,6 @@ class Matches:
     text: str
 
     kind: ClassVar[str] = "match"
-    may_vary: ClassVar[bool] = False
 
     def look(self, attempt: Attempt) -> Sighting:
         return (

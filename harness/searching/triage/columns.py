@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import datetime
 
 from packaging.version import Version
 
@@ -50,16 +51,14 @@ class ReportColumns:
     def alternatives(self) -> list[Column]:
         """What else the reporter may have had, for a symptom that `reported` lacks."""
         wanted = self._case.release
-        if wanted is None:
-            return []
-        if not self.is_its_own:  # A nightly lies between two releases.
+        filed = self._case.report.filed
+        if wanted and not self.is_its_own:  # A nightly lies between two releases.
             earlier = [each for each in self.published if each < wanted]
             return [self.of(each) for each in earlier[-1:]]
-        patches = self._patches_of(wanted)[:-1] if len(wanted.release) == 2 else []
+        patches = self._patches_of(wanted)[:-1] if wanted and len(wanted.release) == 2 else []
         columns = [self.of(each) for each in patches[:1]]
-        if not self._case.checked.axes["deps"]:  # Their Keras is of the day they installed it.
-            filed = self._case.report.filed
-            day = filed.isoformat() if filed else "latest"
+        if (wanted or filed) and not self._case.checked.axes["deps"]:
+            day = filed.isoformat() if filed else "latest"  # Their Keras may be as new as that.
             columns.append(dataclasses.replace(self.reported, deps=day))
         return columns
 
@@ -70,7 +69,9 @@ class ReportColumns:
     def _choose_release(self) -> tuple[Version, bool]:
         wanted, newest = self._case.release, self.published[-1]
         if wanted is None:
-            version = self._newest_nightly if self._case.report.is_of_nightly else newest
+            version = (
+                self._newest_nightly if self._case.report.is_of_nightly else self._of_its_day()
+            )
             self.notes.append(f"it names no version, so {version} was taken; --tf gives one")
             return version, False
         if len(wanted.release) == 2 and not wanted.is_prerelease and self._patches_of(wanted):
@@ -80,6 +81,15 @@ class ReportColumns:
         version = next((each for each in self.published if each > wanted), newest)
         self.notes.append(f"{wanted} cannot be had from the package index, so {version} was taken")
         return version, version in self._patches_of(wanted) and not wanted.is_prerelease
+
+    def _of_its_day(self) -> Version:
+        """The newest release when the report was filed, if that is known."""
+        filed = self._case.report.filed or datetime.date.max
+        wheels = self._index.wheels("tensorflow")
+        out = {
+            each.version for each in wheels if not each.uploaded or each.uploaded.date() <= filed
+        }
+        return max(out.intersection(self.published), default=self.published[0])
 
     def _patches_of(self, version: Version) -> list[Version]:
         return [each for each in self.published if each.release[:2] == version.release[:2]]

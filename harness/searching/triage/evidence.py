@@ -7,7 +7,7 @@ from harness.config.declarations.notebooks import imported_by
 from harness.config.platforms import Device
 from harness.judging.surroundings import CANNOT_VERIFY, what_is_lacking
 from harness.logs import one_line, without_our_folders
-from harness.outcomes import Outcome
+from harness.outcomes import Cause, Outcome
 from harness.results import printed
 from harness.results.diff import ChangeKind
 from harness.results.metrics import Tolerance
@@ -35,16 +35,18 @@ class BySymptom:
         self._report = report
         self._claim = claim
         self._along = Prints.of(report.output_before_failure, report.code)
+        self._elsewhere = report.elsewhere
+        """What it may take to show, until it has been seen here."""
 
     def classify(self, runs: Runs, ends: Sequence[Runs]) -> Hashable | Untold:
-        seen, attempts = self.sighting(runs).seen, _attempts(runs)
-        if seen is Seen.SHOWN:
-            return True
-        may_differ = self._claim.may_vary and attempts and not attempts[-1].exception
-        may_differ = may_differ and not self._is_half(runs[-1])
-        if may_differ and len(attempts) < printed.FEWEST_RUNS and seen is not Seen.OTHER:
-            return Untold.YET
-        return False if seen is Seen.ABSENT else Untold.EVER
+        return {Seen.SHOWN: True, Seen.ABSENT: False}.get(self.sighting(runs).seen, Untold.EVER)
+
+    def may_show_yet(self, runs: Runs) -> bool:
+        """Crashes come and go, and so does an error from memory that was never set."""
+        seen, result = self.sighting(runs).seen, runs[-1]
+        has_no_error = result.outcome.has_ended_well or result.cause is Cause.SIGNAL
+        is_open = seen is Seen.ABSENT or (seen is Seen.UNCLEAR and has_no_error)
+        return is_open and not self._is_half(result)
 
     def describe(self, runs: Runs) -> str:
         return self.sighting(runs).text
@@ -68,7 +70,7 @@ class BySymptom:
         if runs_nothing(self._report.code):
             return Sighting(Seen.UNCLEAR, "its code only defines things, and calls none of them")
         last = next((each for each in sightings if each.seen is not Seen.ABSENT), sightings[-1])
-        if (needed := self._report.elsewhere) and not _is_there(needed, result):
+        if (needed := self._elsewhere) and not _is_there(needed, result):
             return Sighting(Seen.UNCLEAR, f"the report is about {needed}; here {last.text}")
         return last
 
@@ -84,6 +86,7 @@ class BySymptom:
     def _on_this_device(self, result: Result, shown: Sequence[Sighting], runs: int) -> Sighting:
         if self._is_half(result):
             return Sighting(Seen.UNCLEAR, "the report compares devices, and only a CPU ran it")
+        self._elsewhere = None
         share = f" (in {len(shown)} of {runs} runs)" if len(shown) < runs else ""
         return Sighting(Seen.SHOWN, shown[0].text + share)
 
@@ -118,7 +121,7 @@ def why_it_is_unfit(result: Result) -> str | None:
         return f"this device has no kernel for it: {result.message}"
     if result.exception in _NOT_WHOLE or _NO_FILE.search(result.message or ""):
         return f"its code is not whole: {result.message}"
-    return f"it was {result.message}; raise --timeout" if result.cause == "timeout" else None
+    return f"it was {result.message}; raise --timeout" if result.cause is Cause.TIMEOUT else None
 
 
 def _is_there(needed: str, result: Result) -> bool:

@@ -19,11 +19,11 @@ class Part(Enum):
 
 # Of every form that TensorFlow has had, and of people's own. The first that fits counts.
 _HEADINGS = {
-    Part.EXPECTED: r"(describe )?(the )?expected (behaviou?r|results?|outputs?)|workarounds?",
+    Part.EXPECTED: r"(describe )?(the )?expected( behaviou?r| results?| outputs?)?|workarounds?",
     Part.CODE: r"(stand\w* |minimal |source )?code( snippet)?( to reproduce( the issue)?)?"
     r"|(steps |exact command |how )?to reproduce( the issue)?|(minimal )?(repro\w*)( \w+)?",
     Part.LOG: r"relevant log output|(any )?other info ?/ ?logs|source code ?/ ?logs|logs?"
-    r"|(actual |error )?(output|result)s?|error( message| log)?s?|traceback|stack ?trace",
+    r"|(actual |error )?(output|result)s?|error( message| log)?s?|actual|traceback|stack ?trace",
     Part.ABOUT: r"(describe the )?(current|actual) behaviou?r|describe the (problem|bug)"
     r"|description|summary|what happened|failure after conversion",
     Part.FIELD: r"(tensorflow|tf|keras|python|bazel|gcc/compiler|cuda/cudnn) version.*"

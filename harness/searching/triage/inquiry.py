@@ -48,12 +48,13 @@ class Inquiry:
             return self._judge(claim, first)
         if obstacle := why_it_cannot_run(report, result) or why_it_is_unfit(result):
             return self._triage(None, TriageVerdict.CANNOT_VERIFY, obstacle)
-        if claim := shown_claim(result.logs[-1], report.prose, report.code, is_bare=report.is_bare):
+        texts = (report.log, report.prose, report.code)
+        if claim := shown_claim(result.logs[-1], *texts, is_bare=report.is_bare):
             self._notes.append(
-                f"its log holds none, so the symptom is what {result.tensorflow} gave"
+                f"its symptom is not spelt out, and is taken from what {result.tensorflow} gave"
             )
             return self._judge(claim, first)
-        did = f"fails with {result.message}" if result.cause else "runs to its end"
+        did = f"fails ({result.message})" if result.cause else "runs to its end"
         reason = f"it shows no symptom to look for, and {did}; --symptom gives one"
         return self._triage(None, TriageVerdict.CANNOT_VERIFY, reason)
 
@@ -63,11 +64,13 @@ class Inquiry:
         watch.prober.start([reported := columns.reported])
         is_open = watch.sighting(reported).seen in (Seen.ABSENT, Seen.OTHER)
         tried = [reported, *(columns.alternatives() if is_open else ())]
-        shown = next((each for each in tried if watch.prober.state(each)), None)
+        shown = next((each for each in tried if watch.sighting(each).seen is Seen.SHOWN), None)
         column = shown or reported
         latest, *nightly = (watch.status(each, shown) for each in self._later)
         needs_later_packages = column.deps != reported.deps
         may_search = shown and self._question.search and not needs_later_packages
+        if may_search and self._case.is_alone:
+            self._session.observer.note(f"It shows on {column.version}. Finding where it began.")
         found = self._search(watch.prober, column.version, latest) if may_search else []
         edges = [edge for each in found for edge in each.boundaries]
         pairs = [(reported, column)] if needs_later_packages else []
@@ -89,8 +92,6 @@ class Inquiry:
     def _run_in(self, first: Report, columns: Sequence[Column], options: Options) -> Report:
         if options.reuse and {*map(ColumnRecord.of, columns)} <= {r.column for r in first.results}:
             return first
-        for column in columns if self._case.is_alone else ():
-            self._session.observer.note(f"Trying {column.name}{'' if options.reuse else ' again'}")
         return self._run(self._planner.cells_in(columns), options)
 
     def _verdict(self, sighting: Sighting) -> tuple[TriageVerdict, str]:
@@ -137,10 +138,13 @@ class _Watch:
     ) -> None:
         self._locks = session.locks
         self._classifier = BySymptom(case.report, claim)
-        self.prober = Prober(run, session.options, self._classifier, _unsaid)
+        notify = session.observer.note if case.is_alone else _unsaid
+        self.prober = Prober(run, session.options, self._classifier, notify)
 
     def sighting(self, column: Column) -> Sighting:
         self.prober.state(column)
+        if self._classifier.may_show_yet(self.prober.runs_of(column)):
+            self.prober.confirm([column])
         return self._classifier.sighting(self.prober.runs_of(column))
 
     def status(self, column: Column, shown: Column | None) -> BugStatus:

@@ -115,7 +115,8 @@ def _take_text(report: BugReport, text: str) -> None:
     report.is_of_nightly = "nightly" in typed.lower()
     report.release = typed_release(typed)
     if not (report.release or report.is_of_nightly):
-        report.release = _mentioned(report.title) or _mentioned(text)
+        in_title = re.search(r"(?i)\b(tf|tensorflow)[ v=]{0,2}[12]\.\d\S*", report.title)
+        report.release = typed_release(in_title[0]) if in_title else _mentioned(text)
     in_a_path = re.search(r"[/\\]python(3\.\d+)[/\\]", text)
     report.python = typed_python(form.fields.get("python") or (in_a_path[1] if in_a_path else ""))
     report.system = form.fields.get("os", "")

@@ -1,5 +1,6 @@
 """Find what a report claims: in its logs, else in its words, else in what its code then does."""
 
+import builtins
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,15 @@ from harness import logs
 from harness.outcomes import Cause, Level
 from harness.results.printed import lasting_lines
 from harness.results.records import Attempt
-from harness.searching.triage.claims import BugClaim, Crashes, Hangs, Raises, Warns, fatal_line
+from harness.searching.triage.claims import (
+    BugClaim,
+    Crashes,
+    Hangs,
+    Raises,
+    Seen,
+    Warns,
+    fatal_line,
+)
 from harness.searching.triage.messages import is_quoted, words
 from harness.searching.triage.wrong_output import Prints
 
@@ -20,7 +29,7 @@ _SIGNALS = {
     "": r"core dump|session crashed|kernel (has )?(died|crashed)",
 }
 _CLASS = r"(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|Exception|StopIteration)"
-_EXCEPTION = re.compile(rf"(?m)^(?:E {{2,}}| {{0,3}}){_CLASS}(?::[ \t]*|$)")
+_EXCEPTION = re.compile(rf"(?m)^(?:E {{2,}}| {{0,3}}`?){_CLASS}(?::[ \t]*|$)")
 _INLINE = re.compile(rf"{_CLASS}: ([^`\n]+)")
 _WRAPPING = re.compile(
     r"Graph execution error|in (user|converted) code|Detected at node|Node: |\d+ root error"
@@ -37,6 +46,7 @@ SAYS_WRONG = re.compile(r"(?i)wrong|incorrect|inconsisten|mismatch|differ|expect
 _SAYS_FAILURE = re.compile(
     r"(?i)error|exception|rais|throw|fail|crash|work|br[eo]a?k|cannot|unable"
 )
+_FRAME = re.compile(r'File "[^\n]*\n +(\S.*)')
 _WISH = re.compile(r"(?i)[^.\n]{0,300}\b(should|expect(ed)? (it|to|an?|that))\b[^\n]*")
 
 
@@ -59,7 +69,7 @@ def find_claim(log: str, output: str, prose: str, code: str) -> BugClaim | None:
     spoken_of = words(prose)
     if quoted := next((line for line in lines if is_quoted(line.text, spoken_of)), None):
         return Warns(quoted.text)
-    if (prints := Prints.of(output, code)).lines:
+    if (prints := Prints.of(printed_before(output) if 'File "' in output else output, code)).lines:
         return prints
     loud = (line for line in lines if line.level is not Level.INFO)
     unusual = [line for line in loud if not _START_UP.search(line.text)]
@@ -71,16 +81,19 @@ def typed_claim(text: str, code: str) -> BugClaim:
     return find_claim(text, text, text, code) or Warns(text)
 
 
-def shown_claim(attempt: Attempt, prose: str, code: str, *, is_bare: bool) -> BugClaim | None:
+def shown_claim(
+    attempt: Attempt, log: str, prose: str, code: str, *, is_bare: bool
+) -> BugClaim | None:
     """What a run shows is the symptom if the report speaks of it, or `is_bare` and says nothing."""
-    spoken_of = words(prose)
+    spoken_of = words(prose := _WISH.sub("", prose))
     if attempt.cause is Cause.SIGNAL and (is_bare or re.search(r"(?i)crash", prose)):
         return Crashes(attempt.signal, fatal_line(attempt.log))
     if attempt.cause is Cause.EXCEPTION and attempt.exception:
         message = (attempt.message or "").partition(": ")[2]
         if attempt.exception == "AssertionError" and not attempt.raised_in:  # The reporter's own.
             return Raises([(attempt.exception, "")])
-        if is_bare or is_quoted(message, spoken_of):
+        is_named = not hasattr(builtins, attempt.exception) and attempt.exception in prose
+        if is_bare or is_named or is_quoted(message, spoken_of) or _is_in(log, attempt, code):
             return Raises([(attempt.exception, message)])
     if "nan" in spoken_of and (lines := _commented_nans(attempt.log, code)):
         return Prints(lines, code)
@@ -91,8 +104,19 @@ def shown_claim(attempt: Attempt, prose: str, code: str, *, is_bare: bool) -> Bu
 
 def printed_before(log: str) -> str:
     """The output ahead of the first exception."""
-    ends = re.search(rf"Traceback \(most|-{{20,}}|{_EXCEPTION.pattern[4:]}", log, re.MULTILINE)
+    ends = re.search(
+        rf'Traceback \(most|File "|-{{20,}}|{_EXCEPTION.pattern[4:]}', log, re.MULTILINE
+    )
     return log[: ends.start()] if ends else log
+
+
+def _is_in(log: str, failure: Attempt, code: str) -> bool:
+    """Where the report's traceback is cut short, both must come from one line of its code."""
+    if errors := list(_errors(log)):
+        return Raises(errors).look(failure).seen is Seen.SHOWN
+    places = (_FRAME.findall(log), _FRAME.findall(failure.log), code.split("\n"))
+    theirs, ours, own = ({line.partition(" #")[0].strip() for line in each} for each in places)
+    return bool(theirs & ours & own)
 
 
 def _commented_nans(log: str, code: str) -> list[str]:
@@ -114,7 +138,10 @@ def _crash(text: str, last_words: str = "") -> Crashes | None:
 def _errors(log: str) -> Iterator[tuple[str, str]]:
     for found in list(_EXCEPTION.finditer(log))[-10:]:
         first, *others = log[found.end() : found.end() + 20_000].split("\n")
-        yield found[1], _inner_line(others) if _WRAPPING.match(first) else first.strip()
+        yield (
+            found[1],
+            _inner_line(others) if _WRAPPING.match(first) else first.strip().removesuffix("`"),
+        )
 
 
 def _inner_line(lines: list[str]) -> str:

@@ -15,6 +15,7 @@ MOST_LINES = 200
 _MOST_SEEN_LINES = 2000
 _VALUE = re.compile(r"True|False|None|nan|inf|(b?float|u?int|complex)\d+")
 _LABEL = re.compile(r"(?i)(?:actual|output|result|got|but got)[a-z ]{0,12}: *")
+_IN_A_LIST = re.compile(r"[-*] (?!.*(?i:expect))[^`]*`([^`]+)`\.?")
 # Many reports are about the last digits, so these two are apart by less than the usual tolerance.
 _SAME, _NEAR = Tolerance(Margin(1e-7, 0)), Tolerance()
 
@@ -25,7 +26,6 @@ class Prints:
     code: str
 
     kind: ClassVar[str] = "output"
-    may_vary: ClassVar[bool] = True
 
     @classmethod
     def of(cls, log: str, code: str) -> "Prints":
@@ -33,6 +33,7 @@ class Prints:
         lines, is_wish = [], False
         for line in printed.lasting_lines(log):
             if not _is_from(code, line):
+                line = quoted[1] if (quoted := _IN_A_LIST.fullmatch(line)) else line
                 if label := _LABEL.match(line):
                     line, is_wish = line[label.end() :], False
                 is_wish = is_wish or bool(re.match(r"(?i)\W*(expected|should)\b", line))
@@ -45,7 +46,9 @@ class Prints:
         return " / ".join(self.lines)
 
     def look(self, attempt: Attempt) -> Sighting:
-        return self.in_log(attempt.log) if attempt.outcome.has_ended_well else without_it(attempt)
+        if attempt.outcome.has_ended_well:
+            return self.in_log(attempt.log)
+        return Sighting(Seen.UNCLEAR, without_it(attempt).text)
 
     def in_log(self, log: str) -> Sighting:
         """Each reported line must be printed, as often as it is there."""

@@ -1,5 +1,6 @@
 """GitHub's documented replies, limits and errors, from a server on loopback."""
 
+import datetime
 import http.server
 import json
 import threading
@@ -7,6 +8,7 @@ import threading
 import pytest
 
 from harness.config.notebook import LIMIT, notebook_text
+from harness.environments.index import Index
 from harness.errors import HarnessError
 from harness.searching.triage.reading import read_report
 from tests.reports import CODE, ERROR, filed
@@ -122,3 +124,13 @@ def test_any_other_address_is_refused_without_a_request(github, url):
     with pytest.raises(HarnessError, match="is not an issue"):
         read_report(url)
     assert github.asked == []
+
+
+def test_with_no_version_it_runs_on_the_newest_release_of_its_day(github, world, monkeypatch):
+    def rows(_, name):
+        late = datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC)
+        return [(file, late if "2.39" in file else day, no) for file, day, no in world.rows(name)]
+
+    monkeypatch.setattr(Index, "_rows", rows)
+    github.replies[PATH] = (200, {}, ISSUE | {"body": filed(version="?")})
+    assert world.harness(f"triage {URL}").json["reported"] == "2.38.0"

@@ -111,6 +111,8 @@ IN_USER_CODE = """ValueError: in user code:
         ("10:00:00.000000: W a.cc:1] Fold is aborting\n", "A warning.", "log", "Fold is aborting"),
         ("10:00:00.000000: W a.cc:1] No TensorRT\n[1 2]", "", "output", "[1 2]"),
         (f"{ERROR}\n[1 2]", "The result is wrong.", "output", "[1 2]"),
+        (f"`{ERROR}`", "", "exception", ERROR),
+        ("- eager: `(5, 2)`\n- symbolic: `(None, 2)`", "", "output", "(5, 2) / (None, 2)"),
         ("Expected:\n[3]\nActual: [1 2]", "", "output", "[1 2]"),
     ],
 )

@@ -16,6 +16,7 @@ from tests.reports import CODE, ERROR, filed
 from tests.unit.fakes import passes, raises
 
 CHECK = "10:00:00.000000: F a.cc:1] Check failed: rank > 0 (0 vs. 0)\n"
+FRAME = '  File "a.py", line 2, in <module>\n    print(tf.fold([1, 2]))\n'
 WARNING = "10:00:00.000000: W a.cc:1] Folding stops with status: end of input\n"
 
 
@@ -63,6 +64,9 @@ def test_a_bug_is_reproduced_and_its_beginning_and_end_are_found(triage):
         ("[1. 2.]", passes("[1. 2.001]\n"), "cannot-verify"),
         ("[1. 2.]", passes("fine\n"), "cannot-verify"),
         ("nan\nnan", passes("nan\n0.5\n"), "not-reproduced"),
+        ("[1. 2.]", raises(ERROR), "cannot-verify"),
+        (FRAME, raises(ERROR, log=FRAME), "reproduced"),
+        (FRAME, raises(ERROR, log=FRAME.replace("fold", "other")), "cannot-verify"),
         ("", raises("AssertionError: "), "reproduced"),
         ("", raises(ERROR), "cannot-verify"),
         ("", passes(), "cannot-verify"),
@@ -88,6 +92,11 @@ def test_only_the_reported_symptom_is_a_reproduction(triage, log, ending, verdic
 def test_a_failure_that_may_hide_the_bug_is_no_fix(triage, log, shown, now, latest):
     done = triage(filed(log=log), "", shown=shown, affected=[33], otherwise=now)
     assert told(done) == ("reproduced", latest)
+
+
+def test_what_has_shown_here_needs_no_other_system_to_be_called_fixed(triage):
+    done = triage(filed(says="It works on macOS."), shown=raises(ERROR), affected=[33])
+    assert told(done) == ("reproduced", "fixed")
 
 
 def test_a_crash_that_comes_and_goes_is_given_three_runs(triage, world):
@@ -185,7 +194,7 @@ def test_a_notebook_that_says_nothing_is_taken_by_what_it_shows(triage):
     text = notebook_text(["!pip install tensorflow==2.33.0", CODE])
     done = triage(text, shown=passes(WARNING), affected=[33])
     assert (done.json["reported"], *told(done)) == ("2.33.0", "reproduced", "fixed")
-    assert "the symptom is what 2.33.0 gave" in done.out
+    assert "is taken from what 2.33.0 gave" in done.out
 
 
 def test_the_reports_text_stays_text_in_the_comment(triage):
@@ -210,7 +219,7 @@ def test_a_folder_gives_one_table_and_shares_its_environments(world):
         done = world.harness("triage old --markdown old/table.md")
         verdicts = [each["verdict"] for each in done.json["reports"]]
         assert verdicts == ["reproduced", "reproduced", "no-reproducer", "cannot-verify"]
-    assert (done.code, sorted(world.site.installed)) == (3, ["2.33.0", "2.39.0"])
+    assert (done.code, world.site.installed.count("2.33.0")) == (3, 1)
     assert "On 2.39.0: 2 fixed, 0 still affected." in done.out
 
 
@@ -267,3 +276,18 @@ def test_a_minor_version_may_mean_its_first_patch(triage, world):
     world.site.behaviour = lambda on: raises(ERROR) if on.tensorflow == "2.33.0" else passes()
     done = triage(filed(version="2.33"), "")
     assert (done.json["reported"], done.json["boundaries"][-1]["after"]) == ("2.33.0", "2.33.1")
+
+
+@pytest.mark.parametrize(
+    ("says", "log", "error", "verdict"),
+    [
+        ("It throws InvalidArgumentError.", "", "InvalidArgumentError: no", "reproduced"),
+        ("It should throw InvalidArgumentError.", "", "InvalidArgumentError: no", "cannot-verify"),
+        ("It throws ValueError.", "", ERROR, "cannot-verify"),
+        ("The type is incorrect.", ERROR, ERROR, "reproduced"),
+    ],
+)
+def test_a_failure_is_the_symptom_only_where_the_report_points_to_it(
+    triage, says, log, error, verdict
+):
+    assert triage(filed(log=log, says=says), shown=raises(error)).json["verdict"] == verdict
