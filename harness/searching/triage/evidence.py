@@ -62,6 +62,9 @@ class BySymptom:
     def _sighting(self, result: Result, attempts: Sequence[Attempt]) -> Sighting:
         if why := why_it_cannot_run(self._report, result):
             return Sighting(Seen.UNCLEAR, why)
+        is_vague = isinstance(self._claim, Crashes) and not self._claim.last_words
+        if is_vague and result.is_broken_install:  # Any code would die of that.
+            return Sighting(Seen.UNCLEAR, str(why_it_is_unfit(result)))
         sightings = list(map(self._look, attempts))
         if shown := [each for each in sightings if each.seen is Seen.SHOWN]:
             return self._on_this_device(result, shown, len(sightings))

@@ -99,6 +99,11 @@ def test_what_has_shown_here_needs_no_other_system_to_be_called_fixed(triage):
     assert told(done) == ("reproduced", "fixed")
 
 
+def test_an_install_that_crashes_by_itself_reproduces_no_crash(triage, world):
+    world.site.health = lambda _: dies("SIGABRT")
+    assert told(triage(filed(log="Aborted"), shown=dies("SIGABRT"))) == ("cannot-verify", "unknown")
+
+
 def test_a_crash_that_comes_and_goes_is_given_three_runs(triage, world):
     world.site.behaviour = lambda on: dies("SIGSEGV") if on.earlier == 2 else passes()
     done = triage(filed(log="Segmentation fault"))
