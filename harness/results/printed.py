@@ -16,7 +16,7 @@ _PROGRESS = re.compile(
     r"^\s*\d+/(\d+|Unknown)\s+(- |\d+s |\[[=>.]+\])|[\u2501\u2588]|\d%\||\d(it/s|s/it)\]"
     r"|^(CPU times|Wall time): | per loop \(mean"
 )
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
 _INCIDENTAL = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (

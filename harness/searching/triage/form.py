@@ -32,7 +32,9 @@ _HEADINGS = {
 }
 _DECORATION = re.compile(r"^[\s#*_]+(\d\. )?(\(optional\) )?|[\s*_:?]+$")
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w+-]*)\s*")
-_WRAPPER = re.compile(r"(?i)</?details>|<summary>[^<\n]{0,100}</summary>|_No response_|<!--.*?-->")
+_WRAPPER = re.compile(
+    r"(?i)</?details>|<summary>[^<\n]{0,100}</summary>|_No response_|<!--[^<\n]{0,1000}-->"
+)
 _LISTED_FIELD = re.compile(
     r"(?i)[\s*_|-]*(?P<name>tensorflow|tf|keras|python|os platform)"
     r"(?: version| library| and distribution)?[*_]*(?: ?\([^)]*\))?[*_ ]*[:|](?P<value>.*)"

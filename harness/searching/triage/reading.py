@@ -94,13 +94,18 @@ def read_report(source: str, code: str | None = None) -> BugReport:
 
 def _take_notebook(report: BugReport, notebook: Notebook) -> None:
     """Saved output is a symptom only where the text calls something wrong."""
-    _take_text(report, "\n\n".join(cell.source for cell in notebook.cells if not cell.is_code))
+    text = "\n\n".join(cell.source for cell in notebook.cells if not cell.is_code)
+    text, most = re.sub(r"data:image/[^)\s]*", "", text), sources.MOST_CHARACTERS
+    _take_text(report, text[:most])
     report.cells, report.notebook = [cell.source for cell in notebook.code], notebook
     report.notes, report.installs = [], []
     saved = "\n".join(f"{cell.printed}\n{cell.error}" for cell in notebook.code)
+    if max(len(text), len(saved)) > most:
+        report.notes.append(f"read only {most:,} characters each of its text and its saved output")
+    saved = saved[-most:]
     report.log += f"\n{saved}"
     if not report.output.strip() and SAYS_WRONG.search(f"{report.title} {report.prose}"):
-        report.output = notebook.code[-1].printed if notebook.code else ""
+        report.output = notebook.code[-1].printed[-most:] if notebook.code else ""
     report.python = report.python or typed_python(notebook.python or "")
     versions = (cell.printed for cell in notebook.code if "__version__" in cell.source)
     shown = re.search(r"(?m)^'?([12]\.\d+\.\d+\S*?)'?$", "\n".join(versions))

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from harness.config.notebook import LIMIT, MOST_TEXT, Notebook, is_notebook, parse_notebook
+from harness.config.notebook import LIMIT, Notebook, is_notebook, parse_notebook
 from harness.errors import UsageError
 from harness.files import MEGABYTE, decoded, read_text
 from harness.results.outputs import is_report
@@ -13,6 +13,7 @@ from harness.searching.triage import github
 from harness.searching.triage.github import Fetched
 
 MOST_REPORTS = 1000
+MOST_CHARACTERS = 250_000  # GitHub takes 65,536 in an issue.
 _SUFFIXES = (".md", ".markdown", ".txt", ".ipynb", ".py")
 
 
@@ -36,8 +37,8 @@ def load(source: str) -> tuple[Fetched, Notebook | None]:
     found = _fetched(source)
     if is_notebook(found.name) or re.match(r'\s*\{\s*"(cells|nbformat\w*|metadata)"', found.text):
         return found, parse_notebook(found.text, found.name)
-    if len(found.text) > MOST_TEXT:
-        raise UsageError(f"{found.name}: larger than the limit of {MOST_TEXT // MEGABYTE} MB.")
+    if len(found.text) > MOST_CHARACTERS:
+        raise UsageError(f"{found.name}: longer than the limit of {MOST_CHARACTERS:,} characters.")
     if "\0" in found.text:
         raise UsageError(f"{found.name} is not text. Give the report's text, or a notebook.")
     if re.match(r"(?i)\s*<(!doctype|html)", found.text):

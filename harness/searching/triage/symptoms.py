@@ -30,7 +30,7 @@ _SIGNALS = {
 }
 _CLASS = r"(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|Exception|StopIteration)"
 _EXCEPTION = re.compile(rf"(?m)^(?:E {{2,}}| {{0,3}}`?){_CLASS}(?::[ \t]*|$)")
-_INLINE = re.compile(rf"{_CLASS}: ([^`\n]+)")
+_INLINE = re.compile(rf"(?<![\w.]){_CLASS}: ([^`\n]+)")
 _WRAPPING = re.compile(
     r"Graph execution error|in (user|converted) code|Detected at node|Node: |\d+ root error"
     r"|Exception encountered when calling|File \"|<stack traces|Traceback"
@@ -47,7 +47,7 @@ _SAYS_FAILURE = re.compile(
     r"(?i)error|exception|rais|throw|fail|crash|work|br[eo]a?k|cannot|unable"
 )
 _FRAME = re.compile(r'File "[^\n]*\n +(\S.*)')
-_WISH = re.compile(r"(?i)[^.\n]{0,300}\b(should|expect(ed)? (it|to|an?|that))\b[^\n]*")
+_WISH = re.compile(r"(?i)\b(should|expect(ed)? (it|to|an?|that))\b[^\n]*")
 
 
 def find_claim(log: str, output: str, prose: str, code: str) -> BugClaim | None:

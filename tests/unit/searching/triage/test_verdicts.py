@@ -8,9 +8,10 @@ from markdown_it import MarkdownIt
 
 from harness import api
 from harness.backends.choice import Backends
-from harness.config.notebook import MOST_TEXT, notebook_text
+from harness.config.notebook import notebook_text
 from harness.errors import Fault
 from harness.running import session
+from harness.searching.triage.sources import MOST_CHARACTERS
 from harness.sites.machine import Machine
 from tests.reports import CODE, ERROR, filed
 from tests.unit.fakes import passes, raises
@@ -252,7 +253,7 @@ def test_without_an_engine_it_refuses_unless_local_is_typed(triage, monkeypatch)
         ("It is slow.", 3, "No reproducer"),
         (filed("https://gist.github.com/ana/" + "a" * 32), 3, "add --code https://gist"),
         (filed("https://colab.research.google.com/drive/1x"), 3, "give it to --code"),
-        ("x" * (MOST_TEXT + 1), 2, "limit of 1 MB"),
+        ("x" * (MOST_CHARACTERS + 1), 2, "limit of 250,000"),
         (json.dumps({"cells": []})[:-1], 2, "damaged notebook"),
         ("<!DOCTYPE html>", 2, "web page"),
         ("PK\3\4\0\0\0\xff\1", 2, "not text"),
