@@ -12,7 +12,14 @@ from rich.text import Text
 from harness.logs import one_line, printable
 from harness.results import words
 from harness.results.diff import ChangeKind
-from harness.searching.triage.answer import BugStatus, Triage, TriageRun, TriageVerdict, Understood
+from harness.searching.triage.answer import (
+    BugStatus,
+    Triage,
+    TriagedFolder,
+    TriageRun,
+    TriageVerdict,
+    Understood,
+)
 from harness.searching.triage.github import is_url
 
 _MOST_CODE_LINES = 30
@@ -35,7 +42,21 @@ def print_understood(out: Console, understood: Understood, *, whole: bool = Fals
         out.print(Text(f"{'':10}... and {len(lines) - len(shown)} more lines", "dim"))
 
 
-def print_triage(out: Console, triage: Triage) -> None:
+def print_answer(out: Console, answer: Triage | TriagedFolder) -> None:
+    if isinstance(answer, Triage):
+        _print_triage(out, answer)
+    else:
+        _print_folder(out, answer.reports)
+
+
+def answer_markdown(answer: Triage | TriagedFolder, command: str) -> str:
+    """Whatever came from a report or its code is in a code span, where nothing is a link."""
+    lines = _triage_lines(answer) if isinstance(answer, Triage) else _folder_lines(answer.reports)
+    again = ["", "To repeat this:", "", *_fenced(command)]
+    return "\n".join(["<!-- tf-harness triage -->", *lines, *again]) + "\n"
+
+
+def _print_triage(out: Console, triage: Triage) -> None:
     if triage.title:
         out.print(Text(one_line(triage.title), "bold"))
     if triage.understood.code:
@@ -44,20 +65,19 @@ def print_triage(out: Console, triage: Triage) -> None:
     if triage.runs:
         out.print(_table(_RUNS, [_run_row(run) for run in triage.runs]))
         out.print(Text(f"On {triage.runs[0].place}.\n", "dim"))
-    out.print(Text(headline(triage), _STYLES.get(triage.verdict, "bold yellow")))
+    out.print(Text(_headline(triage), _STYLES.get(triage.verdict, "bold yellow")))
     for line in (_sentence(triage.reason), *_history(triage), *_blame_notes(triage)):
         out.print(line)
 
 
-def print_folder(out: Console, triages: Sequence[Triage]) -> None:
+def _print_folder(out: Console, triages: Sequence[Triage]) -> None:
     rows = [(*row[:-1], one_line(row[-1], 160)) for row in map(_report_row, triages)]
     out.print(_table(_REPORTS, rows))
     out.print(Text(f"\n{_totals(triages)}", "bold"))
 
 
-def triage_markdown(triage: Triage, command: str) -> str:
-    """Whatever came from the report or its code is in a code span, where nothing is a link."""
-    lines = ["<!-- tf-harness triage -->", f"**{headline(triage)}**", "", _span(triage.reason)]
+def _triage_lines(triage: Triage) -> list[str]:
+    lines = [f"**{_headline(triage)}**", "", _span(triage.reason)]
     if triage.runs:
         rows = [(*row[:-1], _cell(row[-1])) for row in map(_run_row, triage.runs)]
         lines += ["", *_markdown_table(_RUNS, rows), "", f"On {triage.runs[0].place}."]
@@ -67,17 +87,15 @@ def triage_markdown(triage: Triage, command: str) -> str:
         lines += ["", "<details><summary>What was run</summary>", ""]
         lines += [f"- {label}: {_span(text)}" for label, text in _facts(triage.understood)]
         lines += ["", *_fenced(triage.understood.code, "python"), "", "</details>"]
-    return "\n".join([*lines, "", "To repeat this:", "", *_fenced(command)]) + "\n"
+    return lines
 
 
-def folder_markdown(triages: Sequence[Triage], command: str) -> str:
+def _folder_lines(triages: Sequence[Triage]) -> list[str]:
     rows = [(_cell(row[0]), *row[1:-1], _cell(row[-1])) for row in map(_report_row, triages)]
-    lines = ["<!-- tf-harness triage -->", f"**{_totals(triages)}**", ""]
-    lines += [*_markdown_table(_REPORTS, rows), "", "To repeat this:", "", *_fenced(command)]
-    return "\n".join(lines) + "\n"
+    return [f"**{_totals(triages)}**", "", *_markdown_table(_REPORTS, rows)]
 
 
-def headline(triage: Triage) -> str:
+def _headline(triage: Triage) -> str:
     if triage.verdict is TriageVerdict.NO_REPRODUCER:
         return "No reproducer."
     start = {

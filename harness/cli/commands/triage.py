@@ -88,14 +88,9 @@ def command(
             else api.triage(source, request, progress, code=code, symptom=symptom, **how)
         )
     writing.emit_json(json, answer)
-    if isinstance(answer, api.Triage):
-        text = shown.triage_markdown(answer, again)
-        shown.print_triage(out, answer)
-    else:
-        text = shown.folder_markdown(answer.reports, again)
-        shown.print_folder(out, answer.reports)
     if markdown:
-        writing.emit(markdown, text)
+        writing.emit(markdown, shown.answer_markdown(answer, again))
+    shown.print_answer(out, answer)
     raise typer.Exit(answer.exit_code)
 
 
