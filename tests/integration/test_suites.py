@@ -1,5 +1,6 @@
 """pytest's results arrive whole: held against plain pytest, and under its plugins."""
 
+import os
 import re
 import subprocess
 
@@ -19,9 +20,13 @@ def run(folder, *flags, backend="local", **variables):
 
 def by_plain_pytest(python, folder, flags):
     """From what `-v` prints. A test that started and has no word took the process along."""
-    command = [python, "-B", "-m", "pytest", "-v", "-rN", "--tb=no", "-p", "no:cacheprovider"]
+    command = [python, "-m", "pytest", "-v", "-rN", "--tb=no", "-p", "no:cacheprovider"]
     command += ["--continue-on-collection-errors", *flags.replace("-s", "").split()]
-    printed = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+    # Bytecode would damage the shared environment, and xdist's workers do not inherit -B.
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    printed = subprocess.run(
+        command, cwd=folder, env=variables, capture_output=True, text=True
+    ).stdout
     test, word = r"(?P<test>[\w/]+\.py::.+?)", f"(?P<word>{'|'.join(WORDS)})"
     forms = [rf"^\[gw\d+\] \[ *\d+%\] {word} {test} $", rf"^{test} {word}\b"]
     forms += [] if "-n" in flags else [rf"^{test} (?P<word>)\Z"]
