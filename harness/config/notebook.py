@@ -37,6 +37,10 @@ class Notebook:
     def code(self) -> list[NotebookCell]:
         return [cell for cell in self.cells if cell.is_code and cell.source.strip()]
 
+    @property
+    def source(self) -> str:
+        return "\n".join(cell.source for cell in self.code)
+
 
 def is_notebook(name: str | Path) -> bool:
     return str(name).lower().endswith(".ipynb")

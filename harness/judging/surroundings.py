@@ -27,7 +27,7 @@ _OF_THE_RELEASE = re.compile(r"tensorflow(_core|_estimator)?|keras|numpy|pkg_res
 def why_unverifiable(attempt: Attempt, ending: Ending, notebook: Notebook) -> str | None:
     if attempt.outcome is not Outcome.FAIL or attempt.symptom:
         return None
-    why = what_is_lacking(attempt, imported_by("\n".join(cell.source for cell in notebook.code)))
+    why = what_is_lacking(attempt, imported_by(notebook.source))
     if not why and ending.failed_download:
         why = f"it failed after a download with {ending.failed_download} had failed"
     return f"{CANNOT_VERIFY}{why} ({ending.cell or notebook.name})" if why else None

@@ -7,6 +7,7 @@ from harness.config.column import Column
 from harness.config.options import Options
 from harness.errors import UsageError
 from harness.outcomes import Cause, Outcome
+from harness.planning.cells import Cell
 from harness.results import words
 from harness.results.diff import ChangeKind
 from harness.results.records import ColumnRecord, EnvironmentRecord, Record, Report, Result
@@ -15,6 +16,8 @@ from harness.searching.classifiers import Classifier, Runs, Untold
 CONFIRMATIONS = 2
 MOST_RUNS = 8
 """Of a column that cannot be told yet. After them it is stepped over."""
+
+RunCells = Callable[[Sequence[Cell], Options], Report]
 
 
 class ProbeRecord(Record):

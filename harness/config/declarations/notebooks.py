@@ -54,9 +54,8 @@ def add_notebook(notebook: Notebook, folder: Path, found: Requirements) -> None:
     found.left_out += own.left_out
     found.wheels_only |= own.wheels_only
     named = {Requirement(line).name for line in (*found.requirements, *found.optional)}
-    code = "\n".join(cell.source for cell in notebook.code)
     local = {path.stem for path in folder.iterdir()}
-    usual = {PACKAGE_OF_MODULE.get(module) for module in imported_by(code) - local}
+    usual = {PACKAGE_OF_MODULE.get(module) for module in imported_by(notebook.source) - local}
     for package in sorted({"ipython", *filter(None, usual)} - named):
         found.add(package, notebook.name, Standing.OPTIONAL)
 

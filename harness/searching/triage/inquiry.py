@@ -15,15 +15,13 @@ from harness.results.records import ColumnRecord, Report
 from harness.running.session import Session
 from harness.searching.bisect import Bisection, Bisector
 from harness.searching.blame import Blame, find_packages
-from harness.searching.probes import Prober
+from harness.searching.probes import Prober, RunCells
 from harness.searching.triage.answer import BugStatus, Triage, TriageRun, TriageVerdict
 from harness.searching.triage.claims import BugClaim, Seen, Sighting
 from harness.searching.triage.columns import ReportColumns
 from harness.searching.triage.evidence import BySymptom, why_it_cannot_run, why_it_is_unfit
 from harness.searching.triage.preparing import Prepared, Question
 from harness.searching.triage.symptoms import shown_claim
-
-RunCells = Callable[[Sequence[Cell], Options], Report]
 
 
 class Inquiry:

@@ -96,7 +96,7 @@ def shown_claim(
         if is_bare or is_named or is_quoted(message, spoken_of) or _is_in(log, attempt, code):
             return Raises([(attempt.exception, message)])
     if "nan" in spoken_of and (lines := _commented_nans(attempt.log, code)):
-        return Prints(lines, code)
+        return Prints(lines)
     quoted = [line for line in attempt.warnings if is_quoted(line, spoken_of)]
     found = quoted or (attempt.warnings if is_bare and attempt.cause is None else ())
     return Warns(found[0]) if found else None

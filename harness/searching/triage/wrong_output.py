@@ -23,7 +23,6 @@ _SAME, _NEAR = Tolerance(Margin(1e-7, 0)), Tolerance()
 @dataclass(frozen=True)
 class Prints:
     lines: Sequence[str]
-    code: str
 
     kind: ClassVar[str] = "output"
 
@@ -39,7 +38,7 @@ class Prints:
                 is_wish = is_wish or bool(re.match(r"(?i)\W*(expected|should)\b", line))
             if not is_wish and (_is_from(code, line) or _has_values(line)):
                 lines.append(line)
-        return cls(lines[:MOST_LINES], code)
+        return cls(lines[:MOST_LINES])
 
     @property
     def text(self) -> str:

@@ -1,23 +1,21 @@
 """Run a project's commands, or some of its tests, in columns whose pins may move."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness import interrupts
 from harness.config.column import Column
-from harness.config.options import Options
 from harness.environments.lock import Lock
 from harness.errors import Fault, HarnessError, Unavailable
 from harness.outcomes import Outcome
 from harness.planning.cells import Cell
-from harness.results.records import NOT_REACHED, ColumnRecord, Report, Result
+from harness.results.records import NOT_REACHED, ColumnRecord, Result
 from harness.running.scheduler import MOST_INSTALLS
 from harness.running.session import Session
+from harness.searching.probes import RunCells
 
 MOST_CONTINUATIONS = 10
-
-RunCells = Callable[[Sequence[Cell], Options], Report]
 
 
 @dataclass(frozen=True)
