@@ -13,7 +13,7 @@ from harness.backends.daemon import Daemon
 from harness.backends.engine import ENGINE_ERRORS, LABEL, asking_engine
 from harness.config.column import Recipe
 from harness.environments import space
-from harness.environments.bytecode import COMPILE
+from harness.environments.bytecode import compiling
 from harness.environments.cache import Environment, ensure_built, folder_of
 from harness.environments.lock import Lock
 from harness.environments.pythons import site_packages
@@ -79,9 +79,9 @@ class Volumes:
             with contextlib.suppress(docker.errors.NotFound):
                 self._client.api.remove_volume(name)
             self._client.volumes.create(name, labels=self._daemon.labels(owner))
-        compiling = [f"{INSIDE}/bin/python", *COMPILE, f"{INSIDE}/lib"]
-        check = '"$@"; [ $? -le 1 ] && echo done'  # Packages carry files that do not compile.
-        command = ["sh", "-c", check, "sh"] + (compiling if recipe.target.system == "linux" else [])
+        command = ["sh", "-c", '"$@" && echo done', "sh"]
+        if recipe.target.system == "linux":
+            command += compiling(f"{INSIDE}/bin/python", f"{INSIDE}/lib")
         said, troubles = self._daemon.output(
             image, command, writable={INSIDE: name}, files=(INSIDE, file), user="0:0"
         )

@@ -26,17 +26,22 @@ class BackendChoice(StrEnum):
     LOCAL = "local"
 
 
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    with contextlib.suppress(OSError, ValueError):  # A container's cap, unless it says "max".
+        quota, period = map(int, (_OWN_GROUP / "cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return max(cores, 1)
+
+
 def usual_jobs() -> int:
     """One for each core that may be used, as far as the memory goes."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1]
+    limits = [usable_cores()]
     if sys.platform != "win32":
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEMORY_OF_A_JOB)
-    with contextlib.suppress(OSError, ValueError):  # A container's caps, unless they say "max".
-        limits.append(int((_OWN_GROUP / "memory.max").read_text()) // _MEMORY_OF_A_JOB)
     with contextlib.suppress(OSError, ValueError):
-        quota, period = map(int, (_OWN_GROUP / "cpu.max").read_text().split())
-        limits.append(math.ceil(quota / period))
+        limits.append(int((_OWN_GROUP / "memory.max").read_text()) // _MEMORY_OF_A_JOB)
     return max(min(limits), 1)
 
 

@@ -1,18 +1,21 @@
-"""Compile an environment. Without bytecode an import is four times slower, and cases write none."""
+"""Compile an environment. Without bytecode an import is four times slower, and cases write none.
+
+All of it is compiled before any case runs: a module that is compiled as it is imported prints the
+warnings of its source, and a first run would warn where the next one passes.
+"""
 
 import contextlib
 import os
 from pathlib import Path
 
-from harness import interrupts
+from harness import guest, interrupts
+from harness.config.options import usable_cores
 from harness.environments import folders
 from harness.environments.lock import Lock
 from harness.errors import Fault
 
 _CONTENTS = ".tf-harness-files"
-_UNUSED = r"[\\/](tests?|idlelib|lib2to3)[\\/].*test[^\\/]*\.py$"
-COMPILE = ("-I", "-S", "-m", "compileall", "-qq", "-x", _UNUSED)
-"""Python's arguments. Without -S it would run the code in each package's .pth files."""
+_MOST_COMPILERS = 16  # Each one lists the whole library first.
 
 
 def borrow_bytecode(lock: Lock, folder: Path, library: Path) -> None:
@@ -44,6 +47,16 @@ def _link_compiled(source: Path, destination: Path) -> None:
 
 
 def compile_bytecode(python: Path, library: Path) -> None:
-    """Packages carry files that do not compile, so only a killed compiler is a fault."""
-    if interrupts.run([python, *COMPILE, library]).returncode not in (0, 1):
-        raise Fault("Python was killed while it compiled the environment.")
+    def compile_share(share: int) -> int:
+        return interrupts.run(compiling(str(python), str(library), share, shares)).returncode
+
+    shares = min(usable_cores(), _MOST_COMPILERS)
+    with interrupts.thread_pool(shares) as pool:
+        if any(pool.map(compile_share, range(shares))):
+            raise Fault("Python stopped while it compiled the environment.")
+
+
+def compiling(python: str, library: str, share: int = 0, shares: int = 1) -> list[str]:
+    """The command for one share. Without -S it would run the code in each package's .pth files."""
+    program = Path(guest.__file__).with_name("precompile.py").read_text("utf-8")
+    return [python, "-I", "-S", "-c", program, library, str(share), str(shares)]
