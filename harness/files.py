@@ -16,6 +16,10 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """The file's text with Unix line ends, whichever editor or shell wrote it."""
+    return decoded(read_bytes(path, limit))
+
+
+def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # A pipe has none, and is counted as it is read.
@@ -24,7 +28,7 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
     if max(size, len(data)) > limit:
         raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
-    return decoded(data)
+    return data
 
 
 def decoded(data: bytes) -> str:

@@ -1,11 +1,16 @@
 """The entry point of `tf-harness`."""
 
+import atexit
+import gc
 import signal
 
 
 def main() -> None:
     # Until the command has loaded there is nothing to wind down, and Ctrl-C needs no traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Most objects last as long as the command, and looking for cycles among them slows both ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from harness.cli.app import run_app
 
     run_app()

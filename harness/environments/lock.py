@@ -15,7 +15,7 @@ from harness.config.other_builds import CondaForge, Wheel
 from harness.config.platforms import Platform
 from harness.config.releases import Exact
 from harness.errors import NewerFormat, StaleLock
-from harness.files import read_text
+from harness.files import read_bytes
 
 FORMAT = 1
 
@@ -138,7 +138,7 @@ class Lock(_Part):
         return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
-def parse_lock(text: str, source: object) -> Lock:
+def parse_lock(text: str | bytes, source: object) -> Lock:
     """Raises ValueError, with what is wrong, for anything but a sound lock."""
     try:
         data = json.loads(text)
@@ -161,7 +161,7 @@ def parse_lock(text: str, source: object) -> Lock:
 def read_lock(path: Path, recipe: Recipe) -> Lock:
     """The lock in `path`, provided that it still answers `recipe`."""
     try:
-        lock = parse_lock(read_text(path), path)
+        lock = parse_lock(read_bytes(path), path)
         for field, wanted in LockRequest.of(recipe):
             if (locked := getattr(lock.request, field)) != wanted:
                 raise ValueError(f"it was made for {field} {locked}, not {wanted}")

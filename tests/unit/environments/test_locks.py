@@ -44,6 +44,12 @@ def test_an_edited_lock_is_refused(tmp_path, old, new, error):
         read_lock(file, RECIPE)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_a_lock_that_a_shell_has_saved_is_the_same_lock(tmp_path, encoding):
+    (file := tmp_path / FILE.name).write_text(FILE.read_text(), encoding, newline="\r\n")
+    assert read_lock(file, RECIPE) == read_lock(FILE, RECIPE)
+
+
 def test_a_lock_survives_being_written():
     lock = read_lock(FILE, RECIPE)
     assert parse_lock(lock.text(), "text").digest == lock.digest
