@@ -27,6 +27,7 @@ from harness.running.session import Session
 from harness.running.tasks import Task, task_for
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
+_MOST_FRESH = 4  # A longer batch saves little more, and can leave the other cores idle at the end.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class Lane:
         self._health_file: Path | None = None
         self._is_health_recalled = False
         self._after_health: list[Batch] = []
+        self._sharing: set[Task] = set()
+        """Those whose next attempt shares its guest with other tasks."""
         self._unjudged: list[tuple[Task, Observation]] = []
 
     @property
@@ -103,22 +106,25 @@ class Lane:
         health = [] if self._recalls_health() else [self._health_check()]
         plain = [] if self.is_measured else self._open
         forks = [task for task in plain if self._can_fork(task)]
-        fresh = [task for task in plain if not self._can_fork(task)] * self._options.repeat
+        fresh = [task for task in plain if self._can_share(task) and not self._can_fork(task)]
+        alone = [task for task in plain if not self._can_share(task)] * self._options.repeat
         if self.column.device is Device.GPU:  # A GPU that does not work can take minutes to say so.
-            self._after_health = [Batch(self, [task]) for task in fresh]
+            self._after_health = [Batch(self, [task]) for task in alone]
             return [Batch(self, health)]
-        if not forks:
-            return [Batch(self, [task]) for task in (*health, *fresh)]
-        forks[:0] = health
-        count = min(width, math.ceil(len(forks) / _FEWEST_FORKS))
-        shared = [Batch(self, forks[start::count], fork=True) for start in range(count)]
-        return shared + [Batch(self, [task]) for task in fresh]
+        if forks:
+            forks, health = health + forks, []
+        return [
+            *(Batch(self, [task]) for task in health),
+            *self._dealt(forks, min(width, math.ceil(len(forks) / _FEWEST_FORKS)), fork=True),
+            *self._dealt(fresh, max(width, math.ceil(len(fresh) / _MOST_FRESH)), fork=False),
+            *(Batch(self, [task]) for task in alone),
+        ]
 
     def observed(self, task: Task, observation: Observation) -> list[Batch]:
         """Judge what can be judged, and return what must run again."""
         if disturbed := disturbance(observation.ending):
             if self._tries_again(task, disturbed):
-                return [Batch(self, [task])]
+                return [self._alone(task)]
             task.key = None
             if disturbed.advice and not self._is_own_doing(task, disturbed):
                 fault = f"{disturbed.what}, each time; {disturbed.advice}"
@@ -130,8 +136,8 @@ class Lane:
                 return [Batch(self, [self._health_check()])]
         else:
             verdict = judge.judge(observation, {}, Health(), any_warning=False)
-            if observation.forked and verdict.outcome is not Outcome.PASS:
-                return [Batch(self, [task])]
+            if task in self._sharing and verdict.outcome is not Outcome.PASS:
+                return [self._alone(task)]
             self._health = self._read_health(verdict, observation)
             if self._after_health and self._health.fault:
                 self.abandon(NotRun(Outcome.ERROR, self._health.fault))
@@ -143,9 +149,9 @@ class Lane:
         return retries
 
     def lost(self, batch: Batch, reason: str) -> list[Batch]:
-        """Forks run again one by one, so that whatever killed their guest harms only itself."""
-        if batch.fork:
-            return [Batch(self, [task], moves=batch.moves) for task in batch.tasks]
+        """Those that shared a guest run again alone, so that what killed it harms only itself."""
+        if self._sharing.intersection(batch.tasks):
+            return [self._alone(task, batch.moves) for task in batch.tasks]
         fault = Observation(fault=reason)
         return [retry for task in batch.tasks for retry in self.observed(task, fault)]
 
@@ -159,6 +165,15 @@ class Lane:
             elif task.cell:
                 self._recorder.not_run(task.cell, why, self.placement.backend)
                 self._open.remove(task)
+
+    def _dealt(self, tasks: list[Task], count: int, *, fork: bool) -> list[Batch]:
+        hands = [tasks[start::count] for start in range(min(count, len(tasks)))]
+        self._sharing.update(task for hand in hands if fork or len(hand) > 1 for task in hand)
+        return [Batch(self, hand, fork) for hand in hands]
+
+    def _alone(self, task: Task, moves: int = 0) -> Batch:
+        self._sharing.discard(task)
+        return Batch(self, [task], moves=moves)
 
     def _health_check(self) -> Task:
         args = ("--cuda",) if self.column.cuda and not self.column.as_is else ()
@@ -216,11 +231,11 @@ class Lane:
         if observation.artifacts:
             self._recorder.collected(task.cell, observation.artifacts)
         if (
-            observation.forked
+            task in self._sharing
             and not health.broken
             and judge.is_surprise(parts[None], task.cell.expected)
         ):
-            return [Batch(self, [task])]
+            return [self._alone(task)]
         if len(task.attempts[None]) >= self._options.repeat and not task.is_measured:
             self.close(task)
         return []
@@ -257,13 +272,16 @@ class Lane:
             task.attempts = {each.result.test: list(each.result.logs) for each in stored}
             self.close(task, reused=result.reused or run)
 
-    def _can_fork(self, task: Task) -> bool:
-        options = self._options
+    def _can_share(self, task: Task) -> bool:
+        """A service and a Wine prefix keep state, so they serve one case each."""
         return (
-            not (options.fresh or options.repeat > 1 or task.job.env or task.job.needs)
+            not (self._options.fresh or self._options.repeat > 1 or task.job.needs)
             and self.column.device is Device.CPU
             and self.column.target.system == "linux"
             and task.cell is not None
             and not (task.cell.case.fresh or task.job.script_is_ours)
-            and can_be_forked(task.job.files / task.job.script)
         )
+
+    def _can_fork(self, task: Task) -> bool:
+        job = task.job
+        return self._can_share(task) and not job.env and can_be_forked(job.files / job.script)

@@ -38,6 +38,33 @@ def test_a_long_batch_is_split_over_idle_seats(world):
     assert sorted(map(len, world.site.batches)) == [5, 5]
 
 
+def fresh_batches(world, line, **cases):
+    world.harness(f"run {world.scenario(**cases)} --tf 2.30.0 --env A=1 {line}")
+    return sorted(batch for batch in world.site.batches if batch != ["health.py"])
+
+
+def test_fresh_cases_share_a_guest_four_at_most(world):
+    batches = fresh_batches(world, "", **{f"c{number}": {} for number in range(10)})
+    assert sorted(map(len, batches)) == [3, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("flag", "case"), [("--fresh", {}), ("", {"fresh": True}), ("", {"needs": ["gcs-emulator"]})]
+)
+def test_some_cases_have_a_guest_to_themselves(world, flag, case):
+    world.site.seats = 1
+    assert fresh_batches(world, flag, a=case, b=case) == [["a.py"], ["b.py"]]
+
+
+def test_a_surprise_in_a_shared_guest_runs_again_alone_and_only_once(world):
+    world.site.seats = 1
+    world.site.behaviour = lambda started: passes() if started.script == "a.py" else raises()
+    assert fresh_batches(world, "", a={}, b={}, known=FAILS) == [
+        ["a.py", "b.py", "known.py"],
+        ["b.py"],
+    ]
+
+
 @pytest.mark.parametrize("flag", ["--fresh", "--repeat 2", "--env A=1"])
 def test_some_flags_turn_forking_off(world, flag):
     world.harness(f"run {world.scenario(a={})} --tf 2.30.0 {flag}")
@@ -79,11 +106,13 @@ def test_a_failure_in_a_broken_install_is_not_run_again(world):
     assert (cell["phase"], attempts(cell)) == ("environment", [("fail", True)])
 
 
-def test_when_a_guest_dies_its_other_cases_run_one_by_one(world):
+@pytest.mark.parametrize("flag", ["", "--env A=1"], ids=["forked", "fresh"])
+def test_when_a_guest_dies_its_other_cases_run_one_by_one(world, flag):
+    world.site.seats = 1
     world.site.behaviour = lambda started: (
         throw(Fault("it died")) if started.script == "b.py" else passes()
     )
-    done = world.harness(f"run {world.scenario(a={}, b={}, c={})} --tf 2.30.0")
+    done = world.harness(f"run {world.scenario(a={}, b={}, c={})} --tf 2.30.0 {flag}")
     assert (done.code, outcomes(done)) == (3, ["pass", "error", "pass"])
     assert (done.cells["b"]["reason"], attempts(done.cells["c"])) == ("it died", [("pass", False)])
 
