@@ -1,6 +1,5 @@
 """Everything that is known of one cell."""
 
-import textwrap
 from collections.abc import Iterator
 
 from rich.console import Console
@@ -8,6 +7,7 @@ from rich.text import Text
 
 from harness.logs import printable
 from harness.reports import grid
+from harness.reports.console import print_labelled
 from harness.results import amounts, words
 from harness.results.records import EnvironmentRecord, Result, Run
 
@@ -77,12 +77,9 @@ def _log_heading(result: Result, position: int) -> str:
 def print_cell(out: Console, run: Run, result: Result, environment: EnvironmentRecord) -> None:
     out.print(Text(printable(f"{result.name} on {words.place(result)}"), "bold"))
     for label, value in facts(run, result, environment).items():
-        if label in ("Packages", "Cause", "Advice"):
-            lines = textwrap.wrap(value, out.width - _LABEL, break_on_hyphens=False)
-            value = "\n".join(lines)
-        value = value.replace("\n", "\n" + " " * _LABEL)
+        width = out.width if label in ("Packages", "Cause", "Advice") else None
         style = grid.STYLES[result.outcome] if label == "Outcome" else ""
-        out.print(Text.assemble((label.ljust(_LABEL), "dim"), (value, style)))
+        print_labelled(out, label.ljust(_LABEL), value, width=width, style=style)
     for heading, log in shown_logs(result):
         out.print(Text(f"\n{heading}", "bold"))
         out.out(log.rstrip() or "(no output)")

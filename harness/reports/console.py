@@ -1,9 +1,13 @@
 """The terminal, to which all text is written as text."""
 
+import textwrap
+
 from rich.console import Console, ConsoleRenderable, RenderHook
 from rich.text import Text
 
 from harness import logs
+
+_NARROWEST = 20
 
 
 class _NoControls(RenderHook):
@@ -22,3 +26,15 @@ def console(*, errors: bool = False) -> Console:
     if not made.is_terminal and made.width == 80:
         made.width = 120
     return made
+
+
+def print_labelled(
+    out: Console, lead: str, text: str, *, width: int | None, style: str = ""
+) -> None:
+    """Each line starts under the first. Without a `width` none is broken, so it can be copied."""
+    lines = text.split("\n")
+    if width:
+        room = max(width - len(lead), _NARROWEST)
+        wrapper = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False)
+        lines = [part for line in lines for part in wrapper.wrap(line)]
+    out.print(Text.assemble((lead, "dim"), (f"\n{' ' * len(lead)}".join(lines), style)))

@@ -1,6 +1,5 @@
 """Tell what was found in a log, or in the logs of a user's scripts."""
 
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from harness.explaining.library import symptoms_in
 from harness.explaining.readers import READERS
 from harness.explaining.search import Hit, hits_in, search, text_of
 from harness.outcomes import Outcome
+from harness.reports.console import print_labelled
 from harness.reports.escaping import escaped
 from harness.results.records import Report, Result
 
@@ -199,17 +199,8 @@ def _release_note(answer: Explanation) -> str | None:
 def _print_block(out: Console, block: _Block) -> None:
     out.print(Text(logs.one_line(block.heading), "bold"))
     for label, text in block.fields:
-        if not text:
-            continue
-        lead = f"  {label:<{_LABEL + 1}} "
-        width = max(min(out.width, _WIDEST), 2 * len(lead))
-        lines = textwrap.wrap(
-            logs.one_line(text, _LONGEST),
-            _LONGEST if label == "Command" else width,  # It is to be copied.
-            initial_indent=lead,
-            subsequent_indent=" " * len(lead),
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        out.print("\n".join(lines))
+        if text:
+            width = None if label == "Command" else min(out.width, _WIDEST)
+            lead = f"  {label:<{_LABEL + 1}} "
+            print_labelled(out, lead, logs.one_line(text, _LONGEST), width=width)
     out.print()

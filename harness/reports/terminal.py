@@ -1,7 +1,6 @@
 """A run's report for a terminal: the grids, what needs attention, and the totals."""
 
 import shlex
-import textwrap
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -11,6 +10,7 @@ from harness import logs
 from harness.outcomes import Outcome
 from harness.reports import charts, differences, grid, layout, numbers
 from harness.reports.conclusions import conclusions
+from harness.reports.console import print_labelled
 from harness.results import words
 from harness.results.gate import GatedReport
 from harness.results.history import series_of
@@ -66,12 +66,10 @@ def print_report(out: Console, report: Report) -> None:
 
 
 def _print_conclusions(out: Console, report: Report) -> None:
-    width = max(out.width - _LABELS, 30)
     for each in conclusions(report):
         out.print(Text(logs.one_line(f"{each.scenario}: {each.title}"), "bold"))
         for label, text in each.lines:
-            for number, line in enumerate(textwrap.wrap(text, width, break_on_hyphens=False)):
-                out.print(Text.assemble((f"  {label * (number == 0)}".ljust(_LABELS), "dim"), line))
+            print_labelled(out, f"  {label}".ljust(_LABELS), text, width=out.width)
         out.print()
 
 
