@@ -34,11 +34,11 @@ BASELINES = Path(__file__).parent / "baselines"
 RUN = ["run", *SCENARIOS, "--tf", ",".join(RELEASES), "--jobs", JOBS]
 
 
-def make_plan(folder: Path) -> dict[str, dict]:
+def make_plan(folder: Path, names: list[str], releases: list[str]) -> dict[str, dict]:
     """For each release: a Python, the lock as a requirements file, and the cases that run."""
-    targets = named_targets(SCENARIOS)
+    targets = named_targets(names)
     plan = {}
-    for release in RELEASES:
+    for release in releases:
         column = Column(parse_releases(release)[0], host_platform())
         lock = Locks((), Index(print), print).get(column)
         pins = [
@@ -78,23 +78,28 @@ def tox_file(plan: dict[str, dict], folder: Path) -> Path:
     return file
 
 
-def baselines(plan: dict[str, dict], folder: Path) -> dict[str, float]:
+def install_tools(plan: dict[str, dict], folder: Path) -> tuple[Path, dict[str, str]]:
+    """The folder of nox and tox, and the variables that they run with."""
     tools = folder / "tools" / "bin"
     subprocess.run([find_uv_bin(), "venv", "-q", "-p", sys.executable, tools.parent], check=True)
     install = ["pip", "install", "-q", "-p", tools.parent, "nox", "tox", "tox-uv", "uv"]
     subprocess.run([find_uv_bin(), *install], check=True)
     (folder / "plan.json").write_text(json.dumps(plan))
+    return tools, {
+        "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
+        "PLAN": str(folder / "plan.json"),
+        "UV_COMPILE_BYTECODE": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+def baselines(plan: dict[str, dict], folder: Path) -> dict[str, float]:
+    tools, common = install_tools(plan, folder)
     nox = [tools / "nox", "-f", BASELINES / "noxfile.py", "--envdir", folder / "nox", "-j", JOBS]
     tox = [tools / "tox", "-c", tox_file(plan, folder), "p", "-p", JOBS]
     seconds = {}
     for name, cold, warm in (("nox", nox, [*nox, "-R"]), ("tox", tox, tox)):
-        variables = {
-            "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
-            "PLAN": str(folder / "plan.json"),
-            "UV_CACHE_DIR": str(folder / f"{name}-cache"),
-            "UV_COMPILE_BYTECODE": "1",
-            "PYTHONDONTWRITEBYTECODE": "1",
-        }
+        variables = common | {"UV_CACHE_DIR": str(folder / f"{name}-cache")}
         for state, command in (("cold", cold), ("warm", warm)):
             seconds[f"{name}, {state}"] = timed(command, variables)
             print(f"{name}, {state}: {seconds[f'{name}, {state}']:.1f} s", flush=True)
@@ -117,7 +122,7 @@ def floor(plan: dict[str, dict], folder: Path, *flags: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        plan = make_plan(folder)
+        plan = make_plan(folder, SCENARIOS, RELEASES)
         print(f"{sum(len(each['cases']) for each in plan.values())} cells, {JOBS} jobs")
         own = {"TF_HARNESS_CACHE": str(folder / "harness"), "TF_HARNESS_STORE": str(folder / "db")}
         local = [*RUN, "--backend", "local"]

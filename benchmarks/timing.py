@@ -14,6 +14,13 @@ HARNESS = [sys.executable, "-m", "harness"]
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed harness has its bytecode.
 
 
+def offline(command: Sequence[object]) -> list[object]:
+    """The command with only a loopback, since TensorFlow reaches out by itself."""
+    isolate = "from harness.guest.namespaces import isolate; isolate()"
+    become = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+    return [sys.executable, "-c", f"{isolate}; {become}", *command]
+
+
 def timed(
     command: Sequence[object], variables: Mapping[str, str], cwd: Path | None = None
 ) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from pathlib import Path
 
 import nox
@@ -16,7 +17,8 @@ def add(release: str, plan: dict) -> None:
     def run(session: nox.Session) -> None:
         session.install("--compile-bytecode", "--no-deps", "-r", plan["requirements"])
         for case in plan["cases"]:
-            session.run("python", *case, success_codes=[0, 1])
+            with tempfile.TemporaryDirectory() as home, session.chdir(home):
+                session.run("python", *case, env={"HOME": home}, success_codes=range(-64, 256))
 
 
 for each in PLAN.items():
