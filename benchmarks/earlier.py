@@ -6,6 +6,7 @@ the matrix has already run here.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,10 @@ def main(folder: Path, commit: str) -> None:
     earlier = folder / "earlier"
     subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, earlier], check=True)
     subprocess.run(["git", "checkout", "--quiet", commit], cwd=earlier, check=True)
-    cells = ["--matrix", earlier / "matrix.yaml", "--scenarios", earlier / "scenarios"]
+    # With --scenarios, a harness would add every scenario to the matrix that it knows as its own.
+    matrix = shutil.copy(earlier / "matrix.yaml", folder)
+    shutil.copytree(earlier / "locks", folder / "locks")
+    cells = ["--matrix", matrix, "--scenarios", earlier / "scenarios"]
 
     def run(name: str, code: Path) -> float:
         command = [*HARNESS, "run", *cells, "--json", folder / f"{name}.json"]
@@ -38,7 +42,7 @@ def main(folder: Path, commit: str) -> None:
     print(f"{commit}: {before:.0f} s; today: {today:.0f} s, {before / today:.2f} times as fast")
     theirs, ours = outcomes(folder / "earlier.json"), outcomes(folder / "today.json")
     differing = [cell for cell in theirs | ours if theirs.get(cell) != ours.get(cell)]
-    print(f"{len(differing)} of {len(theirs)} cells differ", *differing, sep="\n")
+    print(f"{len(differing)} of {len(theirs)} cells differ", *differing[:20], sep="\n")
     sys.exit(bool(differing))
 
 
