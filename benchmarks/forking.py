@@ -1,9 +1,11 @@
 """Forked against fresh: every shipped cell that can be forked, on the releases that are named.
 
 Both sides are compared as they were first seen, before any surprise is tried again. By default the
-releases are the 25 minors. It exits 1 if two differ.
+releases are the 25 minors, which takes hours; `--every 2` takes every second case. It exits 1 if
+two differ.
 """
 
+import argparse
 import json
 import sys
 import tempfile
@@ -18,14 +20,18 @@ COMPARED = ("outcome", "cause", "symptom", "level", "exception", "exit_code", "s
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("releases", nargs="*")
+    parser.add_argument("--every", type=int, default=1)
+    asked = parser.parse_args()
     cases = [
         f"{scenario.name}/{name}"
         for scenario in load_catalogue(None).values()
         for name, case in scenario.cases.items()
         if not (case.env or case.needs or case.fresh or case.inputs)
         and can_be_forked(scenario.folder / case.script_for(name))
-    ]
-    where = ["--tf", ",".join(sys.argv[1:])] if sys.argv[1:] else ["--profile", "all-releases"]
+    ][:: asked.every]
+    where = ["--tf", ",".join(asked.releases)] if asked.releases else ["--profile", "all-releases"]
     sides = []
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "results.json")
