@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,10 @@ x86_only = pytest.mark.skipif(
 def missing(what):
     """CI must have it. Elsewhere the test is skipped."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+def program(name):
+    return shutil.which(name) or missing(f"{name} is not installed")
 
 
 @dataclass

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 from harness.config.platforms import Platform, host_platform
-from tests.driver import COMMAND, ROOT, environment
+from tests.driver import COMMAND, ROOT, environment, program
 
 RELEASE = "2.16.1"
 QUICKEST = "1.2.1" if host_platform() is Platform.LINUX_X86_64 else RELEASE
@@ -47,7 +47,7 @@ def verdicts(done):
 
 
 def running(word):
-    found = subprocess.run(["pgrep", "-f", word], capture_output=True, text=True)
+    found = subprocess.run([program("pgrep"), "-f", word], capture_output=True, text=True)
     return found.stdout.split()
 
 

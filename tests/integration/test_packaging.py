@@ -10,6 +10,7 @@ import pytest
 from uv import find_uv_bin
 
 from tests.driver import ROOT
+from tests.folders import git
 
 
 def output(*command, cwd):
@@ -20,10 +21,9 @@ def output(*command, cwd):
 
 def repository(folder):
     """Of the files as they are now, which need not be committed, or in a checkout."""
-    git = ["git", f"--git-dir={folder}", "-c", "user.name=t", "-c", "user.email=t@example.com"]
-    output(*git, "init", "--bare", cwd=ROOT)
-    for command in (["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
-        output(*git, f"--work-tree={ROOT}", *command, cwd=ROOT)
+    git(ROOT, f"--git-dir={folder}", "init", "--bare")
+    for command in (["add", "."], ["commit", "-m", "All"]):
+        git(ROOT, f"--git-dir={folder}", f"--work-tree={ROOT}", *command)
     return folder
 
 

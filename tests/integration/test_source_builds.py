@@ -16,7 +16,7 @@ from harness.builds.compiling.toolchain import ensure_toolchain
 from harness.config.platforms import host_platform
 from harness.files import remove_tree
 from tests.driver import OFFLINE, harness, harness_json, x86_only
-from tests.folders import write
+from tests.folders import commit_all, git, write
 from tests.unit.builds.trees import BUILD_CONFIG, MINIATURE, OFF, ON, RULES, miniature
 
 INDIRECT = """def tf_additional_core_deps():
@@ -64,17 +64,11 @@ def test_bazel_follows_the_rules_that_the_reader_is_tested_on(bazel, name):
 @pytest.fixture
 def tree(tmp_path):
     folder = miniature(tmp_path / "my tree")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Start"]):
-        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+    commit_all(folder)
     yield folder
     workspace = BuildFolder.of(folder).folder
     remove_tree(workspace)
     workspace.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def git(tree, *arguments):
-    return subprocess.check_output(["git", *arguments], cwd=tree, text=True).strip()
 
 
 @x86_only

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.driver import harness, harness_json, x86_only
+from tests.folders import commit_all
 from tests.integration.misbehaving import QUICKEST, RELEASE, started, wait_until
 from tests.integration.suites import project, write
 
@@ -106,7 +107,7 @@ def test_a_project_has_what_python_would_find_and_what_it_lacks_is_named(tmp_pat
     }
     commands = {"train": "python exp/train.py", "rows": "cat rows.csv", "data": "cat set/link/a"}
     folder = project(tmp_path / "p", files, **commands)
-    subprocess.run("git init -q && git add .", shell=True, cwd=folder / "vendor", check=True)
+    commit_all(folder / "vendor")
     write(tmp_path, {"p/exp/other": "", "set/own": "", "elsewhere/a": ""})
     (folder / "exp/train.py").symlink_to("../lib/train.py")
     (tmp_path / "set/link").symlink_to("../elsewhere")

@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 
 from harness.config.options import Options
@@ -8,7 +6,7 @@ from harness.errors import Fault, UsageError
 from harness.planning import snapshot
 from harness.planning.jobs import can_be_forked
 from harness.sites import transfer
-from tests.folders import write
+from tests.folders import git, write
 from tests.unit.fakes import raises
 
 
@@ -41,7 +39,8 @@ def test_a_project_obeys_its_ignore_files_except_for_what_is_tracked(tmp_path):
         tmp_path / "s",
         files | dict.fromkeys(["a.h5", "runs/x", "runs/forced", "d/kept.h5", "d/b.h5"], ""),
     )
-    subprocess.run("git init -q && git add -f runs/forced", shell=True, cwd=source, check=True)
+    git(source, "init", "-q")
+    git(source, "add", "-f", "runs/forced")
     assert copied(source, obey_git=True)[0] == [
         ".gitignore",
         "d/.gitignore",
@@ -55,9 +54,8 @@ def test_generated_code_and_a_submodules_files_are_copied_though_they_are_ignore
     rules = {".gitignore": "_version.py\ngen/\n*.egg-info\ndata/\n", "sub/.gitignore": "*.h5"}
     of_submodule = ["sub/data/table", "sub/forced.h5", "sub/made.h5"]
     source = write(tmp_path / "s", rules | dict.fromkeys(ignored + of_submodule, ""))
-    subprocess.run(
-        "git init -q && git add -f forced.h5", shell=True, cwd=source / "sub", check=True
-    )
+    git(source / "sub", "init", "-q")
+    git(source / "sub", "add", "-f", "forced.h5")
     _, taken = copied(source, obey_git=True)
     assert taken.left_out == {"data", "gen/big.bin", "sub/.git", "sub/made.h5"}
 

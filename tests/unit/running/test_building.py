@@ -1,7 +1,5 @@
 """Building a project that is a package, on a site whose build leaves the files named here."""
 
-import subprocess
-
 import pytest
 
 from harness.config.options import Options
@@ -11,6 +9,7 @@ from harness.planning.installing import SITE
 from harness.planning.snapshot import Snapshot
 from harness.running.building import ProjectBuilder
 from harness.running.observer import Observer
+from tests.folders import commit_all, git
 from tests.unit.fakes import LONG_AGO, package, passes, raises
 
 METADATA = {"wheel/shop-1.0.dist-info/METADATA": "Name: shop\nVersion: 1.0\n"}
@@ -105,9 +104,8 @@ def test_what_is_missing_from_the_install_is_said(world, build, files, note):
 
 
 def test_the_build_is_told_the_last_tag_since_the_copy_has_no_git(world, build):
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
-    for words in ("init -q", "commit -q --allow-empty -m a", "tag v1.4.2"):
-        subprocess.run([*git, *words.split()], check=True)
+    commit_all(world.folder)
+    git(world.folder, "tag", "v1.4.2")
     build(passes(files=METADATA))
     (started,) = world.site.started
     assert started.env["SETUPTOOLS_SCM_PRETEND_VERSION"] == "1.4.2"

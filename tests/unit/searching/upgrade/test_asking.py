@@ -1,10 +1,8 @@
-import os
-import subprocess
-
 import pytest
 
 from harness import api
 from harness.errors import Blocked
+from tests.folders import commit_all
 from tests.unit.fakes import raises
 
 
@@ -41,10 +39,8 @@ def test_in_a_repository_it_starts_from_the_day_of_the_last_commit(team, monkeyp
 
     monkeypatch.setattr("harness.environments.index.Index._rows", dated)
     team.world.write("requirements.txt", "tensorflow")
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
-    variables = os.environ | {"GIT_COMMITTER_DATE": "2034-06-01T12:00:00Z"}
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
-        subprocess.run([*git, *words], cwd=team.world.folder, env=variables, check=True)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2034-06-01T12:00:00Z")
+    commit_all(team.world.folder)
     assert team.upgrade().json["from"] == "2.34.0"
 
 
