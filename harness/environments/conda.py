@@ -4,7 +4,9 @@ import asyncio
 import datetime
 import functools
 import hashlib
+import json
 import os
+import sys
 import tarfile
 import tempfile
 import threading
@@ -98,17 +100,20 @@ def solve_specs(
 
 
 def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) -> None:
-    with downloads.in_use() as folder:
-        _finish(
-            rattler.install(
-                [_record(package) for package in packages],
-                prefix,
-                cache_dir=folder / "conda",
-                platform=rattler.Subdir(_SUBDIRS[platform]),
-                execute_link_scripts=False,
-                show_progress=False,
-            )
-        )
+    """However this ends, nothing writes to `prefix` afterwards."""
+    program = Path(__file__).with_name("conda_installer.py")
+    with downloads.in_use() as folder, tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
+        asked = {
+            "packages": [package.model_dump() for package in packages],
+            "channel": _channel().base_url,
+            "subdir": _SUBDIRS[platform],
+            "prefix": str(prefix),
+            "cache": str(folder / "conda"),
+        }
+        (file := Path(work, "asked.json")).write_text(json.dumps(asked), "ascii")
+        done = interrupts.run([sys.executable, "-P", "-X", "utf8", program, file])
+    if done.returncode:
+        raise _fault(done.stderr or "the installer was killed")
 
 
 def add_to_archive(
@@ -135,12 +140,15 @@ def add_to_archive(
             async for entry in (await PackageArchive.from_path(file)).stream("pkg"):
                 await add(entry)
 
-    with tempfile.TemporaryDirectory(prefix="tf-harness-", dir=places.cache()) as folder:
+    # After one download fails, the others may still write, which must not hide its error.
+    with tempfile.TemporaryDirectory(
+        prefix="tf-harness-", dir=places.cache(), ignore_cleanup_errors=True
+    ) as folder:
         _finish(add_all(Path(folder)))
 
 
 async def _download(client: rattler.Client, package: CondaPackage, folder: Path) -> Path:
-    url, file = _record(package).url, folder / package.file
+    url, file = f"{_channel().base_url}{package.subdir}/{package.file}", folder / package.file
     if url.startswith("file://"):
         file = Path(urllib.request.url2pathname(url.removeprefix("file://")))
     else:
@@ -155,22 +163,6 @@ def _channel() -> rattler.Channel:
     return rattler.Channel(os.environ.get("TF_HARNESS_CONDA_MIRROR") or "conda-forge")
 
 
-def _record(package: CondaPackage) -> rattler.RepoDataRecord:
-    build = package.file.removesuffix(".conda").removesuffix(".tar.bz2").rpartition("-")[2]
-    record = rattler.PackageRecord(
-        package.name,
-        package.version,
-        rattler.BuildString(build),
-        0,
-        package.subdir,
-        sha256=bytes.fromhex(package.sha256),
-    )
-    base = _channel().base_url
-    return rattler.RepoDataRecord(
-        record, package.file, f"{base}{package.subdir}/{package.file}", base
-    )
-
-
 def _finish(work: Coroutine[Any, Any, T]) -> T:
     async def stoppable() -> T:
         task = asyncio.ensure_future(work)
@@ -182,5 +174,8 @@ def _finish(work: Coroutine[Any, Any, T]) -> T:
     except (asyncio.CancelledError, Interrupted):
         raise Interrupted from None
     except Exception as error:  # rattler's exceptions share no other base.
-        said = uv.without_credentials(" ".join(str(error).split()))
-        raise Fault(f"conda-forge: {said[:1000]}") from error
+        raise _fault(str(error)) from error
+
+
+def _fault(said: str) -> Fault:
+    return Fault("conda-forge: " + uv.without_credentials(" ".join(said.split()))[:1000])

@@ -50,7 +50,11 @@ def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
 
 
 def _unpack(recipe: Recipe, lock: Lock, folder: Path, packages: Path, python: Path, uv: Uv) -> None:
-    conda.install(lock.conda, lock.request.platform, folder)
+    try:
+        conda.install(lock.conda, lock.request.platform, folder)
+    except Fault:
+        folders.discard(folder)  # Packages that were cut off must not pass for damaged downloads.
+        raise
     is_native = lock.request.platform is host_platform()
     install_wheels(recipe, lock, python, uv, target=None if is_native else packages)
 

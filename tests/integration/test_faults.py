@@ -18,6 +18,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.environments import conda
+from harness.environments.lock import parse_lock
+from harness.errors import Fault
 from harness.results.store import open_store
 from tests.driver import harness, harness_json, x86_only
 from tests.integration.misbehaving import (
@@ -206,6 +209,19 @@ def test_a_download_with_the_wrong_hash_is_not_installed(tmp_path, cache, run, k
     works(run)
 
 
+def test_nothing_writes_to_a_folder_after_its_install_has_failed(tmp_path, cache, run):
+    lock = parse_lock(next(iter(works(run).json["locks"].values())), "the run")
+    packages = [
+        each.model_copy(update={"sha256": "0" * 64}) if each.name == "readline" else each
+        for each in lock.conda
+    ]
+    with pytest.raises(Fault, match="hash mismatch"):
+        conda.install(packages, lock.request.platform, folder := tmp_path / "half")
+    shutil.rmtree(folder)
+    time.sleep(1)
+    assert not folder.exists()
+
+
 @pytest.mark.parametrize("is_listening", [False, True], ids=["down", "slow"])
 def test_an_index_that_does_not_answer_stops_only_what_needs_it(environment, run, is_listening):
     with socket.socket() as silent:
@@ -226,7 +242,9 @@ def mounted(script):
 
 
 def test_a_read_only_cache_is_named(cache, environment, run):
-    done = harness(*run, prefix=mounted(f"mount --bind -o ro '{cache}' '{cache}'"))
+    # Only a remount keeps flags such as nodev, which a user may not lift.
+    read_only = f"mount --bind '{cache}' '{cache}'; mount -o remount,bind,ro '{cache}'"
+    done = harness(*run, prefix=mounted(read_only))
     assert done.code == 3 and "cannot be written: Read-only file system" in done.err, done
     works(run)
 
