@@ -104,7 +104,7 @@ def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) 
     program = Path(__file__).with_name("conda_installer.py")
     with downloads.in_use() as folder, tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
         asked = {
-            "packages": [package.model_dump() for package in packages],
+            "packages": [package.model_dump() | {"url": _url(package)} for package in packages],
             "channel": _channel().base_url,
             "subdir": _SUBDIRS[platform],
             "prefix": str(prefix),
@@ -148,7 +148,7 @@ def add_to_archive(
 
 
 async def _download(client: rattler.Client, package: CondaPackage, folder: Path) -> Path:
-    url, file = f"{_channel().base_url}{package.subdir}/{package.file}", folder / package.file
+    url, file = _url(package), folder / package.file
     if url.startswith("file://"):
         file = Path(urllib.request.url2pathname(url.removeprefix("file://")))
     else:
@@ -161,6 +161,10 @@ async def _download(client: rattler.Client, package: CondaPackage, folder: Path)
 
 def _channel() -> rattler.Channel:
     return rattler.Channel(os.environ.get("TF_HARNESS_CONDA_MIRROR") or "conda-forge")
+
+
+def _url(package: CondaPackage) -> str:
+    return f"{_channel().base_url}{package.subdir}/{package.file}"
 
 
 def _finish(work: Coroutine[Any, Any, T]) -> T:

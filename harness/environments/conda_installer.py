@@ -27,17 +27,17 @@ def main(file: str) -> None:
 
 
 def _record(package: dict[str, str], channel: str) -> rattler.RepoDataRecord:
-    file, subdir = package["file"], package["subdir"]
+    file = package["file"]
     build = file.removesuffix(".conda").removesuffix(".tar.bz2").rpartition("-")[2]
     record = rattler.PackageRecord(
         package["name"],
         package["version"],
         rattler.BuildString(build),
         0,
-        subdir,
+        package["subdir"],
         sha256=bytes.fromhex(package["sha256"]),
     )
-    return rattler.RepoDataRecord(record, file, f"{channel}{subdir}/{file}", channel)
+    return rattler.RepoDataRecord(record, file, package["url"], channel)
 
 
 if __name__ == "__main__":
