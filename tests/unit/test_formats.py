@@ -11,9 +11,11 @@ from harness.config.catalogue import load_catalogue
 from harness.config.matrix import load_matrix
 from harness.config.platforms import Device, Platform
 from harness.environments.lock import read_lock
+from harness.results.files import read_report
 from tests.driver import ROOT, harness, harness_json
 
 SAMPLES = ROOT / "tests" / "formats" / "1"
+BASELINES = ROOT / "tests" / "formats" / "baseline-1"
 STORED = json.loads((SAMPLES / "results.json").read_text("utf-8"))
 LOCK = "locks/2.16.1-linux-x86_64.json"
 
@@ -109,3 +111,26 @@ def test_a_newer_format_is_refused_by_name_and_left_untouched(tmp_path, name, co
     done = harness(*command.split(), cwd=tmp_path / "newer")
     assert done.code == 2 and file.name in done.err and "format 2" in done.err, done
     assert file.read_bytes() == newer
+
+
+def test_a_baseline_of_a_suite_opens_whole():
+    known = read_report(BASELINES / "suite.json", or_baseline=True)
+    on_py37 = {each.case: each for each in known.results if "py3.7" in each.variant}
+    assert {name: (each.outcome, each.exception) for name, each in on_py37.items()} == {
+        "pytest (session)": ("pass", None),
+        "test_it.py::test_by_python": ("pass", None),
+        "test_it.py::test_known": ("fail", "ValueError"),
+        "test_it.py::test_passes": ("pass", None),
+        "test_it.py::test_score": ("pass", None),
+        "test_it.py::test_skipped": ("skip", None),
+    }
+    assert on_py37["test_it.py::test_score"].metrics == {"accuracy": 0.91}
+    assert sum(each.exception == "AssertionError" for each in known.results) == 1
+    done = harness_json("diff", BASELINES / "suite.json", BASELINES / "suite.json")
+    assert (done.code, done.json["unchanged"]) == (0, 10)
+
+
+def test_a_baseline_keeps_its_samples():
+    (result,) = read_report(BASELINES / "measured.json", or_baseline=True).results
+    assert result.measurement.judged == ("time", "loss")
+    assert result.measurement.samples["time"].values == (0.2006, 0.2011, 0.2009)
