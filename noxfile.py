@@ -28,8 +28,8 @@ ROOT = Path(__file__).resolve().parent
 sys.path.insert(0, str(ROOT))
 
 from harness.cli import commands  # noqa: E402
-from harness.config.column import Column  # noqa: E402
-from harness.config.matrix import load_matrix  # noqa: E402
+from harness.engine.config.column import Column  # noqa: E402
+from harness.engine.config.matrix import load_matrix  # noqa: E402
 from harness.errors import HarnessError  # noqa: E402
 
 nox.options.default_venv_backend = "none"
@@ -92,9 +92,9 @@ def oldest(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def coverage(session: nox.Session) -> None:
-    """Hold planning, scheduling and searching to 90% of lines and branches, by unit tests alone."""
-    packages = ("planning", "running", "searching")
-    measured = [f"--cov=harness.{name}" for name in packages]
+    """Hold the packages that decide to 90% of their lines and branches, by unit tests alone."""
+    packages = ("engine/planning", "engine/running", "lab", "tools")
+    measured = [f"--cov=harness/{name}" for name in packages]
     tested = [f"tests/unit/{name}" for name in packages]
     develop(session, "pytest", "-q", "--cov-branch", "--cov-report=", *measured, *tested)
     for name in packages:

@@ -10,7 +10,7 @@ from pathlib import Path
 from matrix import BASELINES, JOBS, install_tools, make_plan
 from timing import HARNESS, offline, timed
 
-from harness.config.catalogue import load_catalogue
+from harness.engine.config.catalogue import load_catalogue
 
 RELEASES = ["1.15.0", "2.15.1", "2.22.0"]
 

@@ -55,7 +55,7 @@ def baseline(file: Path, catalogue: Path) -> None:
     """It undoes no wrapping and has no index, so it does less than `explain`."""
     import regex
 
-    from harness.config.catalogue import load_catalogue
+    from harness.engine.config.catalogue import load_catalogue
     from harness.files import read_text
     from harness.logs import without_escapes
 

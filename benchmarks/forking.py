@@ -13,8 +13,8 @@ from pathlib import Path
 
 from timing import HARNESS, timed
 
-from harness.config.catalogue import load_catalogue
-from harness.planning.jobs import can_be_forked
+from harness.engine.config.catalogue import load_catalogue
+from harness.engine.planning.jobs import can_be_forked
 
 COMPARED = ("outcome", "cause", "symptom", "level", "exception", "exit_code", "signal")
 

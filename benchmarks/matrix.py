@@ -17,15 +17,15 @@ from pathlib import Path
 from timing import HARNESS, medians, timed
 from uv import find_uv_bin
 
-from harness.config.column import Column
-from harness.config.platforms import host_platform
-from harness.config.releases import parse_releases
-from harness.environments.cache import folder_of
-from harness.environments.index import Index
-from harness.environments.locks import Locks
-from harness.environments.pythons import host_python
-from harness.planning.cells import plan_cells
-from harness.planning.selection import named_targets
+from harness.engine.config.column import Column
+from harness.engine.config.platforms import host_platform
+from harness.engine.config.releases import parse_releases
+from harness.engine.environments.cache import folder_of
+from harness.engine.environments.index import Index
+from harness.engine.environments.locks import Locks
+from harness.engine.environments.pythons import host_python
+from harness.engine.planning.cells import plan_cells
+from harness.engine.planning.selection import named_targets
 
 RELEASES = ["1.15.0", "2.1.0", "2.2.0", "2.15.1", "2.16.1", "2.22.0"]
 SCENARIOS = ["unknown-rank", "end-of-sequence"]

@@ -13,12 +13,12 @@ from timing import HARNESS, timed
 from uv import find_uv_bin
 
 from harness import places
-from harness.config.column import Column
-from harness.config.platforms import host_platform
-from harness.config.releases import parse_releases
-from harness.environments.index import Index
-from harness.environments.locks import Locks
-from harness.environments.pythons import host_python
+from harness.engine.config.column import Column
+from harness.engine.config.platforms import host_platform
+from harness.engine.config.releases import parse_releases
+from harness.engine.environments.index import Index
+from harness.engine.environments.locks import Locks
+from harness.engine.environments.pythons import host_python
 
 RELEASE = "2.16.1"
 SCRIPT = """\

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from timing import medians
 
-from harness.results.records import EnvironmentRecord, Report, Result, Run
-from harness.results.store import open_store
+from harness.engine.results.records import EnvironmentRecord, Report, Result, Run
+from harness.engine.results.store import open_store
 
 CELLS = [(case, minor) for case in range(40) for minor in range(25)]
 

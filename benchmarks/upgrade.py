@@ -18,9 +18,9 @@ from timing import HARNESS
 from uv import find_uv_bin
 
 from harness import api
-from harness.environments.index import Index
-from harness.environments.pythons import host_python
-from harness.environments.releases import find_build
+from harness.engine.environments.index import Index
+from harness.engine.environments.pythons import host_python
+from harness.engine.environments.releases import find_build
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "pump-monitor"
 JOBS = "2"

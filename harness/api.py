@@ -10,55 +10,64 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness import interrupts
-from harness.config.column import Column
-from harness.config.matrix import read_axes
-from harness.config.options import Options
-from harness.environments.lock import MovedPin
+from harness.engine.config.column import Column
+from harness.engine.config.matrix import read_axes
+from harness.engine.config.options import Options
+from harness.engine.environments.lock import MovedPin
+from harness.engine.planning import artifacts
+from harness.engine.planning.cells import Cell, stages
+from harness.engine.planning.plan import Plan, PlannedEnvironment, Readiness
+from harness.engine.planning.request import Request, listed, measuring_of
+from harness.engine.results.absences import Absence
+from harness.engine.results.files import find_report, is_release
+from harness.engine.results.measured import Comparison, Measurement, Samples, Shift, Usage
+from harness.engine.results.metrics import read_tolerance
+from harness.engine.results.records import (
+    Attempt,
+    ColumnRecord,
+    EnvironmentRecord,
+    Report,
+    Result,
+    Run,
+)
+from harness.engine.results.store import open_store
+from harness.engine.results.trends import Point, Trend
+from harness.engine.running.lane import make_lanes
+from harness.engine.running.observer import Observer
+from harness.engine.running.preparing import prepare_cells
+from harness.engine.running.recorder import Recorder
+from harness.engine.running.sampling import sample_lanes
+from harness.engine.running.scheduler import run_lanes
+from harness.engine.running.session import Session, open_session
 from harness.errors import Exit, HarnessError, UsageError
+from harness.lab import lookup
+from harness.lab.classifiers import ByOutcome, ByOutput
+from harness.lab.diff import Change, ChangeKind, Diff, Judging, MeasuredCell
+from harness.lab.diff import diff as compare_reports
+from harness.lab.history import History
+from harness.lab.probes import Prober
+from harness.lab.quantities import MeasuringProber
 from harness.outcomes import Better, Cause, Level, Outcome
-from harness.planning import artifacts
-from harness.planning.cells import Cell, stages
-from harness.planning.plan import Plan, PlannedEnvironment, Readiness
-from harness.planning.request import Request, listed, measuring_of
-from harness.results import lookup
-from harness.results.absences import Absence
-from harness.results.diff import Change, ChangeKind, Diff, Judging, MeasuredCell
-from harness.results.diff import diff as compare_reports
-from harness.results.files import find_report, is_release
-from harness.results.gate import GatedReport, gate_for
-from harness.results.history import History
-from harness.results.measured import Comparison, Measurement, Samples, Shift, Usage
-from harness.results.metrics import read_tolerance
-from harness.results.records import Attempt, ColumnRecord, EnvironmentRecord, Report, Result, Run
-from harness.results.store import open_store
-from harness.results.trends import Point, Trend
-from harness.running.lane import make_lanes
-from harness.running.observer import Observer
-from harness.running.preparing import prepare_cells
-from harness.running.recorder import Recorder
-from harness.running.sampling import sample_lanes
-from harness.running.scheduler import run_lanes
-from harness.running.session import Session, open_session
-from harness.searching.bisect import Bisection, find_boundaries
-from harness.searching.blame import Blame, find_packages
-from harness.searching.classifiers import ByOutcome, ByOutput
-from harness.searching.probes import Prober
-from harness.searching.quantities import MeasuringProber
-from harness.searching.triage.answer import (
+from harness.tools.bisect.answer import Bisection
+from harness.tools.bisect.search import find_boundaries
+from harness.tools.blame.answer import Blame
+from harness.tools.blame.search import find_packages
+from harness.tools.diff.gate import GatedReport, gate_for
+from harness.tools.triage.answer import (
     Triage,
     TriagedFolder,
     TriageRun,
     TriageVerdict,
     Understood,
 )
-from harness.searching.triage.preparing import Question
-from harness.searching.triage.route import read_all, triage_all
-from harness.searching.triage.sources import reports_in
-from harness.searching.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
-from harness.searching.upgrade.asking import completed
-from harness.searching.upgrade.freeze import check_replaceable, write_requirements
-from harness.searching.upgrade.route import find_route
-from harness.searching.upgrade.runs import Runner
+from harness.tools.triage.preparing import Question
+from harness.tools.triage.route import read_all, triage_all
+from harness.tools.triage.sources import reports_in
+from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
+from harness.tools.upgrade.asking import completed
+from harness.tools.upgrade.freeze import check_replaceable, write_requirements
+from harness.tools.upgrade.route import find_route
+from harness.tools.upgrade.runs import Runner
 
 __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "upgrade",

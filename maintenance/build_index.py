@@ -18,10 +18,10 @@ from typing import Any
 from packaging.version import Version
 
 from harness import api
-from harness.config import reach
-from harness.environments.index import Index
-from harness.explaining.names import index
-from harness.explaining.names.index import minor_of
+from harness.engine.config import reach
+from harness.engine.environments.index import Index
+from harness.tools.explain.names import index
+from harness.tools.explain.names.index import minor_of
 
 SCRIPT = Path(__file__).parent / "names" / "list_names.py"
 CLASSES = "classes"

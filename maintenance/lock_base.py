@@ -5,8 +5,8 @@ python maintenance/lock_base.py
 
 import json
 
-from harness.config.platforms import Platform
-from harness.environments import conda, conda_base
+from harness.engine.config.platforms import Platform
+from harness.engine.environments import conda, conda_base
 from harness.errors import Unavailable
 from harness.files import write_text
 

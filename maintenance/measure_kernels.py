@@ -17,13 +17,13 @@ import pypi_simple
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
-from harness.config.column import Recipe
-from harness.config.platforms import Platform
-from harness.config.releases import Minor, Onwards
-from harness.environments import cuda, kernels, tags
-from harness.environments.index import Index
-from harness.environments.locks import new_lock
-from harness.environments.releases import find_build, pin
+from harness.engine.config.column import Recipe
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Minor, Onwards
+from harness.engine.environments import cuda, kernels, tags
+from harness.engine.environments.index import Index
+from harness.engine.environments.locks import new_lock
+from harness.engine.environments.releases import find_build, pin
 from harness.errors import Unavailable
 from harness.files import write_text
 

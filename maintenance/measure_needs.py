@@ -19,12 +19,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from harness.config.axes import TENSORFLOW_NAME
-from harness.config.platforms import Platform
-from harness.environments import tags
-from harness.environments.companions import COMPANIONS
-from harness.environments.index import Index
-from harness.explaining.needs import table as needs
+from harness.engine.config.axes import TENSORFLOW_NAME
+from harness.engine.config.platforms import Platform
+from harness.engine.environments import tags
+from harness.engine.environments.companions import COMPANIONS
+from harness.engine.environments.index import Index
+from harness.tools.explain.needs import table as needs
 
 BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-macos")
 OTHERS = (*sorted(COMPANIONS), "tensorflow-decision-forests", "tensorflow-io-gcs-filesystem")

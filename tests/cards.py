@@ -1,8 +1,8 @@
 """GPUs and a lock, for tests that hold one against the other."""
 
 from harness import places
-from harness.backends.gpus import Card
-from harness.environments.lock import Package, parse_lock
+from harness.engine.backends.gpus import Card
+from harness.engine.environments.lock import Package, parse_lock
 
 V100 = Card("GPU-v100", "Tesla V100", 70, (12, 4))
 T4 = Card("GPU-t4", "Tesla T4", 75, (12, 4))

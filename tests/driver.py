@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.config.platforms import Platform, host_platform
+from harness.engine.config.platforms import Platform, host_platform
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "harness"]

@@ -5,11 +5,11 @@ import os
 import subprocess
 import sys
 
-from harness.backends.protocol import GUEST, Launch
-from harness.config.notebook import notebook_text
-from harness.judging.health import Health
-from harness.planning.request import Request, check
-from harness.sites.batch import run_batch
+from harness.engine.backends.protocol import GUEST, Launch
+from harness.engine.config.notebook import notebook_text
+from harness.engine.judging.health import Health
+from harness.engine.planning.request import Request, check
+from harness.engine.sites.batch import run_batch
 
 
 class _Uncontained:

@@ -1,6 +1,6 @@
 """Records for tests of what comes after a run."""
 
-from harness.results.records import Attempt, EnvironmentRecord, Report, Result, Run
+from harness.engine.results.records import Attempt, EnvironmentRecord, Report, Result, Run
 
 
 def result(outcome="pass", tensorflow="2.16.1", case="case", log=None, **more):

@@ -6,11 +6,11 @@ import typer
 from packaging.version import Version
 
 from harness.cli.sending import console_beside, emit, emit_json
-from harness.config.typed_versions import typed_release
+from harness.engine.config.typed_versions import typed_release
 from harness.errors import Exit, UsageError
-from harness.explaining.answer import Explanation
 from harness.logs import one_line
-from harness.reports.explanation import answer_markdown, print_answer
+from harness.render.explanation import answer_markdown, print_answer
+from harness.tools.explain.answer import Explanation
 
 
 def own_release(text: str | None) -> Version | None:

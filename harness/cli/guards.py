@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.results.outputs import (
+from harness.engine.results.outputs import (
     BASELINE,
     HTML,
     JSON,

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from rich.console import Console
 
 from harness.cli.guards import WRITER
-from harness.reports.console import console
-from harness.results.outputs import JSON_MARK, write_output
+from harness.engine.results.outputs import JSON_MARK, write_output
+from harness.render.console import console
 
 _STANDARD_OUTPUT = {Path("-"), Path("/dev/stdout"), Path("/dev/fd/1")}
 

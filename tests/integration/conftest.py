@@ -4,16 +4,16 @@ import functools
 
 import pytest
 
-from harness.backends import wine
-from harness.backends.engine import connect
-from harness.backends.local import can_isolate
+from harness.engine.backends import wine
+from harness.engine.backends.engine import connect
+from harness.engine.backends.local import can_isolate
 from harness.errors import Fault
 from tests.driver import missing
 
 
 @functools.cache
 def _docker_obstacle():
-    from harness.backends.docker import Docker
+    from harness.engine.backends.docker import Docker
 
     try:
         Docker(print).images.get("linux", None)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 from harness import places
-from harness.config.platforms import Platform, host_platform
+from harness.engine.config.platforms import Platform, host_platform
 from tests.driver import COMMAND, ROOT, environment, program
 
 RELEASE = "2.16.1"

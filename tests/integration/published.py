@@ -3,14 +3,14 @@
 import pypi_simple
 from packaging.version import Version
 
-from harness.config.column import Recipe
-from harness.config.platforms import Platform, host_platform
-from harness.config.releases import Exact
-from harness.environments import folders
-from harness.environments.cache import ensure_environment
-from harness.environments.index import Index
-from harness.environments.locks import Locks
-from harness.environments.uv import Uv
+from harness.engine.config.column import Recipe
+from harness.engine.config.platforms import Platform, host_platform
+from harness.engine.config.releases import Exact
+from harness.engine.environments import folders
+from harness.engine.environments.cache import ensure_environment
+from harness.engine.environments.index import Index
+from harness.engine.environments.locks import Locks
+from harness.engine.environments.uv import Uv
 from tests.driver import ROOT
 
 # Not in the cache, from which any run in another test may remove downloads.

@@ -5,10 +5,10 @@ import tarfile
 
 import pytest
 
-from harness.backends.containers import commit_image
-from harness.backends.docker import Docker
-from harness.environments import folders
-from harness.environments.scratch import open_scratch
+from harness.engine.backends.containers import commit_image
+from harness.engine.backends.docker import Docker
+from harness.engine.environments import folders
+from harness.engine.environments.scratch import open_scratch
 from tests.driver import ROOT, harness_json, x86_only
 from tests.integration import published
 

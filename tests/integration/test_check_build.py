@@ -8,19 +8,19 @@ import zipfile
 
 import pytest
 
-from harness.backends.docker import Docker
-from harness.backends.local import LocalGuest
-from harness.backends.protocol import GUEST
-from harness.builds.answer import SWITCH
-from harness.builds.probe import session
-from harness.builds.probe.installed import InstalledWheel
-from harness.config.options import BackendChoice
-from harness.config.platforms import host_platform
-from harness.environments.scratch import open_scratch
+from harness.engine.backends.docker import Docker
+from harness.engine.backends.local import LocalGuest
+from harness.engine.backends.protocol import GUEST
+from harness.engine.config.options import BackendChoice
+from harness.engine.config.platforms import host_platform
+from harness.engine.environments.scratch import open_scratch
+from harness.tools.check_build.answer import SWITCH
+from harness.tools.check_build.probe import session
+from harness.tools.check_build.probe.installed import InstalledWheel
 from tests.driver import COMMAND, environment, harness, harness_json, x86_only
 from tests.folders import write
 from tests.integration import published
-from tests.unit.builds.trees import miniature
+from tests.unit.tools.check_build.trees import miniature
 
 SMALLEST = "tensorflow-1.2.1-cp36-cp36m-manylinux1_x86_64.whl"
 STUB = "tensorflow_cpu-2.10.0-cp39-cp39-win_amd64.whl"

@@ -9,15 +9,15 @@ import types
 import pytest
 
 from harness import api
-from harness.backends import bases, daemon, docker, gpus, local, wine
-from harness.config.platforms import Platform
-from harness.environments.lock import parse_lock
-from harness.environments.pythons import host_python
-from harness.environments.uv import Uv
-from harness.environments.wheels import install_wheels
+from harness.engine.backends import bases, daemon, docker, gpus, local, wine
+from harness.engine.config.platforms import Platform
+from harness.engine.environments.lock import parse_lock
+from harness.engine.environments.pythons import host_python
+from harness.engine.environments.uv import Uv
+from harness.engine.environments.wheels import install_wheels
+from harness.engine.planning.plan import Placement
+from harness.engine.running.session import open_session
 from harness.errors import Fault
-from harness.planning.plan import Placement
-from harness.running.session import open_session
 from tests.driver import ROOT
 
 FILES = {"gs-scheme", "long-checkpoint-path", "tpu-local-checkpoint"}

@@ -18,10 +18,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.environments import conda
-from harness.environments.lock import parse_lock
+from harness.engine.environments import conda
+from harness.engine.environments.lock import parse_lock
+from harness.engine.results.store import open_store
 from harness.errors import Fault
-from harness.results.store import open_store
 from tests.driver import harness, harness_json, x86_only
 from tests.integration.misbehaving import (
     PASS,

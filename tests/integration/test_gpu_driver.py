@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from harness.backends import local
-from harness.backends.protocol import Launch
-from harness.config.column import Recipe
-from harness.config.platforms import Platform
-from harness.config.releases import Exact
-from harness.environments.cache import Environment
-from harness.environments.pythons import site_packages
-from harness.planning.jobs import HEALTH_CHECK, Job
-from harness.sites.batch import run_batch
+from harness.engine.backends import local
+from harness.engine.backends.protocol import Launch
+from harness.engine.config.column import Recipe
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Exact
+from harness.engine.environments.cache import Environment
+from harness.engine.environments.pythons import site_packages
+from harness.engine.planning.jobs import HEALTH_CHECK, Job
+from harness.engine.sites.batch import run_batch
 from tests.cards import lock_with
 from tests.driver import environment, harness, program, x86_only
 
@@ -129,7 +129,9 @@ def test_only_the_health_check_lets_memory_grow(printed, tmp_path, monkeypatch):
 
 
 def test_the_cards_are_listed_through_the_library_on_the_hosts_path(colab):
-    asks = "from harness.backends.gpus import host_cards; print(*vars(*host_cards()).values())"
+    asks = (
+        "from harness.engine.backends.gpus import host_cards; print(*vars(*host_cards()).values())"
+    )
     variables = environment(**colab, CUDA_VISIBLE_DEVICES="0")
     listed = subprocess.check_output([sys.executable, "-c", asks], env=variables, text=True)
     assert listed == "GPU-t4 Tesla T4 75 (13, 0)\n"

@@ -1,6 +1,6 @@
 """`image --tag` takes no name away from an image that is not ours."""
 
-from harness.backends.docker import Docker
+from harness.engine.backends.docker import Docker
 
 
 def test_an_image_is_known_as_ours_by_its_label(engine):

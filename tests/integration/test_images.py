@@ -8,11 +8,11 @@ import uuid
 
 import pytest
 
-from harness.backends import bases, images
-from harness.backends.containers import create_container, output_of
-from harness.backends.docker import Docker
-from harness.backends.engine import connect
-from harness.backends.pulling import pull
+from harness.engine.backends import bases, images
+from harness.engine.backends.containers import create_container, output_of
+from harness.engine.backends.docker import Docker
+from harness.engine.backends.engine import connect
+from harness.engine.backends.pulling import pull
 from harness.errors import Fault, Unavailable
 from tests.driver import x86_only
 from tests.folders import write

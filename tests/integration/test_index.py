@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from packaging.version import Version
 
-from harness.explaining.names import index
+from harness.tools.explain.names import index
 from tests.driver import harness_json, x86_only
 
 pytestmark = x86_only

@@ -9,15 +9,15 @@ import tarfile
 
 import pytest
 
-from harness.builds.compiling.container import BuildFolder
-from harness.builds.compiling.plan import plan_build
-from harness.builds.compiling.request import BuildRequest
-from harness.builds.compiling.toolchain import ensure_toolchain
-from harness.config.platforms import host_platform
+from harness.engine.config.platforms import host_platform
 from harness.files import remove_tree
+from harness.tools.check_build.compiling.container import BuildFolder
+from harness.tools.check_build.compiling.plan import plan_build
+from harness.tools.check_build.compiling.request import BuildRequest
+from harness.tools.check_build.compiling.toolchain import ensure_toolchain
 from tests.driver import OFFLINE, harness, harness_json, x86_only
 from tests.folders import commit_all, git, write
-from tests.unit.builds.trees import BUILD_CONFIG, MINIATURE, OFF, ON, RULES, miniature
+from tests.unit.tools.check_build.trees import BUILD_CONFIG, MINIATURE, OFF, ON, RULES, miniature
 
 INDIRECT = """def tf_additional_core_deps():
     return ["//tensorflow/core/platform/cloud:%s_file_system" % "gcs"]

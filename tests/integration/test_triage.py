@@ -11,7 +11,7 @@ import threading
 
 import pytest
 
-from harness.config.notebook import notebook_text
+from harness.engine.config.notebook import notebook_text
 from tests.driver import harness_json, x86_only
 from tests.integration.misbehaving import QUICKEST
 from tests.reports import filed

@@ -8,8 +8,8 @@ import sys
 
 import yaml
 
-from harness.config.platforms import host_platform
-from harness.environments import conda
+from harness.engine.config.platforms import host_platform
+from harness.engine.environments import conda
 from tests.driver import COMMAND, ROOT, environment, harness
 from tests.integration.suites import PLUGINS, RELEASE, write
 

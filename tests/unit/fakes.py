@@ -13,21 +13,21 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.backends.protocol import Setting
 from harness.cli.app import app
-from harness.config.platforms import Platform
-from harness.environments import as_is, resolve
-from harness.environments.index import Index
-from harness.environments.lock import CondaPackage, Lock, LockRequest, Package
+from harness.engine.backends.protocol import Setting
+from harness.engine.config.platforms import Platform
+from harness.engine.environments import as_is, resolve
+from harness.engine.environments.index import Index
+from harness.engine.environments.lock import CondaPackage, Lock, LockRequest, Package
+from harness.engine.judging.masking import Mask
+from harness.engine.judging.notes import NotesReader
+from harness.engine.judging.observation import Ending, Observation
+from harness.engine.judging.output import Scanner
+from harness.engine.planning.plan import Placement
+from harness.engine.running import session
+from harness.engine.sites.protocol import Seat
 from harness.errors import HarnessError, Unavailable
-from harness.judging.masking import Mask
-from harness.judging.notes import NotesReader
-from harness.judging.observation import Ending, Observation
-from harness.judging.output import Scanner
-from harness.planning.plan import Placement
-from harness.running import session
-from harness.searching import blame
-from harness.sites.protocol import Seat
+from harness.tools.blame import search as blame
 from tests.driver import Done
 
 LONG_AGO = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)

@@ -1,7 +1,6 @@
 """The Python API, on a site that runs nothing. The manual's examples run in integration/."""
 
 import dataclasses
-import importlib
 import re
 import threading
 
@@ -9,7 +8,7 @@ import pytest
 
 from harness import api
 from harness.cli.flags import RunFlags
-from harness.environments.uv import Uv
+from harness.engine.environments.uv import Uv
 from tests.driver import ROOT
 from tests.unit.fakes import passes, raises
 
@@ -82,7 +81,7 @@ def test_a_run_can_be_made_from_any_thread(world):
 def test_one_requests_index_is_not_the_next_ones(world, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "harness.environments.index.Index._rows",
+        "harness.engine.environments.index.Index._rows",
         lambda index, name: seen.append(index.uv.index_urls) or world.rows(name),
     )
     world.write("needs.txt", f"--extra-index-url {(own := 'http://127.0.0.1:1/simple')}\n")
@@ -90,19 +89,3 @@ def test_one_requests_index_is_not_the_next_ones(world, monkeypatch):
         api.plan(api.Request("train.py", tf="2.30", requirement=requirement))
         assert (own in seen[-1]) == has_it
     assert own not in Uv().index_urls
-
-
-@pytest.mark.parametrize(
-    ("module", "names"),
-    [
-        ("backends.protocol", "Backend Guest Launch Setting GUEST Recipe"),
-        ("backends.choice", "Backends"),
-        ("backends.invocation", "View entry_command supervisor_command variables"),
-        ("services.protocol", "Service Provision"),
-        ("services.table", "SERVICES"),
-        ("config.recipe", "Recipe"),
-        ("config.scenario", "Need"),
-    ],
-)
-def test_what_a_backend_or_a_service_imports_keeps_its_path(module, names):
-    assert set(names.split()) <= set(dir(importlib.import_module(f"harness.{module}")))

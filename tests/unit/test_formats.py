@@ -7,11 +7,11 @@ import pytest
 from packaging.version import Version
 
 from harness import places
-from harness.config.catalogue import load_catalogue
-from harness.config.matrix import load_matrix
-from harness.config.platforms import Device, Platform
-from harness.environments.lock import read_lock
-from harness.results.files import read_report
+from harness.engine.config.catalogue import load_catalogue
+from harness.engine.config.matrix import load_matrix
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.environments.lock import read_lock
+from harness.engine.results.files import read_report
 from tests.driver import ROOT, harness, harness_json
 
 SAMPLES = ROOT / "tests" / "formats" / "1"

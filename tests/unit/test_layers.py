@@ -8,17 +8,21 @@ from tests.driver import ROOT
 
 LAYERS = [
     *("__init__", "errors", "outcomes", "places", "files", "interrupts", "logs", "guest"),
-    *("config", "environments", "results", "judging", "services", "backends"),
-    *("planning", "sites", "running", "builds", "explaining", "searching", "api"),
-    *("authoring", "reports", "cli", "__main__"),
+    *(f"engine.{name}" for name in ("__init__", "config", "environments", "results", "judging")),
+    *(f"engine.{name}" for name in ("services", "backends", "planning", "sites", "running")),
+    *("lab", "render", "tools", "api", "cli", "__main__"),
 ]
+
+
+def layer(parts):
+    name = ".".join(parts[: 2 if parts[0] == "engine" else 1]).removesuffix(".py")
+    return LAYERS.index("__init__" if name == "__version__" else name)
 
 
 def imported(file):
     for node in ast.walk(ast.parse(file.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("harness"):
-            for name in (f"{node.module}.{alias.name}".split(".")[1] for alias in node.names):
-                yield "__init__" if name == "__version__" else name
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def test_no_module_imports_from_a_later_layer():
@@ -27,8 +31,7 @@ def test_no_module_imports_from_a_later_layer():
         (str(file), other)
         for file in package.rglob("*.py")
         for other in imported(file)
-        if LAYERS.index(other)
-        > LAYERS.index(file.relative_to(package).parts[0].removesuffix(".py"))
+        if layer(other.split(".")[1:]) > layer(file.relative_to(package).parts)
     ]
     assert upward == []
 

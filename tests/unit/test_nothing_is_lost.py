@@ -10,8 +10,8 @@ import subprocess
 import pytest
 
 from harness import places
-from harness.builds.compiling import pipeline
-from harness.searching.triage.sources import reports_in
+from harness.tools.check_build.compiling import pipeline
+from harness.tools.triage.sources import reports_in
 from tests.driver import COMMAND, ROOT, environment
 from tests.samples import report, result
 

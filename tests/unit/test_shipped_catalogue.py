@@ -6,11 +6,11 @@ import json
 
 import pytest
 
-from harness.config import reach
-from harness.config.catalogue import load_catalogue
-from harness.config.schemas import MODELS, schema_text
+from harness.engine.config import reach
+from harness.engine.config.catalogue import load_catalogue
+from harness.engine.config.schemas import MODELS, schema_text
 from harness.outcomes import Role
-from harness.reports.catalogue_page import catalogue_page
+from harness.render.catalogue_page import catalogue_page
 from tests.driver import ROOT, harness
 
 CATALOGUE = load_catalogue(None)

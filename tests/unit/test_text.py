@@ -4,8 +4,8 @@ import io
 
 import pytest
 
-from harness.explaining.pasted import PIECE, decoded
 from harness.files import read_text
+from harness.tools.explain.pasted import PIECE, decoded
 
 WESTERN = [
     "six==1.16.0\n",

@@ -22,7 +22,7 @@ def command(
     dry_run: Annotated[bool, switch("--dry-run", "Print the changes, and write nothing.")] = False,
 ) -> None:
     """Write a run's results into the scenarios' expectations, once you have reviewed them."""
-    from harness.authoring.accept import review
+    from harness.tools.authoring.accept import review
 
     changes, untaken = review(targets or [], scenarios, run)
     for result, reason in untaken:

@@ -31,7 +31,7 @@ def command(
     """
     from harness import api
     from harness.cli import writing
-    from harness.reports.changes import print_bisection
+    from harness.render.changes import print_bisection
 
     request = flags.request(target, axes, how, **by.fields, **vars(measuring), outputs=json)
     with writing.progress(quiet=True).shown() as progress:

@@ -26,7 +26,7 @@ def command(
     """
     from harness import api
     from harness.cli import writing
-    from harness.reports.changes import print_blame
+    from harness.render.changes import print_blame
 
     request = flags.request(target, axes, how, tf=tf, **by.fields, **vars(measuring), outputs=json)
     with writing.progress(quiet=True).shown() as progress:

@@ -13,8 +13,8 @@ from harness.errors import Exit, parsed
 from harness.files import writable
 
 if TYPE_CHECKING:
-    from harness.builds.answer import Answer
-    from harness.builds.compiling.plan import BuildPlan
+    from harness.tools.check_build.answer import Answer
+    from harness.tools.check_build.compiling.plan import BuildPlan
 
 T = TypeVar("T")
 
@@ -47,14 +47,14 @@ def command(
     dry_run: Annotated[bool, switch("--dry-run", "Prove the plan, and build nothing.")] = False,
 ) -> None:
     """Compile a source tree into a wheel in a container, and check it. Experimental."""
-    from harness.builds.compiling import request
-    from harness.builds.compiling.container import BuildFolder
-    from harness.builds.compiling.plan import check_unconfigured, plan_build
-    from harness.config.axes import parse_python
-    from harness.config.options import Options
-    from harness.environments.index import Index
-    from harness.reports.builds import print_build_plan
-    from harness.reports.console import console
+    from harness.engine.config.axes import parse_python
+    from harness.engine.config.options import Options
+    from harness.engine.environments.index import Index
+    from harness.render.builds import print_build_plan
+    from harness.render.console import console
+    from harness.tools.check_build.compiling import request
+    from harness.tools.check_build.compiling.container import BuildFolder
+    from harness.tools.check_build.compiling.plan import check_unconfigured, plan_build
 
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
         return None if text is None else parsed(flag, parse, text)
@@ -89,10 +89,10 @@ def command(
 
 
 def _prove(plan: "BuildPlan") -> None:
-    from harness.builds.compiling.plan import build_platform
-    from harness.builds.compiling.toolchain import prove_toolchain
-    from harness.reports.builds import print_row
-    from harness.reports.console import console
+    from harness.render.builds import print_row
+    from harness.render.console import console
+    from harness.tools.check_build.compiling.plan import build_platform
+    from harness.tools.check_build.compiling.toolchain import prove_toolchain
 
     out = console()
     prove_toolchain(
@@ -103,8 +103,8 @@ def _prove(plan: "BuildPlan") -> None:
 
 def _approve(answer: "Answer", required: list[str]) -> None:
     """Unknown does not stop a build, since only the wheel can settle it."""
-    from harness.reports.builds import print_capability
-    from harness.reports.console import console
+    from harness.render.builds import print_capability
+    from harness.render.console import console
 
     out = console()
     print_capability(out, "gs", answer.capabilities["gs"], explained=True)
@@ -117,12 +117,12 @@ def _approve(answer: "Answer", required: list[str]) -> None:
 def _build(
     plan: "BuildPlan", out: Path, required: list[str], *, network: bool, static: bool
 ) -> Exit:
-    from harness.builds.answer import BuildKind
-    from harness.builds.check import CheckOptions, check_built
-    from harness.builds.compiling.pipeline import BuildObserver, build_wheel
-    from harness.builds.targets import NamedBuild
-    from harness.reports.builds import print_answer
-    from harness.reports.console import console
+    from harness.render.builds import print_answer
+    from harness.render.console import console
+    from harness.tools.check_build.answer import BuildKind
+    from harness.tools.check_build.check import CheckOptions, check_built
+    from harness.tools.check_build.compiling.pipeline import BuildObserver, build_wheel
+    from harness.tools.check_build.targets import NamedBuild
 
     notify = console(errors=True).print
     observer = BuildObserver(

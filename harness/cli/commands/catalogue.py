@@ -5,7 +5,7 @@ from typing import Annotated
 
 from harness.cli import flags
 from harness.cli.flags import option
-from harness.results.outputs import MARKDOWN, check_outputs
+from harness.engine.results.outputs import MARKDOWN, check_outputs
 
 
 def command(
@@ -14,8 +14,8 @@ def command(
 ) -> None:
     """Write the catalogue as a Markdown page, with affected releases and workarounds."""
     from harness.cli import writing
-    from harness.config.catalogue import load_catalogue
-    from harness.reports.catalogue_page import catalogue_page
+    from harness.engine.config.catalogue import load_catalogue
+    from harness.render.catalogue_page import catalogue_page
 
     check_outputs({"--out": (out, MARKDOWN)})
     writing.emit(out, catalogue_page(load_catalogue(scenarios).values()))

@@ -7,11 +7,11 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option, switch
-from harness.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
+from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
 from harness.errors import UsageError, nearest, parsed
 
 if TYPE_CHECKING:
-    from harness.builds.asking import BazelQuestion
+    from harness.tools.check_build.asking import BazelQuestion
 
 
 def command(
@@ -65,14 +65,14 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """Say whether a build of TensorFlow supports gs://, why not, and what to change."""
-    from harness.builds.answer import SCHEMES
-    from harness.builds.check import CheckOptions, check_build
-    from harness.builds.targets import find_target
     from harness.cli import writing
-    from harness.config.platforms import parse_platform
-    from harness.judging.masking import Mask
-    from harness.reports.builds import print_answer
-    from harness.reports.console import console
+    from harness.engine.config.platforms import parse_platform
+    from harness.engine.judging.masking import Mask
+    from harness.render.builds import print_answer
+    from harness.render.console import console
+    from harness.tools.check_build.answer import SCHEMES
+    from harness.tools.check_build.check import CheckOptions, check_build
+    from harness.tools.check_build.targets import find_target
 
     required = read_required(require, SCHEMES)
     if not 0 < timeout < math.inf:
@@ -96,8 +96,8 @@ def command(
 
 
 def _question(bazel: str | None, libraries: list[str]) -> "BazelQuestion":
-    from harness.builds.asking import BazelQuestion
-    from harness.builds.compiling.request import parse_bazel, parse_label
+    from harness.tools.check_build.asking import BazelQuestion
+    from harness.tools.check_build.compiling.request import parse_bazel, parse_label
 
     return BazelQuestion(
         parsed("--bazel", parse_bazel, bazel) if bazel else None,

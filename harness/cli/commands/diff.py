@@ -26,8 +26,8 @@ def command(
     """Compare two runs, result files or releases. Exits 1 on a regression."""
     from harness import api
     from harness.cli import writing
-    from harness.reports.differences import print_diff
-    from harness.reports.markdown import diff_markdown
+    from harness.render.differences import print_diff
+    from harness.render.markdown import diff_markdown
 
     outputs = [file for file in (json, markdown) if file]
     request = flags.request(targets, axes, how, **by.fields, **vars(measuring), outputs=outputs)

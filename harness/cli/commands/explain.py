@@ -14,7 +14,7 @@ from harness.errors import UsageError, parsed
 from harness.logs import one_line
 
 if TYPE_CHECKING:
-    from harness.explaining.needs.holding import Holdings
+    from harness.tools.explain.needs.holding import Holdings
 
 
 def command(
@@ -40,11 +40,11 @@ def command(
 ) -> None:
     """Say what an error in a log or a traceback means, and what to do about it."""
     from harness.cli.answering import own_release, send_answer
-    from harness.explaining.answer import answer_for, release_in
-    from harness.explaining.library import symptoms_in
-    from harness.explaining.pasted import decoded
-    from harness.explaining.readers import READERS
-    from harness.explaining.search import search
+    from harness.tools.explain.answer import answer_for, release_in
+    from harness.tools.explain.library import symptoms_in
+    from harness.tools.explain.pasted import decoded
+    from harness.tools.explain.readers import READERS
+    from harness.tools.explain.search import search
 
     release = own_release(tf)
     have = _holdings(requirement, python)
@@ -56,8 +56,8 @@ def command(
     release = release or (have and have.release) or release_in(scan)
     answer = answer_for(scan, release)
     if have:
-        from harness.config.catalogue import load_catalogue
-        from harness.explaining.needs.holding import hold
+        from harness.engine.config.catalogue import load_catalogue
+        from harness.tools.explain.needs.holding import hold
 
         held = hold(have, release, list(load_catalogue(scenarios).values()))
         is_told = held.fatal or scan.is_empty
@@ -71,8 +71,8 @@ def _holdings(files: list[Path] | None, python: str | None) -> "Holdings | None"
         return None
     if files and python:
         raise UsageError("Give -r or --python, and not both.")
-    from harness.config.other_builds import parse_python
-    from harness.explaining.needs.holding import installed_in, listed_in
+    from harness.engine.config.other_builds import parse_python
+    from harness.tools.explain.needs.holding import installed_in, listed_in
 
     if python:
         return installed_in(parsed("--python", parse_python, python))

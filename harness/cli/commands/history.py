@@ -17,7 +17,7 @@ def command(
     """Show from stored results where a failure appeared, was fixed and came back."""
     from harness import api
     from harness.cli import writing
-    from harness.reports.changes import print_history
+    from harness.render.changes import print_history
 
     only = flags.written_axes({"tensorflow": tf, "platform": platform, "device": device})
     history = api.history(target, only)

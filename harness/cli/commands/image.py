@@ -20,6 +20,6 @@ def command(
 ) -> None:
     """Make a self-contained image that repeats one cell with a plain `docker run`."""
     from harness.cli import writing
-    from harness.running.shell import make_image
+    from harness.engine.running.shell import make_image
 
     print(make_image(flags.request(target, axes, how, tf=tf, lock=lock), tag, writing.progress()))

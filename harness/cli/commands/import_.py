@@ -16,11 +16,11 @@ def command(
 ) -> None:
     """Merge result files into one stored run. Exits as it would, or 3 for a missing shard."""
     from harness.cli import writing
+    from harness.engine.results.files import read_report
+    from harness.engine.results.merging import merge, missing_shards
+    from harness.engine.results.store import open_store
     from harness.logs import one_line
-    from harness.results.files import read_report
-    from harness.results.gate import gate_for
-    from harness.results.merging import merge, missing_shards
-    from harness.results.store import open_store
+    from harness.tools.diff.gate import gate_for
 
     gate = gate_for(**files.gate)
     reports = [read_report(path) for path in results]

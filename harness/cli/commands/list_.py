@@ -13,7 +13,7 @@ from harness.cli import flags
 from harness.logs import one_line
 
 if TYPE_CHECKING:
-    from harness.config.matrix import Entry
+    from harness.engine.config.matrix import Entry
 
 _MOST_RUNS = 20
 
@@ -45,7 +45,7 @@ def command(
     json: flags.JsonFile = None,
 ) -> None:
     """List scenarios, cases, the matrix's environments, or recent runs."""
-    from harness.config.matrix import find_matrix, load_matrix
+    from harness.engine.config.matrix import find_matrix, load_matrix
 
     read_matrix = functools.cache(lambda: load_matrix(find_matrix(matrix)))
     makers: dict[Listed, Callable[[], Rows]] = {
@@ -67,7 +67,7 @@ def command(
 
 
 def _scenarios(folder: Path | None) -> Rows:
-    from harness.config.catalogue import load_catalogue
+    from harness.engine.config.catalogue import load_catalogue
 
     return [
         {"scenario": each.name, "cases": len(each.cases), "title": each.title}
@@ -76,7 +76,7 @@ def _scenarios(folder: Path | None) -> Rows:
 
 
 def _cases(folder: Path | None) -> Rows:
-    from harness.config.catalogue import load_catalogue
+    from harness.engine.config.catalogue import load_catalogue
 
     return [
         {"case": f"{scenario.name}/{name}", "role": case.role, "summary": case.summary}
@@ -99,8 +99,8 @@ def _environments(entries: Sequence["Entry"]) -> Rows:
 
 
 def _runs() -> Rows:
-    from harness.results import words
-    from harness.results.store import open_store
+    from harness.engine.results import words
+    from harness.engine.results.store import open_store
 
     with open_store() as store:
         return [

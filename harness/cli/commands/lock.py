@@ -28,9 +28,9 @@ def command(
 ) -> None:
     """Write the locks of a matrix to the locks/ folder beside it."""
     from harness.cli import writing
-    from harness.config.matrix import read_axes
-    from harness.planning.locking import update_locks
-    from harness.running.session import requirements_in
+    from harness.engine.config.matrix import read_axes
+    from harness.engine.planning.locking import update_locks
+    from harness.engine.running.session import requirements_in
 
     file = matrix or Path("matrix.yaml")
     code = update_locks(

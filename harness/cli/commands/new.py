@@ -8,12 +8,12 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option
-from harness.config.options import BackendChoice
+from harness.engine.config.options import BackendChoice
 from harness.errors import Exit
 from harness.logs import printable
 
 if TYPE_CHECKING:
-    from harness.results.records import Result
+    from harness.engine.results.records import Result
 
 
 def command(
@@ -44,9 +44,9 @@ def command(
     ] = BackendChoice.AUTO,
 ) -> None:
     """Start a scenario, and measure its expectations."""
-    from harness.authoring.new import Draft, measure, needs_of, start_scenario
     from harness.cli import writing
-    from harness.planning.request import Request
+    from harness.engine.planning.request import Request
+    from harness.tools.authoring.new import Draft, measure, needs_of, start_scenario
 
     draft = Draft(scenarios, name, title, report, timeout, needs_of(script))
     where = Request(tf=tf or (), profile=profile, backend=backend, timeout=timeout)
@@ -64,8 +64,8 @@ def command(
 
 
 def _print_measured(results: Sequence["Result"]) -> Exit:
-    from harness.authoring.accept import why_not_accepted
-    from harness.results import words
+    from harness.engine.results import words
+    from harness.tools.authoring.accept import why_not_accepted
 
     untaken = 0
     for result in results:

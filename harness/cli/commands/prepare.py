@@ -25,8 +25,8 @@ def command(
     """Lock, install and build the images for a run, so that it needs no network. Runs no case."""
     from harness import api
     from harness.cli import writing
-    from harness.reports.markdown import plan_markdown
-    from harness.reports.plan import plan_json, print_plan
+    from harness.render.markdown import plan_markdown
+    from harness.render.plan import plan_json, print_plan
 
     files = [file for file in (json, markdown) if file]
     request = flags.request(

@@ -22,8 +22,8 @@ def command(
 
     from harness import api
     from harness.cli import writing
-    from harness.results.gate import gate_for
-    from harness.results.outputs import HTML, check_outputs
+    from harness.engine.results.outputs import HTML, check_outputs
+    from harness.tools.diff.gate import gate_for
 
     if not files.paths:
         files = dataclasses.replace(files, html=(page := Path("report.html")))

@@ -26,7 +26,7 @@ def command(
     """Run scenarios or your own code on TensorFlow releases."""
     from harness import api
     from harness.cli import writing
-    from harness.reports.plan import print_plan
+    from harness.render.plan import print_plan
 
     request = flags.request(
         targets,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.flags import option
-from harness.results.outputs import SCHEMA, check_outputs
+from harness.engine.results.outputs import SCHEMA, check_outputs
 
 
 class SchemaName(StrEnum):
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Write the JSON Schema of matrix.yaml or scenario.yaml, for completion in an editor."""
     from harness.cli import writing
-    from harness.config.schemas import schema_text
+    from harness.engine.config.schemas import schema_text
 
     check_outputs({"--out": (out, SCHEMA)})
     writing.emit(out, schema_text(subject))

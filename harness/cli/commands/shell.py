@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Open a shell, or run a command, in a cell's environment with its files and services."""
     from harness.cli import writing
-    from harness.running.shell import open_shell
+    from harness.engine.running.shell import open_shell
 
     target, instead = (words, words) if how.project else (words[:1], words[1:])
     request = flags.request(target, axes, how, tf=tf, lock=lock)

@@ -28,12 +28,12 @@ def command(
     lock: Annotated[bool, switch("--lock", "Print the cell's lock instead.")] = False,
 ) -> None:
     """Show a stored cell: its log, its packages and the command that repeats it."""
-    from harness.config.matrix import read_axes
-    from harness.reports import terminal
-    from harness.reports.cell import print_cell
-    from harness.reports.console import console
-    from harness.results.lookup import find_cells
-    from harness.results.store import open_store
+    from harness.engine.config.matrix import read_axes
+    from harness.engine.results.store import open_store
+    from harness.lab.lookup import find_cells
+    from harness.render import terminal
+    from harness.render.cell import print_cell
+    from harness.render.console import console
 
     axes = read_axes(flags.written_axes({"tensorflow": tf, "platform": platform, "device": device}))
     out = console()

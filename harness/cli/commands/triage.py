@@ -8,12 +8,12 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import AxisFlags, option, switch
-from harness.config.options import BackendChoice
+from harness.engine.config.options import BackendChoice
 from harness.errors import UsageError
 
 if TYPE_CHECKING:
-    from harness.planning.request import Request
-    from harness.searching.triage.preparing import Question
+    from harness.engine.planning.request import Request
+    from harness.tools.triage.preparing import Question
 
 
 @flags.with_groups
@@ -59,8 +59,8 @@ def command(
     """
     from harness import api
     from harness.cli import writing
-    from harness.reports import triage as shown
-    from harness.searching.triage.preparing import Question
+    from harness.render import triage as shown
+    from harness.tools.triage.preparing import Question
 
     is_folder = Path(source).is_dir()
     if is_folder and (code or symptom or match or tf):
@@ -90,7 +90,7 @@ def command(
         )
     writing.emit_json(json, answer)
     if html:
-        from harness.reports.page.searches import triage_page
+        from harness.render.page.searches import triage_page
 
         writing.emit(html, triage_page(answer, again))
     if markdown:
@@ -100,11 +100,11 @@ def command(
 
 
 def _print_understood(source: str, request: "Request", question: "Question") -> None:
-    from harness.reports.console import console
-    from harness.reports.triage import print_understood
-    from harness.searching.triage.answer import Triage
-    from harness.searching.triage.route import read_all
-    from harness.searching.triage.sources import reports_in
+    from harness.render.console import console
+    from harness.render.triage import print_understood
+    from harness.tools.triage.answer import Triage
+    from harness.tools.triage.route import read_all
+    from harness.tools.triage.sources import reports_in
 
     out = console()
     names = list(map(str, reports_in(Path(source)))) if Path(source).is_dir() else [source]
@@ -118,8 +118,8 @@ def _print_understood(source: str, request: "Request", question: "Question") -> 
 
 def _repeating(source: str, request: "Request", question: "Question", axes: AxisFlags) -> str:
     """For other people, so with none of this machine's folders, and never outside a container."""
-    from harness.planning.request import listed
-    from harness.searching.triage import github
+    from harness.engine.planning.request import listed
+    from harness.tools.triage import github
 
     def public(place: str) -> str:
         if github.is_url(place):

@@ -54,7 +54,7 @@ def command(
     """
     from harness import api
     from harness.cli import writing
-    from harness.reports.upgrade import print_upgrade, upgrade_markdown
+    from harness.render.upgrade import print_upgrade, upgrade_markdown
 
     if folder and how.project:
         raise UsageError("Name the project once: as DIR, or with --project.")
@@ -77,7 +77,7 @@ def command(
     try:
         writing.emit_json(json, answer)
         if html:
-            from harness.reports.page.searches import upgrade_page
+            from harness.render.page.searches import upgrade_page
 
             writing.emit(html, upgrade_page(answer, write))
         if markdown:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.environments import folders
+from harness.engine.environments import folders
 from tests.driver import ROOT, missing
 from tests.folders import write
 from tests.integration import published

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import docker
 
-from harness.config.platforms import Platform
-from harness.environments import conda
+from harness.engine.config.platforms import Platform
+from harness.engine.environments import conda
 from tests.folders import write
 from tests.integration.hosts.machines import (
     Machine,

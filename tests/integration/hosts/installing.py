@@ -6,9 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.environments import conda
-from harness.environments.pythons import executable, site_packages
-from harness.environments.uv import PLATFORMS, Uv
+from harness.engine.environments import conda
+from harness.engine.environments.pythons import executable, site_packages
+from harness.engine.environments.uv import PLATFORMS, Uv
 from tests.driver import ROOT, Done
 
 PYTHON = "3.11"

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.config.platforms import Platform, host_platform
-from harness.environments import folders
+from harness.engine.config.platforms import Platform, host_platform
+from harness.engine.environments import folders
 from harness.files import remove_tree
 from tests.driver import ROOT
 from tests.integration.misbehaving import wait_until

@@ -9,7 +9,7 @@ import rattler
 import rattler.index
 import requests
 
-from harness.environments.uv import Uv
+from harness.engine.environments.uv import Uv
 
 
 def fill_index(folder, packages):

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from harness.config.platforms import Platform
-from harness.environments.uv import Uv
+from harness.engine.config.platforms import Platform
+from harness.engine.environments.uv import Uv
 from tests.folders import write
 from tests.integration.hosts.cells import RELEASE, RUN, check_cells
 from tests.integration.hosts.engines import ENGINE_GROUP, publish_base, running_docker

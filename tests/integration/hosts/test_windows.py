@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.config.platforms import Platform
-from harness.environments import conda
-from harness.environments.lock import Lock
+from harness.engine.config.platforms import Platform
+from harness.engine.environments import conda
+from harness.engine.environments.lock import Lock
 from tests.driver import ROOT
 from tests.integration.hosts.installing import PYTHON, InstalledHarness, install_harness
 from tests.integration.hosts.machines import debian, kept, output, running_machine

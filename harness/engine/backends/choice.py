@@ -1,0 +1,121 @@
+"""Choose the backend for each recipe. Only `auto` ever falls back, and not with just any code."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from harness.engine.backends.local import Local
+from harness.engine.backends.protocol import Backend
+from harness.engine.config.column import Recipe
+from harness.engine.config.options import BackendChoice
+from harness.engine.config.other_builds import AsIs, Inventory, Vendor, Wheel
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Newest
+from harness.engine.environments import as_is
+from harness.errors import Fault, Unavailable, Uncontained, UsageError
+
+if TYPE_CHECKING:
+    from harness.engine.backends.docker import Docker
+
+
+class Backends:
+    def __init__(
+        self,
+        choice: BackendChoice,
+        notify: Callable[[str], None],
+        memory: int | None = None,
+        *,
+        has_data: bool = False,
+        is_catalogue: bool = False,
+    ) -> None:
+        """`is_catalogue` says that nothing will run but the scenarios that ship with us."""
+        self._has_data = has_data
+        self._is_catalogue = is_catalogue
+        self._choice = choice
+        self._notify = functools.cache(notify)  # Each thing is said once.
+        self._memory = memory
+        self._local = Local()
+
+    @property
+    def platform(self) -> Platform:
+        return (self._local if isinstance(self._first, Fault) else self._first).platform
+
+    def for_recipe(self, recipe: Recipe) -> Backend:
+        backend = self._choose(recipe)
+        if self._memory and backend is self._local:
+            self._notify("The local backend cannot cap memory, so --memory has no effect there.")
+        return backend
+
+    def _choose(self, recipe: Recipe) -> Backend:
+        first = self._first
+        if isinstance(first, Fault):
+            reason = str(first)
+        elif obstacle := first.obstacle(recipe):
+            reason = obstacle
+        else:
+            return first
+        if self._choice is not BackendChoice.AUTO:
+            raise Unavailable(reason)
+        if obstacle := self._local.obstacle(recipe):
+            raise Unavailable(f"{obstacle}, and {reason}" if recipe.container_image else obstacle)
+        self._check_may_go_local(recipe, reason.rstrip("."))
+        self._notify(f"Using the local backend, where cases are not contained: {reason}.")
+        return self._local
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        if build.python:  # It is run here to be asked.
+            if not build.is_typed and self._choice is not BackendChoice.LOCAL and _sign_of_engine():
+                raise Uncontained(
+                    f"the matrix names {build}, a Python of this machine, and --tf does not"
+                )
+            return as_is.inventory_of(build)
+        if self._choice is BackendChoice.LOCAL:
+            raise UsageError(f"{build} needs the Docker backend.")
+        try:
+            engine = self._engine
+        except Fault as fault:
+            raise Fault(f"{build} needs the Docker backend: {fault}.") from fault
+        return engine.inventory_of(build)
+
+    def _check_may_go_local(self, recipe: Recipe, reason: str) -> None:
+        """Whoever has an engine counts on it, so its failure must not set their code loose."""
+        if self._is_catalogue and not isinstance(recipe.release, Wheel | Vendor):
+            return
+        if isinstance(self._first, Fault):
+            if not (sign := _sign_of_engine()):
+                return
+            reason += f" ({sign})"
+        elif recipe.as_is and recipe.as_is.python:
+            return  # To type a Python of this machine is to ask for the local backend.
+        raise Uncontained(reason)
+
+    @functools.cached_property
+    def _first(self) -> Backend | Fault:
+        """The backend to try first, or why `auto` has no engine to try."""
+        if self._choice is BackendChoice.LOCAL:
+            return self._local
+        try:
+            docker = self._engine
+            if self._choice is BackendChoice.AUTO:
+                docker.prepare(Recipe(Newest(nightly=False), docker.platform))
+        except Fault as fault:
+            if self._choice is BackendChoice.DOCKER:
+                raise Fault(f"The Docker backend cannot be used: {fault}.") from fault
+            return fault
+        return docker
+
+    @functools.cached_property
+    def _engine(self) -> "Docker":
+        from harness.engine.backends.docker import Docker  # The SDK is slow to import.
+
+        docker = Docker(self._notify, self._memory)
+        docker.sweep()
+        if self._has_data and not docker.sees_our_files:
+            raise Fault("the Docker engine cannot see this machine's files, so not those of --data")
+        return docker
+
+
+def _sign_of_engine() -> str | None:
+    from harness.engine.backends.engine import sign_of_engine  # The SDK is slow to import.
+
+    return sign_of_engine()

@@ -1,0 +1,237 @@
+"""The Docker backend: each batch gets a container, with its environment mounted read-only."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import shutil
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from docker.models.containers import Container
+
+from harness import interrupts
+from harness.engine.backends import data_links, invocation, volumes, wine
+from harness.engine.backends.containers import (
+    LOW_PORTS,
+    ContainerGuest,
+    commit_image,
+    remove_container,
+)
+from harness.engine.backends.daemon import Daemon
+from harness.engine.backends.engine import asking_engine
+from harness.engine.backends.gpus import host_gpus
+from harness.engine.backends.protocol import Launch, Setting
+from harness.engine.backends.tunnels import HOSTS_FILE, open_tunnel
+from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
+from harness.engine.config.other_builds import AsIs, Inventory
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.environments import as_is
+from harness.engine.environments.archives import packed
+from harness.engine.environments.cache import Environment
+from harness.engine.environments.lock import Lock
+from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.uv import Uv
+from harness.errors import Fault
+
+NOBODY = "65534:65534"
+
+
+class Docker:
+    name = "docker"
+
+    def __init__(self, notify: Callable[[str], None], memory: int | None = None) -> None:
+        self.daemon = Daemon(notify)
+        self.client, self.images = self.daemon.client, self.daemon.images
+        self.platform = self.daemon.platform
+        self._memory = memory
+        self._volumes = volumes.Volumes(self.daemon)
+        self._data_mounts = functools.cache(data_links.data_mounts)
+
+    def gpus(self) -> list[str]:
+        return host_gpus()
+
+    def is_isolated(self) -> bool:
+        return True
+
+    def obstacle(self, recipe: Recipe) -> str | None:
+        if recipe.as_is and recipe.as_is.python:
+            return f"{recipe.as_is} belongs to this machine, and cannot be moved into a container"
+        under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
+        if under_wine:
+            return None if _base_of(recipe) else self.images.bases.without_debian()
+        if recipe.target is not self.platform:
+            return f"the Docker engine cannot run {recipe.target}"
+        wants_gpu = isinstance(recipe, Column) and recipe.device is Device.GPU
+        return self.why_no_gpu if wants_gpu and self.gpus() else None
+
+    @functools.cached_property
+    def why_no_gpu(self) -> str | None:
+        return self.daemon.why_no_gpu(self.gpus()[0])
+
+    def prepare(self, recipe: Recipe) -> Setting:
+        return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
+
+    @property
+    def sees_our_files(self) -> bool:
+        return self.daemon.sees_our_files
+
+    def keeps_environments(self) -> bool:
+        """Docker Desktop shares folders, but not their links, their sockets or their speed."""
+        return sys.platform != "linux" or self.daemon.is_desktop or not self.sees_our_files
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
+        return self._volumes.install(recipe, lock, user, uv, self._image(recipe))
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        """Of the Python on an image's PATH, as the user who runs cases finds it."""
+        find = 'exec "$(command -v python3 || command -v python || echo python3)" "$@"'
+        command = ["sh", "-c", find, "sh", *as_is.inventory_arguments()]
+        printed, troubles = self.daemon.output(self.images.get("linux", build.image), command)
+        return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
+
+    def start(self, launch: Launch) -> ContainerGuest:
+        with contextlib.ExitStack() as stack:
+            container = self._create(launch, stack)
+            return ContainerGuest(container, stack.pop_all().close)
+
+    def attach(self, launch: Launch) -> int:
+        """Through the `docker` command, which knows how to drive a terminal."""
+        if not (program := shutil.which("docker")):
+            raise Fault("A shell in a container needs the `docker` command. Try --backend local.")
+        with contextlib.ExitStack() as stack:
+            container = self._create(launch, stack, tty=sys.stdin.isatty() and sys.stdout.isatty())
+            stack.callback(remove_container, container)
+            return interrupts.hand_over(
+                [program, "start", "--attach", "--interactive", str(container.id)]
+            )
+
+    def freeze(self, launch: Launch, name: str) -> None:
+        """Make an image that holds all that the launch would mount, and runs its command."""
+        base = self._image(launch.environment.recipe)
+        # On another machine, the card is whichever `docker run --gpus` gives.
+        settings = _settings(dataclasses.replace(launch, gpu=launch.gpu and "0"))
+        command = settings.pop("command")
+        split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
+        settings |= {"entrypoint": command[:split], "command": command[split:]}
+        with contextlib.ExitStack() as stack:
+            own = stack.enter_context(tempfile.TemporaryFile(dir=launch.folder))
+            archives: list[Iterable[bytes]] = [own]
+            with tarfile.open(fileobj=own, mode="w") as contents:
+                for target, source in (self._mounts(launch) | _given(launch)).items():
+                    if isinstance(source, Path):
+                        contents.add(source, target.lstrip("/"))
+                        continue
+                    holder = self.daemon.container(base, ["-"], launch.owner, {target: source})
+                    stack.callback(remove_container, holder)
+                    with asking_engine("read a volume"):
+                        archives.append(holder.get_archive(target)[0])
+            own.seek(0)
+            commit_image(self.client, base, archives, name, **settings)
+
+    def _create(
+        self, launch: Launch, stack: contextlib.ExitStack, *, tty: bool = False
+    ) -> Container:
+        """`stack` gains what must last as long as the container."""
+        image = self._image(launch.environment.recipe)
+        mounts, given = self._mounts(launch), _given(launch)
+        reach: dict[str, Any] = {"network": launch.network}
+        if not self.keeps_environments():
+            mounts |= given
+            reach["sysctls"] = LOW_PORTS if launch.relays else None
+        else:
+            hosts = given.pop(HOSTS_FILE, None)
+            reach["files"] = ("/", packed(given, launch.folder))
+            if launch.relays:
+                reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
+                launch = dataclasses.replace(launch, relays={})
+        settings = _settings(launch)
+        return self.daemon.container(
+            image,
+            settings.pop("command"),
+            launch.owner,
+            mounts,
+            gpu=launch.gpu,
+            tty=tty,
+            user=self._user(launch),
+            shm_size="1g",
+            **reach,
+            **settings,
+            **self.daemon.caps(self._memory),
+        )
+
+    def _tunnel(
+        self, launch: Launch, image: str, hosts: Path | None
+    ) -> contextlib.AbstractContextManager[str]:
+        if launch.relays.keys() - launch.dials.keys():
+            raise Fault(
+                "a service of this case cannot be reached from an engine that shares no folder"
+            )
+        create = functools.partial(
+            self.daemon.container, image, owner=launch.owner, read_only=_environment(launch)
+        )
+        return open_tunnel(create, _entry_python(launch), launch.dials, hosts)
+
+    def sweep(self) -> None:
+        """Remove what dead runs left, and the volumes that the cache has let go."""
+        self.daemon.sweep()
+        self._volumes.sweep()
+
+    def _image(self, recipe: Recipe) -> str:
+        return self.images.get(
+            "wine" if wine.is_emulated(recipe.target) else "linux", _base_of(recipe)
+        )
+
+    def _user(self, launch: Launch) -> str:
+        """Data that only its owner may read needs its owner, who is never root here."""
+        if sys.platform == "linux" and launch.data and os.getuid() and not self.daemon.is_rootless:
+            return f"{os.getuid()}:{os.getgid()}"
+        return NOBODY
+
+    def _mounts(self, launch: Launch) -> dict[str, Path | str]:
+        return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
+
+
+def _base_of(recipe: Recipe) -> str | None:
+    return None if recipe.container_image == DEFAULT_IMAGE else recipe.container_image
+
+
+def _environment(launch: Launch) -> dict[str, Path | str]:
+    environment = launch.environment
+    if environment.recipe.as_is:
+        return {}
+    return {volumes.INSIDE: environment.volume or environment.folder}
+
+
+def _given(launch: Launch) -> dict[str, Path]:
+    """The batch's own files, by their paths in the container."""
+    overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
+    return {"/in": launch.inputs, **overlays}
+
+
+def _entry_python(launch: Launch) -> str:
+    is_emulated = wine.is_emulated(launch.environment.platform)
+    return "/usr/bin/python3" if is_emulated else invocation.python_of(launch, volumes.INSIDE)
+
+
+def _settings(launch: Launch) -> dict[str, Any]:
+    program = "wine" if wine.is_emulated(launch.environment.platform) else None
+    view = invocation.View(
+        volumes.INSIDE,
+        "/in",
+        "/work",
+        launch.gpu,  # By its UUID, since WSL2 shows a container every card.
+        program,
+        "/opt/wine",
+        data_links.INSIDE if launch.data else None,
+    )
+    return {
+        "command": invocation.entry_command(launch, view, _entry_python(launch)),
+        "working_dir": view.inputs,
+        "environment": invocation.variables(launch, view),
+        "use_config_proxy": False,
+    }

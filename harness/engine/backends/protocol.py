@@ -1,0 +1,114 @@
+"""What a backend must be able to do, and what it is given to do it with."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from harness.engine.config.column import Recipe
+from harness.engine.config.platforms import Platform
+from harness.engine.environments.cache import Environment, ensure_environment, folder_of
+from harness.engine.environments.lock import Lock
+from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.uv import Uv
+from harness.engine.services.protocol import Dial
+
+GUEST = "_tf_harness"
+"""The name of the guest's package among a batch's inputs."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    environment: Environment
+    folder: Path
+    """The batch's own folder on the host. `inputs` is inside it."""
+    owner: str
+    network: bool = False
+    gpu: str | None = None
+    data: Path | None = None
+    """A folder of the user's, to be seen read-only."""
+    relays: Mapping[int, str] = field(default_factory=dict)
+    overlays: Mapping[str, str] = field(default_factory=dict)
+    attached: tuple[str, ...] | None = None
+    """A command to run on the user's own streams, in place of the supervisor. Empty is a shell."""
+    dials: Mapping[int, Dial] = field(default_factory=dict)
+    values: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the jobs' variables, which may name files that the jobs need."""
+
+    @property
+    def inputs(self) -> Path:
+        return self.folder / "in"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a backend runs an environment. Results record it, and reuse depends on it."""
+
+    image: str | None = None
+    emulation: str | None = None
+    machine: str | None = None
+    """Only for reuse: what a case could notice of the machine."""
+
+
+class Guest(Protocol):
+    """A running supervisor."""
+
+    def messages(self) -> Iterator[bytes]:
+        """Its channel, in pieces of any size, until it ends."""
+
+    def stop(self) -> None:
+        """End it and all that it started. Any thread may call this, at any time."""
+
+    def close(self) -> str:
+        """Stop it, release what it holds, and return what it said of its own troubles."""
+
+
+class Backend(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def platform(self) -> Platform:
+        """The platform that it runs when none is named."""
+
+    def gpus(self) -> list[str]: ...
+
+    def is_isolated(self) -> bool:
+        """Whether its guests can have a network of their own."""
+
+    def obstacle(self, recipe: Recipe) -> str | None:
+        """Why it cannot run the recipe. Nothing is downloaded to find out."""
+
+    def prepare(self, recipe: Recipe) -> Setting:
+        """Build what it needs around the recipe's environment."""
+
+    def start(self, launch: Launch) -> Guest: ...
+
+    def attach(self, launch: Launch) -> int:
+        """Run the launch's attached command, and return its exit code."""
+
+
+@runtime_checkable
+class Keeper(Protocol):
+    """What a backend adds if its guests cannot always use this machine's folders."""
+
+    def keeps_environments(self) -> bool: ...
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment: ...
+
+
+def keeps_environments(backend: Backend) -> bool:
+    return isinstance(backend, Keeper) and backend.keeps_environments()
+
+
+def environment_for(
+    backend: Backend, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv
+) -> Environment:
+    """The lock, installed where the backend's guests find it."""
+    if recipe.as_is:
+        return Environment(
+            recipe, lock, Path(recipe.as_is.found.prefix), user.claim(folder_of(lock))
+        )
+    if isinstance(backend, Keeper) and backend.keeps_environments():
+        return backend.install(recipe, lock, user, uv)
+    return ensure_environment(recipe, lock, user, uv)

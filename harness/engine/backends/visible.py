@@ -1,0 +1,75 @@
+"""What a local case must still see, though it has a /tmp and a /dev/shm of its own."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from harness.engine.backends.data_links import links_in
+from harness.engine.config.other_builds import Inventory
+from harness.guest.namespaces import private_folders
+
+# The files through which a Python finds its base, and the packages that are installed as editable.
+_POINTERS = ("*.pth", "*.egg-link", "__editable__*.py")
+
+
+def entries_holding(needed: Iterable[Path]) -> list[str]:
+    """The entries of the private folders in which those paths lie, such as /tmp/project."""
+    folders = list(map(Path, private_folders()))
+    return sorted(
+        {
+            str(folder / step.relative_to(folder).parts[0])
+            for path in set(needed)
+            for step in _steps_to(path)
+            for folder in folders
+            if folder in step.parents
+        }
+    )
+
+
+def named_in(texts: Iterable[str]) -> list[Path]:
+    """What may be paths: a whole text, a part of a list such as PATH, or a quoted or bare word."""
+    words = (
+        word
+        for text in texts
+        for separators in (r"\n", r"[\n:]", r"[\n'\"]", r"[\s:=,'\"]")
+        for word in re.split(separators, text)
+    )
+    return [Path(word) for word in words if word.startswith("/")]
+
+
+def of_python(found: Inventory) -> list[Path]:
+    """For one that is used as it stands, whose parts may be anywhere."""
+    roots = [Path(root) for root in (found.prefix, found.user_base) if root]
+    files = [Path(found.prefix, "pyvenv.cfg")]
+    for root in roots:
+        files += [file for name in _POINTERS for file in root.glob(f"lib*/*/*-packages/{name}")]
+    needed = [Path(found.executable), *roots]
+    for file in files:
+        with contextlib.suppress(OSError):
+            needed += named_in([os.fsdecode(file.read_bytes())])
+    return needed
+
+
+def of_data(data: Path) -> list[Path]:
+    """One path for each entry that the folder or its links need, since there may be millions."""
+    needed, unsearched, found = [data], [data], {data}
+    while unsearched:
+        for link in links_in(unsearched.pop()):
+            needed.append(link)
+            if link.is_dir() and found.isdisjoint((real := link.resolve(), *real.parents)):
+                found.add(real)
+                unsearched.append(real)
+    if str(data) in private_folders():
+        needed += data.iterdir()
+    return list(map(Path, entries_holding(needed)))
+
+
+def _steps_to(path: Path) -> Iterator[Path]:
+    """The path itself, and what it becomes as each link on the way is followed."""
+    while not os.path.exists(path):  # It is yet to be made, or is a loop of links.
+        path = path.parent
+    yield Path(os.path.normpath(path))
+    if link := next(filter(os.path.islink, (*reversed(path.parents), path)), None):
+        yield from _steps_to(link.parent / link.readlink() / path.relative_to(link))

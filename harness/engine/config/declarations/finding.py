@@ -1,0 +1,224 @@
+"""Find the files in which a project declares its dependencies, and read them in order of rank."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from harness.engine.config.declarations.conda import read_conda
+from harness.engine.config.declarations.indexes import as_its_own_command
+from harness.engine.config.declarations.lists import ListReader
+from harness.engine.config.declarations.lockfiles import LOCK_FILES, is_lock, read_lock
+from harness.engine.config.declarations.packages import (
+    FOR_DEVELOPMENT,
+    FOR_TESTS,
+    DeclaredPackage,
+    add_later_extras,
+    add_package,
+    add_sources_of,
+    with_metadata,
+)
+from harness.engine.config.declarations.pasted import read_pasted
+from harness.engine.config.declarations.pipenv import read_pipfile
+from harness.engine.config.declarations.pyproject import read_pyproject
+from harness.engine.config.declarations.tables import BuildSystem, pyproject_in
+from harness.engine.config.declarations.uv import workspace_root
+from harness.engine.config.requirements import Requirements, Standing
+from harness.engine.config.sources import Origin
+from harness.errors import UsageError
+from harness.files import read_text
+
+_MAIN_LISTS = ("requirements.txt", "requirements/base.txt", "requirements/requirements.txt")
+_CONDA_FILES = ("environment.yml", "environment.yaml")
+_A_LIST = re.compile(r"(?i).*requirements.*\.(txt|in|pip)|(conda|env).*(?<!conda-forge)\.ya?ml")
+_NEVER_IMPORTED = re.compile(
+    r"black|ruff|flake8.*|isort|yapf|autopep8|pycodestyle|pydocstyle|pyflakes|pylint|bandit|mypy"
+    r"|pyright|pytype|types-.*|.*-stubs|pre-commit|tox(-.*)?|nox|taskipy|twine|bump.*version"
+    r"|codecov|coveralls|.*sphinx.*|mkdocs.*|pandoc|jupyter|jupyterlab|notebook"
+)
+"""Tools that check, document or publish a project. They are large, and their old pins block."""
+
+
+def read_requirements(
+    files: Sequence[Path],
+    *,
+    project: Path | None = None,
+    is_projects: bool = False,
+    wheels_only: bool = False,
+) -> Requirements:
+    """Exactly these files, each by its name's kind. Paths start from `project`, or from here."""
+    project = project.resolve() if project else None
+    found = Requirements(project=project, is_projects=is_projects, wheels_only=wheels_only)
+    for file in files:
+        if file.name in ("setup.py", "setup.cfg"):
+            raise UsageError(f"{file} is read by building it. Use --project, and name no file.")
+        if file.name == "pyproject.toml":
+            _refuse_if_dynamic(file)
+        _read(file, found, alone=True)
+    if found.names_itself and all(file.name != "pyproject.toml" for file in files):
+        found.left_out.append("what the project's own package needs, since its files were named")
+    _follow_folders(found)
+    return found
+
+
+def read_project(folder: Path, metadata: str | None, used: Iterable[str] = ()) -> Requirements:
+    """`metadata` is what the build backend said, and `used` the words of the project's commands."""
+    found = Requirements(project=folder.resolve(), is_projects=True)
+    for file in _first(folder, _MAIN_LISTS):
+        _read(file, found)
+    found.settle()
+    package = _package_in(folder, metadata, found)
+    active = add_package(package, found)
+    for file in (*_first(folder, ["Pipfile"]), *_first(folder, _CONDA_FILES)):
+        found.settle()
+        _read(file, found)
+    for file in _lists_for_tests(folder):
+        found.settle()
+        with as_its_own_command(found):
+            ListReader(found, folder, Standing.OPTIONAL).read(file)
+        found.sources.append(file.relative_to(folder).as_posix())
+    add_later_extras(package, active, found)
+    _follow_folders(found)
+    for file in _first(folder, LOCK_FILES) or _first(workspace_root(folder.resolve()), ["uv.lock"]):
+        found.settle()
+        _read(file, found, alone=not found.sources)
+    _leave_out_tools(found, set(used))
+    _name_other_lists(folder, found)
+    return found
+
+
+def build_system_of(folder: Path) -> BuildSystem | None:
+    """How the project is built, if it is a package."""
+    data = pyproject_in(folder)
+    if not data.tool.uv.package or (data.tool.poetry or {}).get("package-mode") is False:
+        return None
+    if data.build_system:
+        return data.build_system
+    if data.tool.poetry and not (folder / "setup.py").is_file():
+        poetrys = {"requires": ["poetry-core"], "build-backend": "poetry.core.masonry.api"}
+        return BuildSystem.model_validate(poetrys)
+    return BuildSystem() if data.project or _setuptools_file(folder) else None
+
+
+def _setuptools_file(folder: Path) -> str | None:
+    """Some projects have a script of their own by that name, or only a linter's settings."""
+    signs = {"setup.py": r"\b(setuptools|distutils|skbuild)\b", "setup.cfg": r"(?m)^\[options\b"}
+    found = (name for name, sign in signs.items() if _holds(folder / name, sign))
+    return next(found, None)
+
+
+def _holds(file: Path, pattern: str) -> bool:
+    return file.is_file() and bool(re.search(pattern, read_text(file)))
+
+
+def _package_in(folder: Path, metadata: str | None, found: Requirements) -> DeclaredPackage:
+    file = folder / "pyproject.toml"
+    written = read_pyproject(file)
+    data = pyproject_in(folder)
+    if data.says_it_all or not build_system_of(folder):
+        return written
+    source = file.name if data.project else _setuptools_file(folder) or file.name
+    if metadata is None:
+        found.unread = source
+        return written
+    return with_metadata(written, metadata, source)
+
+
+def _refuse_if_dynamic(file: Path) -> None:
+    data = pyproject_in(file.parent)
+    if data.project and "dependencies" in data.project.dynamic and not data.says_it_all:
+        raise UsageError(
+            f"{file} leaves its dependencies to its build. Use --project, and name no file."
+        )
+
+
+def _read(file: Path, found: Requirements, *, alone: bool = False) -> None:
+    """`alone` is for a file that was named, or a lock file with nothing beside it."""
+    if file.name == "Pipfile":
+        add_package(read_pipfile(file), found)
+    elif file.suffix.lower() == ".toml" and not is_lock(file):
+        read_text(file)  # It must exist.
+        package = read_pyproject(file)
+        if file.name != "pyproject.toml" and not (package.name or package.groups):
+            raise UsageError(f"{file} is neither a pyproject.toml nor a pylock.toml.")
+        add_package(package, found)
+    else:
+        if is_lock(file):
+            read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
+        elif file.suffix.lower() in (".yml", ".yaml"):
+            read_conda(file, read_text(file), found)
+        elif alone:
+            read_pasted(file, found)
+        else:
+            ListReader(found, found.project or file.parent).read(file)
+        found.sources.append(file.name)
+
+
+def _follow_folders(found: Requirements) -> None:
+    """A dependency in a folder may have sources of its own, as a workspace's members do."""
+    seen, unbuilt = set(), []
+    for direct in found.direct:  # It grows on the way.
+        folder = Path(direct.location, direct.subdirectory)
+        if direct.origin is Origin.FOLDER and (folder, direct.extras) not in seen:
+            seen.add((folder, direct.extras))
+            found.settle()
+            is_built = pyproject_in(folder).tool.uv.package
+            package = read_pyproject(folder / "pyproject.toml")
+            package = replace(package, source=f"{folder.name}/{package.source}")
+            add_sources_of(package, direct.extras, found, is_built=is_built)
+            unbuilt += [] if is_built else [direct.location]
+    found.direct = [each for each in found.direct if each.location not in unbuilt]
+
+
+def _first(folder: Path, names: Sequence[str]) -> list[Path]:
+    """A list in any case of letters, since the project may have been made where that is all one."""
+    for name in names:
+        wanted = folder / name
+        beside = sorted(os.listdir(wanted.parent)) if wanted.parent.is_dir() else []
+        alike = [wanted.parent / each for each in beside if each.lower() == wanted.name]
+        alike = alike if wanted.suffix == ".txt" else []
+        if files := [each for each in (wanted, *alike) if each.is_file()]:
+            return files[:1]
+    return []
+
+
+def _lists_for_tests(folder: Path) -> list[Path]:
+    """Such as requirements-test.txt, tests/requirements.txt and requirements/dev.txt."""
+    purposes = {}
+    for file in sorted((*folder.glob("*.[tT][xX][tT]"), *folder.glob("*/*.[tT][xX][tT]"))):
+        name = file.relative_to(folder).as_posix().lower().removesuffix(".txt")
+        words = re.split(r"[-_./]", name)
+        if "requirements" in words and file.is_file():
+            purposes[file] = {word for word in words if word != "requirements"}
+    for kind in (FOR_TESTS, FOR_DEVELOPMENT):
+        if files := [
+            file for file, words in purposes.items() if words and all(map(kind.fullmatch, words))
+        ]:
+            return files
+    return []
+
+
+def _name_other_lists(folder: Path, found: Requirements) -> None:
+    """Such as requirements-gpu.txt. Only the user knows whether their command needs one."""
+    files = sorted((*folder.glob("*.*"), *folder.glob("requirements/*")))
+    names = {file.relative_to(folder).as_posix(): file for file in files}
+    if others := [
+        name
+        for name, file in names.items()
+        if _A_LIST.fullmatch(name)
+        and name not in found.sources
+        and file.resolve() not in found.files
+        and file.with_suffix(".txt").resolve() not in found.files  # What it was compiled to.
+    ]:
+        found.left_out.append(f"what is not read unless -r names it: {', '.join(others)}")
+
+
+def _leave_out_tools(found: Requirements, used: set[str]) -> None:
+    names = {line: Requirement(line).name for line in found.optional}
+    tools = {name for name in names.values() if _NEVER_IMPORTED.fullmatch(name)} - used
+    found.optional = [line for line in found.optional if names[line] not in tools]
+    if tools:
+        found.left_out.append(f"{', '.join(sorted(tools))}, which tests do not need")

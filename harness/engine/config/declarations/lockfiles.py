@@ -1,0 +1,228 @@
+"""Read the versions, commits and indexes that uv, Poetry, PDM and Pipenv have locked."""
+
+import collections
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+from packaging.utils import canonicalize_name
+from pydantic import Field
+
+from harness.engine.config.declarations.indexes import Tie, index_url, tie_to_url, undeclared
+from harness.engine.config.declarations.pipenv import (
+    Entries,
+    PipenvSource,
+    pipenv_indexes,
+    pipenv_lines,
+)
+from harness.engine.config.declarations.structured import Table, load, validated
+from harness.engine.config.declarations.tables import LockEntry, Place
+from harness.engine.config.direct import with_fragment
+from harness.engine.config.markers import checked_marker
+from harness.engine.config.requirements import Requirements, Standing
+from harness.engine.config.sources import DirectRequirement
+
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
+PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")
+
+
+class _Locked(Place):
+    name: str
+    version: str = ""
+    source: dict[str, Any] = {}
+    revision: str = ""
+    resolution_markers: tuple[str, ...] = ()
+    markers: Any = None
+    dependencies: dict[str, Any] | tuple[Any, ...] = ()
+    optional_dependencies: dict[str, tuple[Any, ...]] = {}
+    sdist: dict[str, Any] = {}
+    wheels: tuple[dict[str, Any], ...] = ()
+    files: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def condition(self) -> str:
+        poetrys = [self.markers] if isinstance(self.markers, str) else []
+        return " or ".join(f"({each})" for each in (*self.resolution_markers, *poetrys))
+
+
+class _TomlLock(Table):
+    package: tuple[_Locked, ...] = ()
+
+
+class _PipenvMeta(Table):
+    sources: tuple[PipenvSource, ...] = ()
+
+
+class _PipenvLock(Table):
+    meta: _PipenvMeta = Field(_PipenvMeta(), alias="_meta")
+    default: Entries = {}
+    develop: Entries = {}
+
+
+def is_lock(file: Path) -> bool:
+    return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
+
+
+def read_lock(file: Path, found: Requirements, standing: Standing) -> None:
+    """Unless its standing is LOCKED it says what to install, and not only in which version."""
+    if PYLOCK.fullmatch(file.name):
+        from harness.engine.config.declarations.pylock import (
+            pylock_entries,  # Few projects need it.
+        )
+
+        entries = list(pylock_entries(file, found))
+    else:
+        entries = _pipenv_entries(file) if file.name == "Pipfile.lock" else _toml_entries(file)
+        if standing is Standing.REQUIRED:  # They also hold what other platforms need.
+            standing = Standing.OPTIONAL
+    needed = _needed(entries, {*found.names, ""})
+    for entry in entries:
+        if entry.is_direct:
+            is_needed = standing is not Standing.LOCKED or entry.name in needed
+            _take_direct(entry, file, found, is_needed=is_needed)
+        elif entry.line:
+            found.add(entry.line, file.name, standing)
+    counts = collections.Counter(name for name, _ in {(it.name, it.index) for it in entries})
+    declared = {*found.indexes.tied, *found.indexes.tied_where}
+    for entry in entries:
+        if entry.index and entry.line and entry.name not in declared:
+            marker = entry.line.partition(" ; ")[2] if counts[entry.name] > 1 else ""
+            tie_to_url(entry.name, entry.index, checked_marker(marker, file.name), file.name, found)
+
+
+def _take_direct(entry: LockEntry, file: Path, found: Requirements, *, is_needed: bool) -> None:
+    """One that is declared gets the lock's commit or hash."""
+    read = Requirements(is_projects=True)
+    read.add(entry.line, file.name, folder=file.parent)
+    for locked, (at, direct) in itertools.product(read.direct, enumerate(found.direct)):
+        if _code_of(direct) == _code_of(locked) and direct.name in (entry.name, ""):
+            revision = locked.revision if _is_current(direct.revision, entry) else ""
+            found.direct[at] = replace(
+                direct,
+                name=entry.name,
+                revision=revision or direct.revision,
+                sha256=direct.sha256 or locked.sha256,
+            )
+            found.elsewhere.add(entry.name)
+    if is_needed and entry.name not in found.elsewhere:
+        found.add(entry.line, file.name, folder=file.parent)
+
+
+def _is_current(revision: str, entry: LockEntry) -> bool:
+    """Whether the lock was made for what is declared now."""
+    if entry.asked:
+        return revision in (entry.asked, "")
+    return not re.fullmatch(r"[0-9a-f]{7,}", revision)
+
+
+def _code_of(direct: DirectRequirement) -> tuple[str, str]:
+    place = re.sub(r"^\w+://([^/]*@)?|(\.git)?/*$", "", direct.location)
+    return place.lower(), direct.subdirectory
+
+
+def _needed(entries: Sequence[LockEntry], names: Iterable[str]) -> set[str]:
+    needs: dict[str, list[str]] = collections.defaultdict(list)
+    for entry in entries:
+        needs[entry.name] += entry.needs
+    needed, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in needed:
+            needed.add(name)
+            waiting += needs[name]
+    return needed
+
+
+def _toml_entries(file: Path) -> list[LockEntry]:
+    """A package that is locked twice keeps the markers that say where each version holds."""
+    packages = load(file, _TomlLock).package
+    counts = collections.Counter(each.name for each in packages)
+    entries = []
+    for each in packages:
+        name, is_twice = canonicalize_name(each.name), counts[each.name] > 1
+        place, asked = _place(each, file)
+        url = place.as_url(file.parent)
+        marker = f" ; {each.condition}" if is_twice and each.condition else ""
+        if url and (each.source.get("virtual") or place.path in (".", "./")):
+            entries.append(LockEntry(name, "", needs=_needs(each)))
+        elif url:
+            hashes = [it.get("hash", "") for it in (each.sdist, *each.wheels, *each.files) if it]
+            digest = next((it[7:] for it in hashes if it.startswith("sha256:")), None)
+            url = with_fragment(url, sha256=digest if place.url else None)
+            line = f"{name} @ {url}{marker}"
+            entries.append(LockEntry(name, line, "", True, asked, _needs(each)))
+        else:
+            is_usable = each.version and (not is_twice or (marker and "extra" not in marker))
+            line = f"{name}=={each.version}{marker}" if is_usable else ""
+            entries.append(LockEntry(name, line, _index_of(each, file), needs=_needs(each)))
+    return entries
+
+
+def _place(package: _Locked, file: Path) -> tuple[Place, str]:
+    """Where it comes from if not from an index, and the branch or tag that was asked for."""
+    source, asked = package.source, ""
+    written: dict[str, Any] = {"subdirectory": source.get("subdirectory", "")}
+    if kind := str(source.get("type", "")):  # Poetry.
+        keys = {"git": "git", "url": "url", "file": "path", "directory": "path"}
+        written |= {keys[kind]: source.get("url")} if kind in keys else {}
+        written |= {"develop": package.develop}
+        written["rev"] = source.get("resolved_reference") or source.get("reference", "")
+        asked = source.get("reference", "") if "resolved_reference" in source else ""
+    elif "git" in source:  # uv.
+        rest, _, commit = str(source["git"]).partition("#")
+        repository, _, query = rest.partition("?")
+        fields = dict(parse_qsl(query))
+        written = {"git": repository, "rev": commit, "subdirectory": fields.get("subdirectory", "")}
+        asked = fields.get("rev") or fields.get("tag") or fields.get("branch") or "HEAD"
+    elif source:
+        paths = [
+            source[key] for key in ("path", "directory", "editable", "virtual") if key in source
+        ]
+        written |= {"url": source.get("url", ""), "path": next(iter(paths), "")}
+        written["editable"] = "editable" in source
+    else:  # PDM.
+        url = package.url.replace("file:///${PROJECT_ROOT}", file.parent.absolute().as_uri())
+        return package.model_copy(update={"rev": package.revision, "url": url}), package.ref
+    return validated(written, file, Place), asked
+
+
+def _index_of(package: _Locked, file: Path) -> str:
+    written = package.source.get("registry") or package.source.get("url")
+    return index_url(str(written), file.parent) if written else ""
+
+
+def _needs(package: _Locked) -> list[str]:
+    """uv lists tables, Poetry has the names as keys, and PDM lists lines."""
+    items = list(package.dependencies)
+    if not package.source.keys() & {
+        "editable",
+        "virtual",
+    }:  # Of others, only used extras are locked.
+        items += [it for each in package.optional_dependencies.values() for it in each]
+    texts = (str(each.get("name") if isinstance(each, dict) else each) for each in items)
+    return [canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in texts]
+
+
+def _pipenv_entries(file: Path) -> list[LockEntry]:
+    """It does not say what needs what. All but the packages for development are needed."""
+    data = load(file, _PipenvLock, as_json=True)
+    indexes = {each.name: each.url for each in pipenv_indexes(data.meta.sources, file.parent)}
+    entries = [LockEntry("", "", needs=list(map(canonicalize_name, data.default)))]
+    for written_name, entry in (data.develop | data.default).items():
+        name = canonicalize_name(written_name)
+        if not isinstance(entry, dict) or entry.get("path") in (".", "./"):
+            continue
+        if validated(entry, file, Place).as_url(file.parent):
+            entries.append(
+                LockEntry(name, pipenv_lines({written_name: entry}, file)[0], is_direct=True)
+            )
+        elif "version" in entry:
+            index = str(entry.get("index", next(iter(indexes))))
+            if index not in indexes:
+                raise undeclared(Tie(name, index), str(file))
+            line = pipenv_lines({name: str(entry["version"])}, file)[0]
+            entries.append(LockEntry(name, line, indexes[index]))
+    return entries

@@ -1,0 +1,135 @@
+"""What a notebook needs: the packages that it installs, and those that it takes for granted."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from harness.engine.config.declarations.indexes import as_its_own_command
+from harness.engine.config.declarations.pip_install import marks_a_stranger, take_pip_install
+from harness.engine.config.notebook import Notebook
+from harness.engine.config.requirements import Requirements, Standing
+from harness.engine.config.shell_lines import Install, installs_by_cell, is_computed, modules_run
+
+_SETTINGS = {
+    "index-url": "--index-url",
+    "default-index": "--index-url",
+    "extra-index-url": "--extra-index-url",
+    "index": "--extra-index-url",
+    "find-links": "--find-links",
+    "trusted-host": "--trusted-host",
+}
+"""The option for each key of `pip config set`, each PIP_* or UV_* variable, and each of uv's."""
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))")
+# Only names that are known: on the package index, `utils` belongs to a stranger.
+_OWN_NAME = """h5py jax matplotlib mpmath networkx onnx pandas plotly psutil pytest requests scipy
+seaborn sympy tensorboard tensorflow_addons tensorflow_datasets tensorflow_hub tensorflow_io
+tensorflow_model_optimization tensorflow_probability tensorflow_text tf2onnx tf_keras torch tqdm
+transformers ai_edge_litert keras_cv keras_hub keras_nlp keras_tuner ipywidgets pip"""
+PACKAGE_OF_MODULE = {module: module.replace("_", "-") for module in _OWN_NAME.split()} | {
+    "PIL": "pillow",
+    "cv2": "opencv-python-headless",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+
+
+def add_notebook(notebook: Notebook, folder: Path, found: Requirements) -> None:
+    """What has been read so far outranks it. `folder` holds any file that it gives to pip."""
+    own = _installed_by(notebook, folder, found)
+    found.settle()
+    last_of_each = {(it.name, it.marker): str(it) for it in map(Requirement, own.requirements)}
+    for line in (*last_of_each.values(), *map(str, own.tensorflow[-1:])):
+        found.add(line, notebook.name)
+    found.constraints += own.constraints
+    found.left_out += own.left_out
+    found.missing += own.missing
+    found.excluded |= own.excluded
+    for direct in {
+        (it.name or it.location, it.subdirectory, it.marker): it for it in own.direct
+    }.values():
+        found.add_direct(direct)
+    found.prefers_wheels |= own.prefers_wheels
+    if extras := sorted(own.own_extras - found.own_extras):
+        found.lack(f"the project's extra {', '.join(extras)}, which only {notebook.name} asks for")
+    local = {path.stem for path in folder.iterdir()}
+    used = imported_by(notebook.source).union(*(modules_run(cell.source) for cell in notebook.code))
+    usual = {PACKAGE_OF_MODULE.get(module) for module in used - local}
+    named = {Requirement(line).name for line in (*found.requirements, *found.optional)}
+    named |= {each.name for each in found.direct}
+    for package in sorted({"ipython", *filter(None, usual)} - named):
+        found.add(package, notebook.name, Standing.OPTIONAL)
+
+
+def imported_by(code: str) -> set[str]:
+    """The top-level modules. It need not be plain Python."""
+    names = (name for one, several in _IMPORT.findall(code) for name in (one or several).split(","))
+    return {re.split(r"[. ]", name.strip())[0] for name in names if name.strip()}
+
+
+def _installed_by(notebook: Notebook, folder: Path, found: Requirements) -> Requirements:
+    by_cell = list(installs_by_cell(cell.source for cell in notebook.code))
+    if any(marks_a_stranger(each.words) for installs in by_cell for each in installs):
+        found.keep_to_wheels()  # Before any of its words is followed.
+    own = Requirements(
+        indexes=found.indexes,
+        project=found.project,
+        is_projects=True,
+        wheels_only=found.wheels_only,
+    )
+    configured: dict[str, str] = {}
+    for cell, installs in zip(notebook.code, by_cell, strict=True):
+        where = f"{notebook.name}, cell {cell.number}"
+        if re.search(r"(?m)^%tensorflow_version +1", cell.source):
+            own.add("tensorflow==1.15.*", where)
+        for install in installs:
+            if install.action == "config":
+                key, value = ("", "", *install.words)[-2:]
+                configured[key.rpartition(".")[2]] = value
+            elif install.action not in ("uninstall", "remove", "purge"):
+                _take(install, configured, where, folder, own)
+    return own
+
+
+def _take(
+    install: Install, configured: Mapping[str, str], where: str, folder: Path, found: Requirements
+) -> None:
+    if install.program == "apt" or install.action in ("update", "upgrade"):
+        if install.action == "install":
+            found.left_out.append(f"what apt installs ({where})")
+        return
+    if install.program == "conda":
+        found.lack(f"what conda installs ({where})")
+        return
+    words = _as_pips(install, configured)
+    with as_its_own_command(found):
+        start = folder / ("$" if is_computed(install.folder) else install.folder)
+        take_pip_install(words, where, start, found, top=folder)
+
+
+def _as_pips(install: Install, configured: Mapping[str, str]) -> list[str]:
+    """The words with which `pip install` would do the same."""
+    if install.program == "setup.py":
+        return ["--editable", "."] if install.action == "develop" else ["."]
+    prefix = f"{install.program.upper()}_"
+    settings = {} if install.program == "uv" else dict(configured)
+    for name, value in install.variables.items():
+        if name.startswith(prefix):
+            settings[name.removeprefix(prefix).lower().replace("_", "-")] = value
+    words = [
+        f"{_SETTINGS[key]}={each}"
+        for key, value in settings.items()
+        if key in _SETTINGS
+        for each in value.split()
+    ]
+    for word in install.words:
+        option, sign, value = word.partition("=")
+        if install.program == "uv" and option.startswith("--") and option[2:] in _SETTINGS:
+            words.append(_SETTINGS[option[2:]] + sign + value)
+        elif install.action == "sync" and word.endswith((".txt", ".in", ".toml")):
+            words.append(f"--requirement={word}")
+        else:
+            words.append(word)
+    return words

@@ -1,0 +1,96 @@
+"""Read an environment as people paste it. Its kind is known by its text, whatever its name."""
+
+import re
+from pathlib import Path
+
+from harness.engine.config.declarations.conda import read_conda, take_conda_packages
+from harness.engine.config.declarations.lists import ListReader
+from harness.engine.config.requirements import Requirements
+from harness.errors import UsageError
+from harness.files import read_text
+from harness.logs import without_escapes
+
+_SECTION = re.compile(r"(?m)^ *== (\S.*?) ={3,} *$")
+_VERSION = r"\d[\w.!+]*"
+_PIP_ROW = re.compile(rf"(?m)^ *([A-Za-z][\w.-]*)(?: +|==)\(?({_VERSION})\)? *$")
+_INSTALLED = re.compile(
+    r"(?m)^[^#\n]{0,100}?Successfully installed"
+    rf"((?:(?: +| *\n *(?=[A-Za-z]))[\w.-]+-{_VERSION})+)"
+)
+_CONDA_ROWS = (
+    # `conda list`, then with --export, and with --explicit.
+    re.compile(r"(?m)^ *([\w.-]+) +(\w[\w.!+]*) +([\w.+]+|<pip>)(?: +[\w./:<>-]+)? *$"),
+    re.compile(r"(?m)^ *([\w.-]+)=(\w[\w.!+]*)=([\w.+]+) *$"),
+    re.compile(r"(?m)^\w+://\S+/([\w.-]+)-(\w[\w.!+]*)-([\w.+]+)\.(?:conda|tar\.bz2)(?:#\w+)?$"),
+)
+_FROM_PIP = ("pypi_0", "<pip>")
+_CONDA_FILE = re.compile(r"(?m)^(?:name|channels|dependencies):.*\n(?:(?:[ \w#-].*)?(?:\n|$))*")
+
+
+def read_pasted(file: Path, found: Requirements) -> None:
+    text = without_escapes(read_text(file)).replace("\t", " ").replace("\xa0", " ")
+    found.files.append(file.resolve())
+    if _SECTION.search(text):
+        _read_tf_env(file, text, found)
+    elif re.search(r"(?m)^dependencies:", text) and (exported := _CONDA_FILE.search(text)):
+        read_conda(file, exported[0], found)
+    elif rows := _conda_rows(text):
+        _read_conda_list(file, rows, found)
+    elif lines := _INSTALLED.findall(text):
+        _read_install_log(file, text, lines, found)
+    else:
+        ListReader(found, found.project or Path.cwd()).read(file)
+
+
+def _conda_rows(text: str) -> list[tuple[str, str, str]]:
+    """Three words make a row only where most lines are such, and their versions are numbers."""
+    lines = [line for line in text.splitlines() if line.strip() and line.strip()[0] not in "#`@"]
+    rows = [
+        row
+        for pattern in _CONDA_ROWS
+        for row in pattern.findall(text)
+        if re.search(r"\d", row[1]) and (re.search(r"\d", row[2]) or row[2] in ("main", "<pip>"))
+    ]
+    return rows if 2 * len(rows) >= len(lines) else []
+
+
+def _read_conda_list(file: Path, rows: list[tuple[str, str, str]], found: Requirements) -> None:
+    for name, version, _ in (row for row in rows if row[2] in _FROM_PIP):
+        found.add(f"{name}=={version}", file.name)
+    found.settle()
+    take_conda_packages(("=".join(row) for row in rows if row[2] not in _FROM_PIP), file, found)
+
+
+def _read_tf_env(file: Path, text: str, found: Requirements) -> None:
+    """What tf_env_collect.sh writes."""
+    _, *parts = _SECTION.split(text)
+    listed = "".join(
+        body for title, body in zip(parts[::2], parts[1::2], strict=True) if "pips" in title
+    )
+    for name, version in _PIP_ROW.findall(listed):
+        found.add(f"{name}=={version}", file.name)
+    imported = re.search(r"tf\.(?:version\.)?VERSION = (\d[\w.-]*)", text)
+    if imported and not found.tensorflow:
+        found.add(f"tensorflow=={imported[1]}", file.name)
+    if not found.tensorflow:
+        raise UsageError(f"{file} names no TensorFlow. Give a `pip freeze`, or use --tf alone.")
+    if python := re.search(r"python version: (\d)\.(\d+)|\((\d), (\d+), \d+, 'final'", text):
+        found.allow_python("=={}.{}.*".format(*filter(None, python.groups())), file.name)
+    _note_the_rest(file, found)
+
+
+def _read_install_log(file: Path, text: str, lines: list[str], found: Requirements) -> None:
+    """Of several installs the last one stands."""
+    versions = dict(word.rsplit("-", 1) for line in lines for word in line.split())
+    versions.pop("pip", None)
+    for name, version in versions.items():
+        found.add(f"{name}=={version}", file.name)
+    if python := re.search(r"-cp3(\d+)-cp3|[/\\][Pp]ython3\.?(\d+)[/\\]", text):
+        found.allow_python(f"==3.{python[1] or python[2]}.*", file.name)
+    _note_the_rest(file, found)
+
+
+def _note_the_rest(file: Path, found: Requirements) -> None:
+    found.left_out.append(
+        f"the versions that {file.name} does not list; they are those of the release's day"
+    )

@@ -1,0 +1,141 @@
+"""The tables of pyproject.toml that we read, and what the tools' formats have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.engine.config.declarations.structured import Table, load
+from harness.engine.config.direct import git_url, is_url, path_url, with_fragment
+
+_USUAL_BACKEND = "setuptools.build_meta:__legacy__"
+
+
+class Place(Table):
+    """uv, Poetry, PDM and Pipenv write it alike."""
+
+    git: str = ""
+    hg: str = ""
+    svn: str = ""
+    bzr: str = ""
+    rev: str = ""
+    tag: str = ""
+    branch: str = ""
+    ref: str = ""
+    url: str = ""
+    file: str = ""
+    path: str = ""
+    subdirectory: str = ""
+    editable: bool = False
+    develop: bool = False
+
+    def as_url(self, folder: Path) -> str:
+        """Empty if it names none."""
+        other = next((name for name in ("hg", "svn", "bzr") if getattr(self, name)), None)
+        if self.git:
+            url = git_url(self.git, self.rev or self.tag or self.branch or self.ref, folder)
+        elif other:
+            url = f"{other}+{getattr(self, other).removeprefix(f'{other}+')}"
+        elif place := self.url or self.file or self.path:
+            url = place.replace(" ", "%20") if is_url(place) else path_url(place, folder)
+        else:
+            return ""
+        editable = self.editable or self.develop
+        return with_fragment(url, subdirectory=self.subdirectory, editable=editable)
+
+
+@dataclass(frozen=True)
+class LockEntry:
+    """A locked package, whichever tool wrote it."""
+
+    name: str
+    line: str
+    """Empty if its version cannot be used."""
+    index: str = ""
+    is_direct: bool = False
+    asked: str = ""
+    """The branch or tag that was locked."""
+    needs: Sequence[str] = ()
+
+
+class BuildSystem(Table):
+    requires: tuple[str, ...] = ("setuptools", "wheel")
+    build_backend: str = _USUAL_BACKEND
+    backend_path: tuple[str, ...] = ()
+
+
+class ProjectTable(Table):
+    name: str = ""
+    dependencies: tuple[str, ...] | None = None
+    optional_dependencies: dict[str, tuple[str, ...]] = {}
+    requires_python: str | None = None
+    dynamic: tuple[str, ...] = ()
+
+
+class UvSource(Place):
+    index: str = ""
+    workspace: bool = False
+    marker: str = ""
+    extra: str = ""
+    group: str = ""
+
+
+class UvIndex(Table):
+    url: str
+    name: str = ""
+    explicit: bool = False
+    default: bool = False
+    format: str = "simple"
+
+
+class UvIndexes(Table):
+    index: tuple[UvIndex, ...] = ()
+    index_url: str = ""
+    extra_index_url: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    no_index: bool = False
+
+
+class UvWorkspace(Table):
+    members: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class UvTable(UvIndexes):
+    """Also the whole of a uv.toml."""
+
+    pip: UvIndexes = UvIndexes()
+    allow_insecure_host: tuple[str, ...] = ()
+    dev_dependencies: tuple[str, ...] = ()
+    constraint_dependencies: tuple[str, ...] = ()
+    override_dependencies: tuple[str | dict[str, Any], ...] = ()
+    exclude_dependencies: tuple[str | dict[str, Any], ...] = ()
+    package: bool = True
+    sources: dict[str, UvSource | tuple[UvSource, ...]] = {}
+    workspace: UvWorkspace | None = None
+
+
+class _Tools(Table):
+    poetry: dict[str, Any] | None = None
+    pdm: dict[str, Any] = {}
+    uv: UvTable = UvTable()
+
+
+class Pyproject(Table):
+    build_system: BuildSystem | None = None
+    project: ProjectTable | None = None
+    dependency_groups: dict[str, tuple[str | dict[str, str], ...]] = {}
+    tool: _Tools = _Tools()
+
+    @property
+    def says_it_all(self) -> bool:
+        """Whether the dependencies can be had without asking the build backend."""
+        if self.tool.poetry and self.tool.poetry.keys() & {"dependencies", "group"}:
+            return True
+        is_dynamic = {"dependencies", "optional-dependencies"}.intersection
+        return self.project is not None and not is_dynamic(self.project.dynamic)
+
+
+def pyproject_in(folder: Path) -> Pyproject:
+    file = folder / "pyproject.toml"
+    return load(file, Pyproject) if file.is_file() else Pyproject()

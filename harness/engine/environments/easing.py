@@ -1,0 +1,135 @@
+"""Find the fewest of a project's pins that must give way for a resolution to exist."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from harness.engine.config.requirements import Standing, exact_version
+from harness.errors import Fault
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A line of the project's, and what is left of it."""
+
+    written: str
+    standing: Standing
+    line: str | None
+    reason: str = ""
+
+    @property
+    def name(self) -> str:
+        return Requirement(self.written).name
+
+    @property
+    def has_moved(self) -> bool:
+        return self.line != self.written
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.line and exact_version(Requirement(self.line).specifier))
+
+    @property
+    def installs(self) -> bool:
+        """The others only limit a package that something else brings in."""
+        return self.standing in (Standing.REQUIRED, Standing.OPTIONAL)
+
+    def freed(self, reason: str) -> "Pin":
+        """Any version will do."""
+        line = _limited_to(self.written, "") if self.installs else None
+        return replace(self, line=line, reason=reason)
+
+    def eased(self) -> "Pin":
+        """One step on: without its upper limit, then in any version, then left out."""
+        if self.line is None or not self.installs:
+            return replace(self, line=None)
+        floors = [
+            f">={each.version.removesuffix('.*').partition('+')[0]}"
+            for each in Requirement(self.line).specifier
+            if each.operator in ("==", "~=", ">=", ">")
+        ]
+        steps = (_limited_to(self.line, ",".join(floors)), _limited_to(self.line, ""))
+        return replace(self, line=next((step for step in steps if step != self.line), None))
+
+
+Conflict = Callable[[Sequence[Pin]], str | None]
+"""The resolver's explanation of why the pins cannot be met, or None if they can."""
+
+
+def ease(pins: Sequence[Pin], conflict: Conflict) -> list[Pin]:
+    """A resolver names one conflict at a time, with bystanders. Those are put back at the end."""
+    eased = list(pins)
+    while why := conflict(eased):
+        named = {pin for pin in named_in(why, eased) if pin.line}
+        if not named:
+            raise Fault(why)
+        limiting = {pin for pin in named if Requirement(pin.line or "").specifier} or named
+        yielding = {pin for pin in limiting if pin.standing is Standing.LOCKED} or limiting
+        eased = [pin.eased() if pin in yielding else pin for pin in eased]
+    firmest_first = sorted(
+        range(len(pins)), key=lambda at: (bool(eased[at].line), pins[at].standing.value)
+    )
+    for at in (at for at in firmest_first if eased[at] != pins[at]):
+        step, reason = pins[at], ""
+        while step.line != eased[at].line and (
+            why := conflict([*eased[:at], step, *eased[at + 1 :]])
+        ):
+            step, reason = step.eased(), reason or _reason(step.name, why)
+        eased[at] = replace(step, reason=reason or step.reason)
+    return eased
+
+
+def suspects_first(conflict: Conflict, suspects: Iterable[str]) -> Conflict:
+    """A conflict among a few pins is one among all, and is found in a fraction of the time."""
+    names = set(suspects)
+
+    def quicker(pins: Sequence[Pin]) -> str | None:
+        few = [pin for pin in pins if pin.name in names]
+        why = (conflict(few) if 0 < len(few) < len(pins) / 2 else None) or conflict(pins)
+        names.update(pin.name for pin in named_in(why or "", pins))
+        return why
+
+    return quicker
+
+
+def is_conflict(fault: Fault) -> bool:
+    """And not, say, an index that does not answer, for which no pin is to blame."""
+    return "No solution found" in str(fault) or "Failed to build" in str(fault)
+
+
+def names_in(explanation: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?", explanation))
+
+
+def named_in(explanation: str, pins: Iterable[Pin]) -> list[Pin]:
+    """A failed build quotes a compiler, whose words may be any package's name."""
+    if failed := re.search(r"Failed to build `([^`]+)`", explanation):
+        needed_by = re.findall(r"(?:because|which depends on) `([^`]+)`", explanation)
+        explanation = " ".join([failed[1], *needed_by])
+    names = names_in(explanation)
+    return [pin for pin in pins if pin.name in names]
+
+
+def _limited_to(line: str, specifier: str) -> str:
+    requirement = Requirement(line)
+    requirement.specifier = SpecifierSet(specifier)
+    return str(requirement)
+
+
+def _reason(name: str, explanation: str) -> str:
+    if "Failed to build" in explanation:
+        return "it cannot be built"
+    if "no usable wheels" in explanation:
+        return "it has no wheel, and is not to be built from source"
+    text = re.sub(r"\{[^}]*\}", "", explanation)  # A marker.
+    own, limit = re.escape(name), r"[<>=!~]\S*[\w*]"
+    if needs := re.search(rf"(\S+) depends on (?:\S+ and )?({own}{limit})", text):
+        return f"{needs[1]} needs {needs[2]}"
+    if needs := re.search(rf"(?<![\w-]){own}(?:{limit})? depends? on ([\w-]+{limit})", text):
+        return f"it needs {needs[1]}"
+    if re.search(rf"no versions? of {own}|{own}\S* (was not found|has no )", text):
+        return "the index lacks it for this Python and platform"
+    return "it conflicts with the release's own dependencies"

@@ -1,0 +1,213 @@
+"""Meet a project's requirements beside one release: as written, or else by moving its pins."""
+
+import contextlib
+import datetime
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from harness import interrupts
+from harness.engine.config.column import ProjectRequirements
+from harness.engine.config.markers import applies
+from harness.engine.config.requirements import Standing
+from harness.engine.environments import tags
+from harness.engine.environments.companions import COMPANIONS
+from harness.engine.environments.easing import Pin, ease, is_conflict, named_in, suspects_first
+from harness.engine.environments.index import Index
+from harness.engine.environments.lock import MovedPin, Package
+from harness.engine.environments.resolver import Resolver
+from harness.errors import Blocked, Fault
+
+_LOOKUPS_AT_ONCE = 8
+_CANNOT_BE_HAD = ("the index lacks it", "it cannot be built", "it has no wheel")
+
+
+class Meeting:
+    def __init__(
+        self, project: ProjectRequirements, resolver: Resolver, index: Index, own: Sequence[Package]
+    ) -> None:
+        """`own` are those of the release alone, whose versions stay where they may."""
+        self._conflict = suspects_first(resolver.conflict, (package.name for package in own))
+        self.notes: list[str] = []
+        self._project = project
+        self._resolver = resolver
+        self._recipe = resolver.recipe
+        self._index = index
+        written_for = Version(project.written_for or "0")
+        self._is_home = written_for.release[:2] == self._recipe.version.release[:2]
+
+    def meet(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
+        project, resolver = self._project, self._resolver
+        resolver.direct = {
+            each.name: each
+            for each in project.direct
+            if self._counts(f"{each.name}; {each.marker}" if each.marker else each.name)
+        }
+        resolver.excluded = [name for name in project.excluded if self._counts(name)]
+        resolver.overrides = [line for line in project.overrides if self._counts(line)]
+        pins = self._pins()
+        if project.freeze_of and Version(project.freeze_of) == self._recipe.version:
+            return self._rebuild_freeze(cutoff, pins)
+        if not self._is_home:
+            pins = self._without_outdated(pins, firm_too=project.movable)
+        try:
+            return self._closest_to(cutoff, pins)
+        except Fault as fault:
+            if not is_conflict(fault):
+                raise
+        with interrupts.thread_pool(_LOOKUPS_AT_ONCE) as pool:
+            existing = list(pool.map(self._if_it_exists, pins))
+        if existing != pins and all(self._may_move(pin) for pin in existing if pin.has_moved):
+            with contextlib.suppress(Fault):
+                return self._closest_to(cutoff, existing)
+        pins = ease(self._without_outdated(existing, firm_too=True), self._conflict)
+        if blockers := [pin for pin in pins if pin.has_moved and not self._may_move(pin)]:
+            raise self._blocked(blockers)
+        return self._closest_to(cutoff, pins)
+
+    def moved(self, versions: Mapping[str, str]) -> Iterator[MovedPin]:
+        """A pin that gave way, and is met after all, has not moved."""
+        for pin in (pin for pin in self._resolver.pins if pin.has_moved):
+            now, allowed = versions.get(pin.name), Requirement(pin.written).specifier
+            if not allowed.contains(now, prereleases=True) if now else pin.installs:
+                yield MovedPin(name=pin.name, before=str(allowed), after=now, reason=pin.reason)
+
+    def _counts(self, line: str) -> bool:
+        """Not if it is for another platform or Python, or `with` replaces it."""
+        each, recipe = Requirement(line), self._recipe
+        is_replaced = any(Requirement(other).name == each.name for other in recipe.requirements)
+        return not is_replaced and applies(each, recipe.target, self._resolver.python)
+
+    def _pins(self) -> list[Pin]:
+        project, resolver = self._project, self._resolver
+        lacking = set(resolver.excluded) - resolver.direct.keys()
+        lists = {
+            Standing.REQUIRED: project.requirements,
+            Standing.CONSTRAINT: project.constraints,
+            Standing.OPTIONAL: project.optional,
+            Standing.LOCKED: project.locked,
+        }
+        return [
+            Pin(line, standing, line)
+            for standing, lines in lists.items()
+            for line in lines
+            if self._counts(line) and Requirement(line).name not in lacking
+        ]
+
+    def _closest_to(
+        self, cutoff: datetime.datetime | None, pins: Sequence[Pin]
+    ) -> tuple[Package, ...]:
+        """One requirement that is newer than the release must not make all the others today's."""
+        resolver, late = self._resolver, set[Pin]()
+        while True:
+            resolver.pins = [pin for pin in pins if pin not in late]
+            try:
+                packages = resolver.as_of(cutoff)
+                break
+            except Fault as fault:
+                if cutoff is None or (not late and self._conflict(pins)):
+                    raise
+                late.update(named_in(str(fault), resolver.pins) or pins)
+                if not resolver.pins:
+                    raise
+        if not late:
+            return packages
+        resolver.pins = pins
+        self.notes.append(
+            f"{', '.join(sorted({pin.name for pin in late}))} cannot be had as of "
+            f"{cutoff:%Y-%m-%d}, or their index has no upload dates, so they are today's"
+        )
+        return resolver.as_of(None)
+
+    def _without_outdated(self, pins: Sequence[Pin], *, firm_too: bool) -> list[Pin]:
+        """The resolver would not object to these, or only after minutes of compiling."""
+
+        def checked(pin: Pin) -> Pin:
+            may_move = not pin.has_moved and (firm_too or pin.standing is Standing.LOCKED)
+            return pin.freed(why) if may_move and (why := self._why_outdated(pin)) else pin
+
+        with interrupts.thread_pool(_LOOKUPS_AT_ONCE) as pool:
+            return list(pool.map(checked, pins))
+
+    def _why_outdated(self, pin: Pin) -> str | None:
+        allowed, target = Requirement(pin.written).specifier, self._recipe.target
+        has_no_upper_limit = all(each.operator in (">", ">=", "!=") for each in allowed)
+        if has_no_upper_limit or pin.name in self._resolver.direct:
+            return None
+        written_for, python = self._project.written_for, self._resolver.python
+        if pin.name in COMPANIONS and written_for and not self._is_home and self._may_move(pin):
+            return f"it goes with TensorFlow {written_for}"
+        wheels = [each.tags for each in self._index.wheels(pin.name) if each.version in allowed]
+        own = [each for each in wheels if tags.is_for(each, target) and tags.pythons(each)]
+        if own and all(tags.ranking(target, python).keys().isdisjoint(each) for each in wheels):
+            return f"it has no wheel for Python 3.{tags.minor_of(python)}"
+        return None
+
+    def _if_it_exists(self, pin: Pin) -> Pin:
+        """conda, and a company's own index, have packages and versions that this one never had."""
+        if not pin.installs or pin.has_moved or pin.name in self._resolver.direct:
+            return pin
+        requirement = Requirement(pin.written)
+        if any(each in requirement.specifier for each in self._index.versions(pin.name)):
+            return pin
+        if self._resolver.exists(pin.written):  # A pre-release.
+            return pin
+        reason = "the index lacks it"
+        has_others = self._index.versions(pin.name)
+        return Pin(
+            pin.written, pin.standing, pin.freed(reason).line if has_others else None, reason
+        )
+
+    def _may_move(self, pin: Pin) -> bool:
+        if pin.standing is Standing.LOCKED:
+            return True
+        is_required, movable = pin.standing is Standing.REQUIRED, self._project.movable
+        if pin.reason.startswith(_CANNOT_BE_HAD) and (movable or pin.standing is Standing.OPTIONAL):
+            return True
+        return movable and (not is_required or bool(pin.line))
+
+    def _blocked(self, blockers: Sequence[Pin]) -> Blocked:
+        names = ", ".join(pin.written for pin in blockers)
+        verb = "blocks" if len(blockers) == 1 else "block"
+        if all(pin.line or not pin.installs for pin in blockers):
+            advice = "`tf-harness upgrade` moves such pins"
+        else:
+            lacking = ", ".join(pin.name for pin in blockers if pin.installs and not pin.line)
+            advice = f"No version of {lacking} goes with it"
+        reasons = "; ".join(f"{pin.name}: {pin.reason}" for pin in blockers)
+        needed = re.search(r"it needs tensorflow([<>=][^\s;]+)", reasons)
+        return Blocked(
+            f"{names} {verb} TensorFlow {self._recipe.version}. {advice}. {reasons}",
+            [pin.name for pin in blockers],
+            needed[1] if needed else None,
+        )
+
+    def _rebuild_freeze(
+        self, cutoff: datetime.datetime | None, pins: list[Pin]
+    ) -> tuple[Package, ...]:
+        """Every pin stands, even against what another requires, unless it cannot be had."""
+        resolver = self._resolver
+        unwanted = [pin for pin in pins if pin.name.startswith("nvidia-") and not self._recipe.cuda]
+        reason = "which only a CUDA build needs"
+        while True:
+            if unwanted:
+                self.notes.append(
+                    f"left out {', '.join(pin.written for pin in unwanted)}, {reason}"
+                )
+            resolver.pins = pins = [pin for pin in pins if pin not in unwanted]
+            resolver.overrides = [pin.written for pin in pins if pin.installs and pin.is_exact]
+            try:
+                if cutoff and not all(pin.is_exact for pin in pins if pin.installs):
+                    with contextlib.suppress(Fault):  # Such as the IPython that a notebook adds.
+                        return resolver.as_of(cutoff)
+                return resolver.as_of(None)
+            except Fault as fault:
+                named = named_in(str(fault), pins)
+                unwanted = [pin for pin in named if not resolver.exists(pin.written)]
+                reason = (
+                    f"which the index lacks for Python {resolver.python} on {self._recipe.target}"
+                )
+                if not unwanted:
+                    raise

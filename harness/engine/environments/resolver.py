@@ -1,0 +1,223 @@
+"""One recipe's resolutions, each of which keeps the versions of the last wherever it can."""
+
+import contextlib
+import datetime
+import re
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+
+from harness.engine.config.column import DirectPackage, Recipe
+from harness.engine.config.markers import read_requirement
+from harness.engine.config.releases import Exact, Wheel
+from harness.engine.environments import cuda, direct_wheels
+from harness.engine.environments.compiling import (
+    WHEELS_ONLY,
+    best_file,
+    compile_alone,
+    compile_folder,
+)
+from harness.engine.environments.easing import Pin, is_conflict, names_in
+from harness.engine.environments.lock import Package
+from harness.engine.environments.uv import Uv
+from harness.errors import Fault
+
+_BUILD_TOOLS = ("setuptools", "wheel", "packaging")
+# These hold the code of the stub wheels, and have been uploaded up to 12 days after them.
+_CODE_HOLDERS = (
+    "tensorflow-intel",
+    "tensorflow-cpu-aws",
+    "tensorflow-macos",
+    "tensorflow-cpu-estimator",
+)
+_MAY_BE_STALE = re.compile(
+    r"^(?!No solution found)|cache|network|download|available|no versions? of|has no "
+)
+
+
+class Resolver:
+    def __init__(
+        self, recipe: Recipe, distribution: str, python: str, folder: Path, uv: Uv
+    ) -> None:
+        self.recipe = recipe
+        self.python = python
+        self.pins: Sequence[Pin] = ()
+        self.overrides: Sequence[str] = ()
+        self.own_dates: dict[str, str] = {}
+        """By package, a date or `false` for none. One that cannot be kept is passed over."""
+        self._no_building: list[str] = []
+        self._uv = uv
+        self._distribution = distribution
+        self._folder = folder
+        extra = "[and-cuda]" if recipe.cuda and not cuda.conda_libraries(recipe) else ""
+        own = isinstance(recipe.release, Wheel)
+        source = f" @ {Path(str(recipe.release)).as_uri()}" if own else f"=={recipe.version}"
+        self._tensorflow = distribution + extra + source
+        self._compiler = cuda.compiler_wheels(recipe)
+        self.direct: Mapping[str, DirectPackage] = {}
+        self.excluded: Collection[str] = ()
+
+    def forbid_building(self, own: Sequence[Package], asked: Sequence[str]) -> None:
+        """Except for the release's own source archives, unless another version is asked for."""
+        limits = {each.name: each.specifier for each in map(Requirement, asked)}
+        self._no_building = [WHEELS_ONLY] + [
+            f"--no-binary={each.name}"
+            for each in own
+            if not each.file.endswith(".whl")
+            and (each.name not in limits or each.version in limits[each.name])
+        ]
+
+    def as_of(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
+        if cutoff is None:
+            return self._packages((), [])
+        exact = [pin.name for pin in self.pins if pin.is_exact]  # No date can choose for these.
+        dated = [
+            f"--exclude-newer={cutoff.isoformat()}",
+            *_exempt(self._distribution, *_CODE_HOLDERS, *self._compiler, *exact),
+        ]
+        try:
+            return self._packages((), dated)
+        except Fault as fault:
+            if is_conflict(fault) and names_in(str(fault)).isdisjoint({"build", *_BUILD_TOOLS}):
+                raise
+            # Only as a second try, since setuptools is also imported at run time.
+            return self._packages((), dated + _exempt(*_BUILD_TOOLS))
+
+    def adding(self, requirements: Sequence[str]) -> tuple[Package, ...]:
+        names = [Requirement(requirement).name for requirement in requirements]
+        return self._packages(requirements, [f"--upgrade-package={name}" for name in names])
+
+    def conflict(self, pins: Sequence[Pin]) -> str | None:
+        """First from uv's cache, which is fifty times as fast, unless that may lack something."""
+        offline = self._conflict(pins, ["--offline"])
+        return self._conflict(pins, []) if offline and _MAY_BE_STALE.search(offline) else offline
+
+    def _conflict(self, pins: Sequence[Pin], flags: list[str]) -> str | None:
+        """Asked in a folder of its own, so that it leaves no version for the next to keep."""
+        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+            with contextlib.suppress(OSError):
+                Path(folder, "pylock.toml").write_bytes((self._folder / "pylock.toml").read_bytes())
+            try:
+                self._compile(Path(folder), pins, (), flags)
+            except Fault as fault:
+                if not (is_conflict(fault) or flags):
+                    raise
+                return str(fault)
+        return None
+
+    def exists(self, line: str) -> bool:
+        try:
+            compile_alone(line, self.python, self.recipe.target, self._uv, flags=self._no_building)
+        except Fault as fault:
+            if not is_conflict(fault):
+                raise
+            return False
+        return True
+
+    def _packages(self, added: Sequence[str], flags: list[str]) -> tuple[Package, ...]:
+        stands_in = self._distribution != "tensorflow"
+        return tuple(
+            self._package(entry)
+            for entry in self._compile(self._folder, self.pins, added, flags)
+            if not (stands_in and entry["name"] == "tensorflow")
+        )
+
+    def _compile(
+        self, folder: Path, pins: Sequence[Pin], added: Sequence[str], flags: list[str]
+    ) -> list[dict[str, Any]]:
+        """uv holds only what it is asked for directly to its index, and not a package's needs.
+
+        So each other tied name is at first an empty package, which shows whether it is needed.
+        """
+        wanted = [
+            self._tensorflow,
+            *added,
+            *(pin.line for pin in pins if pin.line and pin.installs),
+        ]
+        limits = [pin.line for pin in pins if pin.line and not pin.installs]
+        while True:
+            unasked = self._uv.indexes.ties.keys() - {*map(_name_of, wanted), *self.direct}
+            rules = self._rules(wanted, limits, unasked, folder)
+            entries = self._ask_uv(folder, [*wanted, *self._compiler], rules, flags)
+            if not (needed := unasked & {entry["name"] for entry in entries}):
+                return entries
+            wanted += sorted(needed)
+
+    def _rules(
+        self, wanted: Sequence[str], limits: list[str], unasked: Collection[str], folder: Path
+    ) -> dict[str, list[str]]:
+        recipe, tied = self.recipe, self._uv.indexes.ties
+        excludes = [name for name in self.excluded if name not in self.direct]
+        # A package that requires `tensorflow` must suit this release, and not bring a second one.
+        if self._distribution != "tensorflow":
+            if isinstance(recipe.release, Exact) and not recipe.version.is_devrelease:
+                limits = [*limits, f"tensorflow=={recipe.version}"]
+            else:
+                excludes.append("tensorflow")
+        # An override would take the place of a tie, or of a direct dependency, too.
+        limits = limits + [line for line in self.overrides if _name_of(line) in tied]
+        overrides = [it for it in self.overrides if _name_of(it) not in (*tied, *self.direct)]
+        for each in map(Requirement, wanted):
+            if package := self.direct.get(each.name):
+                extras = ",".join(sorted(each.extras))
+                line = f"{each.name}[{extras}] @ {direct_wheels.wheel_of(package).as_uri()}"
+                (overrides if each.name in self.excluded else limits).append(line)
+        return {
+            "constraints": [line for line in limits if _name_of(line) not in unasked],
+            "overrides": overrides + [_empty_package(name, folder) for name in unasked],
+            "excludes": excludes,
+        }
+
+    def _ask_uv(
+        self, folder: Path, wanted: list[str], rules: dict[str, list[str]], flags: list[str]
+    ) -> list[dict[str, Any]]:
+        files = {"in": wanted, **rules}
+        for name, lines in files.items():
+            (folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+        flags = flags + [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
+        flags += self._no_building
+        dates = self.own_dates
+        while True:
+            dated = [f"--exclude-newer-package={name}={date}" for name, date in dates.items()]
+            try:
+                return compile_folder(
+                    folder, self.python, self.recipe.target, flags + dated, self._uv
+                )
+            except Fault as fault:
+                if not (named := names_in(str(fault)) & dates.keys()):
+                    raise
+                dates = {name: date for name, date in dates.items() if name not in named}
+
+    def _package(self, entry: dict[str, Any]) -> Package:
+        release, sha256 = self.recipe.release, self.recipe.wheel_sha256
+        if entry["name"] == self._distribution and isinstance(release, Wheel) and sha256:
+            return Package(
+                name=entry["name"], version=entry["version"], file=release.path.name, sha256=sha256
+            )
+        if own := self.direct.get(entry["name"]):
+            return Package(
+                name=own.name,
+                version=entry["version"],
+                file=own.file,
+                sha256=own.sha256,
+                direct=True,
+                commit=own.commit or None,
+            )
+        return best_file(entry, self.python, self.recipe.target)
+
+
+def _name_of(line: str) -> str:
+    return read_requirement(line).name
+
+
+def _empty_package(name: str, folder: Path) -> str:
+    (own := folder / "empty" / name).mkdir(parents=True, exist_ok=True)
+    (own / "pyproject.toml").write_text(f'[project]\nname = "{name}"\nversion = "0"\n', "utf-8")
+    return f"{name} @ {own.as_uri()}"
+
+
+def _exempt(*names: str) -> list[str]:
+    return [f"--exclude-newer-package={name}=false" for name in dict.fromkeys(names)]

@@ -1,0 +1,181 @@
+"""Copy a scenario's or a script's folder once, so that every cell sees the same files."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness import places
+from harness.engine.config.options import Options
+from harness.engine.config.platforms import Platform
+from harness.engine.environments.scratch import Scratch
+from harness.engine.planning.leaving_out import CACHES, LeavingOut
+from harness.engine.results.outputs import is_report
+from harness.errors import UsageError
+
+MAX_BYTES = 2 * 1024**3
+MAX_FILES = 50_000
+
+_BESIDE_A_LINK = ".tf-harness-linked"
+_COLUMN = re.compile(rf"\d+\.\d[^-]*-({'|'.join(Platform)})(-.+)?")
+
+
+@dataclass(frozen=True)
+class Files:
+    """What is to be copied."""
+
+    folder: Path
+    obey_git: bool = False
+    include: tuple[str, ...] = ()
+    """What is wanted though it would be left out."""
+    script: str | None = None
+    """If this is a link, Python imports from the folder that it leads to."""
+    is_project: bool = False
+    """If it is a package too, what its build makes is added to the copy."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    source: Path
+    folder: Path
+    digest: str
+    digest_without_reports: str
+    """Writing a run's report into a project is no change to the project."""
+    links: Mapping[str, str]
+    """The files and folders that were links, and those of the copy that they led to."""
+    left_out: Set[str]
+    metadata: str | None = None
+    """A package's METADATA file, as its build wrote it."""
+    unbuilt: str | None = None
+    """Why a package has none."""
+    lacks_extensions: bool = False
+    """Its build would compile some, and its folder holds none."""
+
+
+class Snapshots:
+    """A run's copies, each taken once. They leave out what the run itself mounts or writes."""
+
+    def __init__(
+        self, scratch: Scratch, options: Options, install: Callable[[Snapshot], Snapshot]
+    ) -> None:
+        self._scratch = scratch
+        self._install = install
+        self._options = options
+        self.of = functools.cache(self._take)
+
+    @functools.cached_property
+    def data_digest(self) -> str | None:
+        return _listing_digest(self._options.data) if self._options.data else None
+
+    def _take(self, files: Files) -> Snapshot:
+        options = self._options
+        kept = (folder.glob("*/") for folder in (options.artifacts, options.inputs) if folder)
+        columns = {path for paths in kept for path in paths if _COLUMN.fullmatch(path.name)}
+        without = options.outputs | columns | set(filter(None, [options.data]))
+        files = replace(files, include=files.include + options.include)
+        snapshot = take_snapshot(files, self._scratch.new_folder("files"), without)
+        return self._install(snapshot) if files.is_project else snapshot
+
+
+def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozenset()) -> Snapshot:
+    """Links are copied as what they point to, so that no write can follow one back out."""
+    ours = {places.cache(), places.store(), Path(f"{places.store()}-journal"), *without}
+    source = files.folder.resolve()
+    walk = _Walk(source, files, ours)
+    paths = {path.relative_to(source).as_posix(): path for path in walk.paths}
+    links = {
+        name: target for name, target in walk.links.items() if target in paths or target == "."
+    }
+    script = (source / (files.script or "")).resolve()
+    if files.script in paths and not script.is_relative_to(source):
+        beside = _Walk(script.parent, Files(script.parent, files.obey_git), ours).paths
+        for path in (script.parent, *beside):
+            paths[Path(_BESIDE_A_LINK, path.relative_to(script.parent)).as_posix()] = path
+        links[files.script] = f"{_BESIDE_A_LINK}/{script.name}"
+    destination.chmod(0o755)
+    whole, own = hashlib.sha256(), hashlib.sha256()
+    for name, path in paths.items():
+        described = os.fsencode(name) + b"\0" + _copy(path, destination / name)
+        whole.update(described)
+        own.update(b"" if is_report(path) else described)
+    return Snapshot(source, destination, whole.hexdigest(), own.hexdigest(), links, walk.left_out)
+
+
+def _copy(path: Path, copy: Path) -> bytes:
+    """Returns all that a case can see of it."""
+    if path.is_dir():
+        copy.mkdir()
+        copy.chmod(0o755)
+        return b"folder"
+    shutil.copyfile(path, copy)
+    copy.chmod(mode := 0o755 if path.stat().st_mode & stat.S_IXUSR else 0o644)
+    with copy.open("rb") as file:
+        return b"%o" % mode + hashlib.file_digest(file, "sha256").digest()
+
+
+class _Walk:
+    def __init__(self, root: Path, files: Files, ours: Set[Path]) -> None:
+        self.links: dict[str, str] = {}
+        self.left_out: set[str] = set()
+        self._root = root
+        self._ours = ours
+        self._leaving_out = LeavingOut(root, obey_git=files.obey_git, include=files.include)
+        self.paths = _within_limits(root, self._below(root, (root,)))
+
+    def _below(self, folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if not os.access(path, os.R_OK) or (real := path.resolve()) in self._ours:
+                continue
+            if self._leaving_out.applies_to(path):
+                if path.name not in CACHES:
+                    self.left_out.add(self._name(path))
+                continue
+            if real != path and folder == ancestors[-1] and real.is_relative_to(self._root):
+                self.links[self._name(path)] = self._name(real)
+            if path.is_file():
+                yield path
+            elif path.is_dir() and not any(each.is_relative_to(real) for each in ancestors):
+                yield path
+                yield from self._below(path, (*ancestors, real))
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
+
+
+def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
+    paths = []
+    size = 0
+    for path in found:
+        paths.append(path)
+        size += path.stat().st_size
+        if size > MAX_BYTES or len(paths) > MAX_FILES:
+            raise UsageError(
+                f"{source} is copied for each cell, and holds more than the limit of "
+                f"{MAX_BYTES // 1024**3} GB or {MAX_FILES} files. Name large data with --data, "
+                "or move the script to a folder of its own."
+            )
+    return paths
+
+
+def _listing_digest(folder: Path) -> str:
+    """Of names, modes, sizes and times, for a folder that is too large to read."""
+    digest = hashlib.sha256()
+    entered = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        digest.update(os.fsencode(f"{parent}\0{real}\0"))
+        if real in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders.sort()
+        for path in (Path(parent, name) for name in sorted(names)):
+            status = path.stat() if path.exists() else path.lstat()
+            facts = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            digest.update(os.fsencode(f"{path.name}\0{facts}"))
+    return digest.hexdigest()

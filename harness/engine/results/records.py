@@ -1,0 +1,395 @@
+"""What is recorded of a run. As JSON these are the public result format."""
+
+import collections
+import hashlib
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, computed_field
+
+from harness import logs
+from harness.engine.config.column import Column
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.results.measured import Comparison, Measurement, Shift, Usage
+from harness.engine.results.record import FORMAT, Record
+from harness.errors import Exit
+from harness.outcomes import Better, Cause, Level, Outcome, Phase, Role
+
+SCRIPT = "script"
+"""The name of a user's script, as the one case of its scenario."""
+SESSION = " (session)"
+"""Ends the name of the row that stands for a run of pytest."""
+NOT_REACHED = "pytest stopped before this test"
+ID_DIGITS = 16
+"""Hexadecimal ones, which follow the time in a run's id. Shards start in the same second."""
+
+_DETAILS = re.compile(r"\b(?:Received:|Call arguments received|Arguments received by)")
+_TEMPORARY_NAME = re.compile(r"\btmp\w+|(?<=[a-z])_\d+")  # The second numbers a layer.
+_OWNER = re.compile(r"'(?!None)[A-Z]\w*' (?=object has no)")  # Each kind of layer lacks the name.
+_TELLING_LENGTH = 200
+
+VersionText = Annotated[
+    str,
+    Field(
+        pattern=r"^\d{1,9}(\.\d{1,9})+((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?$"
+    ),
+]
+
+
+class Suite(Record):
+    """What the row of a pytest session knows of the tests that have no row."""
+
+    whole: bool
+    """Tests ran, and pytest reached every one that it had collected."""
+    unseen: tuple[str, ...] = ()
+    """Tests, and files of them, that the project has and pytest did not run."""
+    files: str | None = None
+    """A digest of the project's files."""
+
+
+class Verdict(Record):
+    """What one attempt at a cell came to."""
+
+    outcome: Outcome
+    cause: Cause | None = None
+    symptom: str | None = None
+    level: Level | None = None
+    message: str | None = None
+    exception: str | None = None
+    location: str | None = None
+    """FILE:LINE of the user's last line on the way to the exception, or a notebook's cell."""
+    raised_in: str | None = None
+    """The package that raised the exception, or that lacks the name which it is about."""
+    exit_code: int | None = None
+    signal: str | None = None
+    warnings: tuple[str, ...] = ()
+    reason: str | None = None
+    phase: Phase = Phase.CASE
+    seconds: float = 0.0
+    forked: bool = False
+    metrics: dict[str, float] = {}
+    better: dict[str, Better] = {}
+    """The direction of each metric that declares one."""
+    numbers: dict[str, str] = {}
+    """What the pattern of each `--metric` last matched."""
+    usage: Usage | None = None
+    outputs: tuple[str, ...] = ()
+    """With `--compare-output`, what it printed. A result has each that differs among its runs."""
+    reruns: int = 0
+    """How often a plugin of pytest ran it again before it passed."""
+    suite: Suite | None = None
+
+    @property
+    def signature(self) -> tuple[object, ...]:
+        """Equal for verdicts that say the same. A failure with no symptom is known by its kind."""
+        unnamed = self.outcome is Outcome.FAIL and self.symptom is None
+        kind = (self.cause, self.exception, self.signal) if unnamed else None
+        return self.outcome, self.symptom, self.level, kind
+
+    @property
+    def cause_key(self) -> tuple[object, ...]:
+        """Equal for failures with one cause. Two assertions may read alike, and be unrelated."""
+        own_part = _OWNER.sub("", _DETAILS.split(self.message or "")[0])
+        gist = logs.gist_of(_TEMPORARY_NAME.sub("", own_part))[:_TELLING_LENGTH]
+        if self.exception in ("AssertionError", "Failed") and self.location:
+            return self.outcome, self.exception, self.location
+        return self.outcome, self.cause, self.exception, gist
+
+    @property
+    def is_broken_install(self) -> bool:
+        return self.outcome is Outcome.FAIL and self.phase is Phase.ENVIRONMENT
+
+
+class Attempt(Verdict):
+    log: str = ""
+
+
+class ColumnRecord(NamedTuple):
+    """A column as results know it. Two results are of one column when these are equal."""
+
+    tensorflow: str
+    platform: Platform
+    variant: str
+    device: Device
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        return cls(str(column.version), column.target, column.variant, column.device)
+
+    @property
+    def name(self) -> str:
+        """Unlike a result's `environment`, this ignores the packages that a case adds."""
+        return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
+
+    @property
+    def place(self) -> str:
+        """All that tells it from other columns, except the release."""
+        return ", ".join(filter(None, (self.platform, self.variant, self.device)))
+
+
+_VARIANT_WITHOUT_AXES = re.compile(
+    r"""(?:(?P<tensorflow>wheel-[0-9a-f]{8})-)?
+    (?:cuda-?(?P<cuda>tested|[\d.]+)-)?
+    (?:py(?P<python>[\d.]+)-)?
+    (?:deps-(?P<deps>latest|\d{4}-\d\d-\d\d)-)?
+    (?:with-(?P<with>.{0,32}?-(?:[\d.]+|h[0-9a-f]{8}))-)?
+    (?:req-(?P<requirements>[0-9a-f]{8})-)?
+    (?:lock-(?P<lock>[0-9a-f]{12})-)?
+    (?:image-(?P<image>.+)-)?""",
+    re.VERBOSE,
+)
+
+
+def _migrated_axes(fields: dict[str, Any]) -> dict[str, tuple[str, ...]]:
+    """A result of 0.1 has no `axes`. Its variant says which were set, in shortened values."""
+    variant = fields.get("variant")
+    if not variant:
+        return {}
+    found = _VARIANT_WITHOUT_AXES.fullmatch(f"{variant}-")
+    values = found.groupdict() if found else {"variant": variant}
+    return {key: (value,) for key, value in values.items() if value}
+
+
+class Result(Verdict):
+    """A cell, the worst of its attempts, and what was expected."""
+
+    scenario: str
+    case: str
+    test: str | None = None
+    """pytest's id, when the cell is one test of a suite."""
+    role: Role
+    trigger: str | None = None
+    source: str | None = None
+    environment: str
+    tensorflow: VersionText
+    platform: Platform
+    cuda: str | None = None
+    variant: str = ""
+    """What the matrix asked for besides release and platform, as in an environment's name."""
+    axes: dict[str, tuple[str, ...]] = Field(default_factory=_migrated_axes)
+    """The same as values, by the key of each axis."""
+    device: Device
+    backend: str | None = None
+    emulation: str | None = None
+    network: bool | None = None
+    read_only: bool | None = None
+    """Whether the case was kept from changing any file outside its own folders."""
+    has_symptoms: bool = True
+    expected: Outcome | None = None
+    expected_symptom: str | None = None
+    expected_level: Level | None = None
+    unverified: bool = False
+    """The expectation comes from a report, and has never been measured."""
+    not_measured: bool = False
+    """A `skip` of a case that may apply here, and that its scenario has not measured."""
+    surprise: bool = False
+    attempts: int = 0
+    flaky: bool = False
+    lost: bool = False
+    """A test that other columns have, and that an error kept pytest from collecting here."""
+    counts: dict[Outcome, int] = {}
+    reused: str | None = None
+    """The run that measured it, when that is not this one."""
+    key: str | None = None
+    command: str = ""
+    measurement: Measurement | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    """With the release before it in the run, and with the case that it is held against."""
+    logs: tuple[Attempt, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario}/{self.case}"
+
+    @property
+    def is_session(self) -> bool:
+        return self.test is None and self.case.endswith(SESSION)
+
+    @property
+    def column(self) -> ColumnRecord:
+        return ColumnRecord(self.tensorflow, self.platform, self.variant, self.device)
+
+    @property
+    def steps(self) -> list[Comparison]:
+        """Its comparisons with the release before it."""
+        return [each for each in self.comparisons if not each.is_with_case]
+
+    @property
+    def is_told_by_steps(self) -> bool:
+        """It was measured, and at most printed a warning, which is then not what was asked."""
+        own = self.measurement
+        is_sound = own is not None and bool(own.judged) and not own.trouble
+        return is_sound and self.outcome.has_ended_well and not (self.expected or self.symptom)
+
+    @property
+    def fails_differently(self) -> bool:
+        unnamed = self.outcome is Outcome.FAIL and self.symptom is None
+        return unnamed and self.has_symptoms and not self.is_broken_install
+
+
+def by_cause(results: Iterable[Result]) -> list[list[Result]]:
+    """The largest group first. What is held against an expectation stands alone."""
+    groups: dict[object, list[Result]] = {}
+    for result in results:
+        is_shared = result.message and result.expected is None and not result.flaky
+        is_shared = is_shared and not result.steps
+        groups.setdefault(result.cause_key if is_shared else id(result), []).append(result)
+    return sorted(groups.values(), key=lambda group: (-group[0].outcome.severity, -len(group)))
+
+
+def without_echoes(results: Iterable[Result]) -> list[Result]:
+    """Without each session that only says which of its tests or files failed."""
+    every = list(results)
+    failed = {(each.column, each.test) for each in every if each.outcome is Outcome.FAIL}
+
+    def is_echo(session: Result) -> bool:
+        first = re.split(r", | could not be collected| did not end: ", session.message or "")[0]
+        return (session.column, first) in failed
+
+    return [each for each in every if not (each.is_session and is_echo(each))]
+
+
+class SharedCause(Record):
+    """Failures that say the same."""
+
+    message: str
+    location: str | None
+    raised_in: str | None
+    cells: tuple[str, ...]
+    """As SCENARIO/CASE."""
+    environments: tuple[str, ...]
+
+    @classmethod
+    def of(cls, group: list[Result]) -> Self:
+        return cls(
+            message=group[0].message or "",
+            location=group[0].location,
+            raised_in=group[0].raised_in,
+            cells=tuple(dict.fromkeys(each.name for each in group)),
+            environments=tuple(dict.fromkeys(each.environment for each in group)),
+        )
+
+
+class EnvironmentRecord(Record):
+    python: str | None = None
+    packages: dict[str, str] = {}
+    lock: str | None = None
+    image: str | None = None
+    distribution: str | None = None
+    deps: str = "release"
+    as_of: str | None = None
+    broken: str | None = None
+    """Why its health check failed."""
+    gpu: dict[str, str | None] | None = None
+    commit: str | None = None
+    """The one that TensorFlow says it was built from."""
+
+
+class ScenarioRecord(Record):
+    title: str
+    report: str | None = None
+    cause: str = ""
+    advice: str | None = None
+    cases: dict[str, str] = {}
+    """Each case's summary."""
+    is_users_code: bool = False
+
+
+class Run(Record):
+    id: str
+    started: str
+    finished: str | None = None
+    harness: str
+    host: dict[str, str | int] = {}
+    scenarios: dict[str, ScenarioRecord] = {}
+    shard: str | None = Field(None, pattern=r"^\d{1,4}/\d{1,4}$")
+    cells: int | None = None
+    """How many were planned, counting a suite as one."""
+    declared: dict[str, tuple[str, ...]] = {}
+    """Every SCENARIO/CASE that existed: in a folder of scripts, or under "" if all were asked for.
+
+    It tells a target that was removed from one that was not run.
+    """
+    notes: tuple[str, ...] = ()
+    """Sentences that every report shows. They change no exit code."""
+    gaps: tuple[str, ...] = ()
+    """Sentences on what it had to run without. Any of them keeps it from being a full answer."""
+
+
+class Report(Record):
+    format: int = FORMAT
+    run: Run
+    environments: dict[str, EnvironmentRecord]
+    results: tuple[Result, ...]
+    locks: dict[str, str] = {}
+    """The text of each environment's lock, by digest."""
+
+    @property
+    def lacking(self) -> list[str]:
+        """The part of `incomplete` that is about the run as a whole."""
+        lines = list(self.run.gaps)
+        if not self.run.finished:
+            done = sum(result.test is None for result in self.results)
+            share = (
+                f": {done} of its {self.run.cells} cells have a result" if self.run.cells else ""
+            )
+            lines.append(f"Run {self.run.id} is unfinished{share}.")
+        return lines
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def incomplete(self) -> list[str]:
+        """Why a failure could be missing from the results, in sentences."""
+        lines = self.lacking
+        unreached = collections.Counter(
+            (result.scenario, result.column)
+            for result in self.results
+            if result.reason == NOT_REACHED
+        )
+        for session in (result for result in self.results if result.is_session):
+            where = f"{session.name} on {session.column.name}"
+            if number := unreached.pop((session.scenario, session.column), 0):
+                lines.append(f"{where} stopped early: {number} of its tests did not run.")
+            elif session.suite and not session.suite.whole:
+                lines.append(f"{where} ran no test.")
+        return lines
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def causes(self) -> list[SharedCause]:
+        """Of the failures that nothing expected."""
+        failed = (
+            each for each in self.results if each.outcome is Outcome.FAIL and not each.expected
+        )
+        return [SharedCause.of(group) for group in by_cause(without_echoes(failed))]
+
+    @property
+    def digest(self) -> str:
+        """Equal only for copies of one run, whatever their ids, and with or without logs."""
+        parts = [self.run.model_dump_json(exclude={"id"})]
+        parts += [result.model_dump_json(exclude={"logs"}) for result in self.results]
+        return hashlib.sha256("".join(parts).encode()).hexdigest()[:ID_DIGITS]
+
+    @property
+    def unknown_quantities(self) -> list[str]:
+        """What was to be measured, and could not be told, in sentences."""
+        return [
+            f"The {each.quantity} of {result.name} on {result.column.name} is unknown: "
+            f"{each.reason}."
+            for result in self.results
+            for each in result.steps
+            if each.judged and each.shift is Shift.UNKNOWN
+        ]
+
+    def exit_code(self, *, no_skips: bool = False) -> Exit:
+        if any(result.surprise for result in self.results):
+            return Exit.SURPRISE
+        is_whole = self.is_answered(no_skips=no_skips) and not self.unknown_quantities
+        return Exit.OK if is_whole else Exit.NO_ANSWER
+
+    def is_answered(self, *, no_skips: bool = False) -> bool:
+        outcomes = {result.outcome for result in self.results}
+        is_lacking = Outcome.ERROR in outcomes or (no_skips and Outcome.SKIP in outcomes)
+        has_verdict = any(outcome.is_verdict for outcome in outcomes)
+        return has_verdict and not is_lacking and not self.incomplete

@@ -1,0 +1,300 @@
+"""Make results of a run's cells and attempts, and store each at once."""
+
+import collections
+import datetime
+import os
+import platform
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import __version__
+from harness.engine.backends.protocol import Setting
+from harness.engine.config.catalogue import Scenario
+from harness.engine.config.column import Column
+from harness.engine.config.credentials import without_passwords
+from harness.engine.config.options import Options
+from harness.engine.environments.lock import Lock
+from harness.engine.judging import judge
+from harness.engine.judging.masking import Mask, is_in_file
+from harness.engine.planning import artifacts, omissions
+from harness.engine.planning.cells import Cell
+from harness.engine.planning.plan import NotRun, Placement
+from harness.engine.planning.selection import scenarios_of
+from harness.engine.planning.snapshot import Snapshot
+from harness.engine.results import amounts, words
+from harness.engine.results.absences import why_lost
+from harness.engine.results.measured import Comparison, Measurement, Shift
+from harness.engine.results.records import (
+    ID_DIGITS,
+    Attempt,
+    ColumnRecord,
+    EnvironmentRecord,
+    Result,
+    Run,
+    ScenarioRecord,
+    Suite,
+    Verdict,
+)
+from harness.engine.running.session import Session
+from harness.files import remove_tree
+from harness.outcomes import Outcome
+
+_MOST_NAMED = 20
+
+
+def _new_run(
+    cells: Sequence[Cell], shard: tuple[int, int] | None, declared: dict[str, tuple[str, ...]]
+) -> Run:
+    scenarios = scenarios_of(cell.target for cell in cells)
+    now = datetime.datetime.now(datetime.UTC)
+    return Run(
+        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(ID_DIGITS // 2)}",
+        started=now.isoformat(timespec="milliseconds"),
+        harness=__version__,
+        host={
+            "system": platform.system(),
+            "release": platform.release(),
+            "machine": platform.machine(),
+            "python": platform.python_version(),
+            "cores": os.cpu_count() or 1,
+        },
+        scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
+        shard="{}/{}".format(*shard) if shard else None,
+        cells=len(cells),
+        declared=declared,
+    )
+
+
+def _describe(scenario: Scenario) -> ScenarioRecord:
+    cases = {name: without_passwords(case.summary) for name, case in scenario.cases.items()}
+    return ScenarioRecord(
+        title=scenario.title,
+        report=scenario.report,
+        cause=scenario.cause,
+        advice=scenario.advice,
+        cases=cases,
+        is_users_code=scenario.is_users_code,
+    )
+
+
+def _as_session(attempts: Sequence[Attempt], cell: Cell, snapshot: Snapshot) -> Attempt:
+    """The worst of them, with what tells a removed test from one that did not run."""
+    suites = [attempt.suite for attempt in attempts if attempt.suite]
+    if not suites:
+        return judge.worst(attempts)
+    suite = Suite(
+        whole=all(each.whole for each in suites),
+        unseen=tuple(cell.target.row(cell.label, name) for name in suites[0].unseen),
+        files=snapshot.digest_without_reports,
+    )
+    return judge.worst(attempts).model_copy(update={"suite": suite})
+
+
+@dataclass(frozen=True)
+class _SuiteRun:
+    """What is remembered of a suite until the other columns have shown which tests it lacks."""
+
+    cell: Cell
+    backend: str
+    session: Verdict
+    tests: dict[str, Verdict | None]
+    """With the verdict only where it did not end well."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What sampling adds to a cell's own result."""
+
+    standing: Attempt
+    measurement: Measurement
+    comparisons: tuple[Comparison, ...]
+
+    @property
+    def facts(self) -> dict[str, object]:
+        steps = (each for each in self.comparisons if not each.is_with_case)
+        worse = [each for each in steps if each.judged and each.shift is Shift.WORSE]
+        said = {"surprise": True, "message": "; ".join(map(amounts.phrase, worse))} if worse else {}
+        return {"measurement": self.measurement, "comparisons": self.comparisons, **said}
+
+
+class Recorder:
+    def __init__(self, cells: Sequence[Cell], options: Options, session: Session) -> None:
+        self.store = session.store
+        self.observer = session.observer
+        self._options = options
+        self._planner = session.planner
+        self._notes = session.planner.notes_on(cells)
+        self._suites: dict[tuple[str, str], list[_SuiteRun]] = {}
+        self._environments: dict[str, EnvironmentRecord] = {}
+        self._made: dict[int | None, Path] = {}
+        """The artifacts of the cells that others take as input, by position."""
+        self.observer.planned(len(cells))
+        while True:
+            self.run = _new_run(cells, options.shard, session.planner.request.declared)
+            if self.store.add_run(self.run):
+                break
+        self._save()
+
+    def note(self, sentence: str) -> None:
+        """For every report of this run to show."""
+        self._notes.append(sentence)
+        self._save()
+
+    def inputs_of(self, cell: Cell) -> Path | None:
+        return (cell.input.folder or self._made.get(cell.input.maker)) if cell.input else None
+
+    def locked(self, column: Column, lock: Lock) -> None:
+        for note in lock.notes:
+            self.observer.note(f"{column.name}: {note}.")
+        self.store.put_lock(f"sha256:{lock.digest}", lock.text())
+        self.describe(
+            column,
+            python=lock.python,
+            packages=lock.versions,
+            lock=f"sha256:{lock.digest}",
+            distribution=lock.distribution,
+            as_of=lock.as_of.isoformat(),
+        )
+
+    def describe(self, column: Column, **facts: object) -> None:
+        known = self._environments.get(column.name)
+        learnt = {name: fact for name, fact in facts.items() if fact is not None}
+        if known is None or learnt:
+            record = (known or EnvironmentRecord(deps=column.deps)).model_copy(update=learnt)
+            self._environments[column.name] = record
+            self.store.put_environment(self.run, column.name, record)
+
+    def not_run(self, cell: Cell, why: NotRun, backend: str | None = None) -> None:
+        self._put(cell, Verdict(outcome=why.outcome, reason=why.reason), backend)
+
+    def collected(self, cell: Cell, folder: Path) -> None:
+        if self._options.artifacts:
+            self._note_secrets(cell, artifacts.keep(folder, cell, self._options.artifacts))
+        if cell.is_maker:
+            self._made[cell.position] = folder
+        else:
+            remove_tree(folder)
+
+    def ran(
+        self,
+        cell: Cell,
+        parts: Mapping[str | None, Sequence[Attempt]],
+        placement: Placement,
+        setting: Setting,
+        snapshot: Snapshot,
+        *,
+        key: str | None,
+        reused: str | None,
+        measured: Measured | None = None,
+    ) -> None:
+        """A suite is stored whole or not at all."""
+        parts = omissions.excused(parts, self._planner.missing, snapshot)
+        standing = {test: judge.worst(attempts) for test, attempts in parts.items()}
+        if measured:
+            standing[None] = measured.standing
+        if not standing[None].outcome.has_ended_well:
+            self._made.pop(cell.position, None)
+        if cell.target.has_tests:
+            standing[None] = _as_session(parts[None], cell, snapshot)
+            self._remember(cell, placement.backend, standing)
+        with self.store.transaction():
+            for test, attempts in parts.items():
+                self._put(
+                    cell,
+                    standing[test],
+                    placement.backend,
+                    test,
+                    emulation="+".join(filter(None, (setting.emulation, *cell.case.needs))) or None,
+                    network=not placement.is_isolated
+                    or (self._options.network and not cell.case.needs),
+                    read_only=placement.is_isolated,
+                    outputs=tuple(dict.fromkeys(out for each in attempts for out in each.outputs)),
+                    attempts=len(attempts),
+                    flaky=judge.is_flaky(attempts),
+                    counts=collections.Counter(attempt.outcome for attempt in attempts),
+                    key=key,
+                    reused=reused,
+                    logs=attempts,
+                    **(measured.facts if measured and test is None else {}),
+                )
+
+    def finish(self) -> Run:
+        with self.store.transaction():
+            for runs in self._suites.values():
+                self._put_lost(runs)
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+        self._save(finished=now)
+        return self.run
+
+    def _save(self, finished: str | None = None) -> None:
+        notes = tuple(dict.fromkeys(self._notes))
+        self.run = self.run.model_copy(
+            update={"notes": notes, "gaps": self._planner.gaps, "finished": finished}
+        )
+        self.store.update_run(self.run)
+
+    def _note_secrets(self, cell: Cell, folder: Path) -> None:
+        """Artifacts are kept as they are, since a changed model would not load."""
+        for name, value in cell.secrets(self._options).items():
+            files = [
+                each for each in artifacts.files_in(folder) if is_in_file(value, folder / each)
+            ]
+            if files:
+                listed = Mask([value])(words.listed(files, _MOST_NAMED))
+                self.note(f"The value of {name} is in these artifacts in {folder}: {listed}.")
+
+    def _remember(self, cell: Cell, backend: str, standing: Mapping[str | None, Verdict]) -> None:
+        tests = {
+            test: None if verdict.outcome.has_ended_well else verdict
+            for test, verdict in standing.items()
+            if test
+        }
+        runs = self._suites.setdefault((cell.target.scenario.name, cell.label), [])
+        runs.append(_SuiteRun(cell, backend, standing[None], tests))
+
+    def _put_lost(self, runs: Sequence[_SuiteRun]) -> None:
+        """Give a row to each test that another column has, and that an error hid from this one."""
+        known = dict.fromkeys(test for run in runs for test in run.tests if "::" in test)
+        for run in runs:
+            troubled = {test: verdict for test, verdict in run.tests.items() if verdict}
+            for test in (test for test in known if test not in run.tests):
+                if reason := why_lost(test, troubled, run.session):
+                    skipped = Verdict(outcome=Outcome.SKIP, reason=reason)
+                    self._put(run.cell, skipped, run.backend, test, lost=True)
+
+    def _put(
+        self,
+        cell: Cell,
+        verdict: Verdict,
+        backend: str | None,
+        test: str | None = None,
+        **facts: object,
+    ) -> None:
+        column, expected = cell.column, cell.expected
+        identity = {
+            "scenario": cell.target.scenario.name,
+            "case": cell.target.row(cell.label, test),
+            "test": test,
+            "role": cell.case.role,
+            "trigger": cell.case.trigger,
+            "source": cell.target.scenario.source,
+            "environment": cell.environment.name,
+            **ColumnRecord.of(column)._asdict(),
+            "cuda": column.cuda,
+            "axes": column.variant_axes,
+            "backend": backend,
+            "has_symptoms": bool(cell.target.scenario.symptoms),
+            "expected": expected and expected.outcome,
+            "expected_symptom": expected and expected.symptom,
+            "expected_level": expected and expected.level,
+            "unverified": bool(expected and expected.unverified),
+            "not_measured": bool(expected and expected.not_measured),
+            "surprise": judge.is_surprise(verdict, expected),
+            "command": cell.command(self._options, backend, test),
+        }
+        result = Result.model_validate(verdict.model_dump(exclude={"log"}) | identity | facts)
+        self.describe(cell.environment)
+        self.store.put_result(self.run, cell.position, result)
+        self.observer.finished(result)

@@ -1,0 +1,71 @@
+"""A task is a cell on its way through a run: its job, its attempts, and the key for its reuse."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import __version__
+from harness.engine.backends.protocol import Setting
+from harness.engine.config.options import Options
+from harness.engine.environments.lock import Lock
+from harness.engine.planning.cells import Cell
+from harness.engine.planning.jobs import Job
+from harness.engine.planning.plan import Placement
+from harness.engine.planning.snapshot import Files, Snapshot, Snapshots
+from harness.engine.results.records import Attempt
+
+
+@dataclass(eq=False)
+class Task:
+    job: Job
+    cell: Cell | None = None
+    """The health check has none."""
+    key: str | None = None
+    """Stands for all that its result depends on. Without one it is never reused."""
+    snapshot: Snapshot | None = None
+    disturbances: int = 0
+    """How many of its attempts the machine has spoilt."""
+    attempts: dict[str | None, list[Attempt]] = dataclasses.field(default_factory=dict)
+    """The cell's own under None, and under their ids those of the tests that it ran."""
+    is_measured: bool = False
+    """It runs alone, for as long as its sitting says."""
+    reference: "Task | None" = None
+    """The case that it is held against, which gets no result from these attempts."""
+
+    def complete_key(self, lock: Lock, placement: Placement, setting: Setting) -> None:
+        """Add where it runs, which is known only once that has been locked."""
+        if self.key:
+            self.key = key_for(self.key, lock, placement, setting)
+
+
+def key_for(what: object, lock: Lock, placement: Placement, setting: Setting) -> str:
+    """A digest of what runs, and of all that it could notice of where it runs."""
+    where = (placement.column.beside_lock, placement.backend, placement.is_isolated)
+    everything = (what, __version__, lock.digest, where, setting)
+    return hashlib.sha256(repr(everything).encode()).hexdigest()
+
+
+def task_for(cell: Cell, inputs: Path | None, snapshots: Snapshots, options: Options) -> Task:
+    files = snapshots.of(cell.target.files)
+    loaded = snapshots.of(Files(inputs)) if inputs else None
+    job = cell.job(files, options, loaded.folder if loaded else None)
+    if cell.is_measured(options):  # Samples are of their hour, so they are never reused.
+        task = _measured(cell, job, files)
+        if other := cell.reference:
+            task.reference = _measured(other, other.job(files, options), files)
+        return task
+    if options.data and not options.reuse:  # Listing the data takes time, so only on request.
+        return Task(job, cell, snapshot=files)
+    depends_on = (
+        (files.digest, loaded and loaded.digest, snapshots.data_digest),
+        dataclasses.replace(job, files=Path(), inputs=None, collects=False),
+        (type(cell.target).__name__, cell.target.scenario.symptoms),
+        (options.network, options.memory),
+    )
+    return Task(job, cell, repr(depends_on), files)
+
+
+def _measured(cell: Cell, job: Job, files: Snapshot) -> Task:
+    told = dataclasses.replace(job, env={**job.env, "TF_HARNESS_MEASURED": "1"})
+    return Task(told, cell, snapshot=files, is_measured=True)

@@ -1,0 +1,74 @@
+"""Point TensorFlow's own GCS client at a local emulator, with no credentials and no network.
+
+The client's hosts are fixed, so it has to believe that the emulator is Google. Most builds follow
+`https_proxy` and `CURL_CA_BUNDLE`. Windows builds have no proxy support and those up to 2.2 read
+only the system's certificates, so an isolated guest also sees those system files replaced.
+"""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.engine.config.column import Recipe
+from harness.engine.services.protocol import Provision
+
+BUCKET = "tf-harness"
+HOSTS = ("www.googleapis.com", "storage.googleapis.com")
+_FIRST_TO_READ_CA_VARIABLE = (2, 3)
+_PORTS = (443, 80)
+_SOCKET = "gcs.sock"
+
+
+class GcsEmulator:
+    def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
+        redirectable = (
+            recipe.target.system != "windows"
+            and recipe.version.release >= _FIRST_TO_READ_CA_VARIABLE
+        )
+        if isolated or redirectable:
+            return None
+        return "this build reaches the storage emulator only in Docker, or in Wine on Linux"
+
+    @contextlib.contextmanager
+    def provide(self, inputs: Path, *, isolated: bool) -> Iterator[Provision]:
+        from harness.engine.services.gcs_server import serving  # Slow to import, and rarely needed.
+
+        with _listener(inputs, isolated) as listener, serving(listener, HOSTS, BUCKET) as server:
+            port = 443 if isolated else listener.getsockname()[1]
+            (inputs / "gcs-ca.pem").write_bytes(server.certificates.authority)
+            (inputs / "gcs-hosts").write_text(f"127.0.0.1 localhost {' '.join(HOSTS)}\n", "ascii")
+            overlays = {
+                "/etc/ssl/certs/ca-certificates.crt": "gcs-ca.pem",
+                "/etc/hosts": "gcs-hosts",
+            }
+            yield Provision(
+                variables={
+                    "TF_HARNESS_BUCKET": f"gs://{BUCKET}",
+                    "GOOGLE_AUTH_TOKEN_FOR_TESTING": "emulator",
+                    "NO_GCE_CHECK": "true",
+                    "https_proxy": f"http://127.0.0.1:{port}",
+                    "no_proxy": "127.0.0.1,localhost",  # gRPC would use the proxy too.
+                },
+                path_variables={"CURL_CA_BUNDLE": "gcs-ca.pem"},
+                relays=dict.fromkeys(_PORTS, _SOCKET) if isolated else {},
+                dials=dict.fromkeys(_PORTS, server.dial) if isolated else {},
+                overlays=overlays if isolated else {},
+                trouble=lambda: server.trouble,
+            )
+
+
+def _listener(folder: Path, isolated: bool) -> socket.socket:
+    """Only Linux can hand a socket file to an isolated guest. Elsewhere it is dialled."""
+    if not isolated or sys.platform != "linux":
+        return socket.create_server(("127.0.0.1", 0))
+    descriptor = os.open(folder, os.O_RDONLY)  # A socket's own path may have only 107 bytes.
+    try:
+        path = f"/proc/self/fd/{descriptor}/{_SOCKET}"
+        listener = socket.create_server(path, family=socket.AF_UNIX)
+    finally:
+        os.close(descriptor)
+    (folder / _SOCKET).chmod(0o666)
+    return listener

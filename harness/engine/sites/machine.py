@@ -1,0 +1,188 @@
+"""This machine as a site."""
+
+import contextlib
+import functools
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from harness.engine.backends import gpus, wine
+from harness.engine.backends.choice import Backends
+from harness.engine.backends.protocol import (
+    Backend,
+    Launch,
+    Setting,
+    environment_for,
+    keeps_environments,
+)
+from harness.engine.backends.suitability import suited_gpus
+from harness.engine.config.column import Column, Recipe
+from harness.engine.config.options import Options
+from harness.engine.config.other_builds import AsIs, Inventory
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.scenario import Need
+from harness.engine.environments import folders
+from harness.engine.environments.cache import Environment
+from harness.engine.environments.lock import Lock
+from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.uv import Uv
+from harness.engine.judging.observation import Observation
+from harness.engine.planning.jobs import Job
+from harness.engine.planning.plan import Placement
+from harness.engine.services.table import SERVICES
+from harness.engine.sites import hardware
+from harness.engine.sites.batch import run_batch
+from harness.engine.sites.protocol import Seat
+from harness.errors import Unavailable
+
+
+class Machine:
+    def __init__(
+        self,
+        backends: Backends,
+        options: Options,
+        scratch: Scratch,
+        uv: Uv,
+        is_abandoned: Callable[[], bool] = lambda: False,
+        testing: Callable[[str, int, int, str], None] = lambda *_: None,
+    ) -> None:
+        self._backends = backends
+        self._options = options
+        self._scratch = scratch
+        self._uv = uv
+        self._is_abandoned = is_abandoned
+        self._testing = testing
+        self._environments: dict[Placement, Environment] = {}
+        self._taken: list[Seat] = []
+
+    @property
+    def platform(self) -> Platform:
+        return self._backends.platform
+
+    @property
+    def seats(self) -> int:
+        return self._options.jobs
+
+    def is_emulated(self, platform: Platform) -> bool:
+        return wine.is_emulated(platform)
+
+    def inventory_of(self, build: AsIs) -> Inventory:
+        return self._backends.inventory_of(build)
+
+    def place(self, column: Column) -> Placement:
+        placement = place(self._backends, column)
+        self._gpus_for(placement)
+        return placement
+
+    def has_enough(self, waiting: int) -> bool:
+        """Far enough ahead that no core waits, and no further, so that the disk holds few."""
+        return waiting >= self.seats
+
+    def prepare(self, placement: Placement) -> Setting:
+        backend = self.backend(placement)
+        cards = backend.gpus() if placement.column.device is Device.GPU else []
+        machine = f"{platform.platform()} {hardware.instructions()} {os.cpu_count()} {cards}"
+        if (as_is := placement.column.as_is) and as_is.python:
+            machine += self._scratch.owner  # Its files may change while its package list does not.
+        return replace(backend.prepare(placement.column), machine=machine)
+
+    def install(self, placement: Placement, lock: Lock) -> None:
+        self._gpus_for(placement, lock)  # Only the lock says which cuDNN the card must suit.
+        self.build(placement, lock)
+
+    def build(self, placement: Placement, lock: Lock) -> None:
+        """Install it for a seat that has been chosen elsewhere."""
+        self._environments[placement] = environment_for(
+            self.backend(placement), placement.column, lock, self._scratch, self._uv
+        )
+
+    def release(self, placement: Placement) -> None:
+        if environment := self._environments.get(placement):
+            environment.release()
+
+    def take_seat(self, placement: Placement) -> Seat | None:
+        if len(self._taken) >= self.seats:
+            return None
+        seat: Seat | None = Seat()
+        if placement.column.device is Device.GPU:
+            on_gpus = map(Seat, self._gpus_for(placement, self._environments[placement].lock))
+            seat = next((each for each in on_gpus if each not in self._taken), None)
+        if seat:
+            self._taken.append(seat)
+        return seat
+
+    def leave(self, seat: Seat) -> None:
+        self._taken.remove(seat)
+
+    def run(
+        self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
+    ) -> Iterator[Observation]:
+        launch = self.launch(placement, seat)
+        is_ours = placement.column.as_is is None
+        for seen in run_batch(
+            self.backend(placement),
+            launch,
+            jobs,
+            fork=fork,
+            is_abandoned=self._is_abandoned,
+            testing=functools.partial(self._testing, placement.column.name),
+        ):
+            is_unexplained = seen.ending.cause and not seen.output.matched
+            if is_unexplained and is_ours and not folders.is_whole(launch.environment.folder):
+                seen = replace(seen, fault="the cached environment was changed during the run")
+            yield seen
+
+    def backend(self, placement: Placement) -> Backend:
+        return self._backends.for_recipe(placement.column)
+
+    def launch(self, placement: Placement, seat: Seat) -> Launch:
+        folder = self._scratch.new_folder("batch")
+        environment, options = self._environments[placement], self._options
+        return Launch(
+            environment, folder, self._scratch.owner, options.network, seat.gpu, options.data
+        )
+
+    def _gpus_for(self, placement: Placement, lock: Lock | None = None) -> list[str]:
+        """Raises Unavailable if it needs one and none suits it."""
+        if placement.column.device is not Device.GPU:
+            return []
+        offered = self.backend(placement).gpus()
+        return suited_gpus(offered, gpus.host_cards(), placement.column, lock)
+
+
+def place(backends: Backends, column: Column) -> Placement:
+    """Whether a card suits the build is left to the caller, since a worker does not have it yet."""
+    backend = backends.for_recipe(column)
+    if column.device is Device.GPU:
+        if not backend.gpus():
+            raise Unavailable(gpus.driver_trouble() or "no GPU")
+        if wine.is_emulated(column.target):
+            raise Unavailable("Wine cannot use a GPU")
+        if column.cuda is None:
+            raise Unavailable("a build without CUDA cannot use a GPU")
+    obstacles = ((need, service_obstacle(need, column, backend)) for need in SERVICES)
+    unserved = tuple((need, why) for need, why in obstacles if why)
+    return Placement(
+        column,
+        backend.name,
+        backend.is_isolated(),
+        unserved,
+        in_engine=keeps_environments(backend),
+        has_long_paths=column.target.system == "windows" and _has_long_paths(),
+    )
+
+
+def _has_long_paths() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        place = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    return False
+
+
+def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
+    return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())

@@ -1,0 +1,75 @@
+"""Arrange results as grids of cases by release: one grid for each platform, variant and device."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from packaging.version import Version
+
+from harness.engine.results import words
+from harness.engine.results.records import Result
+from harness.outcomes import Outcome, Role
+
+_MOST_TESTS = 60
+_Key = TypeVar("_Key")
+
+
+@dataclass(frozen=True)
+class Grid:
+    place: str
+    title: str
+    releases: list[str]
+    rows: dict[str, dict[str, dict[str, Result]]]
+    """By scenario, then case, then release."""
+
+    def results(self, scenario: str) -> list[Result]:
+        return [result for row in self.rows[scenario].values() for result in row.values()]
+
+    @property
+    def is_skipped(self) -> bool:
+        every = (result for scenario in self.rows for result in self.results(scenario))
+        return all(result.outcome is Outcome.SKIP for result in every)
+
+
+def is_workaround(row: dict[str, Result]) -> bool:
+    return any(result.role is Role.WORKAROUND for result in row.values())
+
+
+def abridged(results: Sequence[Result]) -> tuple[list[Result], str | None]:
+    """Of a large suite only the tests that are worth a row, with a line on the others."""
+    tests = {result.name for result in results if result.test}
+    if len(tests) <= _MOST_TESTS:
+        return list(results), None
+    notable = [each for each in results if each.test and (each.flaky or each.outcome != "pass")]
+    notable.sort(key=lambda each: -each.outcome.severity)
+    names = list(dict.fromkeys(each.name for each in notable))
+    shown = set(names[:_MOST_TESTS])
+    parts = {"that pass": len(tests) - len(names), "others": len(names) - len(shown)}
+    left_out = " and ".join(f"{number} {what}" for what, number in parts.items() if number)
+    kept = [result for result in results if not result.test or result.name in shown]
+    return kept, f"Tests not drawn: {left_out}."
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], _Key]) -> dict[_Key, list[Result]]:
+    groups: dict[_Key, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
+
+
+def grids(results: Iterable[Result]) -> list[Grid]:
+    return [_grid(group) for group in grouped(results, lambda each: each.column.place).values()]
+
+
+def _grid(results: list[Result]) -> Grid:
+    rows: dict[str, dict[str, dict[str, Result]]] = {}
+    for result in results:
+        rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
+    first = results[0]
+    backends = sorted({result.backend for result in results if result.backend})
+    parts = [first.column.place, *backends]
+    releases = sorted({result.tensorflow for result in results}, key=Version)
+    title = ", ".join(parts)
+    if emulated := words.emulations(results):
+        title += f" (stand-ins: {', '.join(emulated)})"
+    return Grid(first.column.place, title, releases, rows)

@@ -1,1 +1,0 @@
-"""Bisect and blame: searches that know nothing of TensorFlow, and the probes that feed them."""

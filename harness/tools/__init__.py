@@ -1,0 +1,1 @@
+"""One package for each question that the harness answers."""

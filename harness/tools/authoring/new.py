@@ -1,0 +1,169 @@
+"""`new`: write the first files of a scenario, and measure its symptoms and expectations."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from harness import api, interrupts
+from harness.engine.config.catalogue import folded, load_scenario
+from harness.engine.config.context import parse_pattern
+from harness.engine.config.document import parse_name
+from harness.engine.config.matrix import read_axes, select_entries
+from harness.engine.config.notebook import LIMIT, is_notebook
+from harness.engine.config.scenario import Symptom
+from harness.engine.config.schemas import schema_text
+from harness.engine.planning.request import Request, check, read_options
+from harness.engine.results.outputs import SCHEMA, may_replace
+from harness.engine.results.records import Result
+from harness.engine.running.observer import Observer
+from harness.errors import UsageError, parsed
+from harness.files import MEGABYTE, read_text, writable, write_text
+from harness.tools.authoring.accept import revisions
+from harness.tools.authoring.symptoms import symptoms_seen
+
+CASE = "reproduce"
+_SCHEMA = "scenario.schema.json"
+
+
+@dataclass(frozen=True)
+class Draft:
+    catalogue: Path
+    name: str
+    title: str | None = None
+    report: str | None = None
+    timeout: float | None = None
+    notebook_needs: tuple[str, ...] = ()
+    """Set when its script is a notebook."""
+
+    @property
+    def folder(self) -> Path:
+        return self.catalogue / self.name
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "scenario.yaml"
+
+    @property
+    def script(self) -> Path:
+        return self.folder / f"{CASE}{'.ipynb' if self.notebook_needs else '.py'}"
+
+    def check_is_new(self) -> None:
+        catalogue = self.catalogue
+        if catalogue.exists() and not catalogue.is_dir():
+            raise UsageError(f"{catalogue} is not a folder.")
+        for other in catalogue.iterdir() if catalogue.is_dir() else ():
+            if folded(other.name) == folded(self.name):
+                raise UsageError(f"{other} is already there. Choose another name.")
+
+    def write(self, symptoms: Sequence[Symptom]) -> None:
+        named = [f"\n  {name}:{_fields(symptom)}" for name, symptom in _named(symptoms)]
+        more = [f"timeout: {self.timeout:g}"] if self.timeout else []
+        if self.notebook_needs:
+            needs = ", ".join(map(_quoted, self.notebook_needs))
+            more += [f"script: {self.script.name}", f"with: [{needs}]"]
+        text = Template(_template("scenario.yaml.in")).substitute(
+            schema=self._schema(),
+            title=_quoted(self.title or self.name.replace("-", " ").capitalize()),
+            report=f"report: {_quoted(self.report)}" if self.report else "# report: its address",
+            symptoms="".join(named) or " {}",
+            case=CASE,
+            more="".join(f"\n    {line}" for line in more),
+        )
+        write_text(self.file, text)
+
+    def next_commands(self) -> list[str]:
+        target = [self.name, "--scenarios", str(self.catalogue)]
+        return [
+            shlex.join(["tf-harness", "run", *target, "--profile", "all-releases"]),
+            shlex.join(["tf-harness", "accept", *target]),
+        ]
+
+    def _schema(self) -> str:
+        """A checkout has one in schemas/. Any other catalogue gets its own."""
+        catalogue = self.folder.resolve().parent
+        file = catalogue.parent / "schemas" / _SCHEMA
+        if not file.is_file():
+            file = catalogue / _SCHEMA
+            if may_replace(file, SCHEMA):
+                write_text(file, schema_text("scenario"))
+        return Path(os.path.relpath(file, self.folder.resolve())).as_posix()
+
+
+def needs_of(script: Path | None) -> tuple[str, ...]:
+    """A scenario lists its packages, so those of a notebook are taken from its cells once."""
+    if not (script and is_notebook(script)):
+        return ()
+    found = check(Request(script)).requirements
+    return (*found.requirements, *found.optional)
+
+
+def start_scenario(draft: Draft, script: Path | None, match: str | None, where: Request) -> None:
+    """All is checked before anything is written. `where` says on what it will be measured."""
+    parsed("NAME", parse_name, draft.name)
+    match = None if match is None else parsed("--match", parse_pattern, match)
+    read_options(where)
+    if where.tf or where.profile:
+        if not script:
+            raise UsageError("There is nothing to measure yet. Name a script with --from.")
+        select_entries(None, where.profile, read_axes({"tensorflow": where.tf}))
+    text = (
+        read_text(script, LIMIT if draft.notebook_needs else MEGABYTE)
+        if script
+        else _template("reproduce.py.in")
+    )
+    draft.check_is_new()
+    writable(draft.file)
+    write_text(draft.script, text)
+    draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
+
+
+def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result]:
+    """Symptoms that are worded from one run are checked by a second, which is the one kept."""
+    folder = draft.folder.resolve()
+    request = replace(where, targets=f"{folder}{os.sep}", scenarios=folder, every_entry=True)
+
+    def run() -> Sequence[Result]:
+        results = api.run(request, observer).results
+        interrupts.check()
+        return results
+
+    results = run()
+    if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
+        draft.write(seen)
+        results = run()
+    for change in revisions(results, [load_scenario(draft.file)]):
+        change.write()
+    return results
+
+
+def _named(symptoms: Iterable[Symptom]) -> list[tuple[str, Symptom]]:
+    kinds: list[str] = []
+    named = []
+    for symptom in symptoms:
+        kinds.append(kind := str(next(iter(symptom.causes), "log")))
+        named.append((kind if kinds.count(kind) == 1 else f"{kind}-{kinds.count(kind)}", symptom))
+    return named
+
+
+def _fields(symptom: Symptom) -> str:
+    values = symptom.model_dump(exclude_defaults=True)
+    return "".join(
+        f"\n    {key}: {_quoted(value) if isinstance(value, str) else json.dumps(value)}"
+        for key, value in values.items()
+    )
+
+
+def _quoted(text: str) -> str:
+    """Single quotes leave a pattern's backslashes as they are."""
+    if text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return json.dumps(text)
+
+
+def _template(name: str) -> str:
+    return resources.files(__package__).joinpath("templates", name).read_text("utf-8")

@@ -1,0 +1,1 @@
+"""`bisect`: the release at which a result changes."""

@@ -1,0 +1,42 @@
+"""What `bisect` found. As JSON this is a public format."""
+
+from harness.engine.results.measured import Comparison
+from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.trends import Trend
+from harness.errors import Exit
+from harness.lab.diff import ChangeKind
+from harness.lab.probes import ProbeRecord
+
+
+class BoundaryRecord(Record):
+    before: str
+    after: str
+    kind: ChangeKind
+    before_summary: str
+    after_summary: str
+    message: str | None
+    unknown: tuple[str, ...]
+    """The releases between the two, none of which could be judged."""
+    commits: tuple[str, str] | None = None
+    """Between nightlies: what each was built from, with a link to the commits between."""
+    compare: str | None = None
+    keras: tuple[str, str] | None = None
+    """Between nightlies: the Keras of each. Where they differ, the cause may be there."""
+    measured: tuple[Comparison, ...] = ()
+
+
+class Bisection(Record):
+    format: int = FORMAT
+    boundaries: tuple[BoundaryRecord, ...] = ()
+    stepped_over: dict[str, str] = {}
+    note: str | None = None
+    probes: tuple[ProbeRecord, ...]
+    measured: tuple[Comparison, ...] = ()
+    """The two ends, compared."""
+    trends: tuple[Trend, ...] = ()
+    incomplete: tuple[str, ...] = ()
+    """Why the answer may not hold for the whole project, in sentences."""
+
+    @property
+    def exit_code(self) -> Exit:
+        return Exit.OK if self.boundaries and not self.incomplete else Exit.NO_ANSWER

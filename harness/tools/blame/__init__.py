@@ -1,0 +1,1 @@
+"""`blame`: the package that makes two environments differ."""

@@ -1,0 +1,211 @@
+"""Find the packages, and their versions, that make two environments differ in outcome."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+from packaging.version import Version
+
+from harness.engine.config.column import AXES, Column
+from harness.engine.config.other_builds import AsIs, CondaForge
+from harness.engine.environments import splice, tags
+from harness.engine.environments.compiling import lock_package
+from harness.engine.environments.lock import Lock
+from harness.engine.environments.locks import Locks
+from harness.engine.environments.releases import pin
+from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
+from harness.errors import Fault, Unavailable, UsageError
+from harness.lab import boundaries, subsets
+from harness.lab.probes import Prober
+from harness.tools.blame.answer import Blame, BlamedPackage
+
+
+def find_packages(
+    prober: Prober, locks: Locks, befores: Sequence[Column], afters: Sequence[Column]
+) -> Blame:
+    """An axis with two values gives its first to the first end, and its second to the second."""
+    first, second = befores[0], afters[-1]
+    if max(len(befores), len(afters)) > 2 or first.name == second.name:
+        raise UsageError(
+            "Blame compares two environments that differ, such as --deps release,latest."
+        )
+    if (first.target, first.device) != (second.target, second.device):
+        raise UsageError("Packages can be swapped only within one platform and device.")
+    if fixed := [end for end in (first, second) if isinstance(end.release, AsIs | CondaForge)]:
+        raise UsageError(
+            f"Blame swaps wheels, which {fixed[0].release} is not made of. `diff` lists the "
+            "packages that differ."
+        )
+    answer = _Blame(prober, locks, first, second).answer()
+    return answer.model_copy(
+        update={"probes": tuple(prober.records), "measured": prober.comparisons(first, second)}
+    )
+
+
+class _Blame:
+    def __init__(self, prober: Prober, locks: Locks, first: Column, second: Column) -> None:
+        self._prober = prober
+        self._locks = locks
+        self._first, self._second = first, second
+        prober.start([first, second])
+        self._before, self._after = prober.state(first), prober.state(second)
+
+    def answer(self) -> Blame:
+        for end, state in ((self._first, self._before), (self._second, self._after)):
+            if state is None:
+                return Blame(note=f"{end.name} cannot be judged: {self._prober.describe(end)}.")
+        if self._before == self._after:
+            both = self._prober.describe(self._first)
+            return Blame(note=f"Both give {both}, so nothing is to blame.")
+        if settled := self._share_surroundings():
+            return settled
+        if self._python(self._first) != self._python(self._second) and (
+            settled := self._share_a_python()
+        ):
+            return settled
+        return self._swap_packages(self._locks.get(self._first), self._locks.get(self._second))
+
+    def _share_surroundings(self) -> Blame | None:
+        """A package must not take the blame for an image or a variable that came along with it."""
+        apart = [
+            axis
+            for axis in AXES
+            if self._first.beside_lock.get(axis.key) != self._second.beside_lock.get(axis.key)
+        ]
+        seconds = {axis.field: getattr(self._second, axis.field) for axis in apart}
+        moved = dataclasses.replace(self._first, **seconds)
+        if self._prober.state(moved) == self._before:
+            self._first = moved
+            return None
+        keys = " and ".join(f"`{axis.key}`" for axis in apart)
+        return Blame(
+            note=f"With only the second's {keys}, the first gives {self._prober.describe(moved)}, "
+            "so no package is to blame for that."
+        )
+
+    def _share_a_python(self) -> Blame | None:
+        """Compiled packages cannot move between Pythons, so one end moves to the other's."""
+        first, second = self._first, self._second
+        moved = self._on_python_of(first, second)
+        if self._prober.state(moved) == self._before:
+            self._first = moved
+            return None
+        if self._prober.state(moved) == self._after:
+            return self._blame_python(first, moved)
+        moved = self._on_python_of(second, first)
+        if self._prober.state(moved) == self._after:
+            self._second = moved
+            return None
+        if self._prober.state(moved) == self._before:
+            return self._blame_python(moved, second)
+        return Blame(
+            note="Neither release can be judged on the other's Python, so packages cannot be "
+            "swapped. Narrow the range with bisect, or name a Python that both have with --python."
+        )
+
+    def _blame_python(self, before: Column, after: Column) -> Blame:
+        if not self._repeats(before, after):
+            return _FLAKY
+        first, second = self._locks.get(before), self._locks.get(after)
+        moved = sorted({name for name, _ in first.versions.items() ^ second.versions.items()})
+        note = f"These were locked differently for the two Pythons too: {', '.join(moved)}."
+        culprit = BlamedPackage(name=INTERPRETER, before=first.python, after=second.python)
+        return Blame(packages=(culprit,), note=note if moved else None)
+
+    def _swap_packages(self, first: Lock, second: Lock) -> Blame:
+        @functools.cache
+        def flips(units: tuple[str, ...]) -> bool:
+            self._say(f"with the second's {', '.join(units)}")
+            return (
+                self._prober.state(self._column(splice.splice(first, second, units))) == self._after
+            )
+
+        changes = splice.differences(first, second)
+        if not changes:
+            return Blame(note="The two hold the same packages, so the cause lies outside them.")
+        alone = TENSORFLOW in changes and flips((TENSORFLOW,))
+        units = (TENSORFLOW,) if alone else subsets.smallest(changes, flips)
+        flipped = splice.splice(first, second, units)
+        if not flips(units) or not self._repeats(self._first, self._column(flipped)):
+            return _FLAKY
+        self._say(f"the second, with the first's {', '.join(units)}")
+        undone = self._prober.state(self._column(splice.splice(second, first, units)))
+        reverse = undone == self._before if undone in (self._before, self._after) else None
+        culprits = tuple(self._narrow(unit, first, flipped) for unit in units)
+        return Blame(packages=culprits, reverse=reverse)
+
+    def _narrow(self, unit: str, first: Lock, flipped: Lock) -> BlamedPackage:
+        """Bisect one package's own versions, with the other culprits in place."""
+        old, new = splice.version_of(first, unit), splice.version_of(flipped, unit)
+        whole = BlamedPackage(name=unit, before=old, after=new)
+        if unit in (TENSORFLOW, INTERPRETER) or old is None or new is None:
+            return whole
+
+        @functools.cache
+        def column(version: str) -> Column | None:
+            self._say(f"with {unit} {version}")
+            if version in (old, new):
+                return self._column(splice.splice(flipped, first, [unit] * (version == old)))
+            try:
+                return self._column(
+                    splice.with_package(
+                        flipped, lock_package(flipped, unit, version, self._locks.index.uv)
+                    )
+                )
+            except (Fault, Unavailable) as error:
+                self._prober.notify(f"  cannot be installed: {error}")
+                return None
+
+        def is_flipped(version: str) -> bool | None:
+            state = (found := column(version)) and self._prober.state(found)
+            return (
+                state == self._after
+                if version == old or state in (self._before, self._after)
+                else None
+            )
+
+        versions = [old, *self._versions_between(unit, old, new), new]
+        while is_flipped(new) and (found := boundaries.between(versions, is_flipped)):
+            edge = found[-1]
+            sides = [side for side in map(column, (edge.before, edge.after)) if side]
+            if self._prober.confirm(sides):
+                if not self._prober.differ(sides[0], sides[-1]):
+                    break
+                return BlamedPackage(
+                    name=unit, before=edge.before, after=edge.after, unknown=edge.unknown
+                )
+        return whole
+
+    def _repeats(self, before: Column, after: Column) -> bool:
+        return self._prober.confirm([before, after]) and self._prober.differ(before, after)
+
+    def _versions_between(self, name: str, old: str, new: str) -> Sequence[str]:
+        low, high = sorted((Version(old), Version(new)))
+        versions = self._locks.index.versions(name)
+        between = [str(version) for version in versions if low < version < high]
+        return between if Version(old) == low else between[::-1]
+
+    def _column(self, lock: Lock) -> Column:
+        """A mix that equals an end is that end, whose result is known."""
+        for end in (self._first, self._second):
+            if self._locks.get(end).digest == lock.digest:
+                return end
+        owner = (
+            self._first if lock.request == self._locks.get(self._first).request else self._second
+        )
+        return self._locks.adopt(lock, owner)
+
+    def _python(self, column: Column) -> int:
+        return tags.minor_of(self._locks.get(column).python)
+
+    def _on_python_of(self, column: Column, other: Column) -> Column:
+        moved = dataclasses.replace(column, python=f"3.{self._python(other)}")
+        return pin(moved, self._locks.index)[0]
+
+    def _say(self, what: str) -> None:
+        self._prober.notify(f"Trying {what}")
+
+
+_FLAKY = Blame(
+    note="The outcome did not repeat, so the case is flaky. Measure it with run --repeat."
+)

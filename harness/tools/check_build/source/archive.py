@@ -1,0 +1,149 @@
+"""Unpack a source archive as an untrusted one, and find the tree in it."""
+
+import contextlib
+import functools
+import lzma
+import os
+import re
+import shutil
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from harness import interrupts
+from harness.errors import UsageError
+from harness.files import GIGABYTE, MEGABYTE
+from harness.tools.check_build.source.layout import TOP_FILES, is_source_tree
+
+MOST_BYTES = 4 * GIGABYTE
+MOST_FILES = 200_000
+"""TensorFlow has about 35,000, of 0.4 GB in all."""
+
+_TAR = re.compile(r"\.(tar(\.(gz|xz|bz2))?|tgz|txz)$", re.IGNORECASE)
+_LEADS_OUT = re.compile(r"^/|^.:|(^|/)\.\.(/|$)")
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+_LONGEST_LINK = 4096
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    size: int = 0
+    mode: int = 0
+    open: Callable[[], IO[bytes] | None] | None = None
+    """None for a folder or a link."""
+    link: str | None = None
+
+
+def is_source_archive(path: Path) -> bool:
+    """A zip file may also be a wheel under another name."""
+    if path.suffix.lower() != ".zip":
+        return bool(_TAR.search(path.name))
+    with contextlib.suppress(*_DAMAGE, OSError, ValueError), zipfile.ZipFile(path) as archive:
+        parts = [PurePosixPath(name).parts for name in archive.namelist()]
+        if not any(each and each[0].endswith(".dist-info") for each in parts):
+            return any(0 < len(each) <= 2 and each[-1] in TOP_FILES for each in parts)
+    return False
+
+
+def unpack_tree(archive: Path, folder: Path) -> Path:
+    """The tree is the archive itself, or one of its top folders."""
+    try:
+        _unpack(archive, folder.resolve())
+    except (*_DAMAGE, RuntimeError, ValueError) as error:
+        raise UsageError(f"{archive} is cut short or damaged. Get it again.") from error
+    except OSError as error:
+        raise UsageError(f"{archive} cannot be unpacked: {error.strerror or error}.") from error
+    trees = [each for each in (folder, *folder.iterdir()) if is_source_tree(each)]
+    if len(trees) != 1:
+        raise UsageError(
+            f"{archive} holds {len(trees) or 'no'} TensorFlow source trees (a tensorflow/ beside "
+            "a WORKSPACE or .bazelrc), and should hold one."
+        )
+    return trees[0]
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Links are made last, so that no file is written through one."""
+    links = []
+    size = 0
+    members = _zip_members if archive.suffix.lower() == ".zip" else _tar_members
+    for count, member in enumerate(members(archive), 1):
+        interrupts.check()
+        size += member.size
+        if size > MOST_BYTES or count > MOST_FILES:
+            limits = f"{MOST_BYTES // GIGABYTE} GB or {MOST_FILES:,} files"
+            raise UsageError(f"{archive} is refused: it expands past the limit of {limits}.")
+        if _LEADS_OUT.search(member.name.replace("\\", "/")):
+            raise _leads_out(archive, member)
+        if member.link is not None:
+            links.append(member)
+        else:
+            _write(member, folder / member.name)
+    # Bazel leaves links of these names in a tree that has been built.
+    links = [each for each in links if not PurePosixPath(each.name).name.startswith("bazel-")]
+    for member in links:
+        path = folder / member.name
+        if not path.parent.resolve().is_relative_to(folder):
+            raise _leads_out(archive, member)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(member.link or "")
+    for member in links:
+        if not Path(os.path.realpath(folder / member.name)).is_relative_to(folder):
+            raise _leads_out(archive, member)
+
+
+def _write(member: _Member, path: Path) -> None:
+    if not (member.open and (content := member.open())):
+        path.mkdir(parents=True, exist_ok=True)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with content, path.open("wb") as file:
+        shutil.copyfileobj(content, file, MEGABYTE)
+    if member.mode & stat.S_IXUSR:
+        path.chmod(0o755)
+
+
+def _leads_out(archive: Path, member: _Member) -> UsageError:
+    return UsageError(f"{archive} is refused: {member.name[:200]} leads out of the archive.")
+
+
+def _tar_members(path: Path) -> Iterator[_Member]:
+    with tarfile.open(path) as archive:
+        for each in archive:
+            if each.isfile():
+                content = functools.partial(archive.extractfile, each)
+                yield _Member(each.name, each.size, each.mode, content)
+            elif each.issym():
+                yield _Member(each.name, link=each.linkname)
+            elif each.islnk():
+                up = "../" * (len(PurePosixPath(each.name).parts) - 1)
+                yield _Member(each.name, link=up + each.linkname)
+            elif each.isdir():
+                yield _Member(each.name)
+            else:
+                raise UsageError(f"{path} is refused: {each.name[:200]} is not a plain file.")
+        # tarfile takes a cut between two members, or a damaged header, for the archive's end.
+        archive.fileobj.seek(archive.offset)
+        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError
+        archive.fileobj.read(MEGABYTE)  # Past the padding lies the compression's checksum.
+
+
+def _zip_members(path: Path) -> Iterator[_Member]:
+    with zipfile.ZipFile(path) as archive:
+        for each in archive.infolist():
+            mode = each.external_attr >> 16
+            if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise UsageError(f"{path} is refused: {each.filename[:200]} is not deflated.")
+            if stat.S_ISLNK(mode):
+                with archive.open(each) as link:
+                    yield _Member(each.filename, link=os.fsdecode(link.read(_LONGEST_LINK)))
+            else:
+                content = None if each.is_dir() else functools.partial(archive.open, each)
+                yield _Member(each.filename, each.file_size, mode, content)

@@ -1,0 +1,167 @@
+"""Whether a `config_setting` holds for the planned build: True, False, or None when unsure."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.engine.config.platforms import Platform
+from harness.tools.check_build.source import starlark
+from harness.tools.check_build.source.layout import BazelPackage, text_of
+from harness.tools.check_build.source.options import BazelOptions
+from harness.tools.check_build.source.starlark import Unreadable
+
+Demand = tuple[str, str]
+"""`define`, `constraint` or the name of an option, with the value that it must have."""
+
+_CPUS = {
+    Platform.LINUX_X86_64: ("k8",),
+    Platform.LINUX_AARCH64: ("aarch64",),
+    Platform.WINDOWS_X86_64: ("x64_windows",),
+    Platform.MACOS_ARM64: ("darwin_arm64",),
+    Platform.MACOS_X86_64: ("darwin", "darwin_x86_64"),
+}
+_UNSET = {"crosstool_top": "", "apple_platform_type": "macos", "compilation_mode": "fastbuild"}
+_ALIASES = {"osx": "macos", "darwin": "macos", "arm64": "aarch64"}
+_MAPPINGS = "platform_mappings"
+_HOST_PLATFORMS = ("@local_config_platform//:host", "@platforms//host", "@platforms//host:host")
+# These are not in the tree, but each is named for its constraints.
+_APPLE_PLATFORM = re.compile(
+    r"@(build_bazel_)?apple_support//(configs/)?platforms:"
+    r"(?P<os>darwin|macos|ios|tvos|watchos)_(sim_)?(?P<cpu>arm64e?|x86_64)"
+)
+_DEEPEST = 20
+
+
+@dataclass(frozen=True)
+class Condition:
+    holds: bool | None
+    place: str
+    demands: frozenset[Demand] = frozenset()
+
+
+@dataclass(frozen=True)
+class Planned:
+    tree: Path
+    options: BazelOptions
+    platform: Platform
+
+    def condition(self, label: str, written_in: BazelPackage, depth: int = 0) -> Condition:
+        try:
+            return self._condition(label, written_in, depth)
+        except Unreadable as unreadable:
+            return Condition(None, str(unreadable))
+
+    def _condition(self, label: str, written_in: BazelPackage, depth: int) -> Condition:
+        if label.startswith("@platforms//"):
+            return Condition(self._constraint(label), label, frozenset({("constraint", label)}))
+        if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
+            raise Unreadable(f"{label} is not defined in this tree")
+        package, name = resolved
+        place, rule, fields = self._rule(package, name)
+        if rule == "config_setting":
+            demands = _demands(fields, place)
+            return Condition(_all(self._meets(*each) for each in demands), place, demands)
+        if rule == "alias":
+            return self.condition(str(fields.get("actual")), package, depth + 1)
+        members = fields.get("match_any") or fields.get("match_all")
+        if rule != "selects.config_setting_group" or not isinstance(members, list):
+            raise Unreadable(f"{place} is not a config_setting")
+        held = [self.condition(str(member), package, depth + 1).holds for member in members]
+        return Condition(_any(held) if fields.get("match_any") else _all(held), place)
+
+    def _rule(self, package: BazelPackage, name: str) -> tuple[str, str, dict[str, Any]]:
+        if not (rule := starlark.rules(self.tree, package).get(name)):
+            raise Unreadable(f"{package.file('BUILD').as_posix()} does not define {name}")
+        fields = {
+            key: starlark.evaluate(node, rule.file)
+            for key, node in rule.fields.items()
+            if key != "visibility" and not key.endswith("_properties")
+        }
+        return rule.place, rule.kind, fields
+
+    def _meets(self, kind: str, wanted: str) -> bool | None:
+        if kind == "define":
+            key, _, value = wanted.partition("=")
+            return self.options.defined(key) == value
+        if kind == "constraint":
+            return self._constraint(wanted)
+        if (kind != "cpu" and kind not in _UNSET) or self._may_be_mapped(kind):
+            return None
+        if option := self.options.last(kind):
+            return option.value == wanted
+        return wanted in _CPUS[self.platform] if kind == "cpu" else wanted == _UNSET[kind]
+
+    def _may_be_mapped(self, option: str) -> bool:
+        """Only through a file of platform mappings does `--platforms` set other options."""
+        if not self.options.last("platforms"):
+            return False
+        named = self.options.last("platform_mappings")
+        return f"--{option}" in text_of(self.tree / ((named and named.value) or _MAPPINGS))
+
+    def _constraint(self, label: str) -> bool | None:
+        kind, _, value = label.removeprefix("@platforms//").partition(":")
+        own = self._target().get(kind)
+        return None if own is None else _ALIASES.get(value, value) == _ALIASES.get(own, own)
+
+    def _target(self) -> dict[str, str]:
+        """The `os` and the `cpu` that are built for, as far as they can be told."""
+        if (named := self.options.last("platforms")) and named.value:
+            try:
+                return self._platform(named.value, BazelPackage("", ""), 0)
+            except Unreadable:
+                return {}
+        cpu = self.options.last("cpu")
+        return {} if cpu and cpu.value not in _CPUS[self.platform] else self._host()
+
+    def _host(self) -> dict[str, str]:
+        return {"os": self.platform.system, "cpu": self.platform.machine}
+
+    def _platform(self, label: str, written_in: BazelPackage, depth: int) -> dict[str, str]:
+        if label in _HOST_PLATFORMS:
+            return self._host()
+        if apple := _APPLE_PLATFORM.fullmatch(label):
+            return apple.groupdict()
+        if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
+            raise Unreadable(f"{label} is not defined in this tree")
+        package, name = resolved
+        place, rule, fields = self._rule(package, name)
+        if rule == "alias":
+            return self._platform(str(fields.get("actual")), package, depth + 1)
+        if rule != "platform" or "flags" in fields:
+            raise Unreadable(f"{place} is not a plain platform")
+        found: dict[str, str] = {}
+        for parent in fields.get("parents", []):
+            found |= self._platform(str(parent), package, depth + 1)
+        for constraint in map(str, fields.get("constraint_values", [])):
+            if stated := re.fullmatch(r"@platforms//(os|cpu):(\w+)", constraint):
+                found[stated[1]] = stated[2]
+            elif fields.get("parents"):
+                raise Unreadable(f"{place} may replace its parent's constraints by other names")
+        return found
+
+
+def _demands(fields: dict[str, Any], place: str) -> frozenset[Demand]:
+    try:
+        demands = {
+            *dict(fields.get("values", {})).items(),
+            *(("define", f"{k}={v}") for k, v in dict(fields.get("define_values", {})).items()),
+            *(("constraint", label) for label in fields.get("constraint_values", [])),
+            *(("flag", label) for label in fields.get("flag_values", {})),
+        }
+    except (TypeError, ValueError):
+        demands = set()
+    if not demands:
+        raise Unreadable(f"{place} states no condition that can be read")
+    return frozenset((str(kind), str(value)) for kind, value in demands)
+
+
+def _all(values: Iterable[bool | None]) -> bool | None:
+    seen = set(values)
+    return False if False in seen else None if None in seen else True
+
+
+def _any(values: Iterable[bool | None]) -> bool | None:
+    seen = set(values)
+    return True if True in seen else None if None in seen else False

@@ -1,0 +1,169 @@
+"""Follow `deps` from the library that `import tensorflow` loads, to find another way to a client.
+
+A path counts as sure only if each of its steps was evaluated for the planned build.
+"""
+
+import ast
+import collections
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.tools.check_build.source import starlark
+from harness.tools.check_build.source.conditions import Planned
+from harness.tools.check_build.source.deciding import conditions_of, possible_branches
+from harness.tools.check_build.source.layout import DECIDING_FUNCTION, BazelPackage
+from harness.tools.check_build.source.starlark import Branch, Rule, Select, Unreadable
+
+_Target = tuple[BazelPackage, str]
+_MAIN_LIBRARIES = (
+    (BazelPackage("", "tensorflow"), "tensorflow_framework"),
+    (BazelPackage("", "tensorflow/python"), "pywrap_tensorflow_internal"),
+)
+
+
+@dataclass(frozen=True)
+class Route:
+    steps: tuple[str, ...]
+    """The place and name of each rule, from the main library on."""
+    sure: bool
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """Where an expression is written, and the arguments of the macro that it is in."""
+
+    package: BazelPackage
+    file: Path
+    arguments: dict[str, tuple[ast.expr, "_Scope"]]
+    depth: int = 0
+
+
+class Dependencies:
+    def __init__(self, planned: Planned) -> None:
+        self._planned = planned
+        self._module = functools.cache(self._read_module)
+        self._rules = functools.cache(self._read_rules)
+        self._macro = functools.cache(self._find_macro)
+        self._taken = functools.cache(self._find_taken)
+        self._edges = functools.cache(self._read_edges)
+
+    def route_to(self, name: str) -> Route | None:
+        """To a target of that name, by any way but the deciding function."""
+        return self._search(name, sure=True) or self._search(name, sure=False)
+
+    def _search(self, name: str, *, sure: bool) -> Route | None:
+        reached: dict[_Target, tuple[str, ...]] = dict.fromkeys(_MAIN_LIBRARIES, ())
+        pending = collections.deque(reached)
+        while pending:
+            target = pending.popleft()
+            if target[1] == name:
+                return Route(reached[target], sure)
+            if rule := self._rules(target[0]).get(target[1]):
+                for following, is_sure in self._edges(target):
+                    if following not in reached and (is_sure or not sure):
+                        reached[following] = (*reached[target], f"{target[1]} ({rule.place})")
+                        pending.append(following)
+        return None
+
+    def _read_edges(self, target: _Target) -> list[tuple[_Target, bool]]:
+        package, name = target
+        rule = self._rules(package)[name]
+        if "header_only" in rule.kind:
+            return []
+        scope = _Scope(package, rule.file, {})
+        return [
+            (resolved, sure and field in ("deps", "actual"))
+            for field, node in rule.fields.items()
+            if field == "actual" or field.endswith("deps")
+            for label, sure in self._labels(node, scope)
+            if (resolved := package.resolve(label))
+        ]
+
+    def _labels(self, node: ast.AST, scope: _Scope) -> Iterator[tuple[str, bool]]:
+        """Each label that the expression may hold, and whether it surely does."""
+        match node:
+            case ast.Constant(str() as label):
+                yield label, True
+            case ast.List() | ast.BinOp(op=ast.Add()) | ast.Call(ast.Name("clean_dep")):
+                for part in ast.iter_child_nodes(node):
+                    yield from self._labels(part, scope)
+            case ast.Name(name) if name in scope.arguments:
+                yield from self._labels(*scope.arguments[name])
+            case ast.Call(ast.Name("select"), [ast.Dict() as branches]):
+                yield from self._selected(branches, scope)
+            case ast.Call(ast.Name(name)) if name == DECIDING_FUNCTION:
+                return
+            case ast.Call(ast.Name(name)) if expanded := self._expand(name, node, scope):
+                yield from self._labels(*expanded)
+            case _:
+                for part in ast.iter_child_nodes(node):
+                    yield from ((label, False) for label, _ in self._labels(part, scope))
+
+    def _selected(self, branches: ast.Dict, scope: _Scope) -> Iterator[tuple[str, bool]]:
+        try:
+            keys = tuple(str(starlark.evaluate(key, scope.file)) for key in branches.keys)
+            taken, sure = self._taken(scope.package, keys)
+        except Unreadable:
+            taken, sure = list(range(len(branches.values))), False
+        for index in taken:
+            for label, is_sure in self._labels(branches.values[index], scope):
+                yield label, sure and is_sure
+
+    def _find_taken(self, package: BazelPackage, keys: tuple[str, ...]) -> tuple[list[int], bool]:
+        select = Select(tuple(Branch(key, [], 0) for key in keys), 0)
+        conditions = conditions_of(self._planned, package, select)
+        taken = [keys.index(branch.label) for branch in possible_branches(select, conditions)]
+        return taken, len(taken) == 1 and all(c.holds is not None for c in conditions.values())
+
+    def _expand(self, name: str, call: ast.Call, scope: _Scope) -> tuple[ast.expr, _Scope] | None:
+        """What a macro such as `if_libtpu` returns, if that is all that it does."""
+        if scope.depth > 10 or not (macro := self._macro(scope.package, scope.file, name)):
+            return None
+        function, home = macro
+        names = [each.arg for each in function.args.args]
+        defaults = zip(reversed(names), reversed(function.args.defaults), strict=False)
+        given = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
+        arguments = {key: (value, home) for key, value in defaults}
+        arguments |= {str(key): (value, scope) for key, value in given}
+        match function.body[1:] if ast.get_docstring(function) else function.body:
+            case [ast.Return(ast.expr() as value)]:
+                return value, _Scope(home.package, home.file, arguments, scope.depth + 1)
+        return None
+
+    def _find_macro(
+        self, package: BazelPackage, file: Path, name: str, depth: int = 0
+    ) -> tuple[ast.FunctionDef, _Scope] | None:
+        for statement in self._module(file) if depth < 10 else ():
+            match statement:
+                case ast.FunctionDef() if statement.name == name:
+                    return statement, _Scope(package, file, {})
+                case ast.Assign([ast.Name(alias)], ast.Name(original)) if alias == name:
+                    return self._find_macro(package, file, original, depth + 1)
+                case ast.Expr(ast.Call(ast.Name("load"), [ast.Constant(str() as label), *_])):
+                    loaded = _loaded_names(statement).get(name)
+                    if loaded and (source := package.resolve(label)):
+                        home = source[0]
+                        return self._find_macro(home, home.file(source[1]), loaded, depth + 1)
+        return None
+
+    def _read_module(self, file: Path) -> list[ast.stmt]:
+        try:
+            return starlark.parse(self._planned.tree, file).body
+        except Unreadable:
+            return []
+
+    def _read_rules(self, package: BazelPackage) -> dict[str, Rule]:
+        return starlark.rules(self._planned.tree, package)
+
+
+def _loaded_names(load: ast.Expr) -> dict[str, str]:
+    """Each name that a `load` brings in, with the name that it has in its own file."""
+    nodes = list(ast.walk(load))
+    plain = {str(each.value): str(each.value) for each in nodes if isinstance(each, ast.Constant)}
+    return plain | {
+        str(each.arg): str(each.value.value)
+        for each in nodes
+        if isinstance(each, ast.keyword) and isinstance(each.value, ast.Constant)
+    }

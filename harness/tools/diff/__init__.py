@@ -1,0 +1,1 @@
+"""`diff` and the gate: what changed between two runs."""

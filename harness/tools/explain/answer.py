@@ -1,0 +1,211 @@
+"""What the catalogue knows of the failures found in a log. As JSON this is a public format."""
+
+import dataclasses
+from typing import Any
+
+from packaging.version import Version
+
+from harness.engine.config import reach
+from harness.engine.config.catalogue import Scenario
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.reach import Conditions
+from harness.engine.config.scenario import Case
+from harness.engine.results.record import FORMAT, Record
+from harness.outcomes import Role
+from harness.tools.explain.finding import Certainty, Finding
+from harness.tools.explain.search import Hit, Scan
+from harness.tools.explain.weighing import suits
+
+
+class Affected(Record):
+    platform: Platform
+    device: Device
+    releases: list[str]
+    unverified: bool
+    distribution: str | None = None
+
+
+class Workaround(Record):
+    case: str
+    summary: str
+    script: str
+    holds_on: list[str]
+    fails_on: list[str]
+    holds: bool | None = None
+    """On the user's release. None when that is not known, or the case is not run there."""
+    unverified: bool = False
+
+
+class KnownFailure(Record):
+    scenario: str
+    title: str
+    report: str | None
+    cause: str
+    advice: str | None
+    affected: list[Affected]
+    workarounds: list[Workaround]
+    release_affected: bool | None = None
+    harmless: bool = False
+
+
+class Match(KnownFailure):
+    symptom: str
+    fatal: bool
+    """Whether the symptom ends a program, and is not just a line that it prints."""
+    line: int
+    text: str
+    certainty: Certainty = Certainty.CERTAIN
+    settle: str | None = None
+    """For a possible match, what would decide it."""
+
+
+class Explanation(Record):
+    format: int = FORMAT
+    tensorflow: str | None = None
+    measured_on: str | None = None
+    """The release of the same minor whose measurements speak for the user's."""
+    releases_named: list[str] = []
+    matches: list[Match] = []
+    findings: list[Finding] = []
+    notices: list[Match] = []
+    """Harmless ones, where the log has more to it. Nearly every log begins with some."""
+    unknown_error: str | None = None
+    checked: str | None = None
+    """What came of holding the user's packages against the release, where none is amiss."""
+
+
+def release_in(scan: Scan) -> Version | None:
+    """A log that names several releases is taken to name none."""
+    return scan.releases[0] if len(scan.releases) == 1 else None
+
+
+def answer_about(release: Version | None, **parts: Any) -> Explanation:
+    measured = reach.measured_for(release) if release else None
+    return Explanation(
+        tensorflow=str(release) if release else None,
+        measured_on=str(measured) if measured else None,
+        **parts,
+    )
+
+
+def answer_for(scan: Scan, release: Version | None) -> Explanation:
+    matches = [match_for(hit, release) for hit in scan.hits]
+    matches.sort(key=lambda each: (not each.fatal, each.certainty is Certainty.POSSIBLE))
+    findings = findings_for(scan, release)
+    is_explained = any(each.fatal for each in matches) or any(each.fatal for each in findings)
+    others = [each for each in matches if not each.harmless]
+    has_more = others or findings or scan.last_error
+    return answer_about(
+        release,
+        releases_named=list(map(str, scan.releases)),
+        matches=others if has_more else matches,
+        notices=[each for each in matches if each.harmless and has_more],
+        findings=findings,
+        unknown_error=None if is_explained else scan.last_error,
+    )
+
+
+def findings_for(scan: Scan, release: Version | None) -> list[Finding]:
+    """Where a scenario has the same line, only what the releases differ in adds to it."""
+    matched = {hit.line for hit in scan.hits if not hit.settle}
+    found: dict[tuple[str, str], Finding] = {}
+    for reader, seen in sorted(scan.clues, key=lambda clue: clue[1].line):
+        finding = reader.answer(seen, release)
+        if finding and not (finding.settle and seen.line in matched):
+            placed = finding.model_copy(update={"line": seen.line, "quoted": seen.text})
+            found.setdefault((finding.kind, finding.name), placed)
+    return sorted(found.values(), key=lambda each: (not each.fatal, bool(each.settle)))
+
+
+def match_for(hit: Hit, release: Version | None) -> Match:
+    failure, symptom = known(hit.sought.scenario, release), hit.sought.declared
+    settle = hit.settle
+    if release and (failure.release_affected is False or not suits(symptom, release)):
+        failure = failure.model_copy(update={"release_affected": False})
+        settle = (
+            f"Your release rules it out: it does not reproduce on {release}. "
+            "Check which release really ran; if it was that one, the cause is another."
+        )
+    elif not release and symptom.requires and symptom.requires.release:
+        asked = f"Give your release with --tf: this needs one that is {symptom.requires.release}."
+        settle = f"{settle} {asked}" if settle else asked
+    return Match(
+        **dict(failure),
+        symptom=hit.sought.symptom,
+        fatal=hit.sought.is_fatal,
+        line=hit.line,
+        text=hit.text,
+        certainty=Certainty.POSSIBLE if settle else Certainty.CERTAIN,
+        settle=settle,
+    )
+
+
+def known(scenario: Scenario, release: Version | None = None) -> KnownFailure:
+    """Nothing is said of a release whose minor was never measured."""
+    measured = reach.measured_for(release) if release else None
+    if release and measured and len(release.release) > 2:
+        measured = max(measured, release)  # An expectation may begin at a later patch.
+    where = list(reach.affected(scenario)) or [Conditions()]
+    return KnownFailure(
+        scenario=scenario.name,
+        title=scenario.title,
+        report=scenario.report,
+        cause=scenario.cause,
+        advice=scenario.advice,
+        affected=_affected(scenario),
+        workarounds=[
+            _workaround(name, case, where, measured)
+            for name, case in reach.cases_in_role(scenario, Role.WORKAROUND).items()
+        ],
+        release_affected=_is_affected(scenario, where, measured) if measured else None,
+        harmless=scenario.harmless,
+    )
+
+
+def _affected(scenario: Scenario) -> list[Affected]:
+    """What a GPU only inherits from the CPU's expectations was not measured on one."""
+    found = []
+    everywhere = reach.affected(scenario)
+    for conditions, claims in everywhere.items():
+        inherited = everywhere.get(dataclasses.replace(conditions, device=Device.CPU), {})
+        own = [at for at in claims if conditions.device is Device.CPU or at not in inherited]
+        for unverified in (False, True):
+            if spans := reach.spans([at for at in own if claims[at].unverified == unverified]):
+                found.append(
+                    Affected(
+                        platform=conditions.platform,
+                        device=conditions.device,
+                        releases=spans,
+                        unverified=unverified,
+                        distribution=conditions.distribution,
+                    )
+                )
+    return found
+
+
+def _is_affected(scenario: Scenario, where: list[Conditions], release: Version) -> bool | None:
+    claims = [
+        claim for conditions in where if (claim := reach.occurs(scenario, conditions, release))
+    ]
+    return any(claim.holds for claim in claims) if claims else None
+
+
+def _workaround(
+    name: str, case: Case, where: list[Conditions], release: Version | None
+) -> Workaround:
+    where = [dataclasses.replace(each, distribution=None) for each in where]
+    claims = {
+        each: claim
+        for each in reach.measured_releases()
+        if (claim := reach.works(case, where, each))
+    }
+    own = reach.works(case, where, release) if release else None
+    return Workaround(
+        case=name,
+        summary=case.summary,
+        script=case.script_for(name),
+        holds_on=reach.spans([each for each, claim in claims.items() if claim.holds]),
+        fails_on=reach.spans([each for each, claim in claims.items() if not claim.holds]),
+        holds=own.holds if own else None,
+        unverified=any(claim.unverified for claim in ([own] if own else claims.values())),
+    )

@@ -1,0 +1,226 @@
+"""Answer Python's errors about a module or a name that is missing."""
+
+import re
+
+from packaging.version import Version
+
+from harness.tools.explain.finding import Finding, Reader
+from harness.tools.explain.names.index import shipped_index
+from harness.tools.explain.names.places import class_paths
+from harness.tools.explain.names.spelling import OFFERED_AS, ROOTS, path_of, shown
+from harness.tools.explain.names.telling import Teller, tell_missing
+from harness.tools.explain.needs.advice import choice_of, is_companion, pip_command, version_for
+from harness.tools.explain.occurrence import Occurrence
+
+_PACKAGES = {"tensorflow": "tensorflow", "keras": "tensorflow", "tf_keras": "tf-keras"}
+# What TensorFlow loads by a generated path from a package that must be of its own release.
+_PARTS = {
+    "keras": r"keras\.(api|_tf_keras)\b",
+    "tensorflow-estimator": r"tensorflow_estimator\b|tensorflow_core\.estimator\b",
+}
+_OTHER_CLASS = "It is this if {} is TensorFlow's class, and not one of yours or of another library."
+
+
+def _module_attribute(seen: Occurrence, release: Version | None) -> Finding | None:
+    name = seen.parts["name"]
+    owner = seen.parts.get("owner") or _last(rf"\b([\w.]+)\.{name}\b", seen)
+    if not (module := path_of(owner or "")):
+        return None
+    index, path = shipped_index(), f"{module}.{name}"
+    if "partially initialized" in seen.before[-40:]:
+        return _hidden(module, "is imported again while it is still being imported")
+    if _is_private_module(path, release):
+        told = Teller(index, release).of_name(path, index.present(path), failed=False)
+        advice = f"Import what you need with `from {path} import NAME`."
+        return _adding(told, f"But a private module need not be an attribute. {advice}")
+    inner = _last(rf"\.{name}((?:\.\w+)+)", seen)
+    finding = tell_missing(path, index.present(path), release, [path + inner] if inner else [])
+    return _with_caller(finding, seen, release)
+
+
+def _is_private_module(path: str, release: Version | None) -> bool:
+    """On the user's release, or on all if that is not known."""
+    index = shipped_index()
+    scope, wanted = index.scope(path), index.bit(release) or index.everywhere
+    return scope.importable & ~scope.public & wanted == wanted
+
+
+def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None:
+    name = seen.parts["module"].rstrip(".")
+    if (package := name.replace("_", "-")) != "tf-keras" and is_companion(package):
+        return _no_companion(package, release)
+    if made_of := next((each for each, sign in _PARTS.items() if re.match(sign, name)), None):
+        return _other_part(made_of, name, release)
+    if not (path := path_of(name)) or name.partition(".")[0] == "tf":
+        return None
+    root = path.partition(".")[0]
+    if re.match(rf"[^\n]*; '{root}' is not a package", seen.after):
+        return _hidden(root, "was found as a single file")
+    if path in ROOTS:
+        return _not_installed(path, release)
+    index = shipped_index()
+    statement = re.findall(rf"from ({re.escape(name)}[\w.]*) import \(?([\w, ]+)", seen.code)
+    module, names = statement[-1] if statement else ("", "")
+    wanted = [f"{path_of(module)}.{each.split()[0]}" for each in names.split(",") if each.strip()]
+    present = index.scope(path).importable
+    finding = tell_missing(path, present, release, wanted[:4])
+    if only_attribute := index.present(path) & ~present & (index.bit(release) or -1):
+        where = Teller(index, release).ranges(only_attribute)
+        finding = _adding(finding, f"In {where} it is an attribute, which cannot be imported.")
+    return _with_caller(finding, seen, release)
+
+
+def _missing_import(seen: Occurrence, release: Version | None) -> Finding | None:
+    name = seen.parts["name"]
+    owner = seen.parts.get("owner") or _last(rf"from ([\w.]+) import [^\n]*\b{name}\b", seen)
+    if not (module := path_of(owner or "")):
+        return None
+    if "partially" in seen.parts and "." not in module and not seen.package:
+        return _hidden(module, "is imported again while it is still being imported")
+    index, path = shipped_index(), f"{module}.{name}"
+    twofold = index.present(path) & index.scope(module).twofold & (index.bit(release) or -1)
+    finding = tell_missing(path, index.present(path), release)
+    if twofold:
+        teller = Teller(index, release)
+        finding = _adding(
+            teller.of_name(path, index.present(path), failed=False),
+            f"But in {teller.ranges(twofold)}, importing from {module} reaches another module. "
+            f"Import {module.partition('.')[0]}, and write {shown(path)}.",
+        )
+    if re.match(r"[^\n]*\(unknown location\)", seen.after):
+        left = (
+            'Its "unknown location" is a folder with no __init__.py, as half an uninstall leaves.'
+        )
+        finding = _adding(finding, left)
+    return _with_caller(finding, seen, release)
+
+
+def _member(seen: Occurrence, release: Version | None) -> Finding | None:
+    owner, name = seen.parts["owner"], seen.parts["name"]
+    index = shipped_index()
+    paths = [path for each in (OFFERED_AS.get(owner), owner) if each
+             for path in class_paths(index, each) if index.shape(path).listed]  # fmt: skip
+    if not paths or seen.is_another_librarys:
+        return None
+    path = next((each for each in paths if index.present(f"{each}.{name}")), paths[0])
+    shape, member = index.shape(path), f"{path}.{name}"
+    present = index.present(member)
+    differs = bool(present and shape.listed & ~present) and not present & index.bit(release)
+    if not (present or seen.names_tensorflow or path.startswith("tensorflow.keras")):
+        return None
+    finding = Teller(index, release).of_name(member, present, failed=False)
+    if shape.dynamic and not present:
+        finding = _adding(finding, "The class also makes attributes up as they are asked for.")
+    if present and not differs:
+        finding = _adding(finding, "It may not be set until the object is built or compiled.")
+    is_sure = differs and (seen.names_tensorflow or path.startswith("tensorflow.keras"))
+    if not is_sure:
+        return finding.unless(_OTHER_CLASS.format(owner))
+    if name.startswith("_") and not index.bit(release):  # Many are set only as the object is used.
+        return finding.unless("It is this if your release is one that lacks it.")
+    return _with_caller(finding, seen, release)
+
+
+def _not_installed(root: str, release: Version | None) -> Finding:
+    index, package = shipped_index(), _PACKAGES[root]
+    wanted = (version_for(package, release) if release and root == "tf_keras" else None) or package
+    brings = ", which brings Keras" * (root == "keras")
+    return Finding(
+        kind="name",
+        name=root,
+        text=(
+            f"The Python that ran this has no {root}. Either it is not installed, or pip put it "
+            "into another environment than the one that the script, notebook or editor uses. "
+            f"`import sys; print(sys.executable)` shows which that is. With it, install "
+            f"{package}{brings}."
+        ),
+        present=index.listing(index.present(root)),
+        command=pip_command([wanted]),
+    )
+
+
+def _no_companion(package: str, release: Version | None) -> Finding:
+    fitting = version_for(package, release) if release else None
+    said = f"{package} is a package of its own, and the Python that ran this does not have it."
+    return Finding(
+        kind="companion",
+        name=package,
+        text=" ".join([said, *choice_of(package, release)]),
+        command=pip_command([fitting]) if fitting else None,
+    )
+
+
+def _other_part(package: str, module: str, release: Version | None) -> Finding:
+    fitting = version_for(package, release) if release else None
+    return Finding(
+        kind="companion",
+        name=package,
+        text=(
+            f"{module} comes from {package}, which is missing or is not the version that goes with "
+            "your TensorFlow. `tf-harness explain --python PYTHON` finds the one that does."
+        ),
+        command=pip_command([fitting]) if fitting else None,
+    )
+
+
+def _hidden(module: str, how: str) -> Finding:
+    root = module.partition(".")[0]
+    index = shipped_index()
+    return Finding(
+        kind="name",
+        name=root,
+        text=(
+            f"{root} {how}. So a file of your own probably hides the package, or a module that it "
+            f"imports: look for {root}.py, or one such as random.py or code.py, beside the script "
+            "and in the working directory, and rename it."
+        ),
+        present=index.listing(index.present(root)),
+    )
+
+
+def _with_caller(finding: Finding, seen: Occurrence, release: Version | None) -> Finding:
+    """The user cannot edit a line of an installed package."""
+    package = seen.package
+    if package in ("tensorflow", "tensorflow_core"):
+        return _adding(
+            finding,
+            "The line that fails is TensorFlow's own, so it may have been given an object of "
+            "another Keras, or be installed beside packages of another release; "
+            "`tf-harness explain --python PYTHON` finds those.",
+        )
+    if not package:
+        return finding
+    fitting = version_for(package.replace("_", "-"), release) if release else None
+    said = f"The line that fails is in {package}, so look for a version of it that suits yours."
+    finding = _adding(finding, said)
+    command = pip_command([fitting]) if fitting else None
+    return finding.model_copy(update={"command": command})
+
+
+def _adding(finding: Finding, sentence: str) -> Finding:
+    return finding.model_copy(update={"text": f"{finding.text} {sentence}"})
+
+
+def _last(pattern: str, seen: Occurrence) -> str | None:
+    """In the code that the traceback quotes."""
+    found = re.findall(pattern, seen.code)
+    return str(found[-1]) if found else None
+
+
+READERS = (
+    Reader(
+        r"""odule ['"](?P<owner>[\w.]+)['"] has no attribute ['"](?P<name>\w+)['"]""",
+        _module_attribute,
+    ),
+    Reader(r"odule (?P<owner>[\w.]+) has no attribute '?(?P<name>\w+)", _module_attribute),
+    Reader(r"'module' object has no attribute '(?P<name>\w+)'", _module_attribute),
+    Reader(r"""o module named ['"](?P<module>[\w.]+)['"]""", _missing_module),
+    Reader(r"o module named (?P<module>[\w.]+)", _missing_module),
+    Reader(
+        r"annot import name '(?P<name>\w+)'"
+        r"( from (?P<partially>partially initialized module )?'(?P<owner>[\w.]+)')?",
+        _missing_import,
+    ),
+    Reader(r"annot import name (?P<name>\w+)", _missing_import),
+    Reader(r"'(?P<owner>[A-Z_]\w*)' (object )?has no attribute '(?P<name>\w+)'", _member),
+)

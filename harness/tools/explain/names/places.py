@@ -1,0 +1,97 @@
+"""Find where else a name is, and which name is nearest to one that is not there."""
+
+import difflib
+from collections.abc import Iterable
+
+from harness.tools.explain.names.index import NameIndex, Releases
+
+_MOST = 3
+_MOST_TRIED = 12
+_MIRRORS = ("tensorflow.compat.v1", "tensorflow.keras", "tf_keras", "keras", "tensorflow")
+_NOT_OFFERED = ("classes.", ".__internal__", ".raw_ops", ".compat.v1.compat")
+
+
+def split_root(path: str) -> str:
+    """What follows the part that only says which copy of the API is meant."""
+    for prefix in (
+        *("tensorflow.compat.v1", "tensorflow.compat.v2", "tensorflow.python", "tensorflow"),
+        *("keras", "tf_keras", "src"),
+    ):
+        path = path.removeprefix(f"{prefix}.")
+    return path
+
+
+def other_places(index: NameIndex, path: str, releases: Releases) -> list[str]:
+    """Paths that end in the same name and that the index has seen there, the likeliest first."""
+    parent, _, name = path.rpartition(".")
+    if index.shape(parent).listed:  # A member is looked for in the classes of the same name.
+        found = [f"{each}.{name}" for each in index.homes(parent.rpartition(".")[2])]
+    else:
+        found = index.homes(name)
+    found = [each for each in found if each != path and not any(map(each.count, _NOT_OFFERED))]
+    if "keras" in path:  # The private copy has stood still since 2.6, and is no way out.
+        found = [each for each in found if "keras" in each and ".python." not in each]
+    if not index.present(path):  # For a name that never was, a namesake far away is no answer.
+        found = [each for each in found if not _is_remote(each) or _is_remote(path)]
+    ranked = sorted(found, key=lambda each: _distance(path, each))[:_MOST_TRIED]
+    present = {each: index.present(each) for each in ranked}
+    there = [each for each in ranked if present[each] & releases]
+    there.sort(key=lambda each: (*_distance(path, each)[:3], -present[each].bit_count()))
+    offered = [each for each in there if _is_offered(index, each)]
+    offered = [each for each in offered if ("keras" in each) == ("keras" in path)] or offered
+    repeats = [each for each in offered if ".compat." in each][1:]
+    return [each for each in offered if each not in repeats][:_MOST] or there[:1]
+
+
+def nearest_name(name: str, among: Iterable[str], *, loosely: bool = True) -> str | None:
+    """A likely slip, or what an old name was shortened from or cut down to."""
+    names = sorted(each for each in among if each != name and (each[0] != "_" or name[0] == "_"))
+    by_letters = {each.lower().replace("_", ""): each for each in names}
+    letters = name.lower().replace("_", "")
+    if letters in by_letters:
+        return by_letters[letters]
+    if close := difflib.get_close_matches(letters, by_letters, 1, 0.85):
+        return by_letters[close[0]]
+    if shorter := [
+        each for each in names if name.startswith(f"{each}_") and each != "experimental"
+    ]:
+        return max(shorter, key=len)
+    if longer := [each for each in names if len(name) > 2 and each.startswith(name)]:
+        return min(longer, key=len)
+    close = difflib.get_close_matches(letters, by_letters, 1, 0.6)
+    return by_letters[close[0]] if close and loosely else None
+
+
+def class_paths(index: NameIndex, name: str) -> list[str]:
+    """The classes that a message may mean by a bare name, the likeliest first."""
+    paths = [path for path in index.homes(name) if not is_private(path)]
+    return sorted(paths, key=usualness)
+
+
+def usualness(path: str) -> tuple[bool, bool, bool, int, int]:
+    """The paths that most code uses come first."""
+    is_old = any(map(path.count, (".compat.", ".contrib.", ".legacy.", ".experimental.", "__")))
+    is_short_cut = path.startswith(("tensorflow.optimizers", "tensorflow.losses"))
+    return not path.startswith("tensorflow"), is_old, is_short_cut, path.count("."), len(path)
+
+
+def is_private(path: str) -> bool:
+    return any(map(f"{path}.".count, (".python.", ".src.", ".core.", ".engine.", ".compiler.")))
+
+
+def _distance(path: str, other: str) -> tuple[object, ...]:
+    is_same_rest = split_root(other) == split_root(path)
+    shared = set(split_root(path).split(".")) & set(split_root(other).split("."))
+    is_for_keras = "keras" in path
+    is_stray = ("keras" in other) != is_for_keras or (is_for_keras and ".compat." in other)
+    root = min(place for place, each in enumerate(_MIRRORS) if other.startswith(each))
+    return is_private(other), is_stray, not is_same_rest, -len(shared), other.count("."), root
+
+
+def _is_offered(index: NameIndex, path: str) -> bool:
+    parent = path.rpartition(".")[0]
+    return bool(index.scope(parent).public or index.shape(parent).listed)
+
+
+def _is_remote(path: str) -> bool:
+    return is_private(path) or ".experimental." in path

@@ -1,0 +1,173 @@
+"""Say what the index knows of a name or a parameter."""
+
+from collections.abc import Sequence
+
+from packaging.version import Version
+
+from harness.tools.explain.finding import Finding
+from harness.tools.explain.names.index import NameIndex, Releases, Scope, minor_of, shipped_index
+from harness.tools.explain.names.places import nearest_name, other_places
+from harness.tools.explain.names.spelling import shown
+from harness.tools.explain.ranges import runs
+
+_SHADOWED = (
+    "the install is broken or mixed from two releases, or a file or folder of your own named "
+    '{root} hides the package. `python -c "import {root}; print({root}.__file__)"` shows which '
+    "is loaded; if it is the real one, install it again in a new environment"
+)
+
+
+class Teller:
+    """`release` is the user's. Without one that was measured, it advises on one of `among`."""
+
+    def __init__(self, index: NameIndex, release: Version | None, among: Releases = 0) -> None:
+        self.index = index
+        self._release = release
+        self._own = index.bit(release)
+        self._target = self._own or 1 << (among or index.everywhere).bit_length() - 1
+
+    def ranges(self, releases: Releases) -> str:
+        return runs(set(self.index.listing(releases)), self.index.minors)
+
+    def of_name(
+        self,
+        path: str,
+        present: Releases,
+        *,
+        failed: bool,
+        wanted: Sequence[str] = (),
+    ) -> Finding:
+        """`failed` says that an error had it missing, and `wanted` what was sought inside it."""
+        index, root = self.index, path.partition(".")[0]
+        everywhere = index.everywhere if root == "classes" else index.present(root)
+        unrecorded = _unrecorded(index, path) & ~present
+        is_missing = not present & self._target
+        moved = other_places(index, path, self._target) if is_missing else []
+        nearest = self._nearest(path) if is_missing and not (moved or wanted) else None
+        if not present:
+            said = [f"No release from {self._span} has {shown(path)}."]
+        elif present & everywhere == everywhere:
+            said = [f"{shown(path)} is in every release from {self.ranges(everywhere)}."]
+        else:
+            absent = everywhere & ~present & ~unrecorded
+            others = f", and not in {self.ranges(absent)}" if absent else ""
+            said = [f"{shown(path)} is in {self.ranges(present)}{others}."]
+        if unrecorded:
+            said += [f"What its module holds was not recorded in {self.ranges(unrecorded)}."]
+        if failed:
+            said += self._why(root, present, everywhere)
+        said += self._elsewhere(shown(path), moved)
+        for inner in (each for each in wanted if not index.present(each) & self._target):
+            there = other_places(index, inner, self._target)[:2]
+            said += self._elsewhere(shown(inner), there)
+            moved = moved + there
+        if failed and present and is_missing and not moved:
+            said += [
+                f"It has no other place in {self._where}, so replace it, or run the code on a "
+                "release that has it."
+            ]
+        if nearest:
+            said += [f"The nearest name in {self._where} is {shown(nearest)}."]
+        if any(each.startswith("tf_keras") for each in moved):
+            said += ["tf_keras is the package tf-keras, of the same minor as TensorFlow."]
+        return Finding(
+            kind="name",
+            name=path.removeprefix("classes."),
+            text=" ".join(said),
+            present=index.listing(present),
+            moved_to=list(dict.fromkeys(moved)),
+            nearest=nearest,
+        )
+
+    def of_parameter(self, path: str, name: str) -> Finding:
+        shape = self.index.shape(path)
+        present = shape.parameters.get(name, 0)
+        if present:
+            others = shape.signed & ~present
+            rest = f", and not in {self.ranges(others)}" if others else ""
+            said = [f"{shown(path)} has the parameter {name} in {self.ranges(present)}{rest}."]
+        else:
+            said = [f"In no release from {self._span} has {shown(path)} a parameter {name}."]
+        if unnamed := shape.open & ~present & (self._own or self.index.everywhere):
+            said += [f"In {self.ranges(unnamed)} it may take others through **kwargs."]
+        moved, nearest = [], None
+        if not present & self._target:
+            moved = [
+                each
+                for each in other_places(self.index, path, self._target)
+                if self.index.shape(each).parameters.get(name, 0) & self._target
+            ]
+            nearest = self._successor(shape, name)
+        if moved:
+            said += [f"In {self._where}, {shown(moved[0])} takes it."]
+        if nearest:
+            said += [f"The nearest parameter in {self._where} is {nearest}."]
+        return Finding(
+            kind="parameter",
+            name=f"{path.removeprefix('classes.')}({name})",
+            text=" ".join(said),
+            present=self.index.listing(present),
+            moved_to=moved,
+            nearest=nearest,
+        )
+
+    @property
+    def _span(self) -> str:
+        return self.ranges(self.index.everywhere)
+
+    @property
+    def _where(self) -> str:
+        return self.ranges(self._target)
+
+    def _why(self, root: str, present: Releases, everywhere: Releases) -> list[str]:
+        oldest = self.index.minors[0]
+        is_older = self._release and self._release < Version(oldest)
+        if is_older and self._release:
+            step = "it came later" if present & 1 else "that was not measured"
+            return [f"Yours, {minor_of(self._release)}, is older than {oldest}: {step}."]
+        if not present:
+            return [f"It may be misspelt, or from before {oldest}."]
+        if root == "classes":
+            return []
+        cause = _SHADOWED.format(root=root)
+        if present & self._own:
+            other = "keras is not the version that goes with it, " * (root == "keras")
+            return [f"Yours, {self._where}, has it, so {other}{cause}."]
+        if present & everywhere == everywhere:
+            return [f"So unless yours is {'newer' if self._release else 'older'}, {cause}."]
+        return []
+
+    def _elsewhere(self, what: str, places: Sequence[str]) -> list[str]:
+        name = what.rpartition(".")[2]
+        *first, last = [*map(shown, places)] or [""]
+        listed = " and ".join(filter(None, (", ".join(first), last)))
+        return [f"In {self._where}, {name} is at {listed}."] if places else []
+
+    def _nearest(self, path: str) -> str | None:
+        parent, _, name = path.rpartition(".")
+        first, _, second = name.partition("_")
+        for regrouped in (f"{parent}.{second}.{first}", f"{parent}.{first}.{second}"):
+            if second and self.index.present(regrouped) & self._target:
+                return regrouped
+        names = self.index.scope(parent).names
+        current = (each for each in names if names[each][0] & self._target)
+        found = nearest_name(name, current, loosely=not self.index.present(path))
+        return found and f"{parent}.{found}"
+
+    def _successor(self, shape: Scope, name: str) -> str | None:
+        current = [each for each, releases in shape.parameters.items() if releases & self._target]
+        return nearest_name(name, current)
+
+
+def tell_missing(
+    path: str, present: Releases, release: Version | None, wanted: Sequence[str] = ()
+) -> Finding:
+    """For a name that an error had missing, so that the user's release is one which lacks it."""
+    index = shipped_index()
+    lacking = index.present(path.partition(".")[0]) & ~present & ~_unrecorded(index, path)
+    return Teller(index, release, lacking).of_name(path, present, failed=True, wanted=wanted)
+
+
+def _unrecorded(index: NameIndex, path: str) -> Releases:
+    parent = index.scope(path.rpartition(".")[0])
+    return 0 if index.scope(path).importable else parent.importable & ~parent.listed

@@ -1,0 +1,174 @@
+"""Hold a user's packages against what their release needs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from harness.engine.config import reach
+from harness.engine.config.axes import TENSORFLOW_NAME
+from harness.engine.config.catalogue import Scenario
+from harness.engine.config.declarations.finding import read_requirements
+from harness.engine.config.markers import read_requirement
+from harness.engine.config.other_builds import AsIs
+from harness.engine.config.platforms import Platform
+from harness.engine.config.requirements import exact_version
+from harness.engine.environments.as_is import inventory_of
+from harness.errors import UsageError
+from harness.outcomes import Role
+from harness.tools.explain.finding import Finding
+from harness.tools.explain.needs import advice
+from harness.tools.explain.needs.table import Offer, offer_for, offers
+
+
+@dataclass(frozen=True)
+class Holdings:
+    packages: Mapping[str, SpecifierSet]
+    release: Version | None
+    distribution: str = "tensorflow"
+    python: str | None = None
+    platform: Platform | None = None
+    executable: str | None = None
+    """With one, the list is whole: what it lacks is not installed."""
+
+
+def listed_in(files: Sequence[Path]) -> Holdings:
+    found = read_requirements(files)
+    lines = (*found.locked, *found.optional, *found.constraints, *found.requirements)
+    packages = {each.name: each.specifier for each in map(read_requirement, lines)}
+    pinned = found.pinned_release
+    exact = (found.python or "").removeprefix("==").removesuffix(".*")
+    return Holdings(
+        packages,
+        _version(pinned.removesuffix(".*")) if pinned else None,
+        found.tensorflow[0].name if found.tensorflow else "tensorflow",
+        exact if _version(exact) else None,
+    )
+
+
+def installed_in(build: AsIs) -> Holdings:
+    found = inventory_of(build)
+    versions = {name: text for name, text in found.versions.items() if _version(text)}
+    return Holdings(
+        {name: SpecifierSet(f"=={text}") for name, text in versions.items()},
+        Version(found.versions[found.distribution]),
+        found.distribution,
+        found.python,
+        found.platform,
+        found.executable,
+    )
+
+
+def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario]) -> Finding:
+    """It is not `fatal` where nothing is amiss."""
+    if release is None:
+        raise UsageError("These packages pin no release of TensorFlow. Name yours with --tf.")
+    own = offer_for(release)
+    if own is None:
+        raise UsageError(f"What TensorFlow {release} needs is not on record.")
+    problems = [*_dependencies(have, own), *_companions(have, own), *_known(have, own, catalogue)]
+    said = [text for text, _ in problems]
+    minor = ".".join((have.python or "").split(".")[:2])
+    if minor and minor not in own.pythons:
+        said += [f"It has no wheel for Python {minor}, only for {advice.wheels_phrase(own)}."]
+    wanted: dict[str, SpecifierSet] = {}
+    for each in (Requirement(line) for _, line in problems if line):
+        wanted[each.name] = wanted.get(each.name, SpecifierSet()) & each.specifier
+    pin = release if len(release.release) > 2 else own.version
+    lines = [
+        f"{have.distribution}=={pin.public}",
+        *(f"{key}{each}" for key, each in wanted.items()),
+    ]
+    compared = sum(name in have.packages for name in own.dependencies(have.platform, have.python))
+    fits = (
+        f"Nothing is amiss among the {compared} of its dependencies that are listed, by what the "
+        "wheel asks for and by the catalogue."
+    )
+    return Finding(
+        kind="packages",
+        name=f"tensorflow=={own.version}",
+        text=" ".join([f"Held against TensorFlow {own.version}.", *(said or [fits])]),
+        fatal=bool(said),
+        command=advice.pip_command(lines, have.executable or "python") if wanted else None,
+    )
+
+
+def _dependencies(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
+    for name, needed in own.dependencies(have.platform, have.python).items():
+        line = f"{name}{needed.specifier}"
+        if TENSORFLOW_NAME.fullmatch(name) or name in ("setuptools", "wheel", "pip"):
+            continue
+        if name not in have.packages:
+            if have.executable:
+                yield f"It needs {line}, which is not installed.", line
+        elif not _overlap(have.packages[name], needed.specifier):
+            yield f"It needs {line}, and you have {name}{have.packages[name]}.", line
+    if own.version < Version("2.5") and (keras := _exact(have, "keras")):
+        fitting = advice.version_for("keras", own.version)
+        newest = Version(fitting.partition("==")[2]) if fitting else None
+        if newest and keras.release[:2] > max(newest.release[:2], (2, 3)):
+            yield f"keras {keras} is for a later release; with this one goes {fitting}.", fitting
+
+
+def _companions(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
+    for name in have.packages:
+        version = _exact(have, name)
+        listed = next((each for each in offers(name) if each.version == version), None)
+        if not listed or name in own.dependencies() or TENSORFLOW_NAME.fullmatch(name):
+            continue
+        fitting = advice.companion_for(name, own)
+        line = f"{name}=={fitting.version}" if fitting else None
+        instead = (
+            f"with this one goes {line}" if line else "none of its versions goes with this one"
+        )
+        if listed.tensorflow is not None and own.version not in listed.tensorflow:
+            yield f"{name} {version} is made for tensorflow{listed.tensorflow}; {instead}.", line
+        elif fitting and not advice.is_bounded(listed) and listed.version > fitting.version:
+            yield f"{name} {version} came out for a later release; {instead}.", line
+
+
+def _known(
+    have: Holdings, own: Offer, catalogue: Sequence[Scenario]
+) -> Iterator[tuple[str, str | None]]:
+    """A wheel sets no upper bound on what came after it. The catalogue has measured some."""
+    for scenario in catalogue:
+        kept = {
+            read_requirement(line).name
+            for case in reach.cases_in_role(scenario, Role.WORKAROUND).values()
+            for line in case.requirements
+        }
+        for case in reach.cases_in_role(scenario, Role.REPRODUCTION).values():
+            if not any(each.symptom for each in reach.Conditions().expected(case, own.version)):
+                continue
+            for pin in map(read_requirement, case.requirements):
+                breaking, mine = _version(exact_version(pin.specifier)), _exact(have, pin.name)
+                if pin.name not in kept and breaking and mine and mine >= _series(breaking):
+                    line = f"{pin.name}<{_series(breaking)}"
+                    yield f"{pin.name} {mine} is too new for it: see {scenario.name}.", line
+
+
+def _series(version: Version) -> Version:
+    """NumPy 1 broke things in minor versions, and the others do in major ones."""
+    return Version(".".join(map(str, version.release[: 2 if version.major < 2 else 1])))
+
+
+def _overlap(one: SpecifierSet, other: SpecifierSet) -> bool:
+    """Two ranges that meet, meet at or just above one of their bounds, or at the very start."""
+    bounds = [each.version.removesuffix(".*") for each in (*one, *other)]
+    versions = list(filter(None, map(_version, bounds)))
+    tried = [Version("0"), *versions, *(Version(f"{each.base_version}.0.0.1") for each in versions)]
+    return any((one & other).contains(each, prereleases=True) for each in tried)
+
+
+def _exact(have: Holdings, name: str) -> Version | None:
+    return _version(exact_version(have.packages.get(name, SpecifierSet())))
+
+
+def _version(text: str | None) -> Version | None:
+    try:
+        return Version(text or "")
+    except InvalidVersion:
+        return None

@@ -1,0 +1,153 @@
+"""Make a symptom's pattern quick to rule out, and able to match a message that was wrapped."""
+
+import functools
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+from harness.engine.judging.output import PATTERN_SECONDS
+
+_BREAK = r"(?:[ ]*+\n++)?+"  # Possessive, or `.*` over padded lines takes exponential time.
+_MOST_SPELLINGS = 4
+_WORD = 8
+_LONGEST_WRAPPED_GAP = 300
+"""Across lines, `.*` would otherwise join the halves of two unrelated messages."""
+
+_TOKEN = re.compile(
+    r"""(?:
+      (?P<open>\((?:\?(?:[:=!>]|<[=!]|P?<\w+>))?(?![?*]))
+    | (?P<close>\))
+    | (?P<bar>\|)
+    | (?P<edge>[$^]|\\[AbBZ])
+    | (?P<set>\.|\\[dDsSwWnt]|\[\^?\]?(?:\\.|[^][\\])*\])
+    | \\(?P<escaped>[^A-Za-z0-9])
+    | (?P<plain>[^\\()[{*+?])
+    )(?P<repeat>(?:[*+?]|\{\d*,?\d*\})[?+]?)?""",
+    re.VERBOSE,
+)
+
+
+class Squeezed:
+    """Text without its spaces, in which hundreds of keys can be ruled out in one pass."""
+
+    def __init__(self, text: str) -> None:
+        self.data = _squeezed(text)
+        self._words = set(memoryview(self.data)[: len(self.data) // _WORD * _WORD].cast("Q"))
+
+    def __contains__(self, key: bytes) -> bool:
+        words = _words_in(key)
+        return not (words and words.isdisjoint(self._words)) and key in self.data
+
+
+@dataclass(frozen=True)
+class Finder:
+    pattern: str
+    keys: tuple[bytes, ...] = (b"",)
+    """Squeezed text that holds none of these cannot match."""
+    fixed_text: int = 0
+    """How many characters any match must have exactly."""
+
+    @functools.cached_property
+    def forms(self) -> list[regex.Pattern[str]]:
+        """The pattern as written, then with a line break allowed before any character."""
+        tokens = _tokens(self.pattern)
+        sources = [self.pattern, *(["".join(_wrappable(tokens))] if tokens else [])]
+        return [regex.compile(source, regex.MULTILINE) for source in sources]
+
+    def may_match(self, squeezed_text: Squeezed) -> bool:
+        return any(key in squeezed_text for key in self.keys)
+
+    def matches(self, text: str, squeezed_text: Squeezed) -> Iterator[regex.Match[str]]:
+        if self.may_match(squeezed_text):
+            for form in self.forms:
+                yield from form.finditer(text, timeout=PATTERN_SECONDS)
+
+    def is_in(self, text: str) -> bool:
+        return any(self.matches(text, Squeezed(text)))
+
+
+def _squeezed(text: str) -> bytes:
+    """The same however the text is wrapped, and whether or not Markdown took its backticks."""
+    return text.encode("utf-8", "replace").translate(None, b" \n`")
+
+
+@functools.cache
+def _words_in(key: bytes) -> frozenset[int]:
+    """Wherever a key of two words' length stands, one of these fills a whole word of the text."""
+    starts = range(_WORD if len(key) >= 2 * _WORD - 1 else 0)
+    return frozenset(int.from_bytes(key[at : at + _WORD], sys.byteorder) for at in starts)
+
+
+@functools.cache
+def finder_for(pattern: str) -> Finder:
+    """Syntax that is not known here, such as an inline flag, is searched for as written."""
+    if not (tokens := _tokens(pattern)):
+        return Finder(pattern)
+    branches = _fixed_runs(tokens)
+    return Finder(
+        pattern,
+        keys=tuple(key for runs in branches for key in max(runs, key=lambda run: len(run[0]))),
+        fixed_text=min(sum(len(run[0]) for run in runs) for runs in branches),
+    )
+
+
+def _tokens(pattern: str) -> list[re.Match[str]]:
+    tokens = list(_TOKEN.finditer(pattern))
+    return tokens if sum(len(token[0]) for token in tokens) == len(pattern) else []
+
+
+def _wrappable(tokens: list[re.Match[str]]) -> Iterator[str]:
+    """No break is allowed before a match's first character, which the search skips ahead to."""
+    has_begun = False
+    had_begun = [False]  # At the opening of each group that is still open.
+    for token in tokens:
+        if token["open"]:
+            had_begun.append(has_begun)
+        elif token["close"]:
+            had_begun.pop()
+        elif token["bar"]:
+            has_begun = had_begun[-1]
+        elif token[0] == "`" and not has_begun:
+            continue
+        elif not token["edge"]:
+            yield _wrappable_character(token, _BREAK if has_begun else "")
+            has_begun = True
+            continue
+        yield token[0]
+
+
+def _wrappable_character(token: re.Match[str], before: str) -> str:
+    repeat = token["repeat"] or ""
+    atom = token[0].removesuffix(repeat)
+    if atom in (" ", r"\ ", r"\s"):
+        return rf"(?:\s++|(?<=\s)){repeat}"
+    if atom == "`":
+        repeat = "?"
+    if repeat.startswith(("*", "+")):
+        repeat = f"{{{int(repeat[0] == '+')},{_LONGEST_WRAPPED_GAP}}}{repeat[1:]}"
+    return f"(?:{before}{atom}){repeat}"
+
+
+def _fixed_runs(tokens: list[re.Match[str]]) -> list[list[list[bytes]]]:
+    """For each alternative of the whole pattern, the stretches of text that it must contain.
+
+    A stretch has a spelling with and without each optional character, the shortest first.
+    """
+    branches = [[[b""]]]
+    depth = 0
+    for token in tokens:
+        depth += bool(token["open"]) - bool(token["close"])
+        character = None if depth else token["plain"] or token["escaped"]
+        spellings = branches[-1][-1]
+        if token["bar"] and not depth:
+            branches.append([[b""]])
+        elif character and not token["repeat"]:
+            spellings[:] = [each + _squeezed(character) for each in spellings]
+        elif character and token["repeat"] == "?" and len(spellings) < _MOST_SPELLINGS:
+            spellings += [each + _squeezed(character) for each in spellings]
+        else:
+            branches[-1].append([b""])
+    return branches

@@ -1,0 +1,88 @@
+"""Triage one report or a folder of them: read each, run them together, and then judge each."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness.engine.config.options import BackendChoice, Options
+from harness.engine.planning.cells import Cell
+from harness.engine.planning.request import Request, read_options
+from harness.engine.results.records import Report
+from harness.engine.running.observer import Observer
+from harness.engine.running.session import Session, open_session
+from harness.errors import Fault, UsageError
+from harness.tools.triage import github
+from harness.tools.triage.answer import Triage, TriageVerdict
+from harness.tools.triage.inquiry import Inquiry
+from harness.tools.triage.preparing import (
+    Prepared,
+    Question,
+    contained,
+    prepare_report,
+    without_code,
+)
+from harness.tools.triage.reading import read_report
+from harness.tools.triage.reproducer import name_for
+
+RunInSession = Callable[[Session, Sequence[Cell], Options], Report]
+
+
+def read_all(
+    sources: Sequence[str | Path], request: Request, question: Question
+) -> list[Prepared | Triage]:
+    """Among several, one that cannot be read gets an answer and does not stop the others."""
+    request, names = contained(request), set[str]()
+    read_options(request)
+
+    def read(source: str) -> Prepared | Triage:
+        try:
+            report = read_report(source, question.code)
+        except UsageError as error:
+            if len(sources) == 1:
+                raise
+            return Triage(source=source, verdict=TriageVerdict.CANNOT_VERIFY, reason=str(error))
+        report.source = github.public(source)
+        if not report.cells:
+            return without_code(report)
+        case = prepare_report(report, name_for(report, names), request, question.symptom)
+        return dataclasses.replace(case, is_alone=len(sources) == 1)
+
+    return [read(str(source)) for source in sources]
+
+
+def triage_all(
+    cases: Sequence[Prepared | Triage], question: Question, observer: Observer, run: RunInSession
+) -> list[Triage]:
+    runnable = [case for case in cases if isinstance(case, Prepared)]
+    if not runnable:
+        return [case for case in cases if isinstance(case, Triage)]
+    with open_session(runnable[0].checked.asked, observer) as session:
+        _check_engine(session)
+        run_cells = functools.partial(run, session)
+        inquiries = [Inquiry(case, question, session, run_cells) for case in runnable]
+        # In one run, reports that share an environment share its build and its health check.
+        cells = [cell for inquiry in inquiries for cell in inquiry.first_cells]
+        numbered = [dataclasses.replace(cell, position=at) for at, cell in enumerate(cells)]
+        releases = map(str, sorted({cell.column.version for cell in cells}))
+        observer.note(f"Running on {', '.join(releases)}.")
+        first = run_cells(numbered, dataclasses.replace(session.options, reuse=True))
+        answers = []
+        for inquiry in inquiries:
+            answers.append(inquiry.answer(first))
+            if len(cases) > 1:
+                observer.note(f"{answers[-1].source}: {answers[-1].verdict}")
+    found = iter(answers)
+    return [case if isinstance(case, Triage) else next(found) for case in cases]
+
+
+def _check_engine(session: Session) -> None:
+    try:
+        session.site.platform  # noqa: B018 - the first thing that asks the engine.
+    except Fault as fault:
+        if session.options.backend is BackendChoice.LOCAL:
+            raise
+        raise UsageError(
+            f"A report's code is a stranger's, so it runs in a container. {fault} "
+            "To run it as yourself, read it first with --dry-run, and then add --backend local."
+        ) from fault

@@ -1,0 +1,113 @@
+"""What `upgrade` found. As JSON this is a public format."""
+
+from pydantic import AliasChoices, ConfigDict, Field
+
+from harness.engine.environments.lock import MovedPin
+from harness.engine.results.measured import Comparison
+from harness.engine.results.record import FORMAT, Record
+from harness.errors import Exit
+from harness.lab.diff import NewWarning
+from harness.outcomes import Outcome
+from harness.tools.explain.answer import Match
+
+
+class Obstacle(Record):
+    """One cause, with the tests that it keeps from passing."""
+
+    message: str
+    outcome: Outcome
+    """`skip` for tests that no longer run, and `warn` for a dead child or a metric such as NaN."""
+    tests: tuple[str, ...]
+    seen_on: str
+    since: str | None = None
+    """The first release on which it was seen. None if it showed only on a changed environment."""
+    after: str | None = None
+    """The last release before that on which it was seen to be absent."""
+    hidden_before: bool = False
+    """Its tests fail in another way on `after`, which may hide it there."""
+    location: str | None = None
+    package: str | None = None
+    package_confirmed: bool = False
+    """By changing that package. Otherwise it is only the likeliest, such as the one that raised."""
+    known: tuple[Match, ...] = ()
+    command: str | None = None
+    """It runs one of the tests there."""
+
+
+class Setup(Record):
+    """An environment in which the whole suite was run."""
+
+    tensorflow: str
+    python: str
+    passed: int
+    moved: tuple[MovedPin, ...] = ()
+    warnings: tuple[NewWarning, ...] = ()
+    drifts: tuple[str, ...] = ()
+    """Metrics that moved by more than 1%."""
+    packages: dict[str, str] = {}
+    env: dict[str, str] = {}
+    measured: dict[str, list[Comparison]] = {}
+    """By command, against the start."""
+
+
+class Remedy(Record):
+    requirements: tuple[str, ...]
+    """What is added or held back, then the project's pins that move."""
+    env: dict[str, str]
+    verified: bool
+    """Every test passed with it. Otherwise it mended some, and `left` needs changes to code."""
+    steps: tuple[str, ...]
+    """In words."""
+    left: tuple[Obstacle, ...]
+    setup: Setup
+
+
+class TriedRelease(Record):
+    tensorflow: str
+    whole: bool
+    """Whether the whole suite ran, and not only tests that fail elsewhere."""
+    tests: int
+    broken: int
+    unjudged: str | None = None
+    worse: tuple[str, ...] = ()
+    """What was measured, and is worse than at the start."""
+
+
+class Upgrade(Record):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    format: int = FORMAT
+    project: str
+    start: str = Field(serialization_alias="from", validation_alias=AliasChoices("from", "start"))
+    to: str
+    highest_safe: str | None = None
+    """None means that there is no answer, for the reasons in `doubts`."""
+    tests: int = 0
+    """Those that pass at the start. A command that is no suite counts as one."""
+    set_aside: tuple[Obstacle, ...] = ()
+    """What already fails at the start."""
+    causes: tuple[Obstacle, ...] = ()
+    remedy: Remedy | None = None
+    tried: tuple[str, ...] = ()
+    """The remedies that did not help."""
+    safe: Setup | None = None
+    target: Setup | None = None
+    releases: tuple[TriedRelease, ...] = ()
+    not_run: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """Why a failure could be missing from the answer, in sentences."""
+    left_to_change: tuple[str, ...] = ()
+    """What `--write` could not do in the project's file, in sentences."""
+
+    @property
+    def proven(self) -> Setup | None:
+        """The newest environment in which every test passed."""
+        if self.highest_safe is None:
+            return None
+        return self.remedy.setup if self.remedy and self.remedy.verified else self.safe
+
+    @property
+    def exit_code(self) -> Exit:
+        if any(each.outcome is Outcome.FAIL and each.seen_on == self.to for each in self.causes):
+            return Exit.SURPRISE
+        return Exit.OK if self.highest_safe == self.to and not self.doubts else Exit.NO_ANSWER

@@ -1,0 +1,210 @@
+"""`--write`: the requirements that passed, as a new file for pip or as edits to the project's."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from harness.engine.config.axes import TENSORFLOW_NAME
+from harness.engine.config.declarations import pip_options
+from harness.engine.config.markers import applies, read_requirement
+from harness.engine.config.platforms import Platform
+from harness.engine.config.requirements import Requirements
+from harness.engine.environments.index import Index
+from harness.engine.environments.splice import INTERPRETER
+from harness.engine.results import words
+from harness.engine.results.outputs import REQUIREMENTS, check_outputs, is_ours, write_output
+from harness.errors import UsageError
+from harness.files import encoding_of, read_bytes, read_text, write_bytes
+from harness.tools.upgrade.answer import Setup, Upgrade
+
+_LISTS = (".txt", ".in")
+_GAP = r"(?:[ \t]|\\\r?\n)*"
+_CLAUSE = rf"(?:===?|[~!<>]=|[<>]){_GAP}[\w.*+!-]+"
+_LINE = re.compile(  # Only where the parts lie. What they mean is left to pip and packaging.
+    rf"\ufeff?{_GAP}(?P<name>[\w.-]+)(?:{_GAP}\[[^]]*\])?"
+    rf"(?P<gap>{_GAP}\(?{_GAP}(?=[=~!<>]))?(?P<versions>(?:{_CLAUSE}(?:{_GAP},{_GAP}{_CLAUSE})*)?)"
+)
+_HEADING = re.compile(r"\A(\ufeff?)# tf-harness upgrade: [^\r\n]*")
+
+
+def is_mere_output(file: Path) -> bool:
+    """So that writing it does not make the project look changed. A setup.py may read the other."""
+    return file.name != "requirements.txt" and is_ours(file, REQUIREMENTS)
+
+
+def check_replaceable(file: Path, read: Requirements) -> None:
+    if not _is_projects(file, read):
+        check_outputs({"--write": (file, REQUIREMENTS)})
+        if read.direct or read.indexes:
+            raise UsageError(
+                "--write: this project takes packages from a folder, a URL or an index of its own, "
+                "and with a plain list of versions pip would look for them on the public index. "
+                "Name the project's own requirements file, in which only the versions change."
+            )
+        return
+    _text_of(file)
+    lines = pip_options.logical_lines(read_text(file))
+    if any(re.search(r"--hash\b|--require-hashes", line) for _, line in lines):
+        raise UsageError(
+            f"--write: {file} has hashes, which new versions would make wrong. Give the file "
+            "that it is compiled from to -r and --write, and then compile it again."
+        )
+
+
+def write_requirements(
+    file: Path, answer: Upgrade, read: Requirements, platform: Platform, index: Index
+) -> Sequence[str]:
+    """Returns what is left for a person to change, in sentences."""
+    if not (setup := answer.proven):
+        return ()
+    if not _is_projects(file, read):
+        write_output(file, _freeze_text(setup))
+        return ()
+    remedy = answer.remedy if answer.remedy and answer.remedy.verified else None
+    steps = remedy.requirements[: len(remedy.steps)] if remedy else ()
+    exact = {read_requirement(each).name for each in steps}
+    if setup.tensorflow != answer.to:  # An open range would take the release that fails.
+        exact.add("tensorflow")
+    editor = _Editor(setup, exact, platform, index)
+    text, encoding = _text_of(file)
+    edited, seen = editor.edited(text)
+    if not read.tensorflow:
+        exact.add("tensorflow")
+    write_bytes(file, editor.extended(edited, sorted(exact - seen)).encode(encoding))
+    return list(editor.left_to_change(read, seen))
+
+
+@dataclass(frozen=True)
+class _Editor:
+    setup: Setup
+    exact: set[str]
+    """The packages that must be pinned, even where the project's range allows their version."""
+    platform: Platform
+    index: Index
+
+    def edited(self, text: str) -> tuple[str, set[str]]:
+        """With the packages that it names."""
+        lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+        starts = list(itertools.accumulate(map(len, lines), initial=0))
+        plain = "\n".join(line.lstrip("\ufeff").rstrip("\r\n") for line in lines)
+        seen = set()
+        for number, line in reversed(list(pip_options.logical_lines(plain))):
+            requirement, parts = _requirement_in(line), _LINE.match(text, starts[number - 1])
+            if not (requirement and parts and self._applies(requirement)):
+                continue
+            seen.add(_package(requirement))
+            if version := self._new_version(requirement):
+                between = text[parts.end("name") : parts.start("versions")]
+                new = f"{self._name(parts['name'])}{between}=={version}"
+                text = text[: parts.start("name")] + new + text[parts.end() :]
+        return _HEADING.sub(lambda found: found[1] + _heading(self.setup), text), seen
+
+    def extended(self, text: str, names: Sequence[str]) -> str:
+        added = [line for line in _settings(self.setup) if line not in text]
+        for name in names:
+            distribution = _distribution(self.setup) if name == "tensorflow" else name
+            added.append(f"{distribution}=={self._version(name)}")
+        if not added:
+            return text
+        end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+        start = end if text.lstrip("\ufeff") and not text.endswith(("\r", "\n")) else ""
+        return text + start + "".join(line + end for line in added)
+
+    def left_to_change(self, read: Requirements, seen: set[str]) -> Iterator[str]:
+        """The lines of other files, and those of packages that the tests passed without."""
+        others = map(Requirement, (*read.requirements, *read.optional, *read.constraints))
+        declared = [each for each in (*read.tensorflow, *others) if self._applies(each)]
+        stale = [each for each in declared if not self._is_met(each)]
+        names = [_package(each) for each in stale]
+        for each, name in zip(stale, names, strict=True):
+            if name not in seen or names.count(name) > 1:
+                yield f"Wherever else {each} is declared, change it to {self._version(name)}."
+        for pin in self.setup.moved:
+            if pin.after is None and pin.name != INTERPRETER:
+                yield f"The tests passed without {pin.name}{pin.before}: {pin.reason}."
+
+    def _applies(self, requirement: Requirement) -> bool:
+        return not requirement.url and applies(requirement, self.platform, self.setup.python)
+
+    def _version(self, package: str) -> str | None:
+        is_tensorflow = package == "tensorflow"
+        return self.setup.tensorflow if is_tensorflow else self.setup.packages.get(package)
+
+    def _is_met(self, requirement: Requirement) -> bool:
+        version = self._version(_package(requirement))
+        return version is None or requirement.specifier.contains(version, prereleases=True)
+
+    def _new_version(self, requirement: Requirement) -> str | None:
+        package = _package(requirement)
+        is_pinned = re.fullmatch(r"===?[^*,]+", str(requirement.specifier))
+        stays = self._is_met(requirement) and (is_pinned or package not in self.exact)
+        return None if stays else self._version(package)
+
+    def _name(self, written: str) -> str:
+        """A name such as tensorflow-gpu stays for as long as there are wheels of that name."""
+        name, usual = canonicalize_name(written), _distribution(self.setup)
+        if name == usual or not TENSORFLOW_NAME.fullmatch(name):
+            return written
+        published = {wheel.version for wheel in self.index.wheels(name)}
+        return written if Version(self.setup.tensorflow) in published else usual
+
+
+def _is_projects(file: Path, read: Requirements) -> bool:
+    return file.suffix.lower() in _LISTS and file.is_file() and file.resolve() in read.files
+
+
+def _text_of(file: Path) -> tuple[str, str]:
+    """With the encoding that gives the same bytes back. A byte order mark is part of the text."""
+    data = read_bytes(file)
+    family = encoding_of(data).lower().removesuffix("-sig")
+    orders = (f"{family}-le", f"{family}-be") if family in ("utf-16", "utf-32") else (family,)
+    for encoding in orders:
+        text = data.decode(encoding, "replace")
+        if not text.startswith("\ufffe") and text.encode(encoding, "replace") == data:
+            return text, encoding
+    raise UsageError(f"--write: {file} is in an encoding that cannot be kept. Save it as UTF-8.")
+
+
+def _requirement_in(line: str) -> Requirement | None:
+    try:
+        return read_requirement(pip_options.parse_file_line(line)[0])
+    except (InvalidRequirement, pip_options.Refused):
+        return None
+
+
+def _package(requirement: Requirement) -> str:
+    return "tensorflow" if TENSORFLOW_NAME.fullmatch(requirement.name) else requirement.name
+
+
+def _freeze_text(setup: Setup) -> str:
+    lines = [
+        _heading(setup),
+        *_settings(setup),
+        f"{_distribution(setup)}=={setup.tensorflow}",
+        *(
+            f"{name}=={version}"
+            for name, version in setup.packages.items()
+            if not TENSORFLOW_NAME.fullmatch(name)
+        ),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _heading(setup: Setup) -> str:
+    python = ".".join(setup.python.split(".")[:2])
+    return f"# tf-harness upgrade: {words.count(setup.passed, 'test')} passed on Python {python}."
+
+
+def _settings(setup: Setup) -> list[str]:
+    return [f"# Set {name}={value} wherever the code runs." for name, value in setup.env.items()]
+
+
+def _distribution(setup: Setup) -> str:
+    """Not the CPU build that was run, since other packages ask for TensorFlow by this name."""
+    return "tf-nightly" if "dev" in setup.tensorflow else "tensorflow"

@@ -1,0 +1,190 @@
+"""An upgrade from start to end: both ends, the highest safe release, the causes, the remedy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from harness.engine.config.column import Column
+from harness.engine.environments.lock import MovedPin
+from harness.engine.environments.releases import published_versions
+from harness.engine.environments.splice import TENSORFLOW
+from harness.engine.results.records import Result
+from harness.engine.running.session import Session
+from harness.lab.boundaries import Boundary
+from harness.tools.explain.library import symptoms_in
+from harness.tools.upgrade import describing, fixes
+from harness.tools.upgrade.answer import Obstacle, Upgrade
+from harness.tools.upgrade.breaks import Breaks, Stage, grouped, why_unjudged
+from harness.tools.upgrade.culprits import BOUND, culprits
+from harness.tools.upgrade.ends import Ends, run_ends
+from harness.tools.upgrade.fixes import Fix
+from harness.tools.upgrade.remedies import Mended, RemedySearch
+from harness.tools.upgrade.runs import Runner
+from harness.tools.upgrade.timeline import ReleaseSearch, steps_between
+from harness.tools.upgrade.trials import Trial, Trials
+
+
+def find_route(
+    session: Session, runner: Runner, first: str | None, last: str | None, *, every: bool
+) -> Upgrade:
+    folder = session.planner.request.targets[0].files.folder
+    route = _Route(session, runner, run_ends(session, runner, folder, first, last), folder)
+    answer = route.answer(every=every)
+    setups = filter(None, (answer.safe, answer.proven))
+    if gaps := route.gaps(pin for setup in setups for pin in setup.moved):
+        unproven = {"highest_safe": None, "safe": None, "doubts": (*gaps, *answer.doubts)}
+        return answer.model_copy(update=unproven)
+    return answer
+
+
+class _Route:
+    def __init__(self, session: Session, runner: Runner, ends: Ends, folder: Path) -> None:
+        self._session = session
+        self._ends = ends
+        self._standard = standard = ends.standard
+        self._trials = Trials(runner, standard, session.observer.note)
+        start, target = standard.start.column, ends.target.column
+        published = published_versions(target, session.locks.index, nightly=False)
+        versions = steps_between(start.version, target.version, published)
+        self._releases = ReleaseSearch(self._trials, versions, ends.column)
+        self._remedies = RemedySearch(self._trials, self._fixed, (self._likely, self._blamed))
+        catalogue = session.planner.request.asked.scenarios
+        self._symptoms = symptoms_in(Path(catalogue) if catalogue else None)
+        self._known = Upgrade(
+            project=folder.name,
+            start=str(start.version),
+            to=str(target.version),
+            tests=len(standard.kept),
+            set_aside=tuple(
+                describing.obstacle(cause, standard.start, self._symptoms)
+                for cause in grouped(standard.set_aside)
+            ),
+        )
+
+    def answer(self, *, every: bool) -> Upgrade:
+        if not self._standard.kept:
+            return self._known.model_copy(update={"doubts": tuple(self._why_no_start())})
+        releases, standard = self._releases, self._standard
+        self._trials.take(standard.start)
+        target = self._trials.take(self._ends.target)
+        if every:
+            self._trials.whole(list(map(releases.column, releases.versions)))
+        safe = self._highest_safe(target)
+        highest = safe.ran.column.version
+        causes = [(cause, target) for cause in grouped(target.breaks)]
+        edges = [releases.edge(target.ran.column.version, cause) for cause, _ in causes]
+        mended = self._remedies.best(target)
+        obstacles = [
+            self._obstacle(*each, edge, mended) for each, edge in zip(causes, edges, strict=True)
+        ]
+        trials = {each: trial for each in releases.versions if (trial := releases.trial(each))}
+        above = [trial for version, trial in trials.items() if version > highest]
+        used = [fix.words for fix in mended.fixes] if mended else []
+        found = {
+            "highest_safe": str(highest),
+            "causes": (*obstacles, *self._stopping_the_next(above, target, obstacles)),
+            "remedy": mended and describing.remedy(mended, standard, self._symptoms),
+            "tried": tuple(fix.words for fix in self._remedies.tried if fix.words not in used),
+            "safe": describing.setup(safe, standard),
+            "target": describing.setup(target, standard),
+            "releases": tuple(describing.tried_release(each, standard) for each in trials.values()),
+            "not_run": tuple(str(each) for each in releases.versions if each not in trials),
+            "doubts": tuple(describing.doubts(self._trials, above)),
+        }
+        return self._known.model_copy(update=found)
+
+    def gaps(self, moved: Iterable[MovedPin]) -> list[str]:
+        """What passes without a dependency may fail with it, so nothing is then called safe."""
+        planner, start = self._session.planner, self._standard.start.lock
+        required = {Requirement(line).name for line in planner.request.requirements.requirements}
+        dropped = (
+            f"Not installed: {pin.name}{pin.before}, since {pin.reason}."
+            for pin in (*(start.moved if start else ()), *moved)
+            if pin.after is None and pin.name in required
+        )
+        return list(dict.fromkeys([*planner.gaps, *dropped]))
+
+    def _highest_safe(self, target: Trial) -> Trial:
+        """It is told at once. Only a failure that proves to be flaky can raise it after that."""
+        told = None
+        while (safe := self._releases.highest_safe()) not in (told, target):
+            if not self.gaps(safe.ran.lock.moved if safe.ran.lock else ()):
+                self._session.observer.answered(f"Safe up to {safe.ran.column.version}.")
+            self._trials.confirm(target)
+            told = safe
+        return safe
+
+    def _why_no_start(self) -> Iterator[str]:
+        start = self._standard.start
+        yield f"No test passes on {start.column.version}, so there is nothing to compare."
+        yield from dict.fromkeys([str(start.refusal)] if start.refusal else why_unjudged(start))
+
+    # Causes.
+
+    def _obstacle(
+        self, cause: Breaks, trial: Trial, edge: Boundary[Version], mended: Mended | None
+    ) -> Obstacle:
+        plain = describing.obstacle(cause, trial.ran, self._symptoms)
+        before = self._releases.trial(edge.before)
+        package = self._remedies.package_behind(cause, mended)
+        suspect = plain.package
+        if package is None and (blamed := self._culprits(cause, edge)):
+            if TENSORFLOW not in blamed:
+                package = ", ".join(blamed)
+            elif suspect not in BOUND:  # Those were not put back, so it may be any of them.
+                suspect = "keras" if _passes_through_keras(cause) else TENSORFLOW
+        return plain.model_copy(
+            update={
+                "since": str(edge.after),
+                "after": str(edge.before),
+                "hidden_before": before is not None and not before.breaks.keys().isdisjoint(cause),
+                "package": package or suspect,
+                "package_confirmed": package is not None,
+            }
+        )
+
+    def _stopping_the_next(
+        self, above_safe: Sequence[Trial], target: Trial, told: Sequence[Obstacle]
+    ) -> Iterator[Obstacle]:
+        """What stops the very next release is worth knowing, though the target does not show it."""
+        if not above_safe or (trial := above_safe[0]) is target:
+            return
+        self._trials.confirm(trial)
+        release = str(trial.ran.column.version)
+        explained = {test for each in told if each.since == release for test in each.tests}
+        for cause in grouped(trial.breaks):
+            if explained.isdisjoint(cause):
+                edge = self._releases.edge(trial.ran.column.version, cause)
+                yield self._obstacle(cause, trial, edge, None)
+
+    def _culprits(self, cause: Breaks, edge: Boundary[Version]) -> Sequence[str] | None:
+        before, after = self._releases.trial(edge.before), self._releases.trial(edge.after)
+        if not (before and after) or not before.breaks.keys().isdisjoint(cause):
+            return None
+        return culprits(cause, before, after, self._trials, self._session.locks)
+
+    # Remedies.
+
+    def _fixed(self, chosen: Sequence[Fix]) -> Column:
+        return fixes.applied(self._ends.target.column, chosen, self._session.options.variables)
+
+    def _likely(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
+        name, broken = next(iter(cause.items()))
+        good, now = self._releases.last_good(name), trial.ran.lock
+        if good and now and broken.stage is not Stage.INSTALL:
+            yield from fixes.likely_fixes(broken, good, now, self._session.locks.index)
+
+    def _blamed(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
+        target = self._ends.target.column
+        good, now = self._releases.last_good(next(iter(cause))), trial.ran.lock
+        if good and now and self._trials.known[target].shows(cause):
+            for name in self._culprits(cause, self._releases.edge(target.version, cause)) or ():
+                yield from fixes.fixes_of(name, good, now, self._session.locks.index)
+
+
+def _passes_through_keras(cause: Breaks) -> bool:
+    witness = next(iter(cause.values())).witness
+    attempts = witness.logs if isinstance(witness, Result) else ()
+    return any("site-packages/keras/" in attempt.log for attempt in attempts)

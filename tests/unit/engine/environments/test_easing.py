@@ -1,0 +1,54 @@
+import random
+
+import pytest
+from packaging.requirements import Requirement
+
+from harness.engine.config.requirements import Standing
+from harness.engine.environments.easing import Pin, ease, suspects_first
+from harness.errors import Fault
+
+
+def pins(*lines, standing=Standing.REQUIRED):
+    return [Pin(line, standing, line) for line in lines]
+
+
+def release_needing(needs, bystanders=()):
+    """Like a resolver, it names one conflict at a time, among other packages."""
+
+    def conflict(given):
+        for line in (Requirement(pin.line) for pin in given if pin.line):
+            if line.name in needs and not line.specifier.contains(needs[line.name]):
+                need = f"{line.name}=={needs[line.name]}"
+                return f"tensorflow==9 depends on {need} and you require {' '.join(bystanders)}"
+        return None
+
+    return conflict
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_pin_that_blocks_moves_and_no_other(seed):
+    draw = random.Random(seed)
+    names = [f"p{each}" for each in range(12)]
+    needs = {name: draw.choice(["1", "5", "9"]) for name in draw.sample(names, 6)}
+    conflict = release_needing(needs, draw.sample(names, 3))
+    eased = ease(pins(*(f"{name}==5" for name in names)), conflict)
+    assert {pin.name for pin in eased if pin.has_moved} == {n for n, v in needs.items() if v != "5"}
+    assert conflict(eased) is None
+
+
+def test_a_pin_keeps_its_floor_if_it_can_and_says_what_needs_it_moved():
+    up, down = ease(pins("a==2", "b==2"), release_needing({"a": "3", "b": "1"}))
+    assert (up.line, up.reason, down.line) == ("a>=2", "tensorflow==9 needs a==3", "b")
+
+
+def test_a_conflict_that_names_no_pin_is_not_put_on_one():
+    with pytest.raises(Fault, match="something else"):
+        ease(pins("a==2"), lambda given: "something else")
+
+
+def test_a_conflict_is_sought_among_the_suspects_before_all_pins():
+    sizes, conflict = [], release_needing({"p0": "9", "p7": "9"})
+    quicker = suspects_first(lambda given: sizes.append(len(given)) or conflict(given), ["p0"])
+    eased = ease(pins(*(f"p{each}==5" for each in range(30))), quicker)
+    assert [pin.name for pin in eased if pin.has_moved] == ["p0", "p7"]
+    assert sizes.count(30) == 2

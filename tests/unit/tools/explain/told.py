@@ -1,0 +1,14 @@
+from packaging.version import Version
+
+from harness.tools.explain.answer import answer_for, release_in
+from harness.tools.explain.library import symptoms_in
+from harness.tools.explain.readers import READERS
+from harness.tools.explain.search import search
+
+SHIPPED = symptoms_in(None)
+
+
+def told(log, release=None, folder=None):
+    """What `explain` answers, without starting it."""
+    scan = search([log], symptoms_in(folder) if folder else SHIPPED, READERS)
+    return answer_for(scan, Version(release) if release else release_in(scan))
