@@ -5,8 +5,9 @@ python maintenance/lock_base.py
 
 import json
 
+from harness.engine.backends import images
 from harness.engine.config.platforms import Platform
-from harness.engine.environments import conda, conda_base
+from harness.engine.environments import conda
 from harness.errors import Unavailable
 from harness.files import write_text
 
@@ -31,7 +32,7 @@ def main() -> None:
             if not package.name.startswith("kernel-headers")
         )
         parts.append(f'  "{platform}": [\n{rows}\n  ]')
-    write_text(conda_base.LOCK, "{\n" + ",\n".join(parts) + "\n}\n")
+    write_text(images.CONDA_BASE, "{\n" + ",\n".join(parts) + "\n}\n")
 
 
 if __name__ == "__main__":

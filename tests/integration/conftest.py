@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from harness.engine.backends import wine
-from harness.engine.backends.engine import connect
+from harness.engine.backends.containers import connect
 from harness.engine.backends.local import can_isolate
 from harness.errors import Fault
 from tests.driver import missing

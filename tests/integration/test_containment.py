@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import places
-from harness.engine.backends.visible import entries_holding
+from harness.engine.backends.mounts import entries_holding
 from tests.driver import environment, harness, harness_json, program
 from tests.integration.misbehaving import QUICKEST
 

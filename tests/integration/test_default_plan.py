@@ -9,7 +9,7 @@ import types
 import pytest
 
 from harness import api
-from harness.engine.backends import bases, daemon, docker, gpus, local, wine
+from harness.engine.backends import daemon, docker, gpus, images, local, wine
 from harness.engine.config.platforms import Platform
 from harness.engine.environments.lock import parse_lock
 from harness.engine.environments.pythons import host_python
@@ -50,7 +50,7 @@ def become(monkeypatch, platform, engine, capability):
     monkeypatch.setattr(local, "can_isolate", lambda: is_linux)
     monkeypatch.setattr(wine, "program", lambda: None)
     monkeypatch.setattr(wine, "is_emulated", lambda on: on.system == "windows" and not is_windows)
-    monkeypatch.setattr(bases.Bases, "without_debian", lambda _: None)
+    monkeypatch.setattr(images.Bases, "without_debian", lambda _: None)
     monkeypatch.setattr(daemon, "connect", connect)
     monkeypatch.setattr(docker.Docker, "sweep", lambda _: None)
     monkeypatch.setattr(docker.Docker, "prepare", lambda *_: None)

@@ -8,11 +8,10 @@ import uuid
 
 import pytest
 
-from harness.engine.backends import bases, images
-from harness.engine.backends.containers import create_container, output_of
+from harness.engine.backends import images
+from harness.engine.backends.containers import connect, create_container, output_of
 from harness.engine.backends.docker import Docker
-from harness.engine.backends.engine import connect
-from harness.engine.backends.pulling import pull
+from harness.engine.backends.images import pull
 from harness.errors import Fault, Unavailable
 from tests.driver import x86_only
 from tests.folders import write
@@ -82,8 +81,8 @@ def test_with_no_registry_and_no_mmdebstrap_the_base_comes_from_conda_forge(engi
     """Under other names, so that the bases which the engine has are not found."""
     own = f"tf-harness-test-{uuid.uuid4().hex[:8]}"
     for name in ("PINNED", "_TAGGED", "_BOOTSTRAPPED"):
-        monkeypatch.setattr(bases, name, f"{own}:absent")
-    monkeypatch.setattr(bases, "REPOSITORY", own)
+        monkeypatch.setattr(images, name, f"{own}:absent")
+    monkeypatch.setattr(images, "REPOSITORY", own)
     monkeypatch.setattr(shutil, "which", lambda _: None)
     monkeypatch.setenv("TF_HARNESS_NO_PULL", "1")
     monkeypatch.delenv("TF_HARNESS_BASE_IMAGE", raising=False)

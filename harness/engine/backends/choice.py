@@ -116,6 +116,6 @@ class Backends:
 
 
 def _sign_of_engine() -> str | None:
-    from harness.engine.backends.engine import sign_of_engine  # The SDK is slow to import.
+    from harness.engine.backends.containers import sign_of_engine  # The SDK is slow to import.
 
     return sign_of_engine()

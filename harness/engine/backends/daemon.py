@@ -9,8 +9,15 @@ from typing import Any
 from docker.models.containers import Container
 from docker.types import DeviceRequest
 
-from harness.engine.backends.containers import create_container, output_of, remove_container
-from harness.engine.backends.engine import ENGINE_ERRORS, LABEL, asking_engine, connect
+from harness.engine.backends.containers import (
+    ENGINE_ERRORS,
+    LABEL,
+    asking_engine,
+    connect,
+    create_container,
+    output_of,
+    remove_container,
+)
 from harness.engine.backends.images import Images
 from harness.engine.config.platforms import parse_platform
 from harness.engine.environments import scratch

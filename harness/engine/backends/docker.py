@@ -3,30 +3,32 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
 
 from harness import interrupts
-from harness.engine.backends import data_links, invocation, volumes, wine
+from harness.engine.backends import invocation, volumes, wine
 from harness.engine.backends.containers import (
     LOW_PORTS,
     ContainerGuest,
+    asking_engine,
     commit_image,
     remove_container,
 )
 from harness.engine.backends.daemon import Daemon
-from harness.engine.backends.engine import asking_engine
 from harness.engine.backends.gpus import host_gpus
+from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
-from harness.engine.backends.tunnels import HOSTS_FILE, open_tunnel
 from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
 from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
@@ -36,9 +38,13 @@ from harness.engine.environments.cache import Environment
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
+from harness.engine.services.stand_ins import Dial
 from harness.errors import Fault
+from harness.guest import tunnel
 
 NOBODY = "65534:65534"
+
+HOSTS_FILE = "/etc/hosts"
 
 
 class Docker:
@@ -50,7 +56,7 @@ class Docker:
         self.platform = self.daemon.platform
         self._memory = memory
         self._volumes = volumes.Volumes(self.daemon)
-        self._data_mounts = functools.cache(data_links.data_mounts)
+        self._data_mounts = functools.cache(data_mounts)
 
     def gpus(self) -> list[str]:
         return host_gpus()
@@ -227,7 +233,7 @@ def _settings(launch: Launch) -> dict[str, Any]:
         launch.gpu,  # By its UUID, since WSL2 shows a container every card.
         program,
         "/opt/wine",
-        data_links.INSIDE if launch.data else None,
+        DATA_INSIDE if launch.data else None,
     )
     return {
         "command": invocation.entry_command(launch, view, _entry_python(launch)),
@@ -235,3 +241,35 @@ def _settings(launch: Launch) -> dict[str, Any]:
         "environment": invocation.variables(launch, view),
         "use_config_proxy": False,
     }
+
+
+@contextlib.contextmanager
+def open_tunnel(
+    create: Callable[..., Container], python: str, dials: Mapping[int, Dial], hosts: Path | None
+) -> Iterator[str]:
+    """Bring this machine's services to a container that can see none of its files.
+
+    A second container listens on loopback and carries each connection over its own streams. This
+    gives its network, which leads nowhere else. The engine keeps the hosts file, and is told of
+    `hosts`.
+    """
+    rows = [line.split() for line in hosts.read_text("ascii").splitlines()] if hosts else []
+    container = create(
+        [python, "-I", "-S", "-c", Path(tunnel.__file__).read_text("utf-8"), *map(str, dials)],
+        sysctls=LOW_PORTS,
+        extra_hosts={name: address for address, *names in rows for name in names},
+    )
+    far_end = ContainerGuest(container)
+    try:
+        pieces = far_end.messages()
+        first = next(pieces, b"")
+        if not first.startswith(tunnel.READY):
+            raise Fault(f"the tunnel to a service did not start: {far_end.close().strip()[-300:]}")
+        frames = itertools.chain([first.removeprefix(tunnel.READY)], pieces)
+        receive = tunnel.Tunnel(far_end.send).receive
+        threading.Thread(
+            target=receive, args=(frames, lambda port: dials[port]()), daemon=True
+        ).start()
+        yield f"container:{container.id}"
+    finally:
+        far_end.close()

@@ -1,11 +1,27 @@
-"""This machine's NVIDIA GPUs, as the driver's own library lists them."""
+"""This machine's NVIDIA GPUs: which there are, which builds suit them, and their driver's files."""
 
 import contextlib
 import functools
+import glob
 import os
-from collections.abc import Iterator, Sequence
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+from packaging.version import Version
+
+from harness.engine.config.column import Recipe
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Exact
+from harness.engine.environments import cuda, kernels
+from harness.engine.environments.lock import Lock
+from harness.errors import Unavailable
+
+# libcuda loads libnvidia-ptxjitcompiler and its like by name, and on WSL libdxcore.
+_LIBRARIES = ("libcuda.so*", "libcudadebugger.so*", "libnvidia-*.so*", "libdxcore.so")
 
 
 @dataclass(frozen=True)
@@ -107,3 +123,85 @@ def _visible(devices: Sequence[tuple[str, list[Card]]], setting: str | None) -> 
             break
         chosen += named[0]
     return list(dict.fromkeys(chosen))
+
+
+def why_unsuited(card: Card, recipe: Recipe, lock: Lock | None = None) -> str | None:
+    """What cannot be known beforehand is left to the health check."""
+    held = kernels.kernels_of(recipe)
+    what = f"{card.name} (compute capability {card.capability_text})"
+    if held and not held.run_on(card.capability):
+        if held.compile_for(card.capability):
+            return (
+                f"{recipe.version} has no machine code for the {what}, and each case would first "
+                "compile its PTX, for up to 30 minutes"
+            )
+        return f"{recipe.version} cannot run on the {what}"
+    if (needed := cuda.least_driver(recipe)) and card.cuda < needed:
+        return "{} needs a driver for CUDA {}.{}, and this one ends at {}.{}".format(
+            recipe.version, *needed, *card.cuda
+        )
+    if lock and not recipe.as_is and (cudnn := kernels.cudnn_in(lock)):
+        package, version = cudnn
+        if since := _dropped_since(card, version):
+            return (
+                f"{recipe.version} is locked with cuDNN {version}, which has no code for the "
+                f"{what}. Try --with '{package}<{since}'"
+            )
+    return None
+
+
+def suited_gpus(
+    offered: Sequence[str], cards: Iterable[Card], recipe: Recipe, lock: Lock | None = None
+) -> list[str]:
+    """Those of the offered GPUs that can run the recipe. Raises Unavailable if none can."""
+    if not offered:
+        raise Unavailable("no GPU")
+    reasons = {card.uuid: why_unsuited(card, recipe, lock) for card in cards}
+    if suited := [uuid for uuid in offered if not reasons.get(uuid)]:
+        return suited
+    raise Unavailable(str(reasons[offered[0]]))
+
+
+def suited_minors(card: Card, platform: Platform) -> list[Version]:
+    """With the cuDNN that each is usually locked with."""
+    return [
+        Version(minor)
+        for minor in kernels.published(platform)
+        if not why_unsuited(card, Recipe(Exact(Version(minor)), platform, "tested"))
+        and not _dropped_since(card, kernels.usual_cudnn(platform, minor))
+    ]
+
+
+def _dropped_since(card: Card, cudnn: str | None) -> Version | None:
+    since = kernels.cudnn_without(card.capability)
+    return since if since and cudnn and Version(cudnn) >= since else None
+
+
+def driver_files() -> dict[str, Path]:
+    """By name, the first of each on the path. Those in the system's own folders need no link."""
+    if sys.platform != "linux":
+        return {}
+    found: dict[str, Path] = {}
+    for folder in map(Path, filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))):
+        if folder.name == "stubs":  # A toolkit's, which are only for linking against.
+            continue
+        for name in (name for each in _LIBRARIES for name in glob.glob(each, root_dir=folder)):
+            if os.path.isfile(folder / name):
+                found.setdefault(name, (folder / name).resolve())
+    if program := shutil.which("nvidia-smi"):  # A guest asks it for the driver's version.
+        found["nvidia-smi"] = Path(program).resolve()
+    return found
+
+
+def link_driver(parent: Path) -> str | None:
+    """A new folder of links to the driver's files, if this machine has any on its own paths.
+
+    Colab, Kubernetes nodes and NixOS keep them on LD_LIBRARY_PATH. That path often holds a CUDA
+    toolkit and other libraries too, which must not stand in for the environment's.
+    """
+    if not (found := driver_files()):
+        return None
+    (folder := parent / "driver").mkdir()
+    for name, file in found.items():
+        (folder / name).symlink_to(file)
+    return str(folder)

@@ -1,27 +1,64 @@
-"""Build the images in dockerfiles/."""
+"""Build the images in dockerfiles/, and pull or make the base image under them.
+
+The base is Debian as pulled, else as made by mmdebstrap, else conda-forge's packages.
+"""
 
 import contextlib
 import hashlib
+import os
+import re
+import shutil
+import tarfile
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 import docker
+import docker.auth
 import docker.errors
+from docker.credentials.errors import StoreError
+from pydantic import TypeAdapter
 
-from harness import logs, places
-from harness.engine.backends import bases
-from harness.engine.backends.engine import LABEL, asking_engine
-from harness.engine.backends.pulling import find_image
+from harness import interrupts, logs, places
+from harness.engine.backends.containers import LABEL, asking_engine
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import folders
+from harness.engine.environments.archives import add_file, add_folder, add_link
+from harness.engine.environments.lock import CondaPackage
 from harness.errors import Fault, Unavailable
 from harness.files import write_text
+
+SUITE = "bookworm"
+PINNED = "debian@sha256:abd67ffcfa541b485a3dff59865ab629aa048a6c613e639d36e7456b0b229241"
+"""debian:bookworm-slim of August 2026, for every architecture."""
+REPOSITORY = "tf-harness-base"
+
+_TAGGED = f"debian:{SUITE}-slim"
+_BOOTSTRAPPED = f"{REPOSITORY}:{SUITE}"
+
+CONDA_BASE = Path(__file__).with_name("conda_base.json")
+"""Written by maintenance/lock_base.py."""
+
+_PLACES = {
+    r"[^/]+/sysroot/(lib64/[^/]+)": r"\1",
+    r"[^/]+/sysroot/usr/lib64/(locale/C\.utf8/.+)": r"usr/lib/\1",
+    r"[^/]+/sysroot/(sbin/ldconfig)": r"\1",
+    r"(bin/[^/]+|lib/[^/]+\.so\.[^/]+|share/zoneinfo/.+)": r"usr/\1",
+}
+_LINKS = {"bin": "usr/bin", "lib": "lib64", "usr/lib64": "lib", "usr/bin/sh": "bash"}
+_FILES = {
+    "etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false\n",
+    "etc/group": "root:x:0:\nnogroup:x:65534:\n",
+    "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+    "etc/ssl/certs/ca-certificates.crt": "",
+}
 
 
 class Images:
     def __init__(
         self, client: docker.DockerClient, platform: Platform, notify: Callable[[str], None]
     ) -> None:
-        self.bases = bases.Bases(client, platform, notify)
+        self.bases = Bases(client, platform, notify)
         self._client = client
         self._notify = notify
         self._built: dict[tuple[str, str | None], str | Fault | Unavailable] = {}
@@ -39,7 +76,7 @@ class Images:
 
     def empty(self) -> str:
         """One with no file, for a container that is never started."""
-        name = f"{bases.REPOSITORY}:empty"
+        name = f"{REPOSITORY}:empty"
         if not find_image(self._client, name):
             with asking_engine("import an empty image"):
                 self._client.api.import_image_from_data(bytes(10240), *name.split(":"))
@@ -53,7 +90,7 @@ class Images:
             return LABEL not in self._client.images.get(name).labels
 
     def remove_built(self) -> None:
-        for repository in ("tf-harness", bases.REPOSITORY):
+        for repository in ("tf-harness", REPOSITORY):
             with asking_engine("list images"):
                 built = self._client.images.list(repository)
             for name in (tag for image in built for tag in image.tags):
@@ -104,3 +141,145 @@ def _failed(name: str, error: docker.errors.BuildError) -> Fault:
     errors = [line for line in own if line.startswith("E:") or "error" in line.lower()]
     last = logs.one_line((errors or own or [error.msg])[-1])
     return Fault(f"Docker could not build {name}: {last} (the log is in {file})")
+
+
+class Bases:
+    def __init__(
+        self, client: docker.DockerClient, platform: Platform, notify: Callable[[str], None]
+    ) -> None:
+        self._client = client
+        self._platform = platform
+        self._notify = notify
+        self._chosen = os.environ.get("TF_HARNESS_BASE_IMAGE")
+        self._from_conda = f"{REPOSITORY}:conda-{_conda_base_digest()[:12]}"
+
+    def get(self, named: str | None, *, debian: bool) -> str:
+        """The name of one that the engine then has. `debian` is for an image that runs apt."""
+        if named := named or self._chosen:
+            if not find_image(self._client, named):
+                pull(self._client, named)
+            return named
+        if present := self._present(PINNED, _BOOTSTRAPPED):
+            return present
+        if not debian and self._present(self._from_conda):
+            return self._from_conda
+        try:
+            pull(self._client, PINNED)
+        except Fault as fault:
+            return self._present(_TAGGED) or self._make(str(fault), debian)
+        return PINNED
+
+    def without_debian(self) -> str | None:
+        """Why none can be had, as far as that is known without trying to pull it."""
+        if self._chosen or shutil.which("mmdebstrap"):
+            return None
+        if self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
+            return None
+        has_failed = not may_pull() or self._present(self._from_conda)
+        return _NO_DEBIAN if has_failed else None
+
+    def describe(self) -> str:
+        if present := self._chosen or self._present(PINNED, _BOOTSTRAPPED, self._from_conda):
+            return present
+        means = "with mmdebstrap" if shutil.which("mmdebstrap") else "from conda-forge"
+        return f"{_TAGGED} will be pulled, or else one made {means}"
+
+    def _present(self, *names: str) -> str | None:
+        return next((name for name in names if find_image(self._client, name)), None)
+
+    def _make(self, why: str, debian: bool) -> str:
+        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+            file = Path(folder, "base.tar")
+            if shutil.which("mmdebstrap"):
+                self._notify(f"{why}. Making a base image with mmdebstrap.")
+                if not (failure := _bootstrap(file)):
+                    return self._import(file, _BOOTSTRAPPED)
+                why = failure
+                if debian:
+                    raise Fault(why)
+            if debian:
+                raise Unavailable(_NO_DEBIAN)
+            self._notify(f"{why}. Making a base image from conda-forge's packages.")
+            with tarfile.open(file, "w") as archive:
+                pack_base(self._platform, archive)
+            return self._import(file, self._from_conda)
+
+    def _import(self, file: Path, name: str) -> str:
+        with asking_engine("import the base image"):
+            self._client.api.import_image_from_file(str(file), *name.split(":"))
+        return name
+
+
+_NO_DEBIAN = (
+    f"its image is built on Debian, which cannot be pulled; load {_TAGGED}, or install mmdebstrap"
+)
+
+
+def _bootstrap(file: Path) -> str | None:
+    done = interrupts.run(["mmdebstrap", "--variant=minbase", SUITE, file])
+    errors = [line for line in done.stderr.splitlines() if line.startswith("E:")]
+    return (
+        f"mmdebstrap could not make a base image: {' '.join(errors[:2])}"
+        if done.returncode
+        else None
+    )
+
+
+def find_image(client: docker.DockerClient, name: str) -> str | None:
+    with asking_engine(f"look for {name}"):
+        try:
+            return str(client.images.get(name).id)
+        except docker.errors.ImageNotFound:
+            return None
+
+
+def may_pull() -> bool:
+    return not os.environ.get("TF_HARNESS_NO_PULL")
+
+
+def pull(client: docker.DockerClient, name: str) -> None:
+    if not may_pull():
+        raise Fault(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set")
+    credentials, trouble = _credentials_for(name)
+    with asking_engine(f"pull {name}{trouble}"):
+        # A failure after the first byte is only a line of the progress.
+        for line in client.api.pull(name, stream=True, decode=True, auth_config=credentials):
+            if "error" in line:
+                raise docker.errors.DockerException(line["error"])
+
+
+def _credentials_for(name: str) -> tuple[dict[str, str], str]:
+    """A public image needs none, so a helper that is absent or logged out is only worth a word."""
+    try:
+        registry = docker.auth.resolve_repository_name(name)[0]
+        return dict(docker.auth.load_config().resolve_authconfig(registry) or {}), ""
+    except (docker.errors.DockerException, StoreError, OSError, ValueError):
+        return {}, " without the credentials of its configuration, which cannot be had"
+
+
+def _conda_base_digest() -> str:
+    return hashlib.sha256(
+        repr((CONDA_BASE.read_text("utf-8"), _PLACES, _LINKS, _FILES)).encode()
+    ).hexdigest()
+
+
+def pack_base(platform: Platform, archive: tarfile.TarFile) -> None:
+    from harness.engine.environments import conda  # Loads rattler, which a warm run never needs.
+
+    locked = TypeAdapter(dict[Platform, list[CondaPackage]]).validate_json(CONDA_BASE.read_bytes())
+    if platform not in locked:
+        raise Fault(f"no base image is locked for {platform}; install mmdebstrap to make one")
+    conda.add_to_archive(locked[platform], archive, _place)
+    add_folder(archive, "tmp", 0o1777)
+    for name, target in _LINKS.items():
+        add_link(archive, name, target)
+    for name, text in _FILES.items():
+        add_file(archive, name, text.encode())
+
+
+def _place(name: str) -> str | None:
+    """Only what is needed to run programs. The rest is for compiling them."""
+    for pattern, place in _PLACES.items():
+        if found := re.fullmatch(pattern, name):
+            return found.expand(place)
+    return None

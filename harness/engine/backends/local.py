@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from harness import guest, interrupts
-from harness.engine.backends import driver, invocation, visible, wine
-from harness.engine.backends.gpus import host_gpus
+from harness.engine.backends import invocation, mounts, wine
+from harness.engine.backends.gpus import host_gpus, link_driver
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform, host_platform
@@ -28,7 +28,7 @@ class Local:
 
     def __init__(self) -> None:
         self._wine_template: Path | None = None
-        self._of_data = functools.cache(visible.of_data)
+        self._of_data = functools.cache(mounts.of_data)
 
     @property
     def platform(self) -> Platform:
@@ -74,7 +74,7 @@ class Local:
             wine=wine.program() if wine.is_emulated(launch.environment.platform) else None,
             wine_template=str(self._wine_template),
             data=str(launch.data) if launch.data else None,
-            driver=driver.linked_in(launch.folder) if launch.gpu else None,
+            driver=link_driver(launch.folder) if launch.gpu else None,
         )
         variables = invocation.variables(launch, view)
         if sys.platform == "win32":
@@ -91,9 +91,9 @@ class Local:
     ) -> list[str]:
         # The entry is run by our own Python, and goes on needing its library.
         needed = [launch.folder, launch.environment.folder, Path(sys.base_prefix)]
-        needed += visible.named_in([*variables.values(), *launch.values])
+        needed += mounts.named_in([*variables.values(), *launch.values])
         if as_is := launch.environment.recipe.as_is:
-            needed += visible.of_python(as_is.found)
+            needed += mounts.of_python(as_is.found)
         if view.driver:
             needed += Path(view.driver).iterdir()
         if launch.data:
@@ -103,7 +103,7 @@ class Local:
         if launch.gpu:
             _make_gpu_devices()
         options = ["--isolate", f"--confine={launch.folder}"]
-        options += [f"--show={entry}" for entry in visible.entries_holding(needed)]
+        options += [f"--show={entry}" for entry in mounts.entries_holding(needed)]
         if launch.network:
             options.append("--keep-network")
         return options + [f"--overlay={target}={name}" for target, name in launch.overlays.items()]
@@ -124,7 +124,7 @@ def can_isolate() -> bool:
     program = "import sys, namespaces as n; n.isolate(); n.confine(sys.argv[1], sys.argv[2:])"
     folder = Path(guest.__file__).parent
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as own:
-        shown = visible.entries_holding([folder, Path(own), Path(sys.base_prefix)])
+        shown = mounts.entries_holding([folder, Path(own), Path(sys.base_prefix)])
         attempt = [sys.executable, "-B", "-S", "-c", program, own, *shown]
         return subprocess.run(attempt, cwd=folder, capture_output=True).returncode == 0
 

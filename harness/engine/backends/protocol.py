@@ -11,7 +11,7 @@ from harness.engine.environments.cache import Environment, ensure_environment, f
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
-from harness.engine.services.protocol import Dial
+from harness.engine.services.stand_ins import Dial
 
 GUEST = "_tf_harness"
 """The name of the guest's package among a batch's inputs."""

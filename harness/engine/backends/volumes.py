@@ -9,8 +9,8 @@ from pathlib import Path
 
 import docker.errors
 
+from harness.engine.backends.containers import ENGINE_ERRORS, LABEL, asking_engine
 from harness.engine.backends.daemon import Daemon
-from harness.engine.backends.engine import ENGINE_ERRORS, LABEL, asking_engine
 from harness.engine.config.column import Recipe
 from harness.engine.environments import space
 from harness.engine.environments.bytecode import compiling

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from harness.engine.config.capacity import usual_jobs
 from harness.engine.config.credentials import is_secret
+from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.measuring import Measuring
 from harness.errors import UsageError
 

@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from harness import guest, interrupts
-from harness.engine.config.capacity import usable_cores
+from harness.engine.config.hardware import usable_cores
 from harness.engine.environments import folders
 from harness.engine.environments.lock import Lock
 from harness.errors import Fault

@@ -9,9 +9,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from harness import places
-from harness.engine.config.capacity import usual_jobs
 from harness.engine.config.context import parse_pattern
 from harness.engine.config.declarations.notebooks import add_notebook
+from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.matrix import Axes, find_matrix, load_matrix, read_axes
 from harness.engine.config.measuring import Measuring, read_measuring
 from harness.engine.config.options import BackendChoice, Options, parse_size

@@ -128,6 +128,6 @@ def _open_site(
         )
     if not importlib.util.find_spec("distributed"):
         raise UsageError("--scheduler needs Dask. Install the extra: pip install '.[cluster]'")
-    from harness.engine.sites.cluster.client import open_cluster
+    from harness.engine.sites.cluster import open_cluster
 
     return open_cluster(options.scheduler, options, scratch, observer.note, uv.indexes)

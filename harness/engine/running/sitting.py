@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness import interrupts
+from harness.engine.config import hardware
 from harness.engine.config.measuring import FEWEST_SAMPLES
 from harness.engine.config.options import Options
 from harness.engine.judging import judge, samples
@@ -21,7 +22,6 @@ from harness.engine.running.lane import Batch, Lane
 from harness.engine.running.recorder import Measured
 from harness.engine.running.session import Session
 from harness.engine.running.tasks import Task
-from harness.engine.sites import hardware
 from harness.errors import Fault, HarnessError
 from harness.outcomes import Outcome
 

@@ -20,9 +20,8 @@ from harness.engine.judging.observation import Ending, Observation
 from harness.engine.judging.output import Scanner
 from harness.engine.planning.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
 from harness.engine.results import printed
-from harness.engine.services.protocol import Provision
-from harness.engine.services.table import SERVICES
-from harness.engine.sites import transfer
+from harness.engine.services.stand_ins import SERVICES, Provision
+from harness.engine.sites import protocol
 from harness.errors import Fault
 from harness.files import remove_tree
 
@@ -172,7 +171,7 @@ def _observe(
             elif header["event"] == "testing":
                 testing(header["number"], header["total"], mask(header["test"]))
             elif header["event"] == "artifact" and received:
-                transfer.receive(received, header["name"], data)
+                protocol.receive(received, header["name"], data)
             elif header["event"] == "end":
                 ending, output = Ending.model_validate(header), scanner.finish()
                 yield Observation(

@@ -11,11 +11,10 @@ from packaging.version import Version
 
 from harness import places
 from harness.engine.backends import wine
+from harness.engine.backends.containers import sign_of_engine
 from harness.engine.backends.docker import Docker
-from harness.engine.backends.engine import sign_of_engine
-from harness.engine.backends.gpus import Card, driver_trouble, host_cards
+from harness.engine.backends.gpus import Card, driver_trouble, host_cards, suited_minors
 from harness.engine.backends.local import can_isolate
-from harness.engine.backends.suitability import suited_minors
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.reach import spans
 from harness.engine.environments import conda, kernels, space

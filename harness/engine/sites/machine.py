@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from harness.engine.backends import gpus, wine
 from harness.engine.backends.choice import Backends
+from harness.engine.backends.gpus import suited_gpus
 from harness.engine.backends.protocol import (
     Backend,
     Launch,
@@ -17,7 +18,7 @@ from harness.engine.backends.protocol import (
     environment_for,
     keeps_environments,
 )
-from harness.engine.backends.suitability import suited_gpus
+from harness.engine.config import hardware
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.options import Options
 from harness.engine.config.other_builds import AsIs, Inventory
@@ -31,8 +32,7 @@ from harness.engine.environments.uv import Uv
 from harness.engine.judging.observation import Observation
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.plan import Placement
-from harness.engine.services.table import SERVICES
-from harness.engine.sites import hardware
+from harness.engine.services.stand_ins import SERVICES
 from harness.engine.sites.batch import run_batch
 from harness.engine.sites.protocol import Seat
 from harness.errors import Unavailable

@@ -6,8 +6,8 @@ from typing import Any
 
 from harness.engine.backends.containers import LOW_PORTS, ContainerGuest, create_container
 from harness.engine.backends.docker import Docker
+from harness.engine.backends.images import find_image, may_pull, pull
 from harness.engine.backends.protocol import GUEST
-from harness.engine.backends.pulling import find_image, may_pull, pull
 from harness.engine.environments.archives import packed
 from harness.errors import UsageError
 from harness.tools.check_build.probe import session

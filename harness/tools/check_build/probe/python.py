@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.engine.backends.local import LocalGuest, can_isolate
 from harness.engine.backends.protocol import GUEST
-from harness.engine.services.protocol import Provision
+from harness.engine.services.stand_ins import Provision
 from harness.tools.check_build.probe import session
 from harness.tools.check_build.probe.transcript import Transcript
 

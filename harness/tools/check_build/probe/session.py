@@ -10,8 +10,7 @@ from harness import guest as guest_package
 from harness import interrupts
 from harness.engine.backends.protocol import GUEST, Guest
 from harness.engine.environments.scratch import open_scratch
-from harness.engine.services.gcs import GcsEmulator
-from harness.engine.services.protocol import Provision
+from harness.engine.services.stand_ins import GcsEmulator, Provision
 from harness.files import MEGABYTE
 from harness.tools.check_build.probe.transcript import Transcript, last_words, parse_steps
 

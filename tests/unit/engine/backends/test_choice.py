@@ -9,7 +9,7 @@ from docker.context.config import get_context_id
 from packaging.version import Version
 
 from harness import places
-from harness.engine.backends import engine
+from harness.engine.backends import containers
 from harness.engine.backends.choice import Backends
 from harness.engine.config.column import Recipe
 from harness.engine.config.options import BackendChoice
@@ -32,8 +32,8 @@ def home(tmp_path, monkeypatch):
     (home / "config.json").write_text("{}")
     monkeypatch.setenv("DOCKER_CONFIG", str(home))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(home))
-    monkeypatch.setattr(engine, "_USUAL_SOCKET", str(home / "usual.sock"))
-    monkeypatch.setattr(engine, "_OTHER_SOCKETS", engine._OTHER_SOCKETS[:2])
+    monkeypatch.setattr(containers, "_USUAL_SOCKET", str(home / "usual.sock"))
+    monkeypatch.setattr(containers, "_OTHER_SOCKETS", containers._OTHER_SOCKETS[:2])
     use_engine(monkeypatch, None)
     return home
 
@@ -155,4 +155,4 @@ def test_a_damaged_context_is_a_fault_and_no_traceback(home, monkeypatch):
     (folder / "meta.json").write_text("{")
     monkeypatch.setenv("DOCKER_CONTEXT", "made-up")
     with pytest.raises(Fault, match="context is damaged"):
-        engine.connect()
+        containers.connect()

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.engine.backends.data_links import data_mounts
+from harness.engine.backends.mounts import data_mounts
 from harness.errors import Fault
 
 

@@ -1,7 +1,7 @@
 import docker
 import pytest
 
-from harness.engine.backends.engine import connect
+from harness.engine.backends.containers import connect
 from harness.errors import Fault
 
 

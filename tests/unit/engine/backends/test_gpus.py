@@ -9,8 +9,7 @@ from packaging.version import Version
 
 from harness.engine.backends import gpus
 from harness.engine.backends.choice import Backends
-from harness.engine.backends.gpus import Card
-from harness.engine.backends.suitability import suited_gpus, suited_minors, why_unsuited
+from harness.engine.backends.gpus import Card, suited_gpus, suited_minors, why_unsuited
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.other_builds import CondaForge

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.engine.backends import visible
+from harness.engine.backends import mounts
 from harness.engine.config.other_builds import Inventory
 from harness.engine.config.platforms import host_platform
 from tests.folders import write
@@ -10,9 +10,9 @@ from tests.folders import write
 
 @pytest.fixture
 def names(tmp_path, monkeypatch):
-    monkeypatch.setattr(visible, "private_folders", lambda: [str(tmp_path)])
+    monkeypatch.setattr(mounts, "private_folders", lambda: [str(tmp_path)])
     write(tmp_path, {"model/weights": ""})
-    return lambda needed: [each.rpartition("/")[2] for each in visible.entries_holding(needed)]
+    return lambda needed: [each.rpartition("/")[2] for each in mounts.entries_holding(needed)]
 
 
 def test_a_python_brings_its_base_and_its_editable_packages(tmp_path, names):
@@ -27,7 +27,7 @@ def test_a_python_brings_its_base_and_its_editable_packages(tmp_path, names):
     (tmp_path / "venv/python").symlink_to("../real/python")
     where = (f"{tmp_path}/venv/python", f"{tmp_path}/venv", None)
     found = Inventory("3.11.9", *where, host_platform(), "tensorflow", ())
-    assert names(visible.of_python(found)) == ["base", "my tree", "other", "real", "venv"]
+    assert names(mounts.of_python(found)) == ["base", "my tree", "other", "real", "venv"]
 
 
 def test_variables_bring_what_they_name_unless_it_is_yet_to_be_made(tmp_path, names):
@@ -35,7 +35,7 @@ def test_variables_bring_what_they_name_unless_it_is_yet_to_be_made(tmp_path, na
     (tmp_path / "loop").symlink_to("loop")
     values = [f"{tmp_path}/a:{tmp_path}/b", f"--dir='{tmp_path}/cuda'", str(tmp_path)]
     values += [f"{tmp_path}/new/file", f"{tmp_path}/loop", "/" + "x" * 5000, "/\0"]
-    assert names(visible.named_in(values)) == ["a", "b", "cuda"]
+    assert names(mounts.named_in(values)) == ["a", "b", "cuda"]
 
 
 def test_data_brings_each_step_of_its_links(tmp_path, names):
@@ -43,5 +43,5 @@ def test_data_brings_each_step_of_its_links(tmp_path, names):
     for link, target in {"data/a": "../hop", "hop": "near", "near/b": "../far/rows"}.items():
         (tmp_path / link).symlink_to(target)
     (tmp_path / "near/back").symlink_to("../data")
-    assert names(visible.of_data(tmp_path / "data")) == ["data", "far", "hop", "near"]
-    assert "model" in names(visible.of_data(tmp_path))
+    assert names(mounts.of_data(tmp_path / "data")) == ["data", "far", "hop", "near"]
+    assert "model" in names(mounts.of_data(tmp_path))

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness.engine.config import capacity
+from harness.engine.config import hardware
 from harness.files import GIGABYTE
 
 SLURM = "system.slice/slurmstepd.scope/job_7"
@@ -22,7 +22,7 @@ def machine(tmp_path, monkeypatch):
     sizes = {"SC_PHYS_PAGES": 256 * GIGABYTE // 4096, "SC_PAGE_SIZE": 4096}
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(os, "sysconf", sizes.get)
-    monkeypatch.setattr(capacity, "_OWN_PROCESS", tmp_path)
+    monkeypatch.setattr(hardware, "_OWN_PROCESS", tmp_path)
 
     def cores_and_jobs(mounts, memberships, files):
         mounts = ["/ / rw - tmpfs  rw", *mounts]
@@ -30,7 +30,7 @@ def machine(tmp_path, monkeypatch):
         for name, text in {"mountinfo": table, "cgroup": memberships, **files}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n" if name in files else text)
-        return capacity.usable_cores(), capacity.usual_jobs()
+        return hardware.usable_cores(), hardware.usual_jobs()
 
     return cores_and_jobs
 

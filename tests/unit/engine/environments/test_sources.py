@@ -19,7 +19,7 @@ from harness.engine.environments.lock import CondaPackage
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.uv import Uv
 from harness.engine.environments.wheels import install_wheels
-from harness.engine.services.certificates import issue
+from harness.engine.services.gcs_server import issue
 from harness.errors import Fault
 from tests.indexes import serving, wheel
 

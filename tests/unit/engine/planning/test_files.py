@@ -4,7 +4,7 @@ from harness.engine.config.options import Options
 from harness.engine.environments.scratch import open_scratch
 from harness.engine.planning import snapshot
 from harness.engine.planning.jobs import can_be_forked
-from harness.engine.sites import transfer
+from harness.engine.sites import protocol
 from harness.errors import Fault, UsageError
 from tests.folders import git, write
 from tests.unit.fakes import raises
@@ -150,7 +150,7 @@ def test_only_a_script_that_cannot_affect_the_import_is_forked(tmp_path, files, 
 @pytest.mark.parametrize("name", ["../out", "/etc/out", "a/../../out", ""])
 def test_an_artifact_cannot_leave_its_folder(tmp_path, name):
     with pytest.raises(Fault):
-        transfer.receive(tmp_path / "inside", name, b"x")
+        protocol.receive(tmp_path / "inside", name, b"x")
 
 
 def test_copying_a_repository_runs_no_program_that_it_names(tmp_path):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import interrupts
-from harness.engine.sites import hardware
+from harness.engine.config import hardware
 from harness.errors import Fault
 from tests.unit.fakes import passes, raises, suite, uses
 

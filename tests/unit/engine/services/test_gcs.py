@@ -3,7 +3,7 @@ import ssl
 from cryptography import x509
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from harness.engine.services.gcs import HOSTS, GcsEmulator
+from harness.engine.services.stand_ins import HOSTS, GcsEmulator
 
 
 def test_the_emulator_can_be_dialled_and_its_certificate_names_its_use(tmp_path):

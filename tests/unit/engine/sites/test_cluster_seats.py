@@ -14,8 +14,8 @@ from harness.engine.config.other_builds import CondaForge, Wheel
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.releases import Exact
 from harness.engine.config.sources import Indexes
-from harness.engine.sites.cluster import remote
-from harness.engine.sites.cluster.client import Cluster
+from harness.engine.sites import cluster_workers
+from harness.engine.sites.cluster import Cluster
 from harness.engine.sites.protocol import Seat
 from harness.errors import Fault, Unavailable
 from tests.cards import A100, BLACKWELL, T4, V100, lock_with
@@ -31,7 +31,7 @@ def cluster(monkeypatch):
         def run(question, *arguments, **where):
             (address,) = where["workers"]
             with monkeypatch.context() as there:
-                for module in (gpus, remote):
+                for module in (gpus, cluster_workers):
                     there.setattr(module, "host_cards", lambda: workers[address])
                 return {address: asyncio.run(question(*arguments))}
 

@@ -7,7 +7,7 @@ import pytest
 from harness.engine.config.options import Options
 from harness.engine.config.sources import Indexes
 from harness.engine.environments.scratch import open_scratch
-from harness.engine.sites.cluster.client import open_cluster
+from harness.engine.sites.cluster import open_cluster
 from harness.errors import UsageError
 
 

@@ -1,8 +1,12 @@
-"""How many cores and how much memory this process may use, in a container or a batch job too."""
+"""This machine's processor, and the cores and memory that this process may use of it."""
 
 import contextlib
+import functools
+import hashlib
 import math
 import os
+import platform
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -68,3 +72,26 @@ def _lines(name: str) -> list[str]:
         return [os.fsdecode(line) for line in (_OWN_PROCESS / name).read_bytes().splitlines()]
     except OSError:
         return []
+
+
+def instructions() -> str:
+    """TensorFlow chooses its kernels by those on offer, and may die for lack of one."""
+    return _processor_field("flags|Features")
+
+
+def description() -> str:
+    model = " ".join(_processor_field("model name|CPU part").split()) or platform.machine()
+    return f"{platform.system()} on {os.cpu_count()} cores of {model}"
+
+
+def host() -> str:
+    """Results are shared, so the name itself is left out."""
+    return hashlib.sha256(platform.node().encode()).hexdigest()[:8]
+
+
+@functools.cache
+def _processor_field(names: str) -> str:
+    with contextlib.suppress(OSError):
+        listed = re.search(rf"(?m)^(?:{names})\s*:(.*)", Path("/proc/cpuinfo").read_text("utf-8"))
+        return listed[1] if listed else ""
+    return platform.processor()

@@ -1,4 +1,7 @@
-"""A Dask cluster as a site. We choose each batch's worker, so that few install each environment."""
+"""A Dask cluster as a site. Locking, judging and storing stay on this machine.
+
+We choose each batch's worker, so that few of them install each environment.
+"""
 
 import contextlib
 import functools
@@ -15,8 +18,8 @@ import dask.config
 import distributed
 
 from harness import interrupts, logs
+from harness.engine.backends.gpus import suited_gpus
 from harness.engine.backends.protocol import Setting
-from harness.engine.backends.suitability import suited_gpus
 from harness.engine.config.column import DEFAULT_IMAGE, Column
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.other_builds import AsIs, Inventory
@@ -29,16 +32,16 @@ from harness.engine.environments.scratch import Scratch
 from harness.engine.judging.observation import Observation
 from harness.engine.planning.jobs import GUEST_FOLDER, Job
 from harness.engine.planning.plan import Placement
-from harness.engine.sites.cluster.remote import (
+from harness.engine.sites.cluster_workers import (
     RemoteBatch,
     RemoteResult,
+    Worker,
     WorkerFacts,
     WorkerOptions,
+    Workers,
     carry_out,
 )
-from harness.engine.sites.cluster.workers import Worker, Workers
-from harness.engine.sites.protocol import Seat, SeatLost
-from harness.engine.sites.transfer import pack, unpack
+from harness.engine.sites.protocol import Seat, SeatLost, pack, unpack
 from harness.errors import Fault, Interrupted, Unavailable, Uncontained, UsageError
 from harness.files import read_text
 

@@ -1,17 +1,67 @@
-"""What a local case must still see, though it has a /tmp and a /dev/shm of its own."""
+"""Which of this machine's files a case must still see, in a container or in the local backend.
+
+Links in a `--data` folder must lead where they lead outside. A local case has a /tmp and a
+/dev/shm of its own, so what it needs from the real ones is mounted there.
+"""
 
 import contextlib
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from harness.engine.backends.data_links import links_in
 from harness.engine.config.other_builds import Inventory
+from harness.errors import Fault
 from harness.guest.namespaces import private_folders
+
+DATA_INSIDE = "/data"
+MOST_MOUNTS = 200
+
+_SYSTEM = ("bin", "dev", "etc", "lib", "lib64", "proc", "sbin", "sys", "usr/bin", "usr/lib")
+_OURS = ("env", "in", "opt/wine", "work/batch", "work/wine")
 
 # The files through which a Python finds its base, and the packages that are installed as editable.
 _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py")
+
+
+def data_mounts(data: Path) -> dict[str, Path]:
+    """The folder itself and what its links need, by their paths in the container."""
+    mounts = {PurePosixPath(DATA_INSIDE): data}
+    unsearched = list(mounts)
+    while unsearched:
+        mount = unsearched.pop()
+        for link in links_in(mounts[mount]):
+            folder = mount / link.parent.relative_to(mounts[mount]).as_posix()
+            place = PurePosixPath(posixpath.normpath(folder / link.readlink().as_posix()))
+            holder = next((each for each in (place, *place.parents) if each in mounts), None)
+            real = link.resolve()
+            if holder and (mounts[holder] / place.relative_to(holder)).resolve() == real:
+                continue
+            if holder or _is_taken(place) or len(mounts) > MOST_MOUNTS:
+                raise Fault(
+                    f"--data: the link {link} leads to {real}, which cannot be shown in a "
+                    "container. Name a folder that holds both, or use --backend local"
+                )
+            mounts[place] = real
+            unsearched.append(place)
+    return {str(place): source for place, source in mounts.items()}
+
+
+def links_in(folder: Path) -> Iterator[Path]:
+    """Those that lead somewhere. No other file is looked at, since there may be millions."""
+    if folder.is_dir() and os.access(folder, os.R_OK):
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    yield from [Path(entry)] if os.path.exists(entry) else []
+                elif entry.is_dir():
+                    yield from links_in(Path(entry))
+
+
+def _is_taken(place: PurePosixPath) -> bool:
+    needed = (PurePosixPath("/", name) for name in (*_SYSTEM, *_OURS))
+    return any(place.is_relative_to(each) or each.is_relative_to(place) for each in needed)
 
 
 def entries_holding(needed: Iterable[Path]) -> list[str]:

@@ -1,19 +1,20 @@
-"""Point TensorFlow's own GCS client at a local emulator, with no credentials and no network.
-
-The client's hosts are fixed, so it has to believe that the emulator is Google. Most builds follow
-`https_proxy` and `CURL_CA_BUNDLE`. Windows builds have no proxy support and those up to 2.2 read
-only the system's certificates, so an isolated guest also sees those system files replaced.
-"""
+"""The stand-ins for a bucket and a TPU worker, by the names that `needs` gives them."""
 
 import contextlib
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from harness.engine.config.column import Recipe
-from harness.engine.services.protocol import Provision
+from harness.engine.config.scenario import Need
+
+Dial = Callable[[], socket.socket]
+"""Opens a connection to a service."""
 
 BUCKET = "tf-harness"
 HOSTS = ("www.googleapis.com", "storage.googleapis.com")
@@ -22,7 +23,39 @@ _PORTS = (443, 80)
 _SOCKET = "gcs.sock"
 
 
+@dataclass(frozen=True)
+class Provision:
+    """Paths are names within the batch's inputs."""
+
+    variables: Mapping[str, str] = field(default_factory=dict)
+    path_variables: Mapping[str, str] = field(default_factory=dict)
+    relays: Mapping[int, str] = field(default_factory=dict)
+    """Loopback ports of an isolated guest, and the socket file that each leads to."""
+    overlays: Mapping[str, str] = field(default_factory=dict)
+    """System files that an isolated guest sees replaced."""
+    sidecars: tuple[str, ...] = ()
+    """Modules of the guest that run beside the case."""
+    trouble: Callable[[], str | None] = lambda: None
+    """Asked after a case has failed: whether the service is to blame."""
+    dials: Mapping[int, Dial] = field(default_factory=dict)
+    """For the same ports as `relays`, where the guest cannot see a socket file of this machine."""
+
+
+class Service(Protocol):
+    def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
+        """Why it cannot serve the recipe. An isolated guest has a network of its own."""
+
+    def provide(self, inputs: Path, *, isolated: bool) -> AbstractContextManager[Provision]: ...
+
+
 class GcsEmulator:
+    """Points TensorFlow's own GCS client at a local emulator, with no credentials and no network.
+
+    The client's hosts are fixed, so it has to believe that the emulator is Google. Most builds
+    follow `https_proxy` and `CURL_CA_BUNDLE`. Windows builds have no proxy support and those up to
+    2.2 read only the system's certificates, so an isolated guest also sees those files replaced.
+    """
+
     def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
         redirectable = (
             recipe.target.system != "windows"
@@ -72,3 +105,18 @@ def _listener(folder: Path, isolated: bool) -> socket.socket:
         os.close(descriptor)
     (folder / _SOCKET).chmod(0o666)
     return listener
+
+
+class TpuWorker:
+    """A remote TensorFlow worker with no local file system."""
+
+    def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
+        if recipe.target.system != "linux":
+            return "the stand-in for a TPU worker needs a Linux build"
+        return None
+
+    def provide(self, inputs: Path, *, isolated: bool) -> contextlib.nullcontext[Provision]:
+        return contextlib.nullcontext(Provision(sidecars=("tpu_worker",)))
+
+
+SERVICES: dict[Need, Service] = {Need.GCS_EMULATOR: GcsEmulator(), Need.TPU_WORKER: TpuWorker()}
