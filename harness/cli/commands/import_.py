@@ -7,24 +7,22 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import ReportFlags
-from harness.errors import Exit
 
 
 @flags.with_groups
 def command(
     results: Annotated[list[Path], typer.Argument(metavar="RESULTS.json...")], *, files: ReportFlags
 ) -> None:
-    """Merge result files into one stored run. Exits as it would, or 3 for a missing shard."""
+    """Merge result files into one stored run. Exits as it would, or 3 if shards do not add up."""
     from harness.cli import writing
     from harness.engine.results.files import read_report
-    from harness.engine.results.merging import merge, missing_shards
+    from harness.engine.results.merging import merge
     from harness.engine.results.store import open_store
     from harness.logs import one_line
     from harness.tools.diff.gate import gate_for
 
     gate = gate_for(**files.gate)
-    reports = [read_report(path) for path in results]
-    merged = merge(reports)
+    merged = merge([read_report(path) for path in results])
     with open_store() as store:
         run, is_new = store.put_report(merged)
     out = writing.console_beside(*files.paths)
@@ -33,8 +31,4 @@ def command(
         out.print(one_line(f"Another run has the id {merged.run.id}, so this one is {run.id}."))
     if not is_new:
         out.print("This run was in the store already.")
-    if missing := missing_shards(reports):
-        out.print(f"Missing shards: {', '.join(missing)}.")
-    raise typer.Exit(
-        report.exit_code(no_skips=files.no_skips) or (Exit.NO_ANSWER if missing else Exit.OK)
-    )
+    raise typer.Exit(report.exit_code(no_skips=files.no_skips))

@@ -82,16 +82,19 @@ class Planner:
         return [f"The requirement tensorflow{allowed} is replaced by {words.listed(others)}."]
 
     def cells(self) -> list[Cell]:
+        """Those that are to run here: all of them, or one shard."""
+        cells, shard = self.all_cells(), self.request.options.shard
+        cells = shard_of(cells, *shard) if shard else cells
+        self._note_missing_locks(cells)
+        return cells
+
+    def all_cells(self) -> list[Cell]:
         """All that the request asks for, in the columns of its matrix."""
         request = self.request
         if request.asked.lock:
-            cells = self.cells_in(self.columns())
-        else:
-            columns = self._pin(self._entries(), listed(request.asked.environment))
-            cells = self._plan(cross(columns, request.targets))
-        cells = shard_of(cells, *request.options.shard) if request.options.shard else cells
-        self._note_missing_locks(cells)
-        return cells
+            return self.cells_in(self.columns())
+        columns = self._pin(self._entries(), listed(request.asked.environment))
+        return self._plan(cross(columns, request.targets))
 
     def columns(self, release: str | None = None, flag: str = "--tf") -> list[Column]:
         """Those of the request's axes alone, with no matrix. `release` replaces its own."""

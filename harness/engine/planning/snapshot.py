@@ -15,7 +15,7 @@ from harness.engine.config.options import Options
 from harness.engine.config.platforms import Platform
 from harness.engine.environments.scratch import Scratch
 from harness.engine.planning.leaving_out import CACHES, LeavingOut
-from harness.engine.results.outputs import is_report
+from harness.engine.results.outputs import SCRIPT_SUFFIXES, is_report
 from harness.errors import UsageError
 
 MAX_BYTES = 2 * 1024**3
@@ -49,6 +49,8 @@ class Snapshot:
     links: Mapping[str, str]
     """The files and folders that were links, and those of the copy that they led to."""
     left_out: Set[str]
+    digest_of_scripts: str = ""
+    """Equal in two checkouts of one commit, whatever logs and caches lie in them."""
     metadata: str | None = None
     """A package's METADATA file, as its build wrote it."""
     unbuilt: str | None = None
@@ -98,12 +100,21 @@ def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozense
             paths[Path(_BESIDE_A_LINK, path.relative_to(script.parent)).as_posix()] = path
         links[files.script] = f"{_BESIDE_A_LINK}/{script.name}"
     destination.chmod(0o755)
-    whole, own = hashlib.sha256(), hashlib.sha256()
+    whole, own, scripts = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
     for name, path in paths.items():
         described = os.fsencode(name) + b"\0" + _copy(path, destination / name)
         whole.update(described)
         own.update(b"" if is_report(path) else described)
-    return Snapshot(source, destination, whole.hexdigest(), own.hexdigest(), links, walk.left_out)
+        scripts.update(described if path.suffix.lower() in SCRIPT_SUFFIXES else b"")
+    return Snapshot(
+        source,
+        destination,
+        whole.hexdigest(),
+        own.hexdigest(),
+        links,
+        walk.left_out,
+        scripts.hexdigest(),
+    )
 
 
 def _copy(path: Path, copy: Path) -> bytes:

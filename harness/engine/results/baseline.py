@@ -1,5 +1,6 @@
 """A baseline file: the little of a run that a later one is held against, for a team to commit."""
 
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
@@ -9,9 +10,9 @@ from pydantic import BeforeValidator, ConfigDict, model_validator
 from harness import logs
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.results.measured import Measurement
+from harness.engine.results.merging import shard_gaps
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.records import (
-    ColumnRecord,
     EnvironmentRecord,
     Report,
     Result,
@@ -123,12 +124,12 @@ def baseline_text(report: Report) -> str:
     errors = (
         f"{each.name} had an error." for each in report.results if each.outcome is Outcome.ERROR
     )
-    if gap := next(iter(report.incomplete), None) or next(errors, None):
+    if gap := next(itertools.chain(report.incomplete, shard_gaps([report]), errors), None):
         raise Fault(f"No baseline was written, since it would hide what did not run. {gap}")
     columns: dict[str, list[Result]] = {}
     rows: dict[str, dict[str, dict[str, list[Result]]]] = {}
     for result in sorted(report.results, key=lambda each: (each.scenario, each.case, each.column)):
-        columns.setdefault(_label(result.column), []).append(result)
+        columns.setdefault(result.column.label, []).append(result)
         groups = rows.setdefault(result.scenario, {"cases": {}, "tests": {}})
         groups["tests" if result.test else "cases"].setdefault(result.case, []).append(result)
     users = {name for name, each in report.run.scenarios.items() if each.is_users_code}
@@ -144,10 +145,6 @@ def baseline_text(report: Report) -> str:
     described = {label: _column(columns[label]) for label in sorted(columns)}
     document = {"format": FORMAT, "kind": KIND, "columns": described, "scenarios": scenarios}
     return _laid_out(document) + "\n"
-
-
-def _label(column: ColumnRecord) -> str:
-    return column.name + ("-gpu" if column.device is Device.GPU else "")
 
 
 def _column(results: Sequence[Result]) -> dict[str, Any]:
@@ -167,7 +164,7 @@ def _row(results: Sequence[Result], columns: int) -> object:
         if not (result.measurement and result.measurement.judged):
             known = known.model_copy(update={"measurement": None})
         text = known.model_dump_json(exclude_defaults=True)
-        alike.setdefault(text, []).append(_label(result.column))
+        alike.setdefault(text, []).append(result.column.label)
     entries = [
         json.loads(text) | ({"on": on} if len(on) < columns else {}) for text, on in alike.items()
     ]

@@ -13,7 +13,7 @@ MARKDOWN_MARK = "<!-- tf-harness -->"
 JSON_MARK = "written_by"
 """The first key, whose value is `tf-harness COMMAND`."""
 
-_SCRIPTS = (".py", ".pyw", ".ipynb", ".sh")
+SCRIPT_SUFFIXES = (".py", ".pyw", ".ipynb", ".sh")
 _STREAM = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
@@ -104,7 +104,7 @@ def may_replace(path: Path, kind: ReportKind) -> bool:
     """An empty file has nothing to lose, unless it is a script such as `__init__.py`."""
     if not path.exists():
         return True
-    is_script = path.resolve().suffix.lower() in _SCRIPTS
+    is_script = path.resolve().suffix.lower() in SCRIPT_SUFFIXES
     return not is_script and (path.stat().st_size == 0 or is_ours(path, kind))
 
 

@@ -123,6 +123,11 @@ class ColumnRecord(NamedTuple):
         return "-".join(filter(None, (self.tensorflow, self.platform, self.variant)))
 
     @property
+    def label(self) -> str:
+        """Its name, with the device where that is not the CPU."""
+        return self.name + ("-gpu" if self.device is Device.GPU else "")
+
+    @property
     def place(self) -> str:
         """All that tells it from other columns, except the release."""
         return ", ".join(filter(None, (self.platform, self.variant, self.device)))
@@ -296,6 +301,15 @@ class ScenarioRecord(Record):
     is_users_code: bool = False
 
 
+class WholePlan(Record):
+    """What a shard knows of the run that it is a part of."""
+
+    cells: dict[str, tuple[str, ...]]
+    """Every SCENARIO/CASE of all the shards, by the label of its column."""
+    code: dict[str, str]
+    """A digest of the scripts and the command of each SCENARIO/CASE that this shard has."""
+
+
 class Run(Record):
     id: str
     started: str
@@ -304,6 +318,7 @@ class Run(Record):
     host: dict[str, str | int] = {}
     scenarios: dict[str, ScenarioRecord] = {}
     shard: str | None = Field(None, pattern=r"^\d{1,4}/\d{1,4}$")
+    plan: WholePlan | None = None
     cells: int | None = None
     """How many were planned, counting a suite as one."""
     declared: dict[str, tuple[str, ...]] = {}

@@ -2,6 +2,7 @@
 
 import collections
 import datetime
+import hashlib
 import os
 import platform
 import secrets
@@ -36,6 +37,7 @@ from harness.engine.results.records import (
     ScenarioRecord,
     Suite,
     Verdict,
+    WholePlan,
 )
 from harness.engine.running.session import Session
 from harness.files import remove_tree
@@ -44,9 +46,7 @@ from harness.outcomes import Outcome
 _MOST_NAMED = 20
 
 
-def _new_run(
-    cells: Sequence[Cell], shard: tuple[int, int] | None, declared: dict[str, tuple[str, ...]]
-) -> Run:
+def _new_run(cells: Sequence[Cell], options: Options, session: Session) -> Run:
     scenarios = scenarios_of(cell.target for cell in cells)
     now = datetime.datetime.now(datetime.UTC)
     return Run(
@@ -61,9 +61,29 @@ def _new_run(
             "cores": os.cpu_count() or 1,
         },
         scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
-        shard="{}/{}".format(*shard) if shard else None,
+        shard="{}/{}".format(*options.shard) if options.shard else None,
+        plan=_whole_plan(cells, options, session) if options.shard else None,
         cells=len(cells),
-        declared=declared,
+        declared=session.planner.request.declared,
+    )
+
+
+def _whole_plan(own: Sequence[Cell], options: Options, session: Session) -> WholePlan:
+    def name(cell: Cell) -> str:
+        return f"{cell.target.scenario.name}/{cell.target.row(cell.label, None)}"
+
+    def code(cell: Cell) -> str:
+        scripts = session.snapshots.of(cell.target.files).digest_of_scripts
+        command = [without_passwords(word) for word in cell.target.invocation]
+        digest = hashlib.sha256(repr((scripts, command, options.tests)).encode())
+        return digest.hexdigest()[:ID_DIGITS]
+
+    cells = collections.defaultdict(list)
+    for cell in session.planner.all_cells():
+        cells[ColumnRecord.of(cell.column).label].append(name(cell))
+    return WholePlan(
+        cells={column: tuple(names) for column, names in cells.items()},
+        code={name(cell): code(cell) for cell in own},
     )
 
 
@@ -132,7 +152,7 @@ class Recorder:
         """The artifacts of the cells that others take as input, by position."""
         self.observer.planned(len(cells))
         while True:
-            self.run = _new_run(cells, options.shard, session.planner.request.declared)
+            self.run = _new_run(cells, options, session)
             if self.store.add_run(self.run):
                 break
         self._save()

@@ -7,7 +7,6 @@ import pytest
 from harness import places
 from harness.engine.config.matrix import Axes
 from harness.engine.results.files import read_report
-from harness.engine.results.merging import merge, missing_shards
 from harness.engine.results.store import open_store
 from harness.errors import Fault, NewerFormat, UsageError
 from harness.lab.lookup import find_history
@@ -73,15 +72,6 @@ def test_two_scripts_of_one_name_stay_apart(tmp_path):
     )
     assert len(history(*runs).series) == 2
     assert [series.results[0].outcome for series in history(target=sources[1]).series] == ["fail"]
-
-
-def test_shards_merge_without_duplicates_and_a_missing_one_is_named():
-    first = report(result("skip"), result(tensorflow="2.1.0"), shard="1/3")
-    second = report(result("fail"), id=LATER, shard="3/3")
-    merged = merge([second, first, first])
-    assert sorted(each.outcome for each in merged.results) == ["fail", "pass"]
-    assert (missing_shards([first, second]), merged.run.finished) == (["2/3"], None)
-    assert merged.run.id == merge([first, second]).run.id
 
 
 @pytest.mark.parametrize(
