@@ -20,7 +20,7 @@ from packaging.version import Version
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Minor, Onwards
-from harness.engine.environments import cuda, kernels, tags
+from harness.engine.environments import cuda, tags
 from harness.engine.environments.index import Index
 from harness.engine.environments.locks import new_lock
 from harness.engine.environments.releases import find_build, pin
@@ -45,7 +45,7 @@ def measure(name: str, version: Version, platform: Platform, index: Index) -> di
             and tags.is_for(parse_wheel_filename(file.filename)[3], platform)
         )
         client.download_package(wheel, Path(folder, wheel.filename))
-        found = kernels.read_kernels(Path(folder, wheel.filename))
+        found = cuda.read_kernels(Path(folder, wheel.filename))
     if found is None:
         raise Unavailable(f"{wheel.filename} has no kernels")
     return dataclasses.asdict(found) | {"wheel": wheel.filename}
@@ -59,7 +59,7 @@ def add_release(rows: Rows, recipe: Recipe, index: Index) -> None:
         name = find_build(recipe, index).distribution
         rows[minor] = measure(name, recipe.version, recipe.target, index)
     if has_own_cudnn and "cudnn" not in rows[minor]:
-        _, rows[minor]["cudnn"] = kernels.cudnn_in(new_lock(recipe, index))
+        _, rows[minor]["cudnn"] = cuda.cudnn_in(new_lock(recipe, index))
 
 
 def add_cudnn(rows: Rows, versions: Sequence[Version], index: Index) -> None:
@@ -92,7 +92,7 @@ def text_of(table: dict[str, Rows]) -> str:
 
 def main() -> None:
     index = Index(print)
-    table = json.loads(kernels.TABLE.read_bytes())
+    table = json.loads(cuda.KERNELS.read_bytes())
     try:
         newest_patches = {minor_of(each): each for each in index.versions(CUDNN)}
         add_cudnn(table.setdefault("cudnn", {}), list(newest_patches.values()), index)
@@ -105,7 +105,7 @@ def main() -> None:
                 else:
                     print(f"{platform} {recipe.version}: measured", flush=True)
     finally:
-        write_text(kernels.TABLE, text_of(table))
+        write_text(cuda.KERNELS, text_of(table))
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ from packaging.version import Version
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import tags
-from harness.engine.environments.companions import COMPANIONS
 from harness.engine.environments.index import Index
+from harness.engine.environments.releases import COMPANIONS
 from harness.tools.explain.needs import table as needs
 
 BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-macos")

@@ -11,10 +11,10 @@ import pytest
 from harness import api
 from harness.engine.backends import daemon, docker, gpus, images, local, wine
 from harness.engine.config.platforms import Platform
+from harness.engine.environments.install import install_wheels
 from harness.engine.environments.lock import parse_lock
 from harness.engine.environments.pythons import host_python
 from harness.engine.environments.uv import Uv
-from harness.engine.environments.wheels import install_wheels
 from harness.engine.planning.plan import Placement
 from harness.engine.running.session import open_session
 from harness.errors import Fault

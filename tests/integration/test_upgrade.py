@@ -7,7 +7,7 @@ import pytest
 from harness.engine.config.platforms import host_platform
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Package
-from harness.engine.environments.newer_glibc import wheel_for
+from harness.engine.environments.resolve import wheel_for
 from tests.driver import ROOT, harness, harness_json, x86_only
 from tests.integration.misbehaving import QUICKEST
 from tests.integration.suites import write

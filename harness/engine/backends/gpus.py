@@ -16,7 +16,7 @@ from packaging.version import Version
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact
-from harness.engine.environments import cuda, kernels
+from harness.engine.environments import cuda
 from harness.engine.environments.lock import Lock
 from harness.errors import Unavailable
 
@@ -127,7 +127,7 @@ def _visible(devices: Sequence[tuple[str, list[Card]]], setting: str | None) -> 
 
 def why_unsuited(card: Card, recipe: Recipe, lock: Lock | None = None) -> str | None:
     """What cannot be known beforehand is left to the health check."""
-    held = kernels.kernels_of(recipe)
+    held = cuda.kernels_of(recipe)
     what = f"{card.name} (compute capability {card.capability_text})"
     if held and not held.run_on(card.capability):
         if held.compile_for(card.capability):
@@ -140,7 +140,7 @@ def why_unsuited(card: Card, recipe: Recipe, lock: Lock | None = None) -> str | 
         return "{} needs a driver for CUDA {}.{}, and this one ends at {}.{}".format(
             recipe.version, *needed, *card.cuda
         )
-    if lock and not recipe.as_is and (cudnn := kernels.cudnn_in(lock)):
+    if lock and not recipe.as_is and (cudnn := cuda.cudnn_in(lock)):
         package, version = cudnn
         if since := _dropped_since(card, version):
             return (
@@ -166,14 +166,14 @@ def suited_minors(card: Card, platform: Platform) -> list[Version]:
     """With the cuDNN that each is usually locked with."""
     return [
         Version(minor)
-        for minor in kernels.published(platform)
+        for minor in cuda.published(platform)
         if not why_unsuited(card, Recipe(Exact(Version(minor)), platform, "tested"))
-        and not _dropped_since(card, kernels.usual_cudnn(platform, minor))
+        and not _dropped_since(card, cuda.usual_cudnn(platform, minor))
     ]
 
 
 def _dropped_since(card: Card, cudnn: str | None) -> Version | None:
-    since = kernels.cudnn_without(card.capability)
+    since = cuda.cudnn_without(card.capability)
     return since if since and cudnn and Version(cudnn) >= since else None
 
 

@@ -12,8 +12,7 @@ import docker.errors
 from harness.engine.backends.containers import ENGINE_ERRORS, LABEL, asking_engine
 from harness.engine.backends.daemon import Daemon
 from harness.engine.config.column import Recipe
-from harness.engine.environments import space
-from harness.engine.environments.bytecode import compiling
+from harness.engine.environments import cache
 from harness.engine.environments.cache import Environment, ensure_built, folder_of
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.pythons import site_packages
@@ -36,14 +35,14 @@ class Volumes:
         name = self._name(folder)
 
         def build(damaged: bool) -> None:
-            space.make_room()
+            cache.make_room()
             folder.mkdir()
             self.sweep()
             work = user.new_folder("packing")
             try:
                 file = _packed(recipe, lock, folder, work, uv)
                 self._fill(name, file, recipe, image, user.owner)
-                space.note_size(folder, elsewhere=file.stat().st_size)
+                cache.note_size(folder, elsewhere=file.stat().st_size)
             finally:
                 remove_tree(work)
             (folder / _MAKER).write_text(self._maker(name) or "", "utf-8")
@@ -59,7 +58,7 @@ class Volumes:
         """Remove those whose folders have left the cache."""
         with contextlib.suppress(*ENGINE_ERRORS):
             ours = self._client.volumes.list(filters={"label": f"{LABEL}={self._cache}"})
-            kept = set(map(self._name, space.installed()))
+            kept = set(map(self._name, cache.installed()))
             for volume in (volume for volume in ours if volume.name not in kept):
                 with contextlib.suppress(docker.errors.APIError):  # It is in use.
                     volume.remove()
@@ -75,13 +74,15 @@ class Volumes:
         return None
 
     def _fill(self, name: str, file: Path, recipe: Recipe, image: str, owner: str) -> None:
+        from harness.engine.environments.install import compile_command
+
         with asking_engine("make a volume"):
             with contextlib.suppress(docker.errors.NotFound):
                 self._client.api.remove_volume(name)
             self._client.volumes.create(name, labels=self._daemon.labels(owner))
         command = ["sh", "-c", '"$@" && echo done', "sh"]
         if recipe.target.system == "linux":
-            command += compiling(f"{INSIDE}/bin/python", f"{INSIDE}/lib")
+            command += compile_command(f"{INSIDE}/bin/python", f"{INSIDE}/lib")
         said, troubles = self._daemon.output(
             image, command, writable={INSIDE: name}, files=(INSIDE, file), user="0:0"
         )
@@ -91,9 +92,7 @@ class Volumes:
 
 def _packed(recipe: Recipe, lock: Lock, folder: Path, work: Path, uv: Uv) -> Path:
     """`folder` gains the shape of the CUDA libraries, from which their variables are made."""
-    from harness.engine.environments.packing import (
-        pack,  # Loads rattler, which a warm run never needs.
-    )
+    from harness.engine.environments.install import pack  # Loads rattler, which is slow.
 
     file, wheels = work / "environment.tar", work / "wheels"
     with tarfile.open(file, "w") as archive:

@@ -8,7 +8,6 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from harness.engine.config.other_builds import OtherBuild, parse_other_build
-from harness.engine.config.other_builds import Wheel as Wheel
 
 OLDEST = Version("1.2.1")
 _LAST_MINOR = {1: 15}  # Of each finished major version.

@@ -14,8 +14,8 @@ from harness import places
 from harness.engine.config.column import Column
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact
-from harness.engine.environments.compiling import best_file, compile_folder
 from harness.engine.environments.lock import Lock, LockRequest
+from harness.engine.environments.resolver import best_file, compile_folder
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault
 from harness.files import write_text

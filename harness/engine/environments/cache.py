@@ -1,16 +1,36 @@
-"""The installed environments: one folder for each lock, built on first use."""
+"""The installed environments: one folder for each lock, built on first use.
 
-from collections.abc import Callable
+The cache is kept within its budget of disk space. Nothing in use is removed.
+"""
+
+import collections
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import filelock
+
 from harness import places
 from harness.engine.config.column import Recipe
+from harness.engine.config.options import parse_size
 from harness.engine.config.platforms import Platform
-from harness.engine.environments import downloads, folders, space
+from harness.engine.environments import downloads, folders, scratch, uv
+from harness.engine.environments.downloads import wheel_name
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
+from harness.errors import UsageError
+from harness.files import GIGABYTE, remove_tree, unlimited
+
+DEFAULT_BUDGET = "20G"
+_ONE_ENVIRONMENT = GIGABYTE
+_KEPT_FREE = 4 * GIGABYTE
+_LARGE = 100_000
+_SIZES = ".tf-harness-sizes"
 
 
 @dataclass(frozen=True)
@@ -44,9 +64,9 @@ def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Env
 
         if damaged:  # Its files are hard links, so damage to one is damage to its download.
             downloads.remove_all()
-        space.make_room()
+        make_room()
         install(recipe, lock, folder, uv)
-        space.note_size(folder)
+        note_size(folder)
 
     return ensure_built(Environment(recipe, lock, folder, user.claim(folder)), build)
 
@@ -62,3 +82,99 @@ def ensure_built(
         environment.release()
         raise
     return environment
+
+
+def budget() -> int:
+    try:
+        return parse_size(os.environ.get("TF_HARNESS_CACHE_BUDGET") or DEFAULT_BUDGET)
+    except ValueError as error:
+        raise UsageError(f"TF_HARNESS_CACHE_BUDGET: {error}") from None
+
+
+def installed() -> list[Path]:
+    return sorted(path for path in places.cache().glob("environments/*") if path.is_dir())
+
+
+def make_room() -> None:
+    """For one more environment, by removing those that were used least recently."""
+    with folders.guarded(places.cache() / "space"):
+        for folder in sorted(installed(), key=folders.last_used):
+            if scratch.is_claimed(folder):
+                continue
+            if _has_room():
+                return
+            its_own = _packages_in(folder)
+            _remove_unless_claimed(folder)
+            _remove_downloads_of(its_own)
+
+
+def remove_environments() -> int:
+    """Remove all that no live run uses, and count those that stay."""
+    for folder in installed():
+        _remove_unless_claimed(folder)
+    return len(installed())
+
+
+def remove_downloads(*, everything: bool) -> bool:
+    """Remove what environments are built from, unless a live run may be building one."""
+    if scratch.live_owners():
+        return False
+    downloads.remove_all()
+    always = ["pythons", "wine", "index", "reports", "health", "direct"]
+    for name in always + ["locks", "builds"] * everything:
+        remove_tree(places.cache() / name)
+    return True
+
+
+def size() -> int:
+    """The cache's bytes, with each hard-linked file counted once."""
+    return sum({status.st_ino: status.st_size for status in _statuses(places.cache())}.values())
+
+
+def note_size(folder: Path, elsewhere: int = 0) -> None:
+    """Walking the cache takes seconds. Only large files are known again in another environment."""
+    sizes = collections.Counter({folder.name: elsewhere})
+    for status in _statuses(folder):
+        sizes[str(status.st_ino) if status.st_size > _LARGE else folder.name] += status.st_size
+    (folder / _SIZES).write_text(json.dumps(sizes), "ascii")
+
+
+def _has_room() -> bool:
+    sizes: dict[str, int] = {}
+    for folder in installed():
+        try:
+            sizes.update(json.loads((folder / _SIZES).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            sizes[folder.name] = _ONE_ENVIRONMENT  # It is being built.
+    fits = sum(sizes.values()) + _ONE_ENVIRONMENT <= budget()
+    return fits and shutil.disk_usage(places.cache()).free >= _KEPT_FREE
+
+
+def _packages_in(folder: Path) -> set[str]:
+    """The names of its wheels' and conda packages' records, which hold their versions."""
+    patterns = ("conda-meta/*.json", "Lib/site-packages/*-info", "lib/*/site-packages/*-info")
+    return {record.name for pattern in patterns for record in folder.glob(pattern)}
+
+
+def _remove_downloads_of(packages: set[str]) -> None:
+    """Unless another environment has them. uv and rattler fetch them anew."""
+    if not packages:  # It stood for an engine's volume, and those are linked to no download.
+        downloads.remove_all()
+        return
+    unused = packages.difference(*map(_packages_in, installed()))
+    downloads.remove_conda(name.removesuffix(".json") for name in unused if name.endswith(".json"))
+    uv.forget({wheel_name(name) for name in unused if name.endswith(".dist-info")})
+
+
+def _remove_unless_claimed(folder: Path) -> None:
+    """A run claims a folder before it takes its guard, so one of the two sees the other."""
+    with contextlib.suppress(filelock.Timeout), folders.guard_of(folder).acquire(blocking=False):
+        if not scratch.is_claimed(folder):
+            folders.discard(folder)
+
+
+def _statuses(folder: Path) -> Iterator[os.stat_result]:
+    for parent, _, names in os.walk(unlimited(folder)):
+        for name in names:
+            with contextlib.suppress(OSError):
+                yield os.lstat(os.path.join(parent, name))

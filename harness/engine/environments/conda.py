@@ -1,4 +1,4 @@
-"""Lock and install what does not come as a wheel, Python and older CUDA, from conda-forge."""
+"""Lock and install from conda-forge: Python, older CUDA, and its own builds of TensorFlow."""
 
 import asyncio
 import datetime
@@ -16,14 +16,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import rattler
+from packaging.requirements import Requirement
+from packaging.version import Version
 from rattler.package_streaming import ArchiveEntry, PackageArchive, download_to_path
 
 from harness import interrupts, places
+from harness.engine.config.column import Recipe
+from harness.engine.config.markers import applies
+from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import downloads, uv
 from harness.engine.environments.archives import add_file, add_link
-from harness.engine.environments.lock import CondaPackage
-from harness.engine.environments.manifests import conda_flaws, refuse
+from harness.engine.environments.downloads import conda_flaws, refuse
+from harness.engine.environments.lock import CondaPackage, Lock, LockRequest
 from harness.errors import Fault, Interrupted, Unavailable, without_credentials
 from harness.files import remove_tree, says_disk_is_full, sha256_of
 
@@ -43,6 +48,8 @@ _SYSTEMS = {
     "windows": {"__win": "10"},
 }
 _SOLVING = threading.Lock()
+
+_DRIVERS_CUDA = "12.9"
 
 
 def solve(python: str, libraries: Sequence[str], platform: Platform) -> tuple[CondaPackage, ...]:
@@ -199,3 +206,38 @@ def _finish(work: Coroutine[Any, Any, T]) -> T:
 
 def _fault(said: str) -> Fault:
     return Fault("conda-forge: " + without_credentials(" ".join(said.split()))[:1000])
+
+
+def tensorflow_version(recipe: Recipe, build: CondaForge) -> Version:
+    found = (package for package in _solved_build(recipe, build) if package.name == "tensorflow")
+    return Version(next(found).version)
+
+
+def lock_for(recipe: Recipe, build: CondaForge) -> Lock:
+    """Of conda-forge's own TensorFlow, as `conda create` solves it today: old builds stay there."""
+    if recipe.deps not in ("release", "latest"):
+        raise Unavailable("a build of conda-forge takes today's dependencies, not a date's")
+    return Lock(
+        request=LockRequest.of(recipe),
+        distribution="tensorflow",
+        as_of=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        settled=False,
+        conda=_solved_build(recipe, build),
+        packages=(),
+    )
+
+
+@functools.cache
+def _solved_build(recipe: Recipe, build: CondaForge) -> tuple[CondaPackage, ...]:
+    specs = [build.spec]
+    if build.version:
+        specs.append(f"tensorflow =={build.version}")
+    if recipe.cuda:
+        specs.append("tensorflow * cuda*")
+    if recipe.python:
+        specs.append(f"python {recipe.python}.*")
+    wanted = map(Requirement, recipe.all_requirements)
+    needed = (each for each in wanted if applies(each, recipe.target, recipe.python or "3.11"))
+    specs += [f"{each.name} {each.specifier}".strip() for each in needed]
+    cuda = _DRIVERS_CUDA if recipe.cuda == "tested" else recipe.cuda
+    return solve_specs(specs, recipe.target, cuda=cuda)

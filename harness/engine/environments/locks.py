@@ -12,10 +12,9 @@ from harness.engine.config.column import Recipe
 from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import host_platform
 from harness.engine.environments import as_is, cuda, folders
-from harness.engine.environments.companions import COMPANIONS, has_dated_companions
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock, LockRequest, read_lock
-from harness.engine.environments.releases import R, find_build
+from harness.engine.environments.releases import COMPANIONS, R, find_build, has_dated_companions
 from harness.errors import Fault, StaleLock, Unavailable, UsageError
 from harness.files import write_text
 
@@ -37,11 +36,11 @@ def check_lockable(recipe: Recipe, index: Index) -> None:
 
 def new_lock(recipe: Recipe, index: Index) -> Lock:
     # These load rattler, which a warm run never needs.
-    from harness.engine.environments import conda_builds
+    from harness.engine.environments import conda
     from harness.engine.environments.resolve import resolve
 
     if isinstance(recipe.release, CondaForge):
-        return conda_builds.lock_for(recipe, recipe.release)
+        return conda.lock_for(recipe, recipe.release)
     return resolve(recipe, find_build(recipe, index), index)
 
 

@@ -1,9 +1,6 @@
-"""Pythons for this machine, with which source archives are read and built.
+"""Where an environment keeps its Python and its scripts, and the Pythons of this machine."""
 
-Old archives refuse a new Python, so resolving needs the environment's own minor version even when
-the environment is for another platform.
-"""
-
+import re
 from pathlib import Path
 
 from harness import places
@@ -26,7 +23,11 @@ def site_packages(platform: Platform, python: str) -> str:
 
 
 def host_python(python: str) -> Path:
-    """That minor version, or the next that exists for this machine."""
+    """That minor version, or the next that exists for this machine.
+
+    Source archives are read and built with it. Old ones refuse a new Python, so resolving needs
+    the environment's own minor version even when the environment is for another platform.
+    """
     first = tags.minor_of(python)
     for minor in range(first, first + _LATER_ONES_TO_TRY + 1):
         try:
@@ -41,12 +42,17 @@ def _install(python: str) -> Path:
     folder = places.cache() / "pythons" / python
 
     def build(damaged: bool) -> None:
-        from harness.engine.environments import (
-            conda,  # Loads rattler, which a warm run never needs.
-        )
+        from harness.engine.environments import conda  # Loads rattler, which is slow.
 
         packages = conda.solve(python, (), platform)
         conda.install(packages, platform, folder)
 
     folders.ensure(folder, build, gains_bytecode=True)
     return folder / executable(platform)
+
+
+def console_script(target: str) -> str:
+    """`target` is `module:function`, perhaps with extras after it."""
+    module, _, function = re.sub(r"\s|\[.*", "", target).partition(":")
+    template = Path(__file__).with_name("console_script.py.in").read_text("utf-8")
+    return template.format(module=module, function=function)

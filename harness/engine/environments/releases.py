@@ -23,6 +23,18 @@ R = TypeVar("R", bound=Recipe)
 # The Python 3 that most users of a release had, by the first release to which it applies.
 _USUAL_PYTHON = {(0, 0): 6, (1, 13): 7, (2, 2): 8, (2, 5): 9, (2, 12): 11}
 
+COMPANIONS = frozenset(
+    {
+        "tensorflow-addons",
+        "tensorflow-hub",
+        "tensorflow-io",
+        "tensorflow-probability",
+        "tensorflow-text",
+        "tf-keras",
+    }
+)
+"""The packages that are made for one minor version of TensorFlow, mostly without saying so."""
+
 
 @dataclass(frozen=True)
 class Build:
@@ -86,11 +98,11 @@ def allows_python(recipe: Recipe, minor: int) -> bool:
 def _exact_releases(recipe: Recipe, index: Index) -> list[Release]:
     release = recipe.release
     if isinstance(release, CondaForge) and release.version is None:
-        from harness.engine.environments.conda_builds import (
-            version_of,  # Loads rattler, which is slow.
+        from harness.engine.environments.conda import (
+            tensorflow_version,  # Loads rattler, which is slow.
         )
 
-        return [dataclasses.replace(release, version=version_of(recipe, release))]
+        return [dataclasses.replace(release, version=tensorflow_version(recipe, release))]
     if isinstance(release, Exact | OtherBuild):
         return [release]
     nightly = isinstance(release, Newest) and release.nightly
@@ -172,3 +184,24 @@ def _not_published(version: Version, known: list[Version], name: str = "TensorFl
     closest = earlier[-1] if earlier else choices[0] if choices else None
     advice = f" The nearest is {closest}." if closest else ""
     return UsageError(f"{name} {version} is not on the package index.{advice}")
+
+
+def has_dated_companions(recipe: Recipe) -> bool:
+    return recipe.deps == "release" and bool(recipe.all_requirements)
+
+
+def end_of_era(recipe: Recipe, index: Index) -> datetime.datetime | None:
+    """When the next minor first appeared, if only as a candidate.
+
+    The release's own date will not do. A companion may follow it by weeks, and a late patch may
+    follow the companions of the next minor.
+    """
+    minor = recipe.version.release[:2]
+    later = (each for each in index.wheels("tensorflow") if each.version.release[:2] > minor)
+    dates = [each.uploaded for each in later if each.uploaded and not _is_parallel(minor, each)]
+    return min(dates, default=None)
+
+
+def _is_parallel(minor: tuple[int, ...], wheel: Published) -> bool:
+    """The previews of 2.0 came out alongside 1.13 to 1.15."""
+    return wheel.version.major > minor[0] and wheel.version.release[:2] == (2, 0)

@@ -1,23 +1,41 @@
 """Resolve a recipe's dependencies, as they stood on its date, into a lock."""
 
+import contextlib
 import datetime
+import platform
+import re
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
-from harness.engine.config.column import Recipe
+from harness import interrupts
+from harness.engine.config.column import ProjectRequirements, Recipe
+from harness.engine.config.markers import applies
+from harness.engine.config.platforms import Platform, host_platform
+from harness.engine.config.requirements import Standing
 from harness.engine.environments import conda, cuda, tags
-from harness.engine.environments.companions import COMPANIONS, end_of_era, has_dated_companions
 from harness.engine.environments.index import Index
-from harness.engine.environments.lock import Lock, LockRequest, MovedPin
-from harness.engine.environments.meeting import Meeting
-from harness.engine.environments.newer_glibc import wheel_for
-from harness.engine.environments.releases import Build, allows_python
-from harness.engine.environments.resolver import Resolver
-from harness.errors import Fault
+from harness.engine.environments.lock import Lock, LockRequest, MovedPin, Package
+from harness.engine.environments.pins import Pin, ease, is_conflict, named_in, suspects_first
+from harness.engine.environments.releases import (
+    COMPANIONS,
+    Build,
+    allows_python,
+    end_of_era,
+    has_dated_companions,
+)
+from harness.engine.environments.resolver import Resolver, best_file, compile_alone
+from harness.errors import Blocked, Fault
 
 GRACE = datetime.timedelta(days=7)
+
+_KNOWN_TO_UV = range(31, 37)  # Up to that of the default image.
+
+_LOOKUPS_AT_ONCE = 8
+_CANNOT_BE_HAD = ("the index lacks it", "it cannot be built", "it has no wheel")
 
 
 def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
@@ -40,8 +58,8 @@ def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
             own_code = {each.name for each in recipe.project.direct} if recipe.project else set()
             undated = filter(index.has_undated_versions, sorted(set(names) - own_code))
             resolver.own_dates |= dict.fromkeys(undated, "false")
-        if meeting := recipe.project and Meeting(recipe.project, resolver, index, packages):
-            packages = meeting.meet(cutoff)
+        if pins := recipe.project and ProjectPins(recipe.project, resolver, index, packages):
+            packages = pins.meet(cutoff)
         if recipe.requirements:
             packages = resolver.adding(recipe.requirements)
     found = (wheel_for(each, python, recipe.target, index) for each in packages if each not in own)
@@ -49,7 +67,7 @@ def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
     packages = tuple(newer.get(each.name, each) for each in packages)
     notes = [f"{each.file} needs a newer glibc than 2.{tags.GLIBC}" for each in newer.values()]
     versions = {package.name: package.version for package in packages}
-    moved = tuple({pin.name: pin for pin in meeting.moved(versions)}.values()) if meeting else ()
+    moved = tuple({pin.name: pin for pin in pins.moved(versions)}.values()) if pins else ()
     has_companions = has_dated_companions(recipe) and not COMPANIONS.isdisjoint(versions)
     return Lock(
         request=LockRequest.of(recipe),
@@ -57,7 +75,7 @@ def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
         as_of=cutoff or now,
         companions_as_of=(era or now) if has_companions else None,
         settled=cutoff is not None and not (has_companions and era is None),
-        notes=(*(meeting.notes if meeting else ()), *notes, *_departures(recipe, python, moved)),
+        notes=(*(pins.notes if pins else ()), *notes, *_departures(recipe, python, moved)),
         moved=moved,
         conda=interpreter,
         packages=packages,
@@ -92,3 +110,214 @@ def _date(recipe: Recipe, build: Build) -> datetime.datetime | None:
     if recipe.deps == "release":
         return (build.published + GRACE).astimezone(datetime.UTC).replace(microsecond=0)
     return datetime.datetime.fromisoformat(f"{recipe.deps}T23:59:59+00:00")
+
+
+def wheel_for(package: Package, python: str, target: Platform, index: Index) -> Package | None:
+    """One that needs a newer glibc than locks are made for, in place of a source archive.
+
+    What this machine builds needs its glibc just as much. Many such archives also cannot be built
+    without their makers' tools, or are built without their library.
+    """
+    library, version = platform.libc_ver()
+    if package.file.endswith(".whl") or target is not host_platform() or library != "glibc":
+        return None
+    wheels = [
+        each for each in index.wheels(package.name) if each.version == Version(package.version)
+    ]
+    for glibc in (each for each in _KNOWN_TO_UV if each <= Version(version).minor):
+        if any(each.tags & tags.ranking(target, python, glibc).keys() for each in wheels):
+            pin = f"{package.name}=={package.version}"
+            (entry,) = compile_alone(pin, python, target, index.uv, glibc)
+            return best_file(entry, python, target, glibc)
+    return None
+
+
+class ProjectPins:
+    """Meets a project's requirements beside one release: as written, or else by moving its pins."""
+
+    def __init__(
+        self, project: ProjectRequirements, resolver: Resolver, index: Index, own: Sequence[Package]
+    ) -> None:
+        """`own` are those of the release alone, whose versions stay where they may."""
+        self._conflict = suspects_first(resolver.conflict, (package.name for package in own))
+        self.notes: list[str] = []
+        self._project = project
+        self._resolver = resolver
+        self._recipe = resolver.recipe
+        self._index = index
+        written_for = Version(project.written_for or "0")
+        self._is_home = written_for.release[:2] == self._recipe.version.release[:2]
+
+    def meet(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
+        project, resolver = self._project, self._resolver
+        resolver.direct = {
+            each.name: each
+            for each in project.direct
+            if self._counts(f"{each.name}; {each.marker}" if each.marker else each.name)
+        }
+        resolver.excluded = [name for name in project.excluded if self._counts(name)]
+        resolver.overrides = [line for line in project.overrides if self._counts(line)]
+        pins = self._pins()
+        if project.freeze_of and Version(project.freeze_of) == self._recipe.version:
+            return self._rebuild_freeze(cutoff, pins)
+        if not self._is_home:
+            pins = self._without_outdated(pins, firm_too=project.movable)
+        try:
+            return self._closest_to(cutoff, pins)
+        except Fault as fault:
+            if not is_conflict(fault):
+                raise
+        with interrupts.thread_pool(_LOOKUPS_AT_ONCE) as pool:
+            existing = list(pool.map(self._if_it_exists, pins))
+        if existing != pins and all(self._may_move(pin) for pin in existing if pin.has_moved):
+            with contextlib.suppress(Fault):
+                return self._closest_to(cutoff, existing)
+        pins = ease(self._without_outdated(existing, firm_too=True), self._conflict)
+        if blockers := [pin for pin in pins if pin.has_moved and not self._may_move(pin)]:
+            raise self._blocked(blockers)
+        return self._closest_to(cutoff, pins)
+
+    def moved(self, versions: Mapping[str, str]) -> Iterator[MovedPin]:
+        """A pin that gave way, and is met after all, has not moved."""
+        for pin in (pin for pin in self._resolver.pins if pin.has_moved):
+            now, allowed = versions.get(pin.name), Requirement(pin.written).specifier
+            if not allowed.contains(now, prereleases=True) if now else pin.installs:
+                yield MovedPin(name=pin.name, before=str(allowed), after=now, reason=pin.reason)
+
+    def _counts(self, line: str) -> bool:
+        """Not if it is for another platform or Python, or `with` replaces it."""
+        each, recipe = Requirement(line), self._recipe
+        is_replaced = any(Requirement(other).name == each.name for other in recipe.requirements)
+        return not is_replaced and applies(each, recipe.target, self._resolver.python)
+
+    def _pins(self) -> list[Pin]:
+        project, resolver = self._project, self._resolver
+        lacking = set(resolver.excluded) - resolver.direct.keys()
+        lists = {
+            Standing.REQUIRED: project.requirements,
+            Standing.CONSTRAINT: project.constraints,
+            Standing.OPTIONAL: project.optional,
+            Standing.LOCKED: project.locked,
+        }
+        return [
+            Pin(line, standing, line)
+            for standing, lines in lists.items()
+            for line in lines
+            if self._counts(line) and Requirement(line).name not in lacking
+        ]
+
+    def _closest_to(
+        self, cutoff: datetime.datetime | None, pins: Sequence[Pin]
+    ) -> tuple[Package, ...]:
+        """One requirement that is newer than the release must not make all the others today's."""
+        resolver, late = self._resolver, set[Pin]()
+        while True:
+            resolver.pins = [pin for pin in pins if pin not in late]
+            try:
+                packages = resolver.as_of(cutoff)
+                break
+            except Fault as fault:
+                if cutoff is None or (not late and self._conflict(pins)):
+                    raise
+                late.update(named_in(str(fault), resolver.pins) or pins)
+                if not resolver.pins:
+                    raise
+        if not late:
+            return packages
+        resolver.pins = pins
+        self.notes.append(
+            f"{', '.join(sorted({pin.name for pin in late}))} cannot be had as of "
+            f"{cutoff:%Y-%m-%d}, or their index has no upload dates, so they are today's"
+        )
+        return resolver.as_of(None)
+
+    def _without_outdated(self, pins: Sequence[Pin], *, firm_too: bool) -> list[Pin]:
+        """The resolver would not object to these, or only after minutes of compiling."""
+
+        def checked(pin: Pin) -> Pin:
+            may_move = not pin.has_moved and (firm_too or pin.standing is Standing.LOCKED)
+            return pin.freed(why) if may_move and (why := self._why_outdated(pin)) else pin
+
+        with interrupts.thread_pool(_LOOKUPS_AT_ONCE) as pool:
+            return list(pool.map(checked, pins))
+
+    def _why_outdated(self, pin: Pin) -> str | None:
+        allowed, target = Requirement(pin.written).specifier, self._recipe.target
+        has_no_upper_limit = all(each.operator in (">", ">=", "!=") for each in allowed)
+        if has_no_upper_limit or pin.name in self._resolver.direct:
+            return None
+        written_for, python = self._project.written_for, self._resolver.python
+        if pin.name in COMPANIONS and written_for and not self._is_home and self._may_move(pin):
+            return f"it goes with TensorFlow {written_for}"
+        wheels = [each.tags for each in self._index.wheels(pin.name) if each.version in allowed]
+        own = [each for each in wheels if tags.is_for(each, target) and tags.pythons(each)]
+        if own and all(tags.ranking(target, python).keys().isdisjoint(each) for each in wheels):
+            return f"it has no wheel for Python 3.{tags.minor_of(python)}"
+        return None
+
+    def _if_it_exists(self, pin: Pin) -> Pin:
+        """conda, and a company's own index, have packages and versions that this one never had."""
+        if not pin.installs or pin.has_moved or pin.name in self._resolver.direct:
+            return pin
+        requirement = Requirement(pin.written)
+        if any(each in requirement.specifier for each in self._index.versions(pin.name)):
+            return pin
+        if self._resolver.exists(pin.written):  # A pre-release.
+            return pin
+        reason = "the index lacks it"
+        has_others = self._index.versions(pin.name)
+        return Pin(
+            pin.written, pin.standing, pin.freed(reason).line if has_others else None, reason
+        )
+
+    def _may_move(self, pin: Pin) -> bool:
+        if pin.standing is Standing.LOCKED:
+            return True
+        is_required, movable = pin.standing is Standing.REQUIRED, self._project.movable
+        if pin.reason.startswith(_CANNOT_BE_HAD) and (movable or pin.standing is Standing.OPTIONAL):
+            return True
+        return movable and (not is_required or bool(pin.line))
+
+    def _blocked(self, blockers: Sequence[Pin]) -> Blocked:
+        names = ", ".join(pin.written for pin in blockers)
+        verb = "blocks" if len(blockers) == 1 else "block"
+        if all(pin.line or not pin.installs for pin in blockers):
+            advice = "`tf-harness upgrade` moves such pins"
+        else:
+            lacking = ", ".join(pin.name for pin in blockers if pin.installs and not pin.line)
+            advice = f"No version of {lacking} goes with it"
+        reasons = "; ".join(f"{pin.name}: {pin.reason}" for pin in blockers)
+        needed = re.search(r"it needs tensorflow([<>=][^\s;]+)", reasons)
+        return Blocked(
+            f"{names} {verb} TensorFlow {self._recipe.version}. {advice}. {reasons}",
+            [pin.name for pin in blockers],
+            needed[1] if needed else None,
+        )
+
+    def _rebuild_freeze(
+        self, cutoff: datetime.datetime | None, pins: list[Pin]
+    ) -> tuple[Package, ...]:
+        """Every pin stands, even against what another requires, unless it cannot be had."""
+        resolver = self._resolver
+        unwanted = [pin for pin in pins if pin.name.startswith("nvidia-") and not self._recipe.cuda]
+        reason = "which only a CUDA build needs"
+        while True:
+            if unwanted:
+                self.notes.append(
+                    f"left out {', '.join(pin.written for pin in unwanted)}, {reason}"
+                )
+            resolver.pins = pins = [pin for pin in pins if pin not in unwanted]
+            resolver.overrides = [pin.written for pin in pins if pin.installs and pin.is_exact]
+            try:
+                if cutoff and not all(pin.is_exact for pin in pins if pin.installs):
+                    with contextlib.suppress(Fault):  # Such as the IPython that a notebook adds.
+                        return resolver.as_of(cutoff)
+                return resolver.as_of(None)
+            except Fault as fault:
+                named = named_in(str(fault), pins)
+                unwanted = [pin for pin in named if not resolver.exists(pin.written)]
+                reason = (
+                    f"which the index lacks for Python {resolver.python} on {self._recipe.target}"
+                )
+                if not unwanted:
+                    raise

@@ -1,28 +1,28 @@
-"""One recipe's resolutions, each of which keeps the versions of the last wherever it can."""
+"""Ask uv for resolutions, and choose each package's file from them."""
 
 import contextlib
 import datetime
 import re
 import tempfile
+import tomllib
+import urllib.parse
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
 
 from harness.engine.config.column import DirectPackage, Recipe
 from harness.engine.config.markers import read_requirement
-from harness.engine.config.releases import Exact, Wheel
-from harness.engine.environments import cuda, direct_wheels
-from harness.engine.environments.compiling import (
-    WHEELS_ONLY,
-    best_file,
-    compile_alone,
-    compile_folder,
-)
-from harness.engine.environments.easing import Pin, is_conflict, names_in
-from harness.engine.environments.lock import Package
-from harness.engine.environments.uv import Uv
+from harness.engine.config.other_builds import Wheel
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Exact
+from harness.engine.environments import cuda, direct_wheels, tags
+from harness.engine.environments.lock import Lock, Package
+from harness.engine.environments.pins import Pin, is_conflict, names_in
+from harness.engine.environments.pythons import host_python
+from harness.engine.environments.uv import PLATFORMS, Uv
 from harness.errors import Fault
 
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging")
@@ -37,8 +37,12 @@ _MAY_BE_STALE = re.compile(
     r"^(?!No solution found)|cache|network|download|available|no versions? of|has no "
 )
 
+WHEELS_ONLY = "--only-binary=:all:"
+
 
 class Resolver:
+    """One recipe's resolutions, each of which keeps the versions of the last wherever it can."""
+
     def __init__(
         self, recipe: Recipe, distribution: str, python: str, folder: Path, uv: Uv
     ) -> None:
@@ -221,3 +225,65 @@ def _empty_package(name: str, folder: Path) -> str:
 
 def _exempt(*names: str) -> list[str]:
     return [f"--exclude-newer-package={name}=false" for name in dict.fromkeys(names)]
+
+
+def lock_package(lock: Lock, name: str, version: str, uv: Uv) -> Package:
+    """One version of one package for the lock's Python and platform, whatever it depends on."""
+    platform = lock.request.platform
+    flags = [WHEELS_ONLY] if lock.request.wheels_only else []
+    found = compile_alone(f"{name}=={version}", lock.python, platform, uv, flags=flags)
+    return best_file(found[0], lock.python, platform)
+
+
+def compile_alone(
+    pin: str,
+    python: str,
+    platform: Platform,
+    uv: Uv,
+    glibc: int = tags.GLIBC,
+    flags: Sequence[str] = (),
+) -> list[dict[str, Any]]:
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+        Path(folder, "in.txt").write_text(pin, "utf-8")
+        return compile_folder(Path(folder), python, platform, ["--no-deps", *flags], uv, glibc)
+
+
+def compile_folder(
+    folder: Path, python: str, platform: Platform, flags: list[str], uv: Uv, glibc: int = tags.GLIBC
+) -> list[dict[str, Any]]:
+    ties = uv.write_ties((folder / "in.txt").read_text("utf-8").splitlines(), folder)
+    command = [
+        *("pip", "compile", "in.txt", *ties, "--output-file=pylock.toml", "--quiet"),
+        f"--python={host_python(python)}",
+        f"--python-version={python}",
+        f"--python-platform={PLATFORMS[platform]}".replace(f"_2_{tags.GLIBC}", f"_2_{glibc}"),
+    ]
+    uv.run(command + flags, folder)
+    return list(tomllib.loads((folder / "pylock.toml").read_text("utf-8"))["packages"])
+
+
+def best_file(
+    entry: dict[str, Any], python: str, platform: Platform, glibc: int = tags.GLIBC
+) -> Package:
+    """The one file that will be installed: the best wheel, or else the source archive."""
+    ranking = tags.ranking(platform, python, glibc)
+    ranked = [
+        (ranking[tag], wheel)
+        for wheel in entry.get("wheels", [])
+        for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
+    ]
+    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
+    if best is None:
+        raise Fault(f"{entry['name']} {entry.get('version')} has no file for {platform}")
+    if not (sha256 := best.get("hashes", {}).get("sha256")):
+        raise Fault(
+            f"The package index gives no SHA-256 for {_file_name(best)}, so it cannot be locked."
+        )
+    return Package(
+        name=entry["name"], version=entry["version"], file=_file_name(best), sha256=sha256
+    )
+
+
+def _file_name(file: dict[str, Any]) -> str:
+    location = urllib.parse.urlsplit(file.get("url") or file["path"]).path
+    return str(file.get("name") or urllib.parse.unquote(location.rpartition("/")[2]))

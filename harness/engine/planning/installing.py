@@ -15,7 +15,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from harness.engine.environments.scripts import console_script
+from harness.engine.environments.pythons import console_script
 from harness.engine.planning.snapshot import Snapshot
 
 SITE = ".tf-harness-site"

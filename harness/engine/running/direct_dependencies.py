@@ -21,7 +21,7 @@ from harness.engine.config.options import Options
 from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import Requirements
 from harness.engine.config.sources import DirectRequirement, Origin
-from harness.engine.environments import direct_wheels, fetching
+from harness.engine.environments import direct_wheels
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
 from harness.engine.planning import installing
@@ -96,7 +96,7 @@ class DirectDependencies:
             return direct_wheels.keep(sha256, functools.partial(shutil.copy, file))
 
         def unpacked() -> Snapshot:
-            fetching.unpack(file, folder := self.scratch.new_folder("source"))
+            direct_wheels.unpack(file, folder := self.scratch.new_folder("source"))
             return self._copy(folder)
 
         return self._built(direct, sha256, unpacked)
@@ -110,9 +110,9 @@ class DirectDependencies:
         try:
             folder = self.scratch.new_folder("download")
             wheel = self._of_file(
-                direct, fetching.download(direct.location, folder, self.uv.settings)
+                direct, direct_wheels.download(direct.location, folder, self.uv.settings)
             )
-        except fetching.NoAnswer as fault:
+        except direct_wheels.NoAnswer as fault:
             if not last:
                 raise
             self.observer.note(f"Using the last download for {direct.where}, since {fault}.")
@@ -124,14 +124,16 @@ class DirectDependencies:
         note = _note_of(direct)
         last = note.read_text("ascii") if note.is_file() else ""
         try:
-            commit = fetching.commit_of(direct)
-        except fetching.NoAnswer as fault:
+            commit = direct_wheels.commit_of(direct)
+        except direct_wheels.NoAnswer as fault:
             if not (commit := last):
                 raise
             self.observer.note(f"Using commit {last:.12} for {direct.where}, since {fault}.")
         commit = last if last.startswith(commit) else commit
         if not (wheel := direct_wheels.find(_key(direct, commit))):
-            commit = fetching.check_out(direct, commit, folder := self.scratch.new_folder("source"))
+            commit = direct_wheels.check_out(
+                direct, commit, folder := self.scratch.new_folder("source")
+            )
             wheel = self._built(direct, commit, lambda: self._copy(folder))
         write_text(note, commit)
         return wheel, commit

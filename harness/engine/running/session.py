@@ -13,7 +13,7 @@ from harness.engine.backends.choice import Backends
 from harness.engine.config.matrix import find_matrix
 from harness.engine.config.options import Options
 from harness.engine.config.requirements import Requirements
-from harness.engine.environments import space
+from harness.engine.environments import cache
 from harness.engine.environments.index import Index
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.scratch import Scratch, open_scratch
@@ -46,7 +46,7 @@ class Session:
 def open_session(request: Request, observer: Observer | None) -> Iterator[Session]:
     observer = observer or Observer()
     checked = check(request)
-    space.budget()  # A wrong one is refused before anything runs.
+    cache.budget()  # A wrong one is refused before anything runs.
     for name, value in checked.options.secrets.items():
         if 0 < len(value) < masking.SHORTEST:
             observer.note(f"The value of {name} is too short to be masked in logs.")

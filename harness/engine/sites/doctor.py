@@ -17,7 +17,7 @@ from harness.engine.backends.gpus import Card, driver_trouble, host_cards, suite
 from harness.engine.backends.local import can_isolate
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.reach import spans
-from harness.engine.environments import conda, kernels, space
+from harness.engine.environments import cache, conda, cuda
 from harness.engine.environments.index import fetch_files
 from harness.engine.environments.uv import Uv
 from harness.engine.results.store import open_store
@@ -67,7 +67,7 @@ def _cache() -> str:
     free = shutil.disk_usage(folder).free / GIGABYTE
     if free < 2:
         raise Fault(f"{folder} has {free:.1f} GB free, and an environment takes about 1 GB")
-    return f"{folder}: {len(space.installed())} environments, {free:.0f} GB free"
+    return f"{folder}: {len(cache.installed())} environments, {free:.0f} GB free"
 
 
 def _store() -> str:
@@ -124,7 +124,7 @@ def _gpus() -> str:
 
 
 def _suited(card: Card) -> str:
-    measured = list(map(Version, kernels.published(host_platform())))
+    measured = list(map(Version, cuda.published(host_platform())))
     releases = ", ".join(spans(suited_minors(card, host_platform()), measured))
     about = "compute capability {}, driver for CUDA {}.{}".format(card.capability_text, *card.cuda)
     return f"{card.name} ({about}) suits {releases or 'no published wheel'}"

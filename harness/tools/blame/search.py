@@ -9,10 +9,10 @@ from packaging.version import Version
 from harness.engine.config.column import AXES, Column
 from harness.engine.config.other_builds import AsIs, CondaForge
 from harness.engine.environments import splice, tags
-from harness.engine.environments.compiling import lock_package
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.releases import pin
+from harness.engine.environments.resolver import lock_package
 from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
 from harness.errors import Fault, Unavailable, UsageError
 from harness.lab import boundaries, subsets

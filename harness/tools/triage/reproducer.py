@@ -8,7 +8,7 @@ from harness import places
 from harness.engine.config.declarations.notebooks import PACKAGE_OF_MODULE, imported_by
 from harness.engine.config.notebook import AS_SCRIPT, notebook_text
 from harness.engine.config.shell_lines import installs_by_cell, with_escapes
-from harness.engine.environments.compiling import WHEELS_ONLY
+from harness.engine.environments.resolver import WHEELS_ONLY
 from harness.files import write_text
 from harness.tools.triage.code import needs_ipython
 from harness.tools.triage.reading import BugReport

@@ -6,9 +6,9 @@ from packaging.requirements import Requirement
 
 from harness.engine.config.column import Column
 from harness.engine.environments import splice, tags
-from harness.engine.environments.companions import COMPANIONS
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.locks import Locks
+from harness.engine.environments.releases import COMPANIONS
 from harness.lab import subsets
 from harness.tools.upgrade.breaks import Breaks, samples
 from harness.tools.upgrade.trials import Trial, Trials

@@ -13,7 +13,7 @@ from packaging.version import Version
 from harness import places
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import conda, folders
-from harness.engine.environments.compiling import compile_folder
+from harness.engine.environments.resolver import compile_folder
 from harness.engine.environments.tags import minor_of
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault, Unavailable

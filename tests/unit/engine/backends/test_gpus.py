@@ -16,7 +16,7 @@ from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import Device, Platform, host_platform
 from harness.engine.config.reach import measured_releases
 from harness.engine.config.releases import Exact
-from harness.engine.environments import kernels
+from harness.engine.environments import cuda
 from harness.engine.environments.cache import Environment
 from harness.engine.sites import machine
 from harness.engine.sites.protocol import Seat
@@ -200,5 +200,5 @@ def test_this_machine_installs_and_seats_by_the_lock(monkeypatch):
 
 def test_every_measured_release_is_in_the_table_of_kernels():
     minors = {f"{each.major}.{each.minor}" for each in measured_releases()}
-    absent = minors - kernels.published(Platform.LINUX_X86_64).keys()
+    absent = minors - cuda.published(Platform.LINUX_X86_64).keys()
     assert not absent, "run: python maintenance/measure_kernels.py"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import places
-from harness.engine.environments import folders, scratch, space
+from harness.engine.environments import cache, folders, scratch
 from harness.errors import Fault
 from harness.files import GIGABYTE
 
@@ -66,9 +66,9 @@ def test_cleaning_spares_what_a_live_run_uses_and_removes_what_a_dead_one_left(f
     with scratch.open_scratch() as live:
         live.claim(folder)
         assert not dead.exists()
-        assert space.remove_environments() == 1
-        assert not space.remove_downloads(everything=True)
-    assert space.remove_environments() == 0
+        assert cache.remove_environments() == 1
+        assert not cache.remove_downloads(everything=True)
+    assert cache.remove_environments() == 0
     assert not folder.exists()
 
 
@@ -82,9 +82,9 @@ def test_room_is_made_by_the_least_recently_used_that_is_not_in_use(monkeypatch)
         folders.ensure(folder := folder.with_name("used again"), builder(folder, []))
         live.claim(folder.with_name("in use"))
         monkeypatch.setenv("TF_HARNESS_CACHE_BUDGET", "4G")  # One of unknown size counts as 1 GB.
-        monkeypatch.setattr(space, "_KEPT_FREE", 0)  # Whatever this machine's disk has left.
-        space.make_room()
-    assert [folder.name for folder in space.installed()] == ["in use", "newest", "used again"]
+        monkeypatch.setattr(cache, "_KEPT_FREE", 0)  # Whatever this machine's disk has left.
+        cache.make_room()
+    assert [folder.name for folder in cache.installed()] == ["in use", "newest", "used again"]
 
 
 def test_room_is_made_within_the_budget_when_the_disk_is_nearly_full(monkeypatch):
@@ -95,9 +95,9 @@ def test_room_is_made_within_the_budget_when_the_disk_is_nearly_full(monkeypatch
     usage = shutil.disk_usage(places.cache())
 
     def disk_of_five_gigabytes(path):
-        return usage._replace(free=(5 - len(space.installed())) * GIGABYTE)
+        return usage._replace(free=(5 - len(cache.installed())) * GIGABYTE)
 
     monkeypatch.setattr(shutil, "disk_usage", disk_of_five_gigabytes)
     monkeypatch.setenv("TF_HARNESS_CACHE_BUDGET", "100G")
-    space.make_room()
-    assert [folder.name for folder in space.installed()] == ["newest"]
+    cache.make_room()
+    assert [folder.name for folder in cache.installed()] == ["newest"]

@@ -4,7 +4,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from harness.engine.config.requirements import Standing
-from harness.engine.environments.easing import Pin, ease, suspects_first
+from harness.engine.environments.pins import Pin, ease, suspects_first
 from harness.errors import Fault
 
 

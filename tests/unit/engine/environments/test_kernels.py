@@ -1,7 +1,7 @@
 import struct
 import zipfile
 
-from harness.engine.environments.kernels import Kernels, read_kernels
+from harness.engine.environments.cuda import Kernels, read_kernels
 
 
 def fat_binary(size, *entries):

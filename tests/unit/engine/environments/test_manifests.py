@@ -10,7 +10,7 @@ import pytest
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.sources import Indexes
-from harness.engine.environments import wheels
+from harness.engine.environments.install import install_wheels
 from harness.engine.environments.lock import Package
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault
@@ -45,7 +45,7 @@ def install(tmp_path_factory, index):
         )
         uv = Uv(Indexes(index_url=index.url))
         index.asked.clear()
-        wheels.install_wheels(Recipe, lock, Path(sys.executable), uv, folder, is_foreign=True)
+        install_wheels(Recipe, lock, Path(sys.executable), uv, folder, is_foreign=True)
         return folder
 
     return install

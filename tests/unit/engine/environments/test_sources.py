@@ -13,12 +13,12 @@ from harness.engine.config.declarations.finding import read_project
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.releases import Exact
 from harness.engine.config.sources import Indexes
-from harness.engine.environments import compiling, conda
+from harness.engine.environments import conda, resolver
 from harness.engine.environments.index import Index
+from harness.engine.environments.install import install_wheels
 from harness.engine.environments.lock import CondaPackage
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.uv import Uv
-from harness.engine.environments.wheels import install_wheels
 from harness.engine.services.gcs_server import issue
 from harness.errors import Fault
 from tests.indexes import serving, wheel
@@ -77,7 +77,7 @@ def public(serve, monkeypatch, tmp_path):
         if name.upper().startswith(("UV_", "PIP_", "SSL_")) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     python = "cp{}{}".format(*sys.version_info)
-    platform = next(iter(compiling.tags.ranking(host_platform(), PYTHON.version))).platform
+    platform = next(iter(resolver.tags.ranking(host_platform(), PYTHON.version))).platform
     index = serve(
         wheel("tensorflow", "2.30.0", "base", tag=f"{python}-none-{platform}"),
         wheel("base", "1.0"),
@@ -90,7 +90,7 @@ def public(serve, monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_INDEX_URL", index.url)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setattr(conda, "solve", lambda *_: (PYTHON,))
-    monkeypatch.setattr(compiling, "host_python", lambda _: Path(sys.executable))
+    monkeypatch.setattr(resolver, "host_python", lambda _: Path(sys.executable))
     return index
 
 
