@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import HARNESS, medians, timed
 
-from harness.engine.config.reach import measured_releases
+from harness.engine.config.affected_releases import measured_releases
 
 
 def plan(folder: Path, cells: int) -> None:

@@ -34,10 +34,9 @@ from harness.engine.results.store import open_store
 from harness.engine.results.trends import Point, Trend
 from harness.engine.running.lane import make_lanes
 from harness.engine.running.observer import Observer
-from harness.engine.running.preparing import prepare_cells
 from harness.engine.running.recorder import Recorder
 from harness.engine.running.sampling import sample_lanes
-from harness.engine.running.scheduler import run_lanes
+from harness.engine.running.scheduler import prepare_cells, run_lanes
 from harness.engine.running.session import Session, open_session
 from harness.errors import Exit, HarnessError, UsageError
 from harness.lab import lookup

@@ -18,7 +18,7 @@ from typing import Any
 from packaging.version import Version
 
 from harness import api
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.engine.environments.index import Index
 from harness.tools.explain.names import index
 from harness.tools.explain.names.index import minor_of
@@ -169,7 +169,7 @@ def main() -> None:
     builder = Builder()
     if index.FILE.exists() and "--anew" not in sys.argv:
         builder.read(index.FILE)
-    for release in reach.measured_releases():
+    for release in affected_releases.measured_releases():
         known = [Version(each["tensorflow"]) for each in builder.releases]
         if minor_of(release) in map(minor_of, known):
             continue

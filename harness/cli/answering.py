@@ -6,7 +6,7 @@ import typer
 from packaging.version import Version
 
 from harness.cli.sending import console_beside, emit, emit_json
-from harness.engine.config.typed_versions import typed_release
+from harness.engine.config.releases import typed_release
 from harness.errors import Exit, UsageError
 from harness.logs import one_line
 from harness.render.explanation import answer_markdown, print_answer

@@ -7,7 +7,7 @@ from string import Template
 from urllib.parse import quote
 
 from harness import logs
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.engine.config.catalogue import Scenario
 from harness.render.explanation import affected_phrase
 from harness.tools.explain.answer import KnownFailure, known
@@ -20,7 +20,7 @@ def catalogue_page(scenarios: Iterable[Scenario]) -> str:
     failures = [known(scenario) for scenario in sorted(scenarios, key=lambda each: each.name)]
     template = resources.files(__package__).joinpath("catalogue_page.md").read_text("utf-8")
     return Template(template).substitute(
-        releases=", ".join(map(str, reach.measured_releases())),
+        releases=", ".join(map(str, affected_releases.measured_releases())),
         rows="\n".join(map(_row, failures)),
         sections="\n\n".join(block for failure in failures for block in _section(failure)),
     )

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness import logs
-from harness.engine.config.reach import Conditions
+from harness.engine.config.affected_releases import Conditions
 from harness.engine.results.outputs import MARKDOWN_MARK
 from harness.engine.results.records import Report, Result
 from harness.outcomes import Outcome

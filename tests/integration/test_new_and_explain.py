@@ -2,8 +2,8 @@
 
 from packaging.version import Version
 
+from harness.engine.config.affected_releases import Conditions, cases_in_role
 from harness.engine.config.catalogue import load_catalogue
-from harness.engine.config.reach import Conditions, cases_in_role
 from harness.outcomes import Role
 from tests.driver import harness, harness_json, x86_only
 from tests.unit.tools.explain.told import told

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.engine.config.catalogue import load_catalogue
 from harness.engine.config.schemas import MODELS, schema_text
 from harness.outcomes import Role
@@ -52,13 +52,14 @@ def test_a_schema_allows_a_single_value_for_a_list_and_a_number_for_a_release():
 class TestEachScenario:
     def test_has_a_report_a_failure_and_a_workaround(self, scenario):
         assert scenario.report.startswith("https://")
-        assert reach.affected(scenario)
-        assert reach.cases_in_role(scenario, Role.WORKAROUND)
+        assert affected_releases.affected(scenario)
+        assert affected_releases.cases_in_role(scenario, Role.WORKAROUND)
 
     def test_expects_something_of_every_release(self, scenario):
         for case in scenario.cases.values():
             assert all(
-                reach.Conditions().expected(case, each) for each in reach.measured_releases()
+                affected_releases.Conditions().expected(case, each)
+                for each in affected_releases.measured_releases()
             )
 
     def test_has_scripts_that_stand_alone_on_python_3_6(self, scenario):

@@ -29,7 +29,7 @@ def command(
     """Write the locks of a matrix to the locks/ folder beside it."""
     from harness.cli import writing
     from harness.engine.config.matrix import read_axes
-    from harness.engine.planning.locking import update_locks
+    from harness.engine.planning.committed_locks import update_locks
     from harness.engine.running.session import requirements_in
 
     file = matrix or Path("matrix.yaml")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import places
-from harness.engine.config import document
+from harness.engine.config import yaml_file
 from harness.engine.config.scenario import Case, ScenarioFile, Symptom
 from harness.errors import UsageError, nearest
 
@@ -37,7 +37,7 @@ class Scenario:
 
 
 def load_scenario(file: Path) -> Scenario:
-    spec = document.load(file, ScenarioFile)
+    spec = yaml_file.load(file, ScenarioFile)
     folder = file.parent.resolve()
     return Scenario(
         folder.name,

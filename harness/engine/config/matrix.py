@@ -1,13 +1,16 @@
-"""Read matrix.yaml, and multiply its entries out into columns."""
+"""Read matrix.yaml and its project, and multiply its entries out into columns."""
 
 import dataclasses
 import itertools
 import math
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
+    BeforeValidator,
     Field,
     PlainValidator,
     ValidationError,
@@ -17,16 +20,71 @@ from pydantic import (
 )
 
 from harness import places
-from harness.engine.config import document
-from harness.engine.config.axes import MAX_COLUMNS, Axis
+from harness.engine.config import yaml_file
+from harness.engine.config.axes import MAX_COLUMNS, Axis, parse_variable
 from harness.engine.config.column import MATRIX_AXES, Column
-from harness.engine.config.document import Many, Misplaced, Section
 from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Device
-from harness.engine.config.project import Project
+from harness.engine.config.yaml_file import Many, Misplaced, Name, Section, from_text
 from harness.errors import UsageError, nearest
 
 S = TypeVar("S", bound=Section)
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return (Path(info.context or "") / path.expanduser()).resolve()
+
+
+def _words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
+class Command(Section):
+    run: Annotated[
+        tuple[str, ...],
+        BeforeValidator(_words, json_schema_input_type=str | list[str]),
+        Field(min_length=1),
+    ]
+    inputs: str | None = None
+    """The command whose artifacts, from each release, this one is given."""
+    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+
+
+def _as_command(value: Any) -> Any:
+    return value if isinstance(value, dict | Command) else {"run": value}
+
+
+class Project(Section):
+    """A team's own project: its folder, the commands to run in it, and what they need."""
+
+    path: RelativePath = Field(Path(), validate_default=True)
+    commands: dict[
+        Name,
+        Annotated[
+            Command, BeforeValidator(_as_command, json_schema_input_type=Command | str | list[str])
+        ],
+    ] = Field(min_length=1)
+    requirements: Many[RelativePath] = ()
+    include: Many[str] = ()
+    data: RelativePath | None = None
+    artifacts: RelativePath | None = None
+    env: dict[Annotated[str, from_text(parse_variable)], str] = {}
+
+    @model_validator(mode="after")
+    def _refers_to_what_exists(self) -> Self:
+        for key, folder in (("path", self.path), ("data", self.data)):
+            if folder and not folder.is_dir():
+                raise Misplaced(f"there is no folder at {folder}.", key)
+        makers = [name for name, command in self.commands.items() if not command.inputs]
+        for name, command in self.commands.items():
+            if command.inputs and command.inputs not in makers:
+                advice = nearest(command.inputs, makers)
+                problem = f"'{command.inputs}' is no command without inputs. {advice}"
+                raise Misplaced(problem, "commands", name, "inputs")
+        return self
 
 
 def _as_from_a_file(value: object) -> object:
@@ -107,7 +165,7 @@ class Entry(Axes):
 
 
 class Matrix(Section):
-    format: int = document.FORMAT
+    format: int = yaml_file.FORMAT
     matrix: Many[Entry] = Field(min_length=1)
     profiles: dict[str, Annotated[Many[Entry], Field(min_length=1)]] = {}
     project: Project | None = None
@@ -141,7 +199,7 @@ def find_matrix(given: Path | None) -> Path:
 
 
 def load_matrix(path: Path) -> Matrix:
-    return document.load(path, Matrix)
+    return yaml_file.load(path, Matrix)
 
 
 def select_entries(given: Path | None, profile: str | None, flags: Axes) -> list[Entry]:

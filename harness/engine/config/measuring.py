@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
-from harness.engine.config.context import parse_pattern
+from harness.engine.config.scenario import parse_pattern
 from harness.errors import UsageError, nearest, parsed
 from harness.outcomes import Better
 

@@ -12,8 +12,11 @@ from packaging.utils import canonicalize_name
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import DirectPackage, ProjectRequirements
-from harness.engine.config.direct import (
+from harness.engine.config.markers import read_requirement
+from harness.engine.config.sources import (
     UNNAMED,
+    DirectRequirement,
+    Indexes,
     NoSuchPath,
     NotInstallable,
     direct_requirement,
@@ -21,8 +24,6 @@ from harness.engine.config.direct import (
     shown,
     wheel_pin,
 )
-from harness.engine.config.markers import read_requirement
-from harness.engine.config.sources import DirectRequirement, Indexes
 from harness.errors import UsageError
 from harness.logs import one_line
 

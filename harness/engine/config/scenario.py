@@ -4,25 +4,71 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import regex
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 from pydantic import Field, ValidationInfo, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from harness.engine.config import document
+from harness.engine.config import yaml_file
 from harness.engine.config.axes import parse_requirement, parse_variable
-from harness.engine.config.context import Context, Pattern, Required
-from harness.engine.config.document import (
-    Many,
-    Misplaced,
-    Name,
-    Section,
-    from_text,
-)
 from harness.engine.config.platforms import Device, Platform, parse_platform
 from harness.engine.config.releases import parse_version
+from harness.engine.config.yaml_file import Many, Misplaced, Name, Section, from_text
 from harness.errors import choice, nearest
 from harness.outcomes import Cause, Level, Outcome, Role
+
+SYSTEMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
+
+
+def parse_pattern(text: str) -> str:
+    try:
+        matches_nothing = regex.compile(text).search("", timeout=1)
+    except (regex.error, RecursionError, OverflowError, TimeoutError) as error:
+        raise ValueError(f"'{text}' is not a regular expression: {error}.") from None
+    if matches_nothing:
+        raise ValueError(f"the pattern '{text}' matches empty text, so any output would match.")
+    return text
+
+
+def _parse_system(text: str) -> str:
+    if text.lower() not in SYSTEMS:
+        raise ValueError(f"unknown platform '{text}'. {nearest(text, SYSTEMS)}")
+    return text.lower()
+
+
+def _parse_range(text: str) -> str:
+    try:
+        if SpecifierSet(text):
+            return text
+    except InvalidSpecifier:
+        pass
+    raise ValueError(f"'{text}' is not a range of releases. Write it as '>=2.4,<2.16'.")
+
+
+Pattern = Annotated[str, from_text(parse_pattern)]
+
+
+class Context(Section):
+    """What, besides its message, a log must or must not show for a symptom to be a scenario's."""
+
+    frames: Pattern | None = None
+    text: Pattern | None = None
+    release: Annotated[str, from_text(_parse_range)] | None = None
+    platform: Many[Annotated[str, from_text(_parse_system)]] = ()
+    path_length: int | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError(f"give at least one of: {', '.join(type(self).model_fields)}.")
+        return self
+
+
+class Required(Context):
+    check: str | None = None
+    """What the reader can do to settle it. With no other key, no log settles it."""
 
 
 def _parse_signal(text: str) -> str:
@@ -232,7 +278,7 @@ class Case(Section):
 
 
 class ScenarioFile(Section):
-    format: int = document.FORMAT
+    format: int = yaml_file.FORMAT
     title: str
     report: str | None = None
     cause: str

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from harness.engine.config.document import Section
 from harness.engine.config.matrix import Matrix
 from harness.engine.config.scenario import NOT_MEASURED, ScenarioFile
+from harness.engine.config.yaml_file import Section
 
 MODELS: dict[str, type[Section]] = {"matrix": Matrix, "scenario": ScenarioFile}
 

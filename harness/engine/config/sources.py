@@ -1,11 +1,26 @@
-"""Where a project's dependencies come from, if not simply from the user's package index."""
+"""Where a project's dependencies come from: its own indexes, or a folder, a file, a URL or git."""
 
+import dataclasses
 import hashlib
+import os
 import re
 from dataclasses import astuple, dataclass, field
 from enum import StrEnum, auto
+from pathlib import Path
+from urllib.parse import parse_qs, quote, unquote, urlsplit
+
+from packaging.requirements import Requirement
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from harness.errors import without_credentials
+
+UNNAMED = "unnamed-dependency"
+"""Stands for the name of a bare path or URL, since a `Requirement` must have one."""
+
+ARCHIVE = re.compile(r"(?i).*\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.(gz|bz2|xz|lz|lzma))")
+_URL = re.compile(r"(?i)file:|[a-z][a-z0-9+]+://|git\+")
+_NAMED = re.compile(r"(?P<name>[\w.-]+) *(\[[^]]*\])? *@ *(?P<url>[^ ]+)")
+_EGG = re.compile(r"[#&]egg=(\w[\w.-]*?)(?:-\d[\w.]*)?(\[[^]]*\])?(?![\w.-])")
 
 
 def is_public(url: str) -> bool:
@@ -89,3 +104,141 @@ class DirectRequirement:
     sha256: tuple[str, ...] = ()
     """If any is given, the file must have one of them."""
     editable: bool = False
+
+
+class NotInstallable(Exception):
+    """Its text is a clause that says why, and shows no URL."""
+
+
+class NoSuchPath(NotInstallable):
+    pass
+
+
+def is_url(text: str) -> bool:
+    return bool(_URL.match(text))
+
+
+def shown(name: str) -> str:
+    """A name for a message, which by mistake may be a URL with a password."""
+    return name.rpartition("@")[2]
+
+
+def standard_line(text: str, folder: Path, *, editable: bool = False) -> str:
+    """pip's bare URLs and paths as `name[extras] @ URL ; marker`, and any other line as it is."""
+    named = _NAMED.match(text)
+    if named and not ARCHIVE.fullmatch(named["name"]):
+        url = with_fragment(named["url"], editable=editable)
+        return text[: named.start("url")] + url + text[named.end("url") :]
+    place, _, marker = (part.strip() for part in text.partition("; " if is_url(text) else ";"))
+    extras = ""
+    if "#egg=" not in place and (found := re.fullmatch(r"(.+?) *(\[[^]]+\])", place)):
+        place, extras = found.groups()
+    if is_url(place):
+        url = re.sub(r"^git\+([^/:]+@[^/:]+):", r"git+ssh://\1/", place).replace(" ", "%20")
+    elif editable or re.search(r"^\.|[/\\]", place) or ARCHIVE.fullmatch(place):
+        path, sign, fragment = place.partition("#egg=")
+        url = path_url(path, folder) + sign + fragment
+    else:
+        return text
+    pin, egg = wheel_pin(url), _EGG.search(unquote(url))
+    name = pin.partition("==")[0] if pin else egg[1] if egg else UNNAMED
+    extras = extras or (egg and egg[2]) or ""
+    line = f"{name}{extras} @ {with_fragment(url, editable=editable)}"
+    return f"{line} ; {marker}" if marker else line
+
+
+def direct_requirement(requirement: Requirement, where: str, folder: Path) -> DirectRequirement:
+    """A relative path starts from `folder`."""
+    url, _, fragment = (requirement.url or "").partition("#")
+    fields = parse_qs(fragment)
+    direct = DirectRequirement(
+        Origin.URL,
+        url,
+        where,
+        name="" if requirement.name == UNNAMED else requirement.name,
+        subdirectory=fields.get("subdirectory", [""])[0],
+        extras=tuple(sorted(requirement.extras)),
+        marker=str(requirement.marker or ""),
+        sha256=tuple(fields.get("sha256", ())),
+        editable="editable" in fields,
+    )
+    try:
+        return _located(direct, folder)
+    except ValueError:
+        raise NotInstallable("whose URL cannot be read") from None
+
+
+def wheel_pin(url: str) -> str | None:
+    """Such as six==1.16.0, if the URL or path is a wheel's."""
+    try:
+        name, version, _, _ = parse_wheel_filename(
+            unquote(re.sub(r"[?#].*", "", url).split("/")[-1])
+        )
+    except InvalidWheelFilename:
+        return None
+    return f"{name}=={version}"
+
+
+def path_url(path: str | Path, folder: Path) -> str:
+    return Path(os.path.abspath(folder / os.path.expanduser(path))).as_uri()
+
+
+def git_url(repository: str, revision: str, folder: Path) -> str:
+    """As pip writes what other tools keep in a table."""
+    url = repository.removeprefix("git+")
+    if "://" not in url:
+        is_ssh = re.match(r"[^/]{2,}:", url)  # git@host:path
+        url = "ssh://" + url.replace(":", "/", 1) if is_ssh else path_url(url, folder)
+    if revision:
+        url = re.sub(r"(://[^/]*/[^@#]*)(@[^#]*)?", lambda it: f"{it[1]}@{quote(revision)}", url)
+    return f"git+{url}"
+
+
+def with_fragment(url: str, **fields: object) -> str:
+    """pip keeps `subdirectory` and `sha256` there, and we add `editable`."""
+    for key, value in fields.items():
+        if value:
+            url += f"{'&' if '#' in url else '#'}{key}={quote(str(value))}"
+    return url
+
+
+def local_path(url: str, folder: Path) -> Path:
+    """Of a `file:` URL, or of a path that stands where a URL should."""
+    from urllib.request import url2pathname  # Slow to load.
+
+    if url.lower().startswith("file:"):
+        _, host, path, _, _ = urlsplit(url)
+        start = {"": "", "localhost": "", ".": ".", "..": ".."}.get(host, f"//{host}")
+        url = url2pathname(start + path)
+    return Path(os.path.abspath(folder / url.replace("\0", "?")))
+
+
+def _located(direct: DirectRequirement, folder: Path) -> DirectRequirement:
+    parts = urlsplit(direct.location)
+    system, _, transport = parts.scheme.partition("+")
+    if unset := re.search(r"\$\{\w+\}", direct.location):
+        raise NotInstallable(f"which needs {unset[0]}, which is not set")
+    if system in ("http", "https"):
+        return direct
+    if system == "git":
+        path, _, revision = (
+            parts.path.rpartition("@") if "@" in parts.path else (parts.path, "", "")
+        )
+        query = f"?{parts.query}" if parts.query else ""
+        location = f"{transport or system}://{parts.netloc}{path}{query}"
+        return dataclasses.replace(
+            direct, origin=Origin.GIT, location=location, revision=unquote(revision)
+        )
+    if system != "file" and len(system) > 1:  # One letter is a drive.
+        raise NotInstallable(f"which comes from {system}, and not from git, HTTP or a path")
+    place = local_path(direct.location, folder)
+    if os.path.isdir(place):
+        inside = place / direct.subdirectory
+        if not any(os.path.isfile(inside / name) for name in ("pyproject.toml", "setup.py")):
+            raise NotInstallable("whose folder has no pyproject.toml or setup.py")
+        return dataclasses.replace(direct, origin=Origin.FOLDER, location=str(place))
+    if not os.path.isfile(place):
+        raise NoSuchPath("whose path does not exist")
+    if not ARCHIVE.fullmatch(place.name):
+        raise NotInstallable("whose file is no wheel or source archive")
+    return dataclasses.replace(direct, origin=Origin.FILE, location=str(place))

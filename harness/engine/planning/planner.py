@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from harness import places
 from harness.engine.config.column import Column
+from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.matrix import Axes, Entry, find_matrix, read_axes, select_entries
 from harness.engine.config.other_builds import AsIs, CondaForge
 from harness.engine.config.releases import Newest
@@ -20,9 +21,15 @@ from harness.engine.environments.lock import Lock, parse_lock
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.releases import pin, published_versions
 from harness.engine.planning.artifacts import kept_in
-from harness.engine.planning.cells import Cell, plan_cells, shard_of
-from harness.engine.planning.declared import declared_range
-from harness.engine.planning.entries import check_listed, cross, make_room_for, pin_entries
+from harness.engine.planning.cells import (
+    Cell,
+    check_listed,
+    cross,
+    make_room_for,
+    pin_entries,
+    plan_cells,
+    shard_of,
+)
 from harness.engine.planning.plan import (
     NotRun,
     Placement,

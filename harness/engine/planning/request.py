@@ -9,17 +9,16 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from harness import places
-from harness.engine.config.context import parse_pattern
 from harness.engine.config.declarations.notebooks import add_notebook
+from harness.engine.config.declarations.project_files import requirements_of
 from harness.engine.config.hardware import usual_jobs
-from harness.engine.config.matrix import Axes, find_matrix, load_matrix, read_axes
+from harness.engine.config.matrix import Axes, Command, Project, find_matrix, load_matrix, read_axes
 from harness.engine.config.measuring import Measuring, read_measuring
 from harness.engine.config.options import BackendChoice, Options, parse_size
-from harness.engine.config.project import Command, Project
 from harness.engine.config.requirements import Requirements
+from harness.engine.config.scenario import parse_pattern
 from harness.engine.planning import selection
-from harness.engine.planning.declared import requirements_of
-from harness.engine.planning.leaving_out import included_in
+from harness.engine.planning.snapshot import included_in
 from harness.engine.planning.targets import Target
 from harness.engine.results.metrics import read_tolerance
 from harness.engine.results.printed import FEWEST_RUNS

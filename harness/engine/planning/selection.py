@@ -13,7 +13,7 @@ from harness.engine.config.catalogue import (
     scenario_file,
 )
 from harness.engine.config.declarations.notebooks import add_notebook
-from harness.engine.config.project import Project
+from harness.engine.config.matrix import Project
 from harness.engine.config.requirements import Requirements
 from harness.engine.config.scenario import Case, MatchSymptom, Symptom
 from harness.engine.planning import targets

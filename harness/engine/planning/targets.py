@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from harness.engine.config.catalogue import Scenario, is_script
+from harness.engine.config.matrix import Project
 from harness.engine.config.notebook import Notebook, is_notebook, read_notebook
-from harness.engine.config.project import Project
 from harness.engine.config.scenario import Case
 from harness.engine.config.shell_lines import without_installs
 from harness.engine.judging import suites

@@ -1,10 +1,13 @@
 """Turn each dependency from a folder, a file, a URL or git into a wheel that a lock can name."""
 
 import contextlib
+import csv
+import email
 import functools
 import hashlib
 import re
 import shutil
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -15,19 +18,17 @@ from packaging.utils import canonicalize_name
 from harness import places
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import DirectPackage
-from harness.engine.config.direct import UNNAMED
 from harness.engine.config.markers import applies, split_extra
 from harness.engine.config.options import Options
 from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import Requirements
-from harness.engine.config.sources import DirectRequirement, Origin
+from harness.engine.config.sources import UNNAMED, DirectRequirement, Origin
 from harness.engine.environments import direct_wheels
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
-from harness.engine.planning import installing
 from harness.engine.planning.snapshot import Files, Snapshot, take_snapshot
-from harness.engine.running.building import ProjectBuilder
 from harness.engine.running.observer import Observer
+from harness.engine.running.project_build import ProjectBuilder, has_extensions, root_of
 from harness.errors import Fault, Unavailable, Uncontained, UsageError, without_credentials
 from harness.files import sha256_of, write_text
 from harness.logs import one_line
@@ -144,7 +145,7 @@ class DirectDependencies:
         def build(folder: Path) -> None:
             snapshot, inside = copy(), direct.subdirectory or "."
             files = self.builder.wheel_files(snapshot, inside)
-            installing.pack(files, snapshot.folder / inside if direct.editable else None, folder)
+            pack_wheel(files, snapshot.folder / inside if direct.editable else None, folder)
 
         return direct_wheels.keep(_key(direct, source), build)
 
@@ -204,3 +205,39 @@ def _note_of(direct: DirectRequirement) -> Path:
     """The file that says what its URL led to when it was last fetched."""
     asked = f"{without_credentials(direct.location)} {direct.revision} {direct.sha256}"
     return places.cache() / "direct" / "fetched" / _key(direct, asked)
+
+
+def pack_wheel(unpacked: Path, source: Path | None, folder: Path) -> None:
+    """Write the wheel into `folder`. An editable one carries its `source`, for Python's path."""
+    about = next(unpacked.glob("*.dist-info"))
+    files = _listed(unpacked)
+    if source:
+        inside = "_" + re.sub(r"\W", "_", about.stem)
+        roots = {name: root_of(name.partition("/")[0], source) for name in files}
+        files = {
+            PurePosixPath(inside, root, name).as_posix() if root is not None else name: files[name]
+            for name, root in roots.items()
+        } | {f"{inside}/{name}": file for name, file in _listed(source).items()}
+        paths = sorted({root for root in roots.values() if root is not None}) or [""]
+        files[f"{inside}.pth"] = unpacked / f"{inside}.pth"
+        files[f"{inside}.pth"].write_text("".join(f"{inside}/{root}\n" for root in paths), "utf-8")
+    # An optional extension that was not built leaves its platform's tag behind.
+    tag = "py3-none-any"
+    if has_extensions(unpacked):
+        tag = email.message_from_bytes((about / "WHEEL").read_bytes())["Tag"]
+    (about / "WHEEL").write_text(
+        f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n", "utf-8"
+    )
+    files.pop(f"{about.name}/RECORD", None)
+    rows = [(name, "", file.stat().st_size) for name, file in files.items()]
+    with (about / "RECORD").open("w", encoding="utf-8", newline="") as record:
+        csv.writer(record).writerows([*rows, (f"{about.name}/RECORD", "", "")])
+    files[f"{about.name}/RECORD"] = about / "RECORD"
+    with zipfile.ZipFile(folder / f"{about.stem}-{tag}.whl", "w", strict_timestamps=False) as wheel:
+        for name, file in files.items():
+            wheel.write(file, name)
+
+
+def _listed(folder: Path) -> dict[str, Path]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in files}

@@ -21,7 +21,7 @@ from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import HEALTH_CHECK, can_be_forked
 from harness.engine.planning.plan import NotRun, Placement
 from harness.engine.results.records import Attempt, Verdict
-from harness.engine.running import remembered
+from harness.engine.running import health_cache
 from harness.engine.running.recorder import Measured, Recorder
 from harness.engine.running.session import Session
 from harness.engine.running.tasks import Task, task_for
@@ -92,7 +92,7 @@ class Lane:
         """Now that all which bears on a result is known, take what can be reused."""
         self._setting = setting
         if not self.is_measured:  # There the check also warms the disk's cache.
-            self._health_file = remembered.file_for(lock, self.placement, setting, self._options)
+            self._health_file = health_cache.file_for(lock, self.placement, setting, self._options)
         with self._recorder.store.transaction():  # A commit for each reused cell is slow.
             self._recorder.locked(self.column, lock)
             self._recorder.describe(self.column, image=setting.image)
@@ -132,7 +132,7 @@ class Lane:
                 observation = dataclasses.replace(observation, fault=fault)
         if task.cell is not None:
             self._unjudged.append((task, observation))
-            if self._is_health_recalled and remembered.casts_doubt(observation.ending):
+            if self._is_health_recalled and health_cache.casts_doubt(observation.ending):
                 self._health, self._is_health_recalled = None, False
                 return [Batch(self, [self._health_check()])]
         else:
@@ -182,7 +182,7 @@ class Lane:
         return Task(dataclasses.replace(HEALTH_CHECK, args=args, env=variables))
 
     def _recalls_health(self) -> bool:
-        if passed := self._health_file and remembered.recall(self._health_file):
+        if passed := self._health_file and health_cache.recall(self._health_file):
             self._health = Health(usual_warnings=passed.usual_warnings)
             self._is_health_recalled = True
             self._recorder.describe(self.column, commit=passed.commit)
@@ -198,8 +198,8 @@ class Lane:
             self.column, broken=health.broken, gpu=observation.ending.gpu, commit=commit
         )
         if self._health_file:
-            passed = remembered.PassedCheck(usual_warnings=health.usual_warnings, commit=commit)
-            remembered.keep(self._health_file, None if health.broken or health.fault else passed)
+            passed = health_cache.PassedCheck(usual_warnings=health.usual_warnings, commit=commit)
+            health_cache.keep(self._health_file, None if health.broken or health.fault else passed)
         return health
 
     def _tries_again(self, task: Task, disturbed: Disturbance) -> bool:

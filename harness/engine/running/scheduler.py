@@ -18,9 +18,11 @@ from harness.engine.backends.protocol import Setting
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.locks import Locks
 from harness.engine.judging.observation import Observation
-from harness.engine.planning.plan import NotRun
+from harness.engine.planning.cells import Cell
+from harness.engine.planning.plan import NotRun, Placement, Plan, PlannedEnvironment
 from harness.engine.running.lane import Batch, Lane
 from harness.engine.running.observer import Observer
+from harness.engine.running.session import Session
 from harness.engine.running.tasks import Task
 from harness.engine.sites.protocol import Seat, SeatLost, Site
 from harness.errors import Fault, HarnessError, Interrupted
@@ -180,3 +182,39 @@ class _Scheduler:
     def _retire(self, lane: Lane) -> None:
         self._site.release(lane.placement)
         self._observer.working(lane.column.name, None)
+
+
+def prepare_cells(session: Session, cells: Sequence[Cell]) -> Plan:
+    """Lock and install their environments and build their images, with no case to follow.
+
+    No environment is let go until all are there, so that none is removed to make room.
+    """
+    planner = session.planner
+    groups = planner.groups(cells)
+    for files in {cell.target.files for cell in cells if cell.target.files.is_project}:
+        session.snapshots.of(files)  # This installs the tools that build it.
+
+    def prepared(place: Placement, count: int) -> PlannedEnvironment:
+        column = place.column
+        try:
+            session.observer.working(column.name, "locking")
+            lock = session.locks.get(column)
+            session.observer.working(column.name, "installing")
+            image = session.site.prepare(place).image
+            session.site.install(place, lock)
+        except (HarnessError, OSError) as error:
+            interrupts.check()
+            row = planner.state(column, NotRun.because(error), count)
+        else:
+            row = planner.state(column, place, count).model_copy(update={"image": image})
+        session.observer.working(column.name, None)
+        return row
+
+    with interrupts.thread_pool(min(session.site.seats, MOST_INSTALLS)) as pool:
+        rows = [
+            pool.submit(prepared, place, count)
+            if isinstance(place, Placement)
+            else pool.submit(planner.state, column, place, count)
+            for (column, place), count in groups.items()
+        ]
+        return Plan(planner.request.asked, tuple(row.result() for row in rows), cells)

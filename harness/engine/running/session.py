@@ -23,9 +23,9 @@ from harness.engine.planning.planner import Planner
 from harness.engine.planning.request import CheckedRequest, Request, check
 from harness.engine.planning.snapshot import Snapshots
 from harness.engine.results.store import Store, open_store
-from harness.engine.running.building import ProjectBuilder
 from harness.engine.running.direct_dependencies import DirectDependencies
 from harness.engine.running.observer import Observer
+from harness.engine.running.project_build import ProjectBuilder
 from harness.engine.sites.machine import Machine
 from harness.engine.sites.protocol import Site
 from harness.errors import Fault, UsageError

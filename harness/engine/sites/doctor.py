@@ -15,8 +15,8 @@ from harness.engine.backends.containers import sign_of_engine
 from harness.engine.backends.docker import Docker
 from harness.engine.backends.gpus import Card, driver_trouble, host_cards, suited_minors
 from harness.engine.backends.local import can_isolate
+from harness.engine.config.affected_releases import spans
 from harness.engine.config.platforms import host_platform
-from harness.engine.config.reach import spans
 from harness.engine.environments import cache, conda, cuda
 from harness.engine.environments.index import fetch_files
 from harness.engine.environments.uv import Uv

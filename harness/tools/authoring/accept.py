@@ -6,8 +6,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from harness.engine.config.affected_releases import Conditions, measured_releases
 from harness.engine.config.catalogue import Scenario, scenario_file
-from harness.engine.config.reach import Conditions, measured_releases
 from harness.engine.config.scenario import Expectation
 from harness.engine.planning.selection import named_targets, scenarios_of
 from harness.engine.results.files import find_report

@@ -15,7 +15,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import FoldedScalarString, LiteralScalarString
 from ruamel.yaml.tokens import CommentToken
 
-from harness.engine.config import document
+from harness.engine.config import yaml_file
 from harness.engine.config.scenario import NOT_MEASURED, Case, Expectation, ScenarioFile
 from harness.errors import UsageError
 from harness.files import read_text
@@ -48,11 +48,11 @@ class _Row(NamedTuple):
 def rewritten(file: Path, changes: Mapping[str, Case]) -> str:
     """The file's text with these cases' expectations. It is read back before it is trusted."""
     text = read_text(file)
-    before = document.load(file, ScenarioFile, text)
+    before = yaml_file.load(file, ScenarioFile, text)
     with contextlib.suppress(YAMLError, UsageError):
         edited = _edited(text, before.cases, changes)
         has_comments = all(each in edited for each in re.findall(r"(?<!\S)# \S+", text))
-        after = document.load(file, ScenarioFile, edited)
+        after = yaml_file.load(file, ScenarioFile, edited)
         if has_comments and after.cases == {**before.cases, **changes}:
             return edited
     wanted = {name: list(map(_node, case.expect)) for name, case in changes.items()}

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from packaging.version import Version
 
+from harness.engine.config.affected_releases import Conditions
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.reach import Conditions
 from harness.engine.config.scenario import Case, Expectation
 from harness.outcomes import Outcome
 

@@ -11,12 +11,11 @@ from string import Template
 
 from harness import api, interrupts
 from harness.engine.config.catalogue import folded, load_scenario
-from harness.engine.config.context import parse_pattern
-from harness.engine.config.document import parse_name
 from harness.engine.config.matrix import read_axes, select_entries
 from harness.engine.config.notebook import LIMIT, is_notebook
-from harness.engine.config.scenario import Symptom
+from harness.engine.config.scenario import Symptom, parse_pattern
 from harness.engine.config.schemas import schema_text
+from harness.engine.config.yaml_file import parse_name
 from harness.engine.planning.request import Request, check, read_options
 from harness.engine.results.outputs import SCHEMA, may_replace
 from harness.engine.results.records import Result

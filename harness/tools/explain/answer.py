@@ -5,10 +5,10 @@ from typing import Any
 
 from packaging.version import Version
 
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
+from harness.engine.config.affected_releases import Conditions
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.reach import Conditions
 from harness.engine.config.scenario import Case
 from harness.engine.results.record import FORMAT, Record
 from harness.outcomes import Role
@@ -80,7 +80,7 @@ def release_in(scan: Scan) -> Version | None:
 
 
 def answer_about(release: Version | None, **parts: Any) -> Explanation:
-    measured = reach.measured_for(release) if release else None
+    measured = affected_releases.measured_for(release) if release else None
     return Explanation(
         tensorflow=str(release) if release else None,
         measured_on=str(measured) if measured else None,
@@ -142,10 +142,10 @@ def match_for(hit: Hit, release: Version | None) -> Match:
 
 def known(scenario: Scenario, release: Version | None = None) -> KnownFailure:
     """Nothing is said of a release whose minor was never measured."""
-    measured = reach.measured_for(release) if release else None
+    measured = affected_releases.measured_for(release) if release else None
     if release and measured and len(release.release) > 2:
         measured = max(measured, release)  # An expectation may begin at a later patch.
-    where = list(reach.affected(scenario)) or [Conditions()]
+    where = list(affected_releases.affected(scenario)) or [Conditions()]
     return KnownFailure(
         scenario=scenario.name,
         title=scenario.title,
@@ -155,7 +155,7 @@ def known(scenario: Scenario, release: Version | None = None) -> KnownFailure:
         affected=_affected(scenario),
         workarounds=[
             _workaround(name, case, where, measured)
-            for name, case in reach.cases_in_role(scenario, Role.WORKAROUND).items()
+            for name, case in affected_releases.cases_in_role(scenario, Role.WORKAROUND).items()
         ],
         release_affected=_is_affected(scenario, where, measured) if measured else None,
         harmless=scenario.harmless,
@@ -165,12 +165,14 @@ def known(scenario: Scenario, release: Version | None = None) -> KnownFailure:
 def _affected(scenario: Scenario) -> list[Affected]:
     """What a GPU only inherits from the CPU's expectations was not measured on one."""
     found = []
-    everywhere = reach.affected(scenario)
+    everywhere = affected_releases.affected(scenario)
     for conditions, claims in everywhere.items():
         inherited = everywhere.get(dataclasses.replace(conditions, device=Device.CPU), {})
         own = [at for at in claims if conditions.device is Device.CPU or at not in inherited]
         for unverified in (False, True):
-            if spans := reach.spans([at for at in own if claims[at].unverified == unverified]):
+            if spans := affected_releases.spans(
+                [at for at in own if claims[at].unverified == unverified]
+            ):
                 found.append(
                     Affected(
                         platform=conditions.platform,
@@ -185,7 +187,9 @@ def _affected(scenario: Scenario) -> list[Affected]:
 
 def _is_affected(scenario: Scenario, where: list[Conditions], release: Version) -> bool | None:
     claims = [
-        claim for conditions in where if (claim := reach.occurs(scenario, conditions, release))
+        claim
+        for conditions in where
+        if (claim := affected_releases.occurs(scenario, conditions, release))
     ]
     return any(claim.holds for claim in claims) if claims else None
 
@@ -196,16 +200,18 @@ def _workaround(
     where = [dataclasses.replace(each, distribution=None) for each in where]
     claims = {
         each: claim
-        for each in reach.measured_releases()
-        if (claim := reach.works(case, where, each))
+        for each in affected_releases.measured_releases()
+        if (claim := affected_releases.works(case, where, each))
     }
-    own = reach.works(case, where, release) if release else None
+    own = affected_releases.works(case, where, release) if release else None
     return Workaround(
         case=name,
         summary=case.summary,
         script=case.script_for(name),
-        holds_on=reach.spans([each for each, claim in claims.items() if claim.holds]),
-        fails_on=reach.spans([each for each, claim in claims.items() if not claim.holds]),
+        holds_on=affected_releases.spans([each for each, claim in claims.items() if claim.holds]),
+        fails_on=affected_releases.spans(
+            [each for each, claim in claims.items() if not claim.holds]
+        ),
         holds=own.holds if own else None,
         unverified=any(claim.unverified for claim in ([own] if own else claims.values())),
     )

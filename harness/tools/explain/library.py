@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.engine.config import yaml_tree
+from harness.engine.config import yaml_file
 from harness.engine.config.catalogue import Scenario, load_scenario, scenario_files
 from harness.engine.config.scenario import Symptom
 from harness.errors import UsageError
@@ -82,7 +82,7 @@ def _skimmed(file: Path) -> dict[str, str | None] | None:
     try:
         text = file.read_text("utf-8") if file.stat().st_size < MEGABYTE else ""
         block = _SYMPTOMS.search(text + "\n")
-        tree = yaml_tree.parse(file, block[0]).plain() if block else None
+        tree = yaml_file.parse(file, block[0]).plain() if block else None
     except (OSError, UnicodeError, UsageError):
         return None
     symptoms = tree.get("symptoms") if isinstance(tree, dict) else None

@@ -4,7 +4,7 @@ import re
 
 from packaging.version import Version
 
-from harness.engine.config.typed_versions import typed_release
+from harness.engine.config.releases import typed_release
 
 _MOST = 10
 _RELEASE = r"v?([12]\.\d{1,2}(?:\.\d{1,2})?)(?!\.?\d)"

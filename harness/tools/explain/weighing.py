@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from harness.engine.config.context import SYSTEMS, Context
-from harness.engine.config.scenario import Symptom
+from harness.engine.config.scenario import SYSTEMS, Context, Symptom
 from harness.tools.explain.occurrence import Occurrence
 from harness.tools.explain.patterns import finder_for
 

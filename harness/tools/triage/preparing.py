@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from harness.engine.config.options import BackendChoice
-from harness.engine.config.typed_versions import typed_release
+from harness.engine.config.releases import typed_release
 from harness.engine.planning.request import CheckedRequest, Request, check, listed
 from harness.errors import UsageError
 from harness.logs import one_line

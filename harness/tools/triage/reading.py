@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from harness.engine.config.notebook import Notebook
+from harness.engine.config.releases import typed_python, typed_release
 from harness.engine.config.shell_lines import with_escapes, without_installs
-from harness.engine.config.typed_versions import typed_python, typed_release
 from harness.logs import parse_line, without_escapes
 from harness.tools.explain.mentions import Mentions
 from harness.tools.triage import github, sources

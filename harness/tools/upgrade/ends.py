@@ -10,9 +10,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from harness.engine.config.column import Column
+from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.releases import Exact
 from harness.engine.environments.releases import published_versions
-from harness.engine.planning.declared import declared_range
 from harness.engine.running.session import Session
 from harness.errors import Blocked, UsageError
 from harness.tools.upgrade.breaks import Standard

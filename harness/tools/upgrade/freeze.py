@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
-from harness.engine.config.declarations import pip_options
+from harness.engine.config.declarations import requirements_txt
 from harness.engine.config.markers import applies, read_requirement
 from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import Requirements
@@ -49,7 +49,7 @@ def check_replaceable(file: Path, read: Requirements) -> None:
             )
         return
     _text_of(file)
-    lines = pip_options.logical_lines(read_text(file))
+    lines = requirements_txt.logical_lines(read_text(file))
     if any(re.search(r"--hash\b|--require-hashes", line) for _, line in lines):
         raise UsageError(
             f"--write: {file} has hashes, which new versions would make wrong. Give the file "
@@ -94,7 +94,7 @@ class _Editor:
         starts = list(itertools.accumulate(map(len, lines), initial=0))
         plain = "\n".join(line.lstrip("\ufeff").rstrip("\r\n") for line in lines)
         seen = set()
-        for number, line in reversed(list(pip_options.logical_lines(plain))):
+        for number, line in reversed(list(requirements_txt.logical_lines(plain))):
             requirement, parts = _requirement_in(line), _LINE.match(text, starts[number - 1])
             if not (requirement and parts and self._applies(requirement)):
                 continue
@@ -173,8 +173,8 @@ def _text_of(file: Path) -> tuple[str, str]:
 
 def _requirement_in(line: str) -> Requirement | None:
     try:
-        return read_requirement(pip_options.parse_file_line(line)[0])
-    except (InvalidRequirement, pip_options.Refused):
+        return read_requirement(requirements_txt.parse_file_line(line)[0])
+    except (InvalidRequirement, requirements_txt.Refused):
         return None
 
 

@@ -10,9 +10,16 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from harness.engine.config.direct import is_url, local_path, path_url, shown
 from harness.engine.config.requirements import Requirements
-from harness.engine.config.sources import Indexes, NamedIndex, is_public
+from harness.engine.config.sources import (
+    Indexes,
+    NamedIndex,
+    is_public,
+    is_url,
+    local_path,
+    path_url,
+    shown,
+)
 from harness.errors import UsageError
 
 

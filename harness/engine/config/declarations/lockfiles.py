@@ -19,12 +19,10 @@ from harness.engine.config.declarations.pipenv import (
     pipenv_indexes,
     pipenv_lines,
 )
-from harness.engine.config.declarations.structured import Table, load, validated
-from harness.engine.config.declarations.tables import LockEntry, Place
-from harness.engine.config.direct import with_fragment
+from harness.engine.config.declarations.tables import LockEntry, Place, Table, load, validated
 from harness.engine.config.markers import checked_marker
 from harness.engine.config.requirements import Requirements, Standing
-from harness.engine.config.sources import DirectRequirement
+from harness.engine.config.sources import DirectRequirement, with_fragment
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
 PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")

@@ -14,7 +14,7 @@ from pydantic import ConfigDict
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage
-from harness.engine.config.declarations.structured import Table, load, validated
+from harness.engine.config.declarations.tables import Table, load, validated
 from harness.engine.config.markers import NEVER
 from harness.engine.config.sources import NamedIndex, is_public
 from harness.errors import UsageError

@@ -10,11 +10,9 @@ from pydantic import ConfigDict, RootModel
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import FOR_TESTS, DeclaredPackage
-from harness.engine.config.declarations.structured import Table, load, validated
-from harness.engine.config.declarations.tables import Place
-from harness.engine.config.direct import UNNAMED, wheel_pin
+from harness.engine.config.declarations.tables import Place, Table, load, validated
 from harness.engine.config.markers import all_of
-from harness.engine.config.sources import NamedIndex
+from harness.engine.config.sources import UNNAMED, NamedIndex, wheel_pin
 
 Entries = dict[str, str | dict[str, Any]]
 _MARKERS = """sys_platform platform_system platform_machine os_name python_version

@@ -13,8 +13,7 @@ from packaging.utils import canonicalize_name
 
 from harness.engine.config.declarations.indexes import Tie, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage, Source
-from harness.engine.config.declarations.structured import Table, load, validated
-from harness.engine.config.declarations.tables import Place
+from harness.engine.config.declarations.tables import Place, Table, load, validated
 from harness.engine.config.markers import split_extra
 from harness.engine.config.sources import NamedIndex
 from harness.errors import UsageError

@@ -18,12 +18,10 @@ from pydantic import RootModel
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.declarations.indexes import index_url
-from harness.engine.config.declarations.structured import load
-from harness.engine.config.declarations.tables import LockEntry, Place
-from harness.engine.config.direct import with_fragment
+from harness.engine.config.declarations.tables import LockEntry, Place, load
 from harness.engine.config.markers import ALWAYS, NEVER
 from harness.engine.config.requirements import Requirements
-from harness.engine.config.sources import is_public
+from harness.engine.config.sources import is_public, with_fragment
 from harness.errors import UsageError
 
 _CHOICE = re.compile(r'"([^"]*)" (not )?in (extras|dependency_groups)')

@@ -10,11 +10,10 @@ from packaging.utils import canonicalize_name
 from harness.engine.config.declarations.packages import FOR_DEVELOPMENT, FOR_TESTS, DeclaredPackage
 from harness.engine.config.declarations.pdm import pdm_groups, with_pdm
 from harness.engine.config.declarations.poetry import poetry_groups, with_poetry
-from harness.engine.config.declarations.structured import load
-from harness.engine.config.declarations.tables import ProjectTable, Pyproject
+from harness.engine.config.declarations.tables import ProjectTable, Pyproject, load
 from harness.engine.config.declarations.uv import with_uv
-from harness.engine.config.direct import standard_line
 from harness.engine.config.requirements import parse_line
+from harness.engine.config.sources import standard_line
 from harness.errors import UsageError
 from harness.logs import one_line
 

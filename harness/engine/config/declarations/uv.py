@@ -9,17 +9,16 @@ from packaging.utils import canonicalize_name
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage, Source
-from harness.engine.config.declarations.structured import load
 from harness.engine.config.declarations.tables import (
     Pyproject,
     UvIndex,
     UvSource,
     UvTable,
+    load,
     pyproject_in,
 )
-from harness.engine.config.direct import path_url, with_fragment
 from harness.engine.config.markers import NEVER, checked_marker
-from harness.engine.config.sources import NamedIndex
+from harness.engine.config.sources import NamedIndex, path_url, with_fragment
 from harness.errors import UsageError
 
 

@@ -8,10 +8,10 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.catalogue import Scenario
-from harness.engine.config.declarations.finding import read_requirements
+from harness.engine.config.declarations.project_files import read_requirements
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Platform
@@ -137,11 +137,13 @@ def _known(
     for scenario in catalogue:
         kept = {
             read_requirement(line).name
-            for case in reach.cases_in_role(scenario, Role.WORKAROUND).values()
+            for case in affected_releases.cases_in_role(scenario, Role.WORKAROUND).values()
             for line in case.requirements
         }
-        for case in reach.cases_in_role(scenario, Role.REPRODUCTION).values():
-            if not any(each.symptom for each in reach.Conditions().expected(case, own.version)):
+        for case in affected_releases.cases_in_role(scenario, Role.REPRODUCTION).values():
+            if not any(
+                each.symptom for each in affected_releases.Conditions().expected(case, own.version)
+            ):
                 continue
             for pin in map(read_requirement, case.requirements):
                 breaking, mine = _version(exact_version(pin.specifier)), _exact(have, pin.name)

@@ -10,11 +10,11 @@ from packaging.version import Version
 from harness.engine.backends import gpus
 from harness.engine.backends.choice import Backends
 from harness.engine.backends.gpus import Card, suited_gpus, suited_minors, why_unsuited
+from harness.engine.config.affected_releases import measured_releases
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import Device, Platform, host_platform
-from harness.engine.config.reach import measured_releases
 from harness.engine.config.releases import Exact
 from harness.engine.environments import cuda
 from harness.engine.environments.cache import Environment

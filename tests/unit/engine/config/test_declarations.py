@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.engine.config.declarations.finding import build_system_of, read_project
+from harness.engine.config.declarations.project_files import build_system_of, read_project
 from harness.errors import UsageError
 
 POETRY = """

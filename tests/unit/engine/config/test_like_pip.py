@@ -13,8 +13,8 @@ from pip._internal.models.index import PyPI
 from pip._internal.network.session import PipSession
 from pip._internal.vcs.git import Git
 
-from harness.engine.config.declarations.finding import read_requirements
-from harness.engine.config.declarations.pip_install import take_pip_install
+from harness.engine.config.declarations.notebooks import take_pip_install
+from harness.engine.config.declarations.project_files import read_requirements
 from harness.engine.config.requirements import Requirements
 
 SHA = "ab" * 32

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.engine.config.declarations.finding import read_requirements
+from harness.engine.config.declarations.project_files import read_requirements
 from harness.errors import UsageError
 
 CONDA_LIST = """(lab) $ conda list

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from harness.engine.config.declarations.finding import read_project, read_requirements
 from harness.engine.config.declarations.notebooks import add_notebook
+from harness.engine.config.declarations.project_files import read_project, read_requirements
 from harness.engine.config.notebook import notebook_text, read_notebook
 from harness.engine.config.requirements import Requirements
 from harness.engine.config.sources import Indexes, NamedIndex, Origin

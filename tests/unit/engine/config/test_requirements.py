@@ -1,6 +1,6 @@
 import pytest
 
-from harness.engine.config.declarations.finding import read_requirements
+from harness.engine.config.declarations.project_files import read_requirements
 from harness.engine.planning.request import Request, check
 from harness.errors import UsageError
 

@@ -10,7 +10,7 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from pip._internal.models.index import PyPI
 
-from harness.engine.config.declarations.finding import read_project, read_requirements
+from harness.engine.config.declarations.project_files import read_project, read_requirements
 from harness.engine.config.markers import none_of
 from harness.engine.config.sources import Indexes, NamedIndex
 from harness.errors import UsageError

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.engine.config.declarations.finding import read_project
+from harness.engine.config.declarations.project_files import read_project
 from harness.errors import UsageError
 from tests.folders import write
 

@@ -9,7 +9,7 @@ import pytest
 from packaging.version import Version
 
 from harness.engine.config.column import Recipe
-from harness.engine.config.declarations.finding import read_project
+from harness.engine.config.declarations.project_files import read_project
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.releases import Exact
 from harness.engine.config.sources import Indexes

@@ -2,8 +2,14 @@ import pytest
 
 from harness.engine.config.matrix import Entry, load_matrix
 from harness.engine.config.platforms import Platform
-from harness.engine.planning.cells import plan_cells, shard_of
-from harness.engine.planning.entries import check_listed, cross, make_room_for, pin_entries
+from harness.engine.planning.cells import (
+    check_listed,
+    cross,
+    make_room_for,
+    pin_entries,
+    plan_cells,
+    shard_of,
+)
 from harness.engine.planning.selection import named_targets
 from harness.errors import UsageError
 from tests.driver import ROOT

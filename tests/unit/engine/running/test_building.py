@@ -3,12 +3,11 @@
 import pytest
 
 from harness.engine.config.options import Options
-from harness.engine.environments import build_tools
 from harness.engine.environments.lock import CondaPackage, Lock, LockRequest
-from harness.engine.planning.installing import SITE
 from harness.engine.planning.snapshot import Snapshot
-from harness.engine.running.building import ProjectBuilder
+from harness.engine.running import project_build
 from harness.engine.running.observer import Observer
+from harness.engine.running.project_build import SITE, ProjectBuilder
 from tests.folders import commit_all, git
 from tests.unit.fakes import LONG_AGO, package, passes, raises
 
@@ -36,7 +35,7 @@ def tools(monkeypatch):
             packages=[package("setuptools", "1")],
         )
 
-    monkeypatch.setattr(build_tools, "lock_tools", lock_tools)
+    monkeypatch.setattr(project_build, "lock_tools", lock_tools)
     return asked
 
 

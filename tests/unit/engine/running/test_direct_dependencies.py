@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from harness.engine.config.declarations.finding import read_project
+from harness.engine.config.declarations.project_files import read_project
 from harness.engine.config.options import Options
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import direct_wheels

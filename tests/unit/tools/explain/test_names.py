@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.tools.explain.names import index
 from harness.tools.explain.names.asking import ask
 from tests.driver import harness, harness_json
@@ -29,7 +29,7 @@ def only(log, release=None):
 
 
 def test_the_index_has_every_minor_and_is_small():
-    assert list(dict.fromkeys(map(index.minor_of, reach.measured_releases()))) == MINORS
+    assert list(dict.fromkeys(map(index.minor_of, affected_releases.measured_releases()))) == MINORS
     assert index.FILE.stat().st_size < 3_000_000
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from packaging.version import Version
 
-from harness.engine.config import reach
+from harness.engine.config import affected_releases
 from harness.tools.explain.needs.advice import version_for
 from harness.tools.explain.needs.loading import cuda_builds
 from harness.tools.explain.needs.table import offer_for
@@ -19,8 +19,8 @@ NOT_OPENED = ": cannot open shared object file"
 
 
 def test_every_measured_release_is_on_record_with_its_cuda():
-    assert all(offer_for(each).version == each for each in reach.measured_releases())
-    assert set(reach.measured_releases()) <= {each.version for each in cuda_builds()}
+    assert all(offer_for(each).version == each for each in affected_releases.measured_releases())
+    assert set(affected_releases.measured_releases()) <= {each.version for each in cuda_builds()}
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,40 @@
 """Build a project, or a dependency of it. A setup.py is a program, so it runs as a case does."""
 
+import configparser
 import contextlib
 import dataclasses
+import datetime
+import hashlib
+import os
 import re
 import subprocess
-from collections.abc import Collection, Mapping
-from pathlib import Path
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path, PurePosixPath
 
-from harness import logs
-from harness.engine.config.declarations.finding import build_system_of
+from packaging.version import Version
+from pydantic import ValidationError
+
+from harness import logs, places
+from harness.engine.config.column import Column
+from harness.engine.config.declarations.project_files import build_system_of
 from harness.engine.config.declarations.tables import BuildSystem
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.options import Options
-from harness.engine.environments import build_tools
+from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import Exact
+from harness.engine.environments.lock import Lock, LockRequest
+from harness.engine.environments.pythons import console_script
+from harness.engine.environments.resolver import best_file, compile_folder
 from harness.engine.environments.uv import Uv
 from harness.engine.judging.health import Health
 from harness.engine.judging.judge import judge
-from harness.engine.planning import installing
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.snapshot import Snapshot
 from harness.engine.running.observer import Observer
 from harness.engine.sites.protocol import Site
 from harness.errors import Fault, Unavailable
+from harness.files import write_text
 
 _ACTIVITY = "the project's build"
 _COMPILING = re.compile(r"(?i)compiler|visual c|command '[^']*(cc|\+\+|clang|false)[^']*' failed")
@@ -33,6 +46,16 @@ _VERSION_VARIABLES = (
     "POETRY_DYNAMIC_VERSIONING_BYPASS",
     "UV_DYNAMIC_VERSIONING_BYPASS",
 )
+
+PYTHON = "3.11"
+"""The last with `distutils` and `imp`, which older setup.py files import."""
+_WITH_PKG_RESOURCES = "setuptools<80"
+
+SITE = ".tf-harness-site"
+"""In the copy. The guest moves it out of the project's folder, and puts it on the paths."""
+
+_COMPILED = (".so", ".pyd", ".dylib")
+_ROOTS = ("", "src")
 
 
 class ProjectBuilder:
@@ -58,8 +81,8 @@ class ProjectBuilder:
         finally:
             self._observer.working(_ACTIVITY, None)
         said = problem.read_text("utf-8") if (problem := made / "problem").is_file() else ""
-        needs_compiler = _COMPILING.search(said) or installing.has_extensions(made / "wheel")
-        if needs_compiler and not installing.has_extensions(snapshot.folder):
+        needs_compiler = _COMPILING.search(said) or has_extensions(made / "wheel")
+        if needs_compiler and not has_extensions(snapshot.folder):
             self.missing.append("the project's compiled extensions; build them in its folder")
             snapshot = dataclasses.replace(snapshot, lacks_extensions=True)
         elif said:
@@ -67,7 +90,7 @@ class ProjectBuilder:
             self._observer.note(f"Only the project's metadata is installed: {why}.")
         elif needs_compiler:
             self._observer.note("The project's compiled extensions are not built for each release.")
-        return installing.install(made / "wheel", snapshot)
+        return _add_to_copy(made / "wheel", snapshot)
 
     def wheel_files(self, snapshot: Snapshot, inside: str) -> Path:
         """Those of a dependency. One wheel serves every column, so nothing is compiled."""
@@ -108,9 +131,9 @@ class ProjectBuilder:
 
     def _attempt(self, job: Job, tools: Collection[str]) -> tuple[Path, str | None]:
         site = self._site
-        placement = site.place(build_tools.tools_column(site.platform, tools))
+        placement = site.place(tools_column(site.platform, tools))
         site.prepare(placement)
-        site.install(placement, build_tools.lock_tools(placement.column, self._uv))
+        site.install(placement, lock_tools(placement.column, self._uv))
         if (seat := site.take_seat(placement)) is None:
             raise Fault("no machine is free for it")
         try:
@@ -142,3 +165,98 @@ def _last_tag(folder: Path) -> str:
         if version := re.search(rb"\d+(\.\d+)+", tag):
             return version[0].decode()
     return "0.0.0"
+
+
+def tools_column(platform: Platform, requirements: Collection[str]) -> Column:
+    """The small environment in which a build backend runs. It has no TensorFlow."""
+    column = Column(Exact(Version("0.0.0")), platform, python=PYTHON)
+    return dataclasses.replace(column, requirements=tuple(sorted(requirements)))
+
+
+def lock_tools(column: Column, uv: Uv) -> Lock:
+    """The newest versions on the day of first use. They are kept, so later runs need no network."""
+    name = hashlib.sha256(column.name.encode()).hexdigest()[:16]
+    file = places.cache() / "locks" / f"build-tools-{name}.json"
+    try:
+        return Lock.model_validate_json(file.read_bytes())
+    except (OSError, ValidationError):
+        lock = _resolve_tools(column, uv)
+    write_text(file, lock.text())
+    return lock
+
+
+def _resolve_tools(column: Column, uv: Uv) -> Lock:
+    from harness.engine.environments import conda  # Loads rattler, which a warm run never needs.
+
+    interpreter = conda.solve(PYTHON, (), column.target)
+    python = next(package.version for package in interpreter if package.name == "python")
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as name:
+        folder = Path(name)
+        (folder / "in.txt").write_text("\n".join(column.requirements), "utf-8")
+        (folder / "older.txt").write_text(_WITH_PKG_RESOURCES, "utf-8")
+        try:
+            entries = compile_folder(folder, python, column.target, ["--constraints=older.txt"], uv)
+        except Fault:
+            entries = compile_folder(folder, python, column.target, [], uv)
+    return Lock(
+        request=LockRequest.of(column),
+        distribution="setuptools",
+        as_of=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        settled=True,
+        conda=interpreter,
+        packages=tuple(best_file(entry, python, column.target) for entry in entries),
+    )
+
+
+def has_extensions(unpacked: Path) -> bool:
+    return any(path.suffix in _COMPILED for path in unpacked.rglob("*"))
+
+
+def _add_to_copy(unpacked: Path, snapshot: Snapshot) -> Snapshot:
+    """`unpacked` holds a wheel's files, or only its .dist-info.
+
+    As after `pip install -e`, the code that runs is the source's own. Only what the source lacks
+    comes from the wheel.
+    """
+    digest = hashlib.sha256(snapshot.digest.encode())
+    for name, data in sorted(_files(unpacked, snapshot.folder)):
+        path = snapshot.folder / name
+        if not os.path.lexists(path):
+            for folder in reversed(PurePosixPath(name).parents):
+                (snapshot.folder / folder).mkdir(exist_ok=True)
+                (snapshot.folder / folder).chmod(0o755)
+            path.write_bytes(data)
+            path.chmod(0o755 if name.startswith(f"{SITE}/bin/") else 0o644)
+            digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(data).digest())
+    metadata = next(unpacked.glob("*.dist-info/METADATA")).read_text("utf-8", "replace")
+    return dataclasses.replace(snapshot, digest=digest.hexdigest(), metadata=metadata)
+
+
+def root_of(top: str, source: Path) -> str | None:
+    """The folder of the source that holds this top-level package or module, if any does."""
+    return next((root for root in _ROOTS if _is_source(source / root / top)), None)
+
+
+def _files(unpacked: Path, copy: Path) -> Iterator[tuple[str, bytes]]:
+    for path in (each for each in unpacked.rglob("*") if each.is_file()):
+        top, *below = parts = path.relative_to(unpacked).parts
+        if top.endswith(".data") and below[0] == "scripts":
+            script = re.sub(rb"\A#!pythonw?", b"#!/usr/bin/env python", path.read_bytes())
+            yield f"{SITE}/bin/{path.name}", script
+        elif path.suffix not in _COMPILED and not top.endswith(".data"):
+            root = root_of(top, copy)
+            yield (
+                PurePosixPath(SITE if root is None else root, *parts).as_posix(),
+                path.read_bytes(),
+            )
+    for listing in unpacked.glob("*.dist-info/entry_points.txt"):
+        points = configparser.RawConfigParser(strict=False, delimiters=["="])
+        points.optionxform = str  # type: ignore[assignment, method-assign]
+        points.read(listing, "utf-8")
+        for name, target in points.items("console_scripts") if "console_scripts" in points else ():
+            yield f"{SITE}/bin/{PurePosixPath(name).name}", console_script(target).encode()
+
+
+def _is_source(path: Path) -> bool:
+    """A folder of data may share its name with a package that lies elsewhere."""
+    return path.is_file() or any(path.rglob("*.py"))

@@ -16,8 +16,7 @@ from harness.engine.environments.locks import check_lockable, lock_file, new_loc
 from harness.engine.environments.releases import pin
 from harness.engine.environments.scratch import open_scratch
 from harness.engine.environments.uv import Uv
-from harness.engine.planning.cells import plan_cells
-from harness.engine.planning.entries import cross, pin_entries
+from harness.engine.planning.cells import cross, pin_entries, plan_cells
 from harness.engine.planning.selection import named_targets
 from harness.engine.planning.targets import Target
 from harness.errors import Exit, Fault, StaleLock, Unavailable, UsageError

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
-from harness.engine.config.declarations.conda import read_conda
+from harness.engine.config.declarations.environment_lists import read_conda, read_pasted
 from harness.engine.config.declarations.indexes import as_its_own_command
-from harness.engine.config.declarations.lists import ListReader
 from harness.engine.config.declarations.lockfiles import LOCK_FILES, is_lock, read_lock
 from harness.engine.config.declarations.packages import (
     FOR_DEVELOPMENT,
@@ -21,11 +21,14 @@ from harness.engine.config.declarations.packages import (
     add_sources_of,
     with_metadata,
 )
-from harness.engine.config.declarations.pasted import read_pasted
 from harness.engine.config.declarations.pipenv import read_pipfile
 from harness.engine.config.declarations.pyproject import read_pyproject
+from harness.engine.config.declarations.requirements_txt import ListReader
 from harness.engine.config.declarations.tables import BuildSystem, pyproject_in
 from harness.engine.config.declarations.uv import workspace_root
+from harness.engine.config.markers import applies
+from harness.engine.config.matrix import Project
+from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import Requirements, Standing
 from harness.engine.config.sources import Origin
 from harness.errors import UsageError
@@ -40,6 +43,8 @@ _NEVER_IMPORTED = re.compile(
     r"|codecov|coveralls|.*sphinx.*|mkdocs.*|pandoc|jupyter|jupyterlab|notebook"
 )
 """Tools that check, document or publish a project. They are large, and their old pins block."""
+
+_PYTHON_OF_MARKERS = "3.11.0"
 
 
 def read_requirements(
@@ -222,3 +227,65 @@ def _leave_out_tools(found: Requirements, used: set[str]) -> None:
     found.optional = [line for line in found.optional if names[line] not in tools]
     if tools:
         found.left_out.append(f"{', '.join(sorted(tools))}, which tests do not need")
+
+
+def requirements_of(
+    project: Project | None,
+    given: Sequence[Path],
+    needed: Iterable[str],
+    locks: Path,
+    metadata: str | None = None,
+    *,
+    wheels_only: bool = False,
+) -> Requirements:
+    """From the files that were named, or else from the project's own. `needed` are added."""
+    if given or project is None:
+        folder = project.path if project else None
+        return _with(read_requirements(given, project=folder, wheels_only=wheels_only), needed)
+    if project.requirements:
+        named = read_requirements(project.requirements, project=project.path, is_projects=True)
+        return _with(named, needed)
+    words = (word for command in project.commands.values() for word in command.run)
+    found = _with(read_project(project.path, metadata, words), needed)
+    if _is_locked(found, locks) or not (narrow := _as_first_locked(project.path, needed, locks)):
+        return found
+    if narrow.for_recipes() != found.for_recipes():
+        narrow.left_out.append(
+            f"all else that the project declares, since the locks in {locks} were made without "
+            "it. Remove them and run `tf-harness lock` to take it in"
+        )
+    return narrow
+
+
+def declared_range(requirements: Requirements, platform: Platform) -> SpecifierSet:
+    """The releases that the lines for this platform allow."""
+    lines = requirements.tensorflow
+    own = [each for each in lines if applies(each, platform, _PYTHON_OF_MARKERS)] or lines[:1]
+    return SpecifierSet(",".join(str(each.specifier) for each in own))
+
+
+def _with(found: Requirements, needed: Iterable[str]) -> Requirements:
+    named = {Requirement(each).name for each in found.requirements}
+    found.requirements += sorted(set(needed) - named)
+    return found
+
+
+def _as_first_locked(folder: Path, needed: Iterable[str], locks: Path) -> Requirements | None:
+    """Version 0.1 read one file. Locks that were committed from that reading stay in force."""
+    usual = [folder / name for name in ("requirements.txt", "pyproject.toml")]
+    try:
+        first = [file for file in usual if file.is_file()][:1]
+        found = read_requirements(first, project=folder, is_projects=True)
+    except UsageError:
+        return None
+    with_tests = [*found.requirements, *found.optional]
+    for lines in (with_tests, list(found.requirements)):  # It knew no `dev` group.
+        found.requirements, found.optional, found.python = lines, [], None
+        if _is_locked(_with(found, needed), locks):
+            return found
+    return None
+
+
+def _is_locked(found: Requirements, locks: Path) -> bool:
+    own = found.for_recipes()
+    return own is not None and any(locks.glob(f"*-req-{own.digest}*.json"))
