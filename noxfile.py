@@ -1,7 +1,7 @@
 # /// script
 # requires-python = ">=3.11"
 # dependencies = [
-#     "chardet>=7.5,<8",
+#     "beautifulsoup4>=4.13,<5",
 #     "filelock>=3.12,<5",
 #     "nox>=2025.2.9",
 #     "packaging>=26.4,<27",

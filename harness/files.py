@@ -1,23 +1,54 @@
 """Read text as people save it, and write or remove files without leaving half of one."""
 
 import hashlib
+import logging
 import os
 import shutil
 import stat
 import uuid
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.errors import UsageError
 
 MEGABYTE = 1024 * 1024
 GIGABYTE = 1024 * MEGABYTE
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNKNOWN = "latin-1"
+"""It takes any bytes, so neither a guess nor a charset that the text declares gets a turn."""
+
+
+class Decoded(NamedTuple):
+    text: str
+    """Without a byte order mark."""
+    encoding: str
+
+
+def decode(data: bytes) -> Decoded:
+    """By its byte order mark, as UTF-8, or as Windows-1252."""
+    if data.isascii():  # The same in each, and the import takes as long as a whole command.
+        return Decoded(data.decode(), "utf-8")
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").disabled = True  # It warns of a mark with no text after it.
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", _UNKNOWN])
+    return Decoded(found.unicode_markup or "", str(found.original_encoding))
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
-    """The file's text with Unix line ends, whichever editor or shell wrote it."""
-    return decoded(read_bytes(path, limit))
+    return text_of(read_bytes(path, limit), str(path))
+
+
+def text_of(data: bytes, name: str) -> str:
+    """With Unix line ends, whichever editor or shell wrote it."""
+    text, encoding = decode(data)
+    if "\0" in text:
+        raise UsageError(
+            f"{name} is not text, or is UTF-16 with no byte order mark. Save it as UTF-8."
+        )
+    if encoding == _UNKNOWN:
+        raise UsageError(f"{name} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
@@ -37,26 +68,12 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def decoded(data: bytes) -> str:
-    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _chunks(descriptor: int, limit: int) -> list[bytes]:
     chunks = []
     while limit >= 0 and (chunk := os.read(descriptor, MEGABYTE)):
         chunks.append(chunk)
         limit -= len(chunk)
     return chunks
-
-
-def encoding_of(data: bytes) -> str:
-    """What has no sign of another, and may go on beyond `data`, is UTF-8."""
-    import chardet  # Too slow for `--help`.
-
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-    )
-    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.files import writable, write_text
+from harness.files import decode, writable, write_text
 
 MARKDOWN_MARK = "<!-- tf-harness -->"
 JSON_MARK = "written_by"
@@ -20,17 +20,17 @@ _STREAM = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 @dataclass(frozen=True)
 class ReportKind:
     name: str
-    mark: bytes
+    mark: str
     """A pattern for the start of a file that we wrote."""
 
 
-JSON = ReportKind("JSON", rb'\{\s*"written_by": "(tf-harness[ a-z-]*)"')
-BASELINE = ReportKind("a baseline", rb'\{\s*"format": \d+,\s*"kind": "tf-harness baseline"')
-SCHEMA = ReportKind("a schema", rb'\{\s*"\$comment": "Written by tf-harness')
-JUNIT = ReportKind("JUnit", rb'<testsuites name="tf-harness ')
-HTML = ReportKind("HTML", rb'(?s)<!DOCTYPE html>.*<meta name="generator" content="tf-harness">')
-MARKDOWN = ReportKind("Markdown", rb"<!-- tf-harness( [a-z]+)? -->")
-REQUIREMENTS = ReportKind("a list of requirements", rb"# tf-harness upgrade: ")
+JSON = ReportKind("JSON", r'\{\s*"written_by": "(tf-harness[ a-z-]*)"')
+BASELINE = ReportKind("a baseline", r'\{\s*"format": \d+,\s*"kind": "tf-harness baseline"')
+SCHEMA = ReportKind("a schema", r'\{\s*"\$comment": "Written by tf-harness')
+JUNIT = ReportKind("JUnit", r'<testsuites name="tf-harness ')
+HTML = ReportKind("HTML", r'(?s)<!DOCTYPE html>.*<meta name="generator" content="tf-harness">')
+MARKDOWN = ReportKind("Markdown", r"<!-- tf-harness( [a-z]+)? -->")
+REQUIREMENTS = ReportKind("a list of requirements", r"# tf-harness upgrade: ")
 
 _REPORTS = {
     ".json": (JSON, BASELINE),
@@ -110,11 +110,11 @@ def may_replace(path: Path, kind: ReportKind) -> bool:
 
 def _writer_of(path: Path) -> str | None:
     mark = _mark_of(path, JSON)
-    return mark[1].decode() if mark else None
+    return mark[1] if mark else None
 
 
-def _mark_of(path: Path, kind: ReportKind) -> re.Match[bytes] | None:
+def _mark_of(path: Path, kind: ReportKind) -> re.Match[str] | None:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # To read a pipe would empty it.
         return None
     with path.open("rb") as file:
-        return re.match(kind.mark, file.read(1000).removeprefix(b"\xef\xbb\xbf"))
+        return re.match(kind.mark, decode(file.read(1000)).text)

@@ -9,7 +9,7 @@ from typing import IO
 
 from harness import logs
 from harness.errors import UsageError
-from harness.files import encoding_of
+from harness.files import decode
 
 PIECE = 512 * 1024
 OVERLAP = 4096
@@ -20,6 +20,7 @@ _IMAGES = (b"\x89PNG", b"\xff\xd8\xff")
 _SPELLINGS = {
     "\0": "",  # PowerShell appends UTF-16 to a file of any encoding.
     "\b": "",
+    "\ufeff": "",
     "\t": " ",
     "\xa0": " ",
     "\u2502": " ",  # The sides of the box that Rich draws around a traceback.
@@ -75,8 +76,8 @@ def decoded(stream: IO[bytes], name: str) -> Iterator[str]:
     if data.startswith(_IMAGES):
         raise UsageError(f"{name} is a picture. Give the error as text.")
     chunks = itertools.chain([data], iter(lambda: stream.read(PIECE), b""))
-    sample = data[:64] if b"\0" in data else data  # UTF-16 may have been appended to another.
-    return codecs.iterdecode(chunks, encoding_of(sample), "replace")
+    whole_lines = data if len(data) < PIECE else data.rpartition(b"\n")[0]
+    return codecs.iterdecode(chunks, decode(whole_lines).encoding, "replace")
 
 
 def pieces(chunks: Iterable[str]) -> Iterator[Piece]:

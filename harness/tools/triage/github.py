@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from harness.engine.config.notebook import LIMIT, is_notebook
 from harness.errors import Fault, UsageError
-from harness.files import MEGABYTE
+from harness.files import MEGABYTE, decode
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def _get(url: str, headers: dict[str, str]) -> str:
         raise Fault(
             f"GitHub does not answer ({type(error).__name__}). Save the report, and name the file."
         ) from None
-    text = data.decode("utf-8", "replace")
+    text = decode(data).text
     if not reply.ok:
         raise _refusal(reply, text)
     return text

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.engine.config.notebook import LIMIT, Notebook, is_notebook, parse_notebook
 from harness.engine.results.outputs import is_report
 from harness.errors import UsageError
-from harness.files import MEGABYTE, decoded, read_text
+from harness.files import MEGABYTE, read_text, text_of
 from harness.tools.triage import github
 from harness.tools.triage.github import Fetched
 
@@ -39,8 +39,6 @@ def load(source: str) -> tuple[Fetched, Notebook | None]:
         return found, parse_notebook(found.text, found.name)
     if len(found.text) > MOST_CHARACTERS:
         raise UsageError(f"{found.name}: longer than the limit of {MOST_CHARACTERS:,} characters.")
-    if "\0" in found.text:
-        raise UsageError(f"{found.name} is not text. Give the report's text, or a notebook.")
     if re.match(r"(?i)\s*<(!doctype|html)", found.text):
         raise UsageError(f"{found.name} is a web page. Give its address, or the report's own text.")
     return dataclasses.replace(found, text=found.text.replace("\r\n", "\n")), None
@@ -53,4 +51,4 @@ def _fetched(source: str) -> Fetched:
         return Fetched(Path(source).name, read_text(Path(source).expanduser(), LIMIT))
     if len(data := sys.stdin.buffer.read(LIMIT + 1)) > LIMIT:
         raise UsageError(f"The input is larger than the limit of {LIMIT // MEGABYTE} MB.")
-    return Fetched("report", decoded(data))
+    return Fetched("report", text_of(data, "The input"))

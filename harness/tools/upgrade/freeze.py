@@ -20,17 +20,17 @@ from harness.engine.environments.splice import INTERPRETER
 from harness.engine.results import words
 from harness.engine.results.outputs import REQUIREMENTS, check_outputs, is_ours, write_output
 from harness.errors import UsageError
-from harness.files import encoding_of, read_bytes, read_text, write_bytes
+from harness.files import decode, read_bytes, read_text, write_bytes
 from harness.tools.upgrade.answer import Setup, Upgrade
 
 _LISTS = (".txt", ".in")
 _GAP = r"(?:[ \t]|\\\r?\n)*"
 _CLAUSE = rf"(?:===?|[~!<>]=|[<>]){_GAP}[\w.*+!-]+"
 _LINE = re.compile(  # Only where the parts lie. What they mean is left to pip and packaging.
-    rf"\ufeff?{_GAP}(?P<name>[\w.-]+)(?:{_GAP}\[[^]]*\])?"
+    rf"{_GAP}(?P<name>[\w.-]+)(?:{_GAP}\[[^]]*\])?"
     rf"(?P<gap>{_GAP}\(?{_GAP}(?=[=~!<>]))?(?P<versions>(?:{_CLAUSE}(?:{_GAP},{_GAP}{_CLAUSE})*)?)"
 )
-_HEADING = re.compile(r"\A(\ufeff?)# tf-harness upgrade: [^\r\n]*")
+_HEADING = re.compile(r"\A# tf-harness upgrade: [^\r\n]*")
 
 
 def is_mere_output(file: Path) -> bool:
@@ -48,7 +48,6 @@ def check_replaceable(file: Path, read: Requirements) -> None:
                 "Name the project's own requirements file, in which only the versions change."
             )
         return
-    _text_of(file)
     lines = requirements_txt.logical_lines(read_text(file))
     if any(re.search(r"--hash\b|--require-hashes", line) for _, line in lines):
         raise UsageError(
@@ -72,11 +71,13 @@ def write_requirements(
     if setup.tensorflow != answer.to:  # An open range would take the release that fails.
         exact.add("tensorflow")
     editor = _Editor(setup, exact, platform, index)
-    text, encoding = _text_of(file)
+    text, encoding = decode(data := read_bytes(file))
+    byte_order_mark = data.removesuffix(text.encode(encoding))
     edited, seen = editor.edited(text)
     if not read.tensorflow:
         exact.add("tensorflow")
-    write_bytes(file, editor.extended(edited, sorted(exact - seen)).encode(encoding))
+    edited = editor.extended(edited, sorted(exact - seen))
+    write_bytes(file, byte_order_mark + edited.encode(encoding))
     return list(editor.left_to_change(read, seen))
 
 
@@ -92,7 +93,7 @@ class _Editor:
         """With the packages that it names."""
         lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
         starts = list(itertools.accumulate(map(len, lines), initial=0))
-        plain = "\n".join(line.lstrip("\ufeff").rstrip("\r\n") for line in lines)
+        plain = "\n".join(line.rstrip("\r\n") for line in lines)
         seen = set()
         for number, line in reversed(list(requirements_txt.logical_lines(plain))):
             requirement, parts = _requirement_in(line), _LINE.match(text, starts[number - 1])
@@ -103,7 +104,7 @@ class _Editor:
                 between = text[parts.end("name") : parts.start("versions")]
                 new = f"{self._name(parts['name'])}{between}=={version}"
                 text = text[: parts.start("name")] + new + text[parts.end() :]
-        return _HEADING.sub(lambda found: found[1] + _heading(self.setup), text), seen
+        return _HEADING.sub(_heading(self.setup), text), seen
 
     def extended(self, text: str, names: Sequence[str]) -> str:
         added = [line for line in _settings(self.setup) if line not in text]
@@ -113,7 +114,7 @@ class _Editor:
         if not added:
             return text
         end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-        start = end if text.lstrip("\ufeff") and not text.endswith(("\r", "\n")) else ""
+        start = end if text and not text.endswith(("\r", "\n")) else ""
         return text + start + "".join(line + end for line in added)
 
     def left_to_change(self, read: Requirements, seen: set[str]) -> Iterator[str]:
@@ -157,18 +158,6 @@ class _Editor:
 
 def _is_projects(file: Path, read: Requirements) -> bool:
     return file.suffix.lower() in _LISTS and file.is_file() and file.resolve() in read.files
-
-
-def _text_of(file: Path) -> tuple[str, str]:
-    """With the encoding that gives the same bytes back. A byte order mark is part of the text."""
-    data = read_bytes(file)
-    family = encoding_of(data).lower().removesuffix("-sig")
-    orders = (f"{family}-le", f"{family}-be") if family in ("utf-16", "utf-32") else (family,)
-    for encoding in orders:
-        text = data.decode(encoding, "replace")
-        if not text.startswith("\ufffe") and text.encode(encoding, "replace") == data:
-            return text, encoding
-    raise UsageError(f"--write: {file} is in an encoding that cannot be kept. Save it as UTF-8.")
 
 
 def _requirement_in(line: str) -> Requirement | None:

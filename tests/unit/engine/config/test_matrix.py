@@ -23,7 +23,6 @@ def names(tmp_path):
         CLEAN,
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
         CLEAN.encode("cp1252"),
         "Matrix:\n  TensorFlow: v2.10, V2.1.0\n  Device: CPU\n",
         "---\nmatrix:\n  - <<: &base {device: cpu}\n    tensorflow: ['2.10', 2.1.0]\n",
