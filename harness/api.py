@@ -12,12 +12,12 @@ from pathlib import Path
 from harness import interrupts
 from harness.engine.config.column import Column
 from harness.engine.config.matrix import read_axes
-from harness.engine.config.options import Options
+from harness.engine.config.options import Options, Request, listed
 from harness.engine.environments.lock import MovedPin
 from harness.engine.planning import artifacts
 from harness.engine.planning.cells import Cell, stages
 from harness.engine.planning.plan import Plan, PlannedEnvironment, Readiness
-from harness.engine.planning.request import Request, listed, measuring_of
+from harness.engine.planning.request import measuring_of
 from harness.engine.results.absences import Absence
 from harness.engine.results.files import find_report, is_release
 from harness.engine.results.measured import Comparison, Measurement, Samples, Shift, Usage

@@ -14,7 +14,7 @@ from harness.engine.config.credentials import without_passwords
 from harness.engine.config.options import BackendChoice
 
 if TYPE_CHECKING:
-    from harness.engine.planning.request import Request
+    from harness.engine.config.options import Request
 
 
 def option(name: str, metavar: str, text: str, **more: Any) -> Any:
@@ -255,7 +255,7 @@ class ComparisonFlags(FlagGroup):
 
 
 def request(targets: Values, axes: AxisFlags, how: RunFlags, **more: Any) -> "Request":
-    from harness.engine.planning.request import Request
+    from harness.engine.config.options import Request
 
     given = {name: value for name, value in (vars(how) | more).items() if value is not None}
     return Request(targets or (), axes=axes.written, **given)

@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Compile a source tree into a wheel in a container, and check it. Experimental."""
     from harness.engine.config.axes import parse_python
-    from harness.engine.config.options import Options
+    from harness.engine.config.options import Options, Request
     from harness.engine.environments.index import Index
     from harness.render.builds import print_build_plan
     from harness.render.console import console
@@ -59,7 +59,7 @@ def command(
     def given(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
         return None if text is None else parsed(flag, parse, text)
 
-    passed = Options(env=tuple(env or ()))
+    passed = Options.of(Request(env=env or ()))
     asked = request.BuildRequest(
         bazel=given("--bazel", request.parse_bazel, bazel),
         python=given("--python", parse_python, python),

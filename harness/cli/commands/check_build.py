@@ -7,7 +7,7 @@ import typer
 
 from harness.cli import flags
 from harness.cli.flags import option, switch
-from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options
+from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
 from harness.errors import UsageError, nearest, parsed
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def command(
     planned = [f"--config={name}" for name in config or ()]
     planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
     where = parsed("--platform", parse_platform, platform) if platform else None
-    passed = Options(env=tuple(env or ()))
+    passed = Options.of(Request(env=env or ()))
     notify = console(errors=True).print
     how = CheckOptions(notify, static, backend, timeout, passed.variables, bucket)
     if (bazel or library) and not ask_bazel:

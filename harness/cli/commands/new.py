@@ -45,7 +45,7 @@ def command(
 ) -> None:
     """Start a scenario, and measure its expectations."""
     from harness.cli import writing
-    from harness.engine.planning.request import Request
+    from harness.engine.config.options import Request
     from harness.tools.authoring.new import Draft, measure, needs_of, start_scenario
 
     draft = Draft(scenarios, name, title, report, timeout, needs_of(script))

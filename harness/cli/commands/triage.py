@@ -12,7 +12,7 @@ from harness.engine.config.options import BackendChoice
 from harness.errors import UsageError
 
 if TYPE_CHECKING:
-    from harness.engine.planning.request import Request
+    from harness.engine.config.options import Request
     from harness.tools.triage.preparing import Question
 
 
@@ -118,7 +118,7 @@ def _print_understood(source: str, request: "Request", question: "Question") -> 
 
 def _repeating(source: str, request: "Request", question: "Question", axes: AxisFlags) -> str:
     """For other people, so with none of this machine's folders, and never outside a container."""
-    from harness.engine.planning.request import listed
+    from harness.engine.config.options import listed
     from harness.tools.triage import github
 
     def public(place: str) -> str:

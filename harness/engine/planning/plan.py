@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import Protocol
 
 from harness.engine.config.column import Column
+from harness.engine.config.options import Request
 from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.scenario import Need
 from harness.engine.planning.cells import Cell
-from harness.engine.planning.request import Request
 from harness.engine.results.record import Record
 from harness.errors import Exit, Unavailable
 from harness.outcomes import Outcome

@@ -12,6 +12,7 @@ from harness import places
 from harness.engine.config.column import Column
 from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.matrix import Axes, Entry, find_matrix, read_axes, select_entries
+from harness.engine.config.options import listed
 from harness.engine.config.other_builds import AsIs, CondaForge
 from harness.engine.config.releases import Newest
 from harness.engine.config.requirements import exact_version
@@ -38,7 +39,7 @@ from harness.engine.planning.plan import (
     Readiness,
     SiteAbilities,
 )
-from harness.engine.planning.request import CheckedRequest, listed
+from harness.engine.planning.request import CheckedRequest
 from harness.engine.planning.targets import Target
 from harness.engine.results import words
 from harness.engine.results.store import Store

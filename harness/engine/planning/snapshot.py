@@ -89,7 +89,7 @@ class Snapshots:
         options = self._options
         kept = (folder.glob("*/") for folder in (options.artifacts, options.inputs) if folder)
         columns = {path for paths in kept for path in paths if _COLUMN.fullmatch(path.name)}
-        without = options.outputs | columns | set(filter(None, [options.data]))
+        without = columns.union(options.outputs, filter(None, [options.data]))
         files = replace(files, include=files.include + options.include)
         snapshot = take_snapshot(files, self._scratch.new_folder("files"), without)
         return self._install(snapshot) if files.is_project else snapshot

@@ -151,7 +151,7 @@ class DirectDependencies:
 
     def _copy(self, folder: Path, *, obey_git: bool = False) -> Snapshot:
         options = self.options
-        without = options.outputs | set(filter(None, [options.data, options.artifacts]))
+        without = {*options.outputs, *filter(None, [options.data, options.artifacts])}
         return take_snapshot(Files(folder, obey_git), self.scratch.new_folder("files"), without)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import places
 from harness.engine.backends.choice import Backends
 from harness.engine.config.matrix import find_matrix
-from harness.engine.config.options import Options
+from harness.engine.config.options import Options, Request
 from harness.engine.config.requirements import Requirements
 from harness.engine.environments import cache
 from harness.engine.environments.index import Index
@@ -20,7 +20,7 @@ from harness.engine.environments.scratch import Scratch, open_scratch
 from harness.engine.environments.uv import Uv
 from harness.engine.judging import masking
 from harness.engine.planning.planner import Planner
-from harness.engine.planning.request import CheckedRequest, Request, check
+from harness.engine.planning.request import CheckedRequest, check
 from harness.engine.planning.snapshot import Snapshots
 from harness.engine.results.store import Store, open_store
 from harness.engine.running.direct_dependencies import DirectDependencies

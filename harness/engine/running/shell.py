@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 from harness.engine.backends.docker import Docker
 from harness.engine.backends.protocol import Backend, Launch
-from harness.engine.config.options import BackendChoice
+from harness.engine.config.options import BackendChoice, Request
 from harness.engine.config.platforms import Device
 from harness.engine.config.scenario import Need
 from harness.engine.environments.lock import parse_lock
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.plan import NotRun
-from harness.engine.planning.request import Request
 from harness.engine.running.observer import Observer
 from harness.engine.running.session import Session, open_session
 from harness.engine.sites.batch import set_up

@@ -20,6 +20,7 @@ from harness.engine.backends.protocol import (
 )
 from harness.engine.config import hardware
 from harness.engine.config.column import Column, Recipe
+from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.options import Options
 from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
@@ -61,9 +62,9 @@ class Machine:
     def platform(self) -> Platform:
         return self._backends.platform
 
-    @property
+    @functools.cached_property
     def seats(self) -> int:
-        return self._options.jobs
+        return self._options.jobs or usual_jobs()
 
     def is_emulated(self, platform: Platform) -> bool:
         return wine.is_emulated(platform)

@@ -13,10 +13,11 @@ from harness import api, interrupts
 from harness.engine.config.catalogue import folded, load_scenario
 from harness.engine.config.matrix import read_axes, select_entries
 from harness.engine.config.notebook import LIMIT, is_notebook
+from harness.engine.config.options import Request
 from harness.engine.config.scenario import Symptom, parse_pattern
 from harness.engine.config.schemas import schema_text
 from harness.engine.config.yaml_file import parse_name
-from harness.engine.planning.request import Request, check, read_options
+from harness.engine.planning.request import check, read_options
 from harness.engine.results.outputs import SCHEMA, may_replace
 from harness.engine.results.records import Result
 from harness.engine.running.observer import Observer

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from harness.engine.config.options import BackendChoice
+from harness.engine.config.options import BackendChoice, Request, listed
 from harness.engine.config.releases import typed_release
-from harness.engine.planning.request import CheckedRequest, Request, check, listed
+from harness.engine.planning.request import CheckedRequest, check
 from harness.errors import UsageError
 from harness.logs import one_line
 from harness.tools.triage import github

@@ -5,9 +5,9 @@ import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from harness.engine.config.options import BackendChoice, Options
+from harness.engine.config.options import BackendChoice, Options, Request
 from harness.engine.planning.cells import Cell
-from harness.engine.planning.request import Request, read_options
+from harness.engine.planning.request import read_options
 from harness.engine.results.records import Report
 from harness.engine.running.observer import Observer
 from harness.engine.running.session import Session, open_session

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.engine.config.matrix import load_matrix
 from harness.engine.config.notebook import is_notebook
-from harness.engine.planning.request import Request, listed
+from harness.engine.config.options import Request, listed
 from harness.errors import UsageError
 from harness.tools.upgrade.freeze import is_mere_output
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from harness.engine.config.notebook import AS_SCRIPT
-from harness.engine.planning.request import Request
+from harness.engine.config.options import Request
 from tests.children import MORE_NOTEBOOKS, SCRIPTS, TEST, told
 from tests.guests import attempt_at, write_notebook
 

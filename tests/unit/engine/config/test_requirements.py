@@ -1,7 +1,8 @@
 import pytest
 
 from harness.engine.config.declarations.project_files import read_requirements
-from harness.engine.planning.request import Request, check
+from harness.engine.config.options import Request
+from harness.engine.planning.request import check
 from harness.errors import UsageError
 
 PASTED = """```

@@ -6,7 +6,8 @@ import pytest
 
 from harness.engine.config import notebook
 from harness.engine.config.notebook import notebook_text
-from harness.engine.planning.request import Request, check
+from harness.engine.config.options import Request
+from harness.engine.planning.request import check
 from harness.errors import UsageError
 from tests.unit.fakes import passes, raises
 

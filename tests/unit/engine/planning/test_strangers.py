@@ -1,7 +1,8 @@
 """A report's packages are a stranger's, wherever the cache lies."""
 
 from harness import places
-from harness.engine.planning.request import Request, check
+from harness.engine.config.options import Request
+from harness.engine.planning.request import check
 from tests.folders import write
 
 

@@ -3,9 +3,10 @@ import shlex
 
 import pytest
 
+from harness.engine.config.options import Request
 from harness.engine.planning import targets
 from harness.engine.planning.jobs import Job
-from harness.engine.planning.request import Request, check
+from harness.engine.planning.request import check
 from harness.engine.planning.selection import named_targets
 from harness.errors import UsageError
 from tests.unit.fakes import passes, suite
