@@ -59,13 +59,22 @@ if sys.platform == "linux":
         """
         import fcntl
 
+        attendant = os.getpid()
         lifeline, held = os.pipe()
+        is_ready, getting_ready = os.pipe()
         try:
             child = os.fork()
         except OSError:
             return
         if child:
             _attend(child, held)
+        # The program may be killed as soon as it starts. So the journal must know of both
+        # processes by then, and the attendant, which closes its pipes last, must pass signals on.
+        for process in (os.getpid(), attendant):
+            journal.add("attended", process)
+        os.close(getting_ready)
+        os.read(is_ready, 1)
+        os.close(is_ready)
         # If the attendant is killed, the closing of its end kills us.
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, _signal.SIGKILL)
@@ -81,8 +90,6 @@ if sys.platform == "linux":
 
         for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"):
             _signal.signal(getattr(_signal, name), pass_on)
-        for process in (child, os.getpid()):
-            journal.add("attended", process)
         for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {held}:
             os.closerange(descriptor, descriptor + 1)  # Or its pipes would outlast its use of them.
         code = watching.exit_code(os.waitpid(child, 0)[1])

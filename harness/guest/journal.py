@@ -62,6 +62,7 @@ class JournalEntry:
     | `started`   | is a Python with no other between it and the case |               |
     | `raised`    | is such a one, and an exception ended it          | The exception |
     | `tested`    | is such a one or the case, and a test failed      | The exception |
+    | `kills`     | is a notebook, and one of its lines runs `kill`   |               |
     | `command`   | is a notebook's shell, and a command failed       | Its exit code |
     """
 
@@ -89,6 +90,7 @@ class JournalReader:
         self._done = 0
         self._sent: Dict[int, Set[int]] = {}
         self.attended: Set[int] = set()
+        self.has_kill_line = False
 
     def news(self) -> "List[JournalEntry]":
         """Since the last call, without the endings that the case itself asked for."""
@@ -101,6 +103,8 @@ class JournalReader:
                     self._sent.setdefault(entry.process, set()).add(int(entry.text))
                 elif kind == "attended":
                     self.attended.add(entry.process)
+                elif kind == "kills":
+                    self.has_kill_line = True
                 elif not self.was_asked_for(entry):
                     entries.append(entry)
             except (ValueError, IndexError):  # A full disk cut it short.

@@ -67,6 +67,8 @@ class Children:
         number = f"{self.cell.rpartition(' ')[2]}.{len(self._lines)}"
         line = self._lines[number] = ShellLine(text, self.cell)
         self._unjudged.append(line)
+        if _KILLS.search(text):
+            journal.add("kills", os.getpid())
         marks = {journal.LINE: number, "BASH_ENV": os.environ.get("BASH_ENV", self._traps)}
         added = [name for name in marks if name not in os.environ]
         os.environ.update(marks)

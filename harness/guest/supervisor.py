@@ -89,7 +89,10 @@ def _deaths(workspace: Workspace, orphans: Dict[int, int]) -> List[str]:
     entries = reader.news()
     for process in orphans.keys() - reader.attended:  # Their attendants tell of those.
         orphan = journal.JournalEntry("ended", process, "", str(orphans[process]))
-        entries += [] if reader.was_asked_for(orphan) else [orphan]
+        # A shell's `kill` does not tell whom it kills, and the shell may end before its victim.
+        is_victim = reader.has_kill_line and orphan.death == "SIGKILL"
+        if not (is_victim or reader.was_asked_for(orphan)):
+            entries.append(orphan)
     return sorted(set(filter(None, (entry.death for entry in entries))))
 
 

@@ -7,6 +7,7 @@ import pytest
 from harness.engine.config.notebook import AS_SCRIPT
 from harness.engine.config.options import Request
 from tests.children import MORE_NOTEBOOKS, SCRIPTS, TEST, told
+from tests.driver import ROOT
 from tests.guests import attempt_at, write_notebook
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's /proc")
@@ -29,6 +30,38 @@ def test_a_script_gets_its_true_verdict(tmp_path, name):
     (tmp_path / "s").mkdir()
     (tmp_path / "s/s.py").write_text(source)
     check(attempt_at(tmp_path / "s/s.py", tmp_path), *expected)
+
+
+SLOW_TO_BE_ATTENDED = f"""import os, sys, time
+sys.path.insert(0, {str(ROOT)!r})
+from harness.guest import descendant
+os.register_at_fork(after_in_parent=lambda: time.sleep(0.5))
+descendant.watch()
+print(flush=True)
+time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize("signal", [9, 15])
+def test_a_child_that_is_killed_on_purpose_as_soon_as_it_prints_is_no_death(tmp_path, signal):
+    """On a busy machine the fork may run long before the process that waits for it."""
+    line = f"mkfifo said; python -S child.py > said & read < said; kill -{signal} $!"
+    (tmp_path / "s").mkdir()
+    (tmp_path / "s/child.py").write_text(SLOW_TO_BE_ATTENDED)
+    source = f"import subprocess, time\nsubprocess.run(['bash', '-c', {line!r}])\ntime.sleep(0.5)"
+    (tmp_path / "s/s.py").write_text(source)
+    check(attempt_at(tmp_path / "s/s.py", tmp_path), "pass", "")
+
+
+@pytest.mark.parametrize(
+    ("killing", "outcome", "words"),
+    [("!kill -9 `cat pid`", "pass", ""), ("!timeout 5 sh by_another `cat pid`", "warn", "SIGKILL")],
+)
+def test_an_orphan_that_a_notebooks_line_kills_is_no_death(tmp_path, killing, outcome, words):
+    cells = ["%%bash\nsleep 60 &> /dev/null & echo $! > pid", killing, "!sleep 0.5"]
+    notebook = write_notebook(tmp_path / "n/n.ipynb", cells)
+    (tmp_path / "n/by_another").write_text("kill -9 $1")
+    check(attempt_at(notebook, tmp_path), outcome, words)
 
 
 @pytest.mark.parametrize(("rest", "outcome"), [("| cat", "fail"), ("2> log || true", "pass")])
