@@ -59,9 +59,9 @@ from harness.tools.triage.answer import (
     TriageVerdict,
     Understood,
 )
-from harness.tools.triage.preparing import Question
+from harness.tools.triage.bug_report import reports_in
+from harness.tools.triage.reproducer import Question
 from harness.tools.triage.route import read_all, triage_all
-from harness.tools.triage.sources import reports_in
 from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 from harness.tools.upgrade.asking import completed
 from harness.tools.upgrade.freeze import check_replaceable, write_requirements

@@ -24,7 +24,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.environments import tags
 from harness.engine.environments.index import Index
 from harness.engine.environments.releases import COMPANIONS
-from harness.tools.explain.needs import table as needs
+from harness.tools.explain.needs import wheels as needs
 
 BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-macos")
 OTHERS = (*sorted(COMPANIONS), "tensorflow-decision-forests", "tensorflow-io-gcs-filesystem")

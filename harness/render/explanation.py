@@ -24,9 +24,7 @@ from harness.tools.explain.answer import (
     match_for,
 )
 from harness.tools.explain.finding import Finding
-from harness.tools.explain.library import symptoms_in
-from harness.tools.explain.readers import READERS
-from harness.tools.explain.search import Hit, hits_in, search, text_of
+from harness.tools.explain.search import READERS, Hit, hits_in, search, symptoms_in, text_of
 
 _LABEL = 12
 _WIDEST = 100

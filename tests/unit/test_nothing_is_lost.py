@@ -11,7 +11,7 @@ import pytest
 
 from harness import places
 from harness.tools.check_build.compiling import pipeline
-from harness.tools.triage.sources import reports_in
+from harness.tools.triage.bug_report import reports_in
 from tests.driver import COMMAND, ROOT, environment
 from tests.samples import report, result
 

@@ -8,7 +8,7 @@ import pytest
 
 from harness.errors import UsageError
 from harness.files import read_text
-from harness.tools.explain.pasted import PIECE, decoded, plain
+from harness.tools.explain.log_text import PIECE, decoded, plain
 
 WESTERN = [
     "six==1.16.0\n",

@@ -21,7 +21,7 @@ def command(
     """Say which releases have a module, name or parameter, and where it is now."""
     from harness.cli.answering import own_release, send_answer
     from harness.tools.explain.answer import answer_about
-    from harness.tools.explain.names.asking import ask
+    from harness.tools.explain.names.lookup import ask
 
     release = own_release(tf)
     nothing = "That is no name of tensorflow, keras or tf_keras. Begin it with one, or with tf."

@@ -14,7 +14,7 @@ from harness.errors import UsageError, parsed
 from harness.logs import one_line
 
 if TYPE_CHECKING:
-    from harness.tools.explain.needs.holding import Holdings
+    from harness.tools.explain.needs.packages import Holdings
 
 
 def command(
@@ -41,10 +41,8 @@ def command(
     """Say what an error in a log or a traceback means, and what to do about it."""
     from harness.cli.answering import own_release, send_answer
     from harness.tools.explain.answer import answer_for, release_in
-    from harness.tools.explain.library import symptoms_in
-    from harness.tools.explain.pasted import decoded
-    from harness.tools.explain.readers import READERS
-    from harness.tools.explain.search import search
+    from harness.tools.explain.log_text import decoded
+    from harness.tools.explain.search import READERS, search, symptoms_in
 
     release = own_release(tf)
     have = _holdings(requirement, python)
@@ -57,7 +55,7 @@ def command(
     answer = answer_for(scan, release)
     if have:
         from harness.engine.config.catalogue import load_catalogue
-        from harness.tools.explain.needs.holding import hold
+        from harness.tools.explain.needs.packages import hold
 
         held = hold(have, release, list(load_catalogue(scenarios).values()))
         is_told = held.fatal or scan.is_empty
@@ -72,7 +70,7 @@ def _holdings(files: list[Path] | None, python: str | None) -> "Holdings | None"
     if files and python:
         raise UsageError("Give -r or --python, and not both.")
     from harness.engine.config.other_builds import parse_python
-    from harness.tools.explain.needs.holding import installed_in, listed_in
+    from harness.tools.explain.needs.packages import installed_in, listed_in
 
     if python:
         return installed_in(parsed("--python", parse_python, python))

@@ -13,7 +13,7 @@ from harness.errors import UsageError
 
 if TYPE_CHECKING:
     from harness.engine.config.options import Request
-    from harness.tools.triage.preparing import Question
+    from harness.tools.triage.reproducer import Question
 
 
 @flags.with_groups
@@ -60,7 +60,7 @@ def command(
     from harness import api
     from harness.cli import writing
     from harness.render import triage as shown
-    from harness.tools.triage.preparing import Question
+    from harness.tools.triage.reproducer import Question
 
     is_folder = Path(source).is_dir()
     if is_folder and (code or symptom or match or tf):
@@ -103,8 +103,8 @@ def _print_understood(source: str, request: "Request", question: "Question") -> 
     from harness.render.console import console
     from harness.render.triage import print_understood
     from harness.tools.triage.answer import Triage
+    from harness.tools.triage.bug_report import reports_in
     from harness.tools.triage.route import read_all
-    from harness.tools.triage.sources import reports_in
 
     out = console()
     names = list(map(str, reports_in(Path(source)))) if Path(source).is_dir() else [source]

@@ -13,8 +13,8 @@ from harness.engine.config.scenario import Case
 from harness.engine.results.record import FORMAT, Record
 from harness.outcomes import Role
 from harness.tools.explain.finding import Certainty, Finding
+from harness.tools.explain.occurrence import suits
 from harness.tools.explain.search import Hit, Scan
-from harness.tools.explain.weighing import suits
 
 
 class Affected(Record):

@@ -3,24 +3,66 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from packaging.version import Version
 
+from harness.engine.config.catalogue import Scenario, load_catalogue
+from harness.engine.config.scenario import Symptom
 from harness.engine.judging.output import PATTERN_SECONDS
 from harness.engine.results.records import Result
 from harness.errors import Fault
-from harness.outcomes import Outcome
+from harness.outcomes import Level, Outcome
 from harness.tools.explain.finding import Reader
-from harness.tools.explain.library import KnownSymptom
+from harness.tools.explain.log_text import Piece, pieces
 from harness.tools.explain.mentions import Mentions
-from harness.tools.explain.occurrence import Occurrence, occurrences, to_line_end
-from harness.tools.explain.pasted import Piece, pieces
-from harness.tools.explain.patterns import Squeezed, finder_for
-from harness.tools.explain.weighing import weigh
+from harness.tools.explain.names import errors
+from harness.tools.explain.needs import install_errors, load_errors
+from harness.tools.explain.occurrence import Occurrence, occurrences, to_line_end, weigh
+from harness.tools.explain.patterns import Finder, Squeezed, finder_for
+
+READERS = (*errors.READERS, *install_errors.READERS, *load_errors.READERS)
+"""Every kind of message that is answered from measurements, and not by a scenario."""
 
 _MOST_CLUES = 200
 _ERROR = re.compile(r"[*`]{0,3}[\w.]*(?:Error|Exception): ")
 _CRASHES = ("Segmentation fault", "Bus error", "(core dumped)")
+
+
+@dataclass(frozen=True)
+class KnownSymptom:
+    scenario: Scenario
+    symptom: str
+    finder: Finder
+
+    @property
+    def declared(self) -> Symptom:
+        return self.scenario.symptoms[self.symptom]
+
+    @property
+    def is_fatal(self) -> bool:
+        return bool(self.declared.causes)
+
+    @property
+    def is_mere_information(self) -> bool:
+        """By the scenario's word, since wrapping can part a message from its level."""
+        levels = {
+            expected.level
+            for case in self.scenario.cases.values()
+            for expected in case.expect
+            if expected.symptom == self.symptom
+        }
+        return self.scenario.harmless or levels == {Level.INFO}
+
+
+def symptoms_in(folder: Path | None) -> list[KnownSymptom]:
+    """A symptom without a pattern, such as a silent hang, leaves nothing in a log to find."""
+    return [
+        KnownSymptom(scenario, name, finder_for(symptom.pattern))
+        for scenario in load_catalogue(folder).values()
+        for name, symptom in scenario.symptoms.items()
+        if symptom.pattern
+    ]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from harness.engine.environments.index import Index
 from harness.engine.environments.releases import find_build, pin, published_versions
 from harness.engine.planning.planner import Planner
 from harness.errors import Unavailable, UsageError
-from harness.tools.triage.preparing import Prepared
+from harness.tools.triage.reproducer import Prepared
 
 
 class ReportColumns:

@@ -13,10 +13,9 @@ from harness.lab.classifiers import Runs, Untold
 from harness.lab.diff import ChangeKind
 from harness.logs import one_line, without_our_folders
 from harness.outcomes import Cause, Outcome
-from harness.tools.triage.claims import BugClaim, Crashes, Raises, Seen, Sighting
+from harness.tools.triage.bug_report import BugReport
+from harness.tools.triage.claims import BugClaim, Crashes, Prints, Raises, Seen, Sighting
 from harness.tools.triage.code import runs_nothing
-from harness.tools.triage.reading import BugReport
-from harness.tools.triage.wrong_output import Prints
 
 _NOT_WHOLE = ("NameError", "SyntaxError", "IndentationError", "TabError", "UsageError", "EOFError")
 _NO_FILE = re.compile(

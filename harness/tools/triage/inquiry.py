@@ -22,7 +22,7 @@ from harness.tools.triage.answer import BugStatus, Triage, TriageRun, TriageVerd
 from harness.tools.triage.claims import BugClaim, Seen, Sighting
 from harness.tools.triage.columns import ReportColumns
 from harness.tools.triage.evidence import BySymptom, why_it_cannot_run, why_it_is_unfit
-from harness.tools.triage.preparing import Prepared, Question
+from harness.tools.triage.reproducer import Prepared, Question
 from harness.tools.triage.symptoms import shown_claim
 
 

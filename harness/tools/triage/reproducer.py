@@ -1,17 +1,117 @@
-"""Write a report's code as a file that `run` takes, alone in a folder of the cache."""
+"""Turn a report, and the flags that correct it, into a file and a request that `run` takes."""
 
+import dataclasses
 import hashlib
 import re
+from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.version import Version
 
 from harness import places
 from harness.engine.config.declarations.notebooks import PACKAGE_OF_MODULE, imported_by
 from harness.engine.config.notebook import AS_SCRIPT, notebook_text
+from harness.engine.config.options import BackendChoice, Request, listed
+from harness.engine.config.releases import typed_release
 from harness.engine.config.shell_lines import installs_by_cell, with_escapes
 from harness.engine.environments.resolver import WHEELS_ONLY
+from harness.engine.planning.request import CheckedRequest, check
+from harness.errors import UsageError
 from harness.files import write_text
+from harness.logs import one_line
+from harness.tools.triage import github
+from harness.tools.triage.answer import Triage, TriageVerdict, Understood
+from harness.tools.triage.bug_report import BugReport
+from harness.tools.triage.claims import BugClaim, Matches, Prints
 from harness.tools.triage.code import needs_ipython
-from harness.tools.triage.reading import BugReport
+from harness.tools.triage.symptoms import typed_claim
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked of a report, beyond what a request can hold."""
+
+    code: str | None = None
+    symptom: str | None = None
+    nightly: bool = False
+    search: bool = True
+    blame: bool = False
+
+
+@dataclass(frozen=True)
+class Prepared:
+    report: BugReport
+    checked: CheckedRequest
+    claim: BugClaim | None
+    release: Version | None
+    is_alone: bool = True
+
+    @property
+    def understood(self) -> Understood:
+        needs, report = self.checked.requirements, self.report
+        pasted = re.fullmatch(r"==(3\.\d+)\.\*", needs.python or "")
+        pythons = (*self.checked.axes["python"], pasted and pasted[1], report.python)
+        notes = [*report.notes, *(f"left out {line}" for line in needs.left_out)]
+        if re.search(r"(?i)windows|mac|\bos ?x\b", report.system):
+            notes.append(f"it was filed from {one_line(report.system, 60)}")
+        return Understood(
+            code=report.code,
+            file=self.checked.targets[0].scenario.source,
+            release=str(self.release) if self.release else None,
+            python=next(filter(None, pythons), None),
+            packages=tuple(sorted({*needs.requirements, *needs.optional} - {"ipython"})),
+            kind=self.claim.kind if self.claim else None,
+            symptom=one_line(self.claim.text, 300) if self.claim else None,
+            notes=tuple(notes),
+        )
+
+
+def contained(request: Request) -> Request:
+    """A stranger's code is never run outside a container by default."""
+    if request.network or request.targets or request.project or request.scheduler:
+        raise UsageError("A report's code runs alone, on this machine, and with no network.")
+    if len(listed(request.tf)) > 1 or (request.tf and not _release_of_flag(request)):
+        raise UsageError("--tf: give the one release that the report is about, such as 2.16.1.")
+    is_auto = request.backend == BackendChoice.AUTO
+    return dataclasses.replace(request, backend=BackendChoice.DOCKER) if is_auto else request
+
+
+def prepare_report(report: BugReport, name: str, request: Request, symptom: str | None) -> Prepared:
+    claim = typed_claim(symptom, report.code) if symptom else report.claim
+    claim = Matches(request.match) if request.match else claim
+    displays = isinstance(claim, Prints) and not _prints_last(report)
+    file = write_reproducer(report, name, displays=displays)
+    checked = check(dataclasses.replace(request, targets=file, tf=()))
+    pinned = typed_release(checked.requirements.pinned_release or "")
+    # What it installs outranks what its text says.
+    return Prepared(report, checked, claim, _release_of_flag(request) or pinned or report.release)
+
+
+def without_code(report: BugReport) -> Triage:
+    reason = "it holds no Python code that uses TensorFlow"
+    if report.link and github.is_supported(report.link):
+        reason += f"; to run what it links to, add --code {report.link}"
+    elif report.link:
+        reason += f"; download {report.link}, and give it to --code"
+    release = str(report.release) if report.release else None
+    return Triage(
+        source=report.source,
+        title=report.title,
+        verdict=TriageVerdict.NO_REPRODUCER,
+        reason=one_line(reason),
+        reported=release,
+        understood=Understood(release=release, python=report.python),
+    )
+
+
+def _release_of_flag(request: Request) -> Version | None:
+    texts = listed(request.tf)
+    return typed_release(texts[0]) if texts and not re.search(r",|\.\.|[/\\]", texts[0]) else None
+
+
+def _prints_last(report: BugReport) -> bool:
+    """Otherwise the report may show a value that a prompt or a notebook displayed."""
+    return "print(" in report.cells[-1]
 
 
 def write_reproducer(report: BugReport, name: str, *, displays: bool) -> Path:

@@ -14,16 +14,16 @@ from harness.engine.running.session import Session, open_session
 from harness.errors import Fault, UsageError
 from harness.tools.triage import github
 from harness.tools.triage.answer import Triage, TriageVerdict
+from harness.tools.triage.bug_report import read_report
 from harness.tools.triage.inquiry import Inquiry
-from harness.tools.triage.preparing import (
+from harness.tools.triage.reproducer import (
     Prepared,
     Question,
     contained,
+    name_for,
     prepare_report,
     without_code,
 )
-from harness.tools.triage.reading import read_report
-from harness.tools.triage.reproducer import name_for
 
 RunInSession = Callable[[Session, Sequence[Cell], Options], Report]
 

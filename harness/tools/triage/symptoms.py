@@ -12,13 +12,14 @@ from harness.tools.triage.claims import (
     BugClaim,
     Crashes,
     Hangs,
+    Prints,
     Raises,
     Seen,
     Warns,
     fatal_line,
+    is_quoted,
+    words,
 )
-from harness.tools.triage.messages import is_quoted, words
-from harness.tools.triage.wrong_output import Prints
 
 _SIGNALS = {
     "SIGSEGV": r"seg(mentation)?[ -]?fault|segv|exit code 139|access violation",

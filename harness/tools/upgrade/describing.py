@@ -12,8 +12,7 @@ from harness.engine.results.records import Result
 from harness.lab.diff import warnings_added
 from harness.logs import without_our_folders
 from harness.tools.explain.answer import match_for
-from harness.tools.explain.library import KnownSymptom
-from harness.tools.explain.search import hits_in
+from harness.tools.explain.search import KnownSymptom, hits_in
 from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease
 from harness.tools.upgrade.breaks import Breaks, Standard, grouped, why_unjudged
 from harness.tools.upgrade.remedies import Mended

@@ -13,7 +13,7 @@ from harness.engine.environments.splice import TENSORFLOW
 from harness.engine.results.records import Result
 from harness.engine.running.session import Session
 from harness.lab.boundaries import Boundary
-from harness.tools.explain.library import symptoms_in
+from harness.tools.explain.search import symptoms_in
 from harness.tools.upgrade import describing, fixes
 from harness.tools.upgrade.answer import Obstacle, Upgrade
 from harness.tools.upgrade.breaks import Breaks, Stage, grouped, why_unjudged

@@ -4,9 +4,11 @@ It is an archive of small tables, so that a question unpacks only the few that i
 """
 
 import functools
+import itertools
 import json
 import zipfile
 import zlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ Releases = int
 
 
 @dataclass(frozen=True)
-class Scope:
+class Namespace:
     """A module, a class or a function, over all releases."""
 
     listed: Releases = 0
@@ -64,16 +66,16 @@ class NameIndex:
     def listing(self, releases: Releases) -> list[str]:
         return [minor for place, minor in enumerate(self.minors) if releases >> place & 1]
 
-    def scope(self, path: str) -> Scope:
+    def scope(self, path: str) -> Namespace:
         """Of a module, or of what a module or a class holds."""
         if found := self._row("modules", path):
-            return Scope(**found)
+            return Namespace(**found)
         return self.shape(path)
 
-    def shape(self, path: str) -> Scope:
+    def shape(self, path: str) -> Namespace:
         parent, _, name = path.rpartition(".")
         number = self.scope(parent).names.get(name, (0, None))[1] if parent else None
-        return Scope() if number is None else Scope(**self._row("shapes", str(number)))
+        return Namespace() if number is None else Namespace(**self._row("shapes", str(number)))
 
     def present(self, path: str) -> Releases:
         """Where the name can be had, as an attribute or by importing it."""
@@ -100,3 +102,8 @@ def shipped_index() -> NameIndex:
 
 def minor_of(release: Version) -> str:
     return f"{release.major}.{release.minor}"
+
+
+def runs(chosen: Collection[str], among: Iterable[str]) -> str:
+    groups = [list(run) for is_in, run in itertools.groupby(among, chosen.__contains__) if is_in]
+    return ", ".join(" to ".join(dict.fromkeys((run[0], run[-1]))) for run in groups)

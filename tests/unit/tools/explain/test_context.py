@@ -3,7 +3,7 @@
 import pytest
 
 from harness.errors import UsageError
-from harness.tools.explain.library import symptoms_in
+from harness.tools.explain.search import symptoms_in
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from harness.engine.config import affected_releases
 from harness.tools.explain.names import index
-from harness.tools.explain.names.asking import ask
+from harness.tools.explain.names.lookup import ask
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told
 

@@ -8,9 +8,8 @@ import pytest
 from packaging.version import Version
 
 from harness.engine.config import affected_releases
-from harness.tools.explain.needs.advice import version_for
-from harness.tools.explain.needs.loading import cuda_builds
-from harness.tools.explain.needs.table import offer_for
+from harness.tools.explain.needs.load_errors import cuda_builds
+from harness.tools.explain.needs.wheels import offer_for, version_for
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told
 

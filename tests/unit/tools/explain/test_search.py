@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.tools.explain import pasted
+from harness.tools.explain import log_text
 from harness.tools.explain.answer import answer_for
-from harness.tools.explain.library import symptoms_in
-from harness.tools.explain.search import search
+from harness.tools.explain.search import search, symptoms_in
 from tests.driver import ROOT
 
 LOGS = ROOT / "tests" / "logs"
@@ -25,7 +24,7 @@ END = "W local_rendezvous.cc:404] Local rendezvous is aborting with status: OUT_
 
 def findings(log):
     data = log if isinstance(log, bytes) else log.encode()
-    return search(pasted.decoded(io.BytesIO(data), "log"), SYMPTOMS)
+    return search(log_text.decoded(io.BytesIO(data), "log"), SYMPTOMS)
 
 
 def named(log):
@@ -154,7 +153,9 @@ def test_a_message_is_found_wherever_the_chunks_end(size, ending):
 
 @pytest.mark.parametrize("short_by", range(0, 70, 7))
 def test_a_message_is_found_across_pieces_of_one_endless_line(short_by):
-    log = "." * (2 * pasted.PIECE - short_by) + coloured(S3, "\x1b").strip() + "." * pasted.PIECE
+    log = (
+        "." * (2 * log_text.PIECE - short_by) + coloured(S3, "\x1b").strip() + "." * log_text.PIECE
+    )
     assert named(log) == ["s3-scheme"]
 
 

@@ -1,9 +1,7 @@
 from packaging.version import Version
 
 from harness.tools.explain.answer import answer_for, release_in
-from harness.tools.explain.library import symptoms_in
-from harness.tools.explain.readers import READERS
-from harness.tools.explain.search import search
+from harness.tools.explain.search import READERS, search, symptoms_in
 
 SHIPPED = symptoms_in(None)
 

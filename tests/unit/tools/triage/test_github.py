@@ -12,8 +12,8 @@ from harness.engine.environments.index import Index
 from harness.errors import HarnessError
 from harness.render.triage import answer_markdown
 from harness.tools.triage.answer import Triage, TriagedFolder, TriageVerdict, Understood
+from harness.tools.triage.bug_report import read_report
 from harness.tools.triage.github import fetch
-from harness.tools.triage.reading import read_report
 from tests.reports import CODE, ERROR, filed
 from tests.unit.fakes import passes, raises
 

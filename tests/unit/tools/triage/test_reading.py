@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harness.engine.config.notebook import notebook_text
 from harness.engine.config.releases import typed_release
-from harness.tools.triage.reading import read_report
+from harness.tools.triage.bug_report import read_report
 from tests.reports import CODE, ERROR, filed
 
 BULLETED = f"""**System information**

@@ -12,7 +12,7 @@ from harness.engine.config.notebook import notebook_text
 from harness.engine.running import session
 from harness.engine.sites.machine import Machine
 from harness.errors import Fault
-from harness.tools.triage.sources import MOST_CHARACTERS
+from harness.tools.triage.bug_report import MOST_CHARACTERS
 from tests.reports import CODE, ERROR, filed
 from tests.unit.fakes import passes, raises
 

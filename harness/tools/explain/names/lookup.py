@@ -1,20 +1,38 @@
-"""Say what the index knows of a name or a parameter."""
+"""Say what the index knows of a name or a parameter, for an error or for `tf-harness api`."""
 
+import re
 from collections.abc import Sequence
 
 from packaging.version import Version
 
+from harness.errors import UsageError
+from harness.logs import one_line
 from harness.tools.explain.finding import Finding
-from harness.tools.explain.names.index import NameIndex, Releases, Scope, minor_of, shipped_index
-from harness.tools.explain.names.places import nearest_name, other_places
-from harness.tools.explain.names.spelling import shown
-from harness.tools.explain.ranges import runs
+from harness.tools.explain.names.index import (
+    NameIndex,
+    Releases,
+    Namespace,
+    minor_of,
+    runs,
+    shipped_index,
+)
+from harness.tools.explain.names.paths import (
+    class_paths,
+    nearest_name,
+    other_places,
+    path_of,
+    shown,
+    usualness,
+)
 
 _SHADOWED = (
     "the install is broken or mixed from two releases, or a file or folder of your own named "
     '{root} hides the package. `python -c "import {root}; print({root}.__file__)"` shows which '
     "is loaded; if it is the real one, install it again in a new environment"
 )
+
+_QUESTION = re.compile(r"(\w{1,99}(?:\.\w{1,99}){0,15})(?:\( *(\w{1,99})? *(?:=[^()]*)?\))?")
+_MOST_MEANINGS = 5
 
 
 class Teller:
@@ -154,7 +172,7 @@ class Teller:
         found = nearest_name(name, current, loosely=not self.index.present(path))
         return found and f"{parent}.{found}"
 
-    def _successor(self, shape: Scope, name: str) -> str | None:
+    def _successor(self, shape: Namespace, name: str) -> str | None:
         current = [each for each, releases in shape.parameters.items() if releases & self._target]
         return nearest_name(name, current)
 
@@ -171,3 +189,38 @@ def tell_missing(
 def _unrecorded(index: NameIndex, path: str) -> Releases:
     parent = index.scope(path.rpartition(".")[0])
     return 0 if index.scope(path).importable else parent.importable & ~parent.listed
+
+
+def ask(question: str, release: Version | None) -> list[Finding]:
+    found = _QUESTION.fullmatch(question.strip().strip("`'\""))
+    if not found:
+        raise UsageError(
+            f"'{one_line(question, 80)}' is not a name. Write it as tf.Session, "
+            "keras.engine or 'tf.keras.Model.fit(workers)'."
+        )
+    name, parameter = found.groups()
+    teller = Teller(shipped_index(), release)
+    return [_tell(teller, path, parameter) for path in _paths(name)]
+
+
+def _paths(name: str) -> list[str]:
+    """A name without its package stands for the likeliest ones that end so."""
+    if path := path_of(name):
+        return [path]
+    index = shipped_index()
+    first, dot, rest = name.partition(".")
+    if dot:
+        return [f"{path}.{rest}" for path in class_paths(index, first)[:1] if first[0].isupper()]
+    return sorted(index.homes(name), key=usualness)[:_MOST_MEANINGS]
+
+
+def _tell(teller: Teller, path: str, parameter: str | None) -> Finding:
+    index = teller.index
+    shape = index.shape(path)
+    if parameter and shape.signed:
+        return teller.of_parameter(path, parameter)
+    finding = teller.of_name(path, index.present(path), failed=False)
+    if parameter and finding.present:
+        unknown = f"The parameters of {shown(path)} were not recorded."
+        return finding.model_copy(update={"text": f"{finding.text} {unknown}"})
+    return finding

@@ -20,8 +20,8 @@ from harness.engine.environments.as_is import inventory_of
 from harness.errors import UsageError
 from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
-from harness.tools.explain.needs import advice
-from harness.tools.explain.needs.table import Offer, offer_for, offers
+from harness.tools.explain.needs import wheels
+from harness.tools.explain.needs.wheels import Offer, offer_for, offers
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario])
     said = [text for text, _ in problems]
     minor = ".".join((have.python or "").split(".")[:2])
     if minor and minor not in own.pythons:
-        said += [f"It has no wheel for Python {minor}, only for {advice.wheels_phrase(own)}."]
+        said += [f"It has no wheel for Python {minor}, only for {wheels.wheels_phrase(own)}."]
     wanted: dict[str, SpecifierSet] = {}
     for each in (Requirement(line) for _, line in problems if line):
         wanted[each.name] = wanted.get(each.name, SpecifierSet()) & each.specifier
@@ -92,7 +92,7 @@ def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario])
         name=f"tensorflow=={own.version}",
         text=" ".join([f"Held against TensorFlow {own.version}.", *(said or [fits])]),
         fatal=bool(said),
-        command=advice.pip_command(lines, have.executable or "python") if wanted else None,
+        command=wheels.pip_command(lines, have.executable or "python") if wanted else None,
     )
 
 
@@ -107,7 +107,7 @@ def _dependencies(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]
         elif not _overlap(have.packages[name], needed.specifier):
             yield f"It needs {line}, and you have {name}{have.packages[name]}.", line
     if own.version < Version("2.5") and (keras := _exact(have, "keras")):
-        fitting = advice.version_for("keras", own.version)
+        fitting = wheels.version_for("keras", own.version)
         newest = Version(fitting.partition("==")[2]) if fitting else None
         if newest and keras.release[:2] > max(newest.release[:2], (2, 3)):
             yield f"keras {keras} is for a later release; with this one goes {fitting}.", fitting
@@ -119,14 +119,14 @@ def _companions(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
         listed = next((each for each in offers(name) if each.version == version), None)
         if not listed or name in own.dependencies() or TENSORFLOW_NAME.fullmatch(name):
             continue
-        fitting = advice.companion_for(name, own)
+        fitting = wheels.companion_for(name, own)
         line = f"{name}=={fitting.version}" if fitting else None
         instead = (
             f"with this one goes {line}" if line else "none of its versions goes with this one"
         )
         if listed.tensorflow is not None and own.version not in listed.tensorflow:
             yield f"{name} {version} is made for tensorflow{listed.tensorflow}; {instead}.", line
-        elif fitting and not advice.is_bounded(listed) and listed.version > fitting.version:
+        elif fitting and not wheels.is_bounded(listed) and listed.version > fitting.version:
             yield f"{name} {version} came out for a later release; {instead}.", line
 
 

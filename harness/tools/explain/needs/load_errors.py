@@ -6,9 +6,9 @@ from collections.abc import Callable
 from packaging.version import Version
 
 from harness.tools.explain.finding import Finding, Reader
-from harness.tools.explain.needs import advice
-from harness.tools.explain.needs.installing import companion_finding
-from harness.tools.explain.needs.table import Offer, offer_for, offers
+from harness.tools.explain.needs import wheels
+from harness.tools.explain.needs.install_errors import companion_finding
+from harness.tools.explain.needs.wheels import Offer, offer_for, offers
 from harness.tools.explain.occurrence import Occurrence
 
 _FIRST_WITH_EXTRA = Version("2.14")
@@ -42,7 +42,7 @@ def _cuda_library(seen: Occurrence, release: Version | None) -> Finding | None:
     builds = cuda_builds()
     having = [each for each in builds if _is_of((each.cudnn if is_cudnn else each.cuda), number)]
     what = f"{'cuDNN' if is_cudnn else 'CUDA'} {number}"
-    ranges = advice.minor_ranges(having, builds)
+    ranges = wheels.minor_ranges(having, builds)
     said = [
         f"{file} is a part of {what}, which is not installed or not on the library path. The "
         f"wheels of {ranges or 'no release'} are built for it, and another version will not do."
@@ -79,7 +79,7 @@ def _old_driver(seen: Occurrence, release: Version | None) -> Finding:
     majors = dict.fromkeys(str(each.cuda).partition(".")[0] for each in builds)
     table = "; ".join(
         f"CUDA {major}: "
-        + advice.minor_ranges((each for each in builds if _is_of(each.cuda, major)), builds)
+        + wheels.minor_ranges((each for each in builds if _is_of(each.cuda, major)), builds)
         for major in majors
     )
     text = " ".join([*said, *(_needs_of(release, seen) or [f"{table}."])])
@@ -103,7 +103,7 @@ def _cuda_finding(name: str, said: list[str], release: Version | None, seen: Occ
     own = offer_for(release) if release and seen.system != "windows" else None
     command = None
     if own and own.version >= _FIRST_WITH_EXTRA:
-        command = advice.pip_command([f"tensorflow[and-cuda]=={own.version}"])
+        command = wheels.pip_command([f"tensorflow[and-cuda]=={own.version}"])
     return Finding(kind="cuda", name=name, text=" ".join(said), command=command)
 
 
@@ -119,13 +119,13 @@ def _companion(name: str | None) -> Callable[[Occurrence, Version | None], Findi
 
 
 def _keras_too_new(seen: Occurrence, release: Version | None) -> Finding:
-    fitting = advice.version_for("keras", release) if release else None
+    fitting = wheels.version_for("keras", release) if release else None
     said = (
         "Keras 2.4 and 2.5 only pass on to the tf.keras of TensorFlow 2.2 or later, and say this "
         "whenever that cannot be imported. Upgrade TensorFlow, or keep it and install "
         f"{fitting or 'keras<2.4'}. If it is new enough, the error before this one is the cause."
     )
-    command = advice.pip_command([fitting or "keras<2.4"])
+    command = wheels.pip_command([fitting or "keras<2.4"])
     return Finding(kind="companion", name="keras", text=said, command=command)
 
 
@@ -133,7 +133,7 @@ def _architecture(seen: Occurrence, release: Version | None) -> Finding | None:
     if not re.search(r"(?i)tensorflow|keras|\btf\b|python", seen.around):
         return None
     known = offers("tensorflow")
-    for_arm = advice.minor_ranges((each for each in known if "macos-arm64" in each.wheels), known)
+    for_arm = wheels.minor_ranges((each for each in known if "macos-arm64" in each.wheels), known)
     on_apple = (
         f"On Apple silicon, use an arm64 Python and not one under Rosetta; tensorflow has wheels "
         f'for it in {for_arm}. `python -c "import platform; print(platform.machine())"` tells.'

@@ -8,8 +8,8 @@ from packaging.version import InvalidVersion, Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.tools.explain.finding import Finding, Reader
-from harness.tools.explain.needs import advice
-from harness.tools.explain.needs.table import Offer, offer_for, offers
+from harness.tools.explain.needs import wheels
+from harness.tools.explain.needs.wheels import Offer, offer_for, offers
 from harness.tools.explain.occurrence import Occurrence
 
 _NO_NETWORK = re.compile(
@@ -34,10 +34,10 @@ def _no_distribution(seen: Occurrence, release: Version | None) -> Finding | Non
     if not fitting:
         said = [
             f"{name} has no wheel of a final release that is {asked}. Its releases are "
-            f"{advice.minor_ranges(known, known)}, and the last is {known[-1].version}."
+            f"{wheels.minor_ranges(known, known)}, and the last is {known[-1].version}."
         ]
     else:
-        said = [f"{name} {fitting[-1].version} has wheels for {advice.wheels_phrase(fitting[-1])}."]
+        said = [f"{name} {fitting[-1].version} has wheels for {wheels.wheels_phrase(fitting[-1])}."]
         said += _for_python(known, fitting, python, is_pinned=bool(asked))
     if name in ("tensorflow-gpu", "tensorflow-macos"):
         said += ["Later releases are published as tensorflow alone."]
@@ -66,7 +66,7 @@ def _for_python(
 
 
 def _releases_for(python: str, known: list[Offer]) -> str:
-    return advice.minor_ranges((each for each in known if python in each.pythons), known)
+    return wheels.minor_ranges((each for each in known if python in each.pythons), known)
 
 
 def _python_in(seen: Occurrence, known: list[Offer]) -> str | None:
@@ -125,11 +125,11 @@ def _conflict(seen: Occurrence, release: Version | None) -> Finding | None:
             and needed in each.dependencies()
             and had in each.dependencies()[needed].specifier
         ]
-        ranges = advice.minor_ranges(taking, offers("tensorflow"))
+        ranges = wheels.minor_ranges(taking, offers("tensorflow"))
         said += f" To keep {needed} {had}, " + (
             f"take a release that allows it: {ranges}." if taking else "use another environment."
         )
-    command = advice.pip_command([f"{name}=={version}", wanted])
+    command = wheels.pip_command([f"{name}=={version}", wanted])
     return Finding(kind="conflict", name=needed, text=said, command=command)
 
 
@@ -147,15 +147,15 @@ def companion_finding(
     name: str, version: Version | None, release: Version | None
 ) -> Finding | None:
     """`version` is the companion's, and `release` that of the TensorFlow beside it."""
-    if not advice.is_companion(name):
+    if not wheels.is_companion(name):
         return None
     own = next((each for each in offers(name) if each.version == version), None)
     said = [f"Each version of {name} is made for certain releases, and this one not for yours."]
     if own and own.tensorflow:
         said = [f"{name} {version} is made for tensorflow{own.tensorflow}."]
-    fitting = advice.version_for(name, release) if release else None
-    said += advice.choice_of(name, release)
-    command = advice.pip_command([fitting]) if fitting else None
+    fitting = wheels.version_for(name, release) if release else None
+    said += wheels.choice_of(name, release)
+    command = wheels.pip_command([fitting]) if fitting else None
     return Finding(kind="companion", name=name, text=" ".join(said), command=command)
 
 

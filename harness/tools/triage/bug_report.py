@@ -1,20 +1,27 @@
-"""Understand a report: its code, its release and Python, and what it says goes wrong."""
+"""Read a bug report: its code, its release and Python, and what it says goes wrong."""
 
+import dataclasses
 import datetime
 import re
+import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.version import Version
 
-from harness.engine.config.notebook import Notebook
+from harness.engine.config.notebook import LIMIT, Notebook, is_notebook, parse_notebook
 from harness.engine.config.releases import typed_python, typed_release
 from harness.engine.config.shell_lines import with_escapes, without_installs
+from harness.engine.results.outputs import is_report
+from harness.errors import UsageError
+from harness.files import MEGABYTE, read_text, text_of
 from harness.logs import parse_line, without_escapes
 from harness.tools.explain.mentions import Mentions
-from harness.tools.triage import github, sources
+from harness.tools.triage import github
 from harness.tools.triage.claims import BugClaim
 from harness.tools.triage.code import find_code, has_import, missing_calls, missing_imports
 from harness.tools.triage.form import Form, Part, read_form
+from harness.tools.triage.github import Fetched
 from harness.tools.triage.symptoms import SAYS_WRONG, find_claim, printed_before
 
 _BARE_WORDS = 30  # A notebook with no more text than this describes no symptom.
@@ -24,6 +31,10 @@ _ELSEWHERE = re.compile(
 )
 _ON_A_DEVICE = re.compile(r"""(?i)['"]/?(?:device:)?(gpu|tpu)\b""")
 _DEVICE_IN_A_LOG = re.compile(r"device:(GPU):\d|(?i:(gpu|cuda)\w*\.(cc|h):\d+\] Check failed)")
+
+MOST_REPORTS = 1000
+MOST_CHARACTERS = 250_000  # GitHub takes 65,536 in an issue.
+_SUFFIXES = (".md", ".markdown", ".txt", ".ipynb", ".py")
 
 
 @dataclass
@@ -79,7 +90,7 @@ class BugReport:
 
 def read_report(source: str, code: str | None = None) -> BugReport:
     """`code` is another source, whose code stands in place of the report's own."""
-    found, notebook = sources.load(source)
+    found, notebook = _load(source)
     report = BugReport(source, found.name, found.title, found.filed)
     if notebook:
         _take_notebook(report, notebook)
@@ -95,7 +106,7 @@ def read_report(source: str, code: str | None = None) -> BugReport:
 def _take_notebook(report: BugReport, notebook: Notebook) -> None:
     """Saved output is a symptom only where the text calls something wrong."""
     text = "\n\n".join(cell.source for cell in notebook.cells if not cell.is_code)
-    text, most = re.sub(r"data:image/[^)\s]*", "", text), sources.MOST_CHARACTERS
+    text, most = re.sub(r"data:image/[^)\s]*", "", text), MOST_CHARACTERS
     _take_text(report, text[:most])
     report.cells, report.notebook = [cell.source for cell in notebook.code], notebook
     report.notes, report.installs = [], []
@@ -168,3 +179,40 @@ def _mentioned(text: str) -> Version | None:
     mentions = Mentions()
     mentions.read(text)
     return mentions.releases[-1] if mentions.releases else None
+
+
+def reports_in(folder: Path) -> list[Path]:
+    """Without an answer of ours that was written there."""
+    files = [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in _SUFFIXES and file.is_file() and not file.name.startswith(".")
+        if not is_report(file)
+    ]
+    if not files:
+        raise UsageError(f"{folder} holds no report: no file ends in {', '.join(_SUFFIXES)}.")
+    if len(files) > MOST_REPORTS:
+        raise UsageError(f"{folder} holds more than the limit of {MOST_REPORTS} reports.")
+    return files
+
+
+def _load(source: str) -> tuple[Fetched, Notebook | None]:
+    """With the notebook, if that is what it is."""
+    found = _fetched(source)
+    if is_notebook(found.name) or re.match(r'\s*\{\s*"(cells|nbformat\w*|metadata)"', found.text):
+        return found, parse_notebook(found.text, found.name)
+    if len(found.text) > MOST_CHARACTERS:
+        raise UsageError(f"{found.name}: longer than the limit of {MOST_CHARACTERS:,} characters.")
+    if re.match(r"(?i)\s*<(!doctype|html)", found.text):
+        raise UsageError(f"{found.name} is a web page. Give its address, or the report's own text.")
+    return dataclasses.replace(found, text=found.text.replace("\r\n", "\n")), None
+
+
+def _fetched(source: str) -> Fetched:
+    if github.is_url(source):
+        return github.fetch(source)
+    if source != "-":
+        return Fetched(Path(source).name, read_text(Path(source).expanduser(), LIMIT))
+    if len(data := sys.stdin.buffer.read(LIMIT + 1)) > LIMIT:
+        raise UsageError(f"The input is larger than the limit of {LIMIT // MEGABYTE} MB.")
+    return Fetched("report", text_of(data, "The input"))
