@@ -43,6 +43,27 @@ _VARYING = re.compile(r"0x[0-9a-fA-F]+|\d+|(?<![\w.:/])(?:[A-Z]:)?[/\\][^\s:'\"]
 _OUR_FOLDERS = re.compile(
     r"(?<![^\s'\"=(])[^\s'\"=(]{0,400}[/\\](batch[/\\](case[/\\])?|site-packages[/\\])"
 )
+# What Keras and pytest add to a message differs from call to call, and from release to release.
+_AFTERWORD = re.compile(
+    r"\b(?:Received:|Call arguments received|Arguments received by|Use -v|Full diff:)"
+    r"| \+ (?:where|and) "
+)
+_NOT_THE_CAUSE = re.compile(
+    r"""
+      '(?!None)[A-Z]\w*'\ (?=object\ has\ no)        # Each kind of layer lacks the name.
+    | (?<=[a-z])_\d+\b | \bnp\.\w+(?=\()             # The number of a layer; NumPy 2's repr.
+    """,
+    re.VERBOSE,
+)
+_PARTICULAR = re.compile(
+    r"""
+      (?<![^\s'"=(\[])[^\s'"=(\[/\\]*[/\\][^\s'"]*   # A path.
+    | \btmp\w+ | \b(?:0x|(?=[a-f-]*\d))[0-9a-f][0-9a-f-]{5,}\b
+    | [-+]?\d+\.?\d*(?:e[-+]?\d+)?
+    """,
+    re.VERBOSE,
+)
+_SEVERAL = re.compile(r"[\s(\[]*#[\s#,.()\[\]]*")
 
 
 @dataclass(frozen=True)
@@ -58,6 +79,12 @@ class LogLine:
 def gist_of(text: str) -> str:
     """The same for two warnings that differ only in numbers, addresses and folders."""
     return _VARYING.sub("#", text[:2000])[:300]
+
+
+def cause_in(message: str) -> str:
+    """The same for two errors that differ only in numbers, paths and made-up names."""
+    own = _NOT_THE_CAUSE.sub("", _AFTERWORD.split(message)[0])
+    return _SEVERAL.sub(" # ", _PARTICULAR.sub("#", own))[:200].strip()
 
 
 def parse_line(line: str) -> LogLine | None:

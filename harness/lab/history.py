@@ -9,8 +9,10 @@ from packaging.version import Version
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.records import Result
 from harness.engine.results.trends import Trend
-from harness.lab.diff import ChangeKind, compare
+from harness.lab.comparator import ChangeKind, Comparator
 from harness.outcomes import Outcome, Role
+
+_BY_OUTCOME = Comparator(only=())
 
 
 class Turn(StrEnum):
@@ -97,7 +99,7 @@ def _events(results: Sequence[Result]) -> Iterator[Event]:
     has_shown = False
     for before, after in itertools.pairwise(judged):
         has_shown = has_shown or before.outcome is not Outcome.PASS
-        match compare(before, after):
+        match _BY_OUTCOME.results(before, after).kind:
             case ChangeKind.REGRESSED if before.outcome is Outcome.PASS:
                 turn = Turn.CAME_BACK if has_shown else Turn.APPEARED
             case ChangeKind.REGRESSED:

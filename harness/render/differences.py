@@ -10,12 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.engine.results import amounts, words
-from harness.engine.results.absences import Absence
 from harness.engine.results.files import is_file_name
 from harness.engine.results.records import Report, Result
 from harness.errors import Exit
-from harness.lab.diff import Change, ChangeKind, Diff, NewWarning
+from harness.lab.comparator import ChangeKind
+from harness.lab.pairing import Absence
 from harness.logs import gist_of, one_line
+from harness.tools.diff.answer import Change, Diff, NewWarning
 from harness.tools.diff.gate import GatedReport
 
 _MOST_OF_A_KIND = 50

@@ -7,12 +7,12 @@ from harness.engine.results import words
 from harness.engine.results.outputs import MARKDOWN_MARK
 from harness.engine.results.records import Report, by_cause
 from harness.engine.results.trends import across_releases
-from harness.lab.diff import Diff
 from harness.render import charts, differences, grid, layout
 from harness.render.conclusions import conclusions
 from harness.render.escaping import escaped
 from harness.render.plan import state, totals
 from harness.render.terminal import findings_in
+from harness.tools.diff.answer import Diff
 from harness.tools.diff.gate import GatedReport
 
 _MOST_FINDINGS = 100

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.engine.results import words
-from harness.lab.diff import ChangeKind
+from harness.lab.comparator import ChangeKind
 from harness.logs import one_line, printable
 from harness.tools.triage.answer import (
     BugStatus,

@@ -15,13 +15,14 @@ def command(
 ) -> None:
     """Merge result files into one stored run. Exits as it would, or 3 if shards do not add up."""
     from harness.cli import writing
+    from harness.engine.config.options import Request
     from harness.engine.results.files import read_report
     from harness.engine.results.merging import merge
     from harness.engine.results.store import open_store
     from harness.logs import one_line
     from harness.tools.diff.gate import gate_for
 
-    gate = gate_for(**files.gate)
+    gate = gate_for(Request(**files.gate))
     merged = merge([read_report(path) for path in results])
     with open_store() as store:
         run, is_new = store.put_report(merged)

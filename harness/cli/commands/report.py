@@ -22,13 +22,14 @@ def command(
 
     from harness import api
     from harness.cli import writing
+    from harness.engine.config.options import Request
     from harness.engine.results.outputs import HTML, check_outputs
     from harness.tools.diff.gate import gate_for
 
     if not files.paths:
         files = dataclasses.replace(files, html=(page := Path("report.html")))
         check_outputs({"--html": (page, HTML)}, [run])
-    writing.write_reports(gate_for(**files.gate)(api.report(run)), files)
+    writing.write_reports(gate_for(Request(**files.gate))(api.report(run)), files)
     for path in files.paths:
         if path != Path("-"):
             writing.console_beside(*files.paths).print(f"Wrote {path}.")

@@ -26,6 +26,10 @@ _MOST_WARNINGS = 20
 _IN_USER_CODE = regex.compile(
     r"[^\n]*\n*in (?:user|converted) code:\n(?:[^\n]*\n){1,400}? {4}(?=\w*(?:Error|Exception): )"
 )
+# So does a graph, for the node that failed.
+_STACK_OF_A_NODE = regex.compile(
+    r"Detected at node [^\n]*\n(?:(?: +[^\n]*|<stack traces unavailable>|Node: [^\n]*)?\n)*+"
+)
 
 
 def judge(
@@ -72,12 +76,11 @@ def judge(
             verdict, outcome=Outcome.WARN, symptom=name, level=seen.level, message=seen.line
         )
     if doubt:
-        return _with(verdict, outcome=Outcome.WARN, level=Level.WARNING, message=doubt)
+        return _troubled(verdict, Level.WARNING, doubt)
     if (any_warning or any_death) and (death := _death(observation, unusual)):
-        return _with(verdict, outcome=Outcome.WARN, level=Level.ERROR, message=logs.one_line(death))
+        return _troubled(verdict, Level.ERROR, death)
     if any_warning and ending.bad_line:
-        message = logs.one_line(observation.mask(ending.bad_line))
-        return _with(verdict, outcome=Outcome.WARN, level=Level.ERROR, message=message)
+        return _troubled(verdict, Level.ERROR, observation.mask(ending.bad_line))
     if any_warning and unusual:
         return _with(
             verdict, outcome=Outcome.WARN, level=unusual[0].level, message=verdict.warnings[0]
@@ -201,6 +204,7 @@ def _failure_message(ending: Ending, last_words: str) -> str:
             text = logs.without_escapes(ending.exception_text or "")
             if inner := _IN_USER_CODE.match(text):
                 text = text[inner.end() :]
+            text = _STACK_OF_A_NODE.sub("", text)
             return regex.sub(r"^[\w.]+\.(?=\w+: )", "", text)
         case Cause.TIMEOUT:
             what = f"still running after {ending.seconds:.0f} s"
@@ -216,6 +220,11 @@ def _failure_message(ending: Ending, last_words: str) -> str:
 
 def _last_words(observation: Observation) -> str:
     return logs.one_line(observation.output.log.rstrip().rpartition("\n")[2])
+
+
+def _troubled(verdict: Verdict, level: Level, how: str) -> Verdict:
+    message = logs.one_line(how)
+    return _with(verdict, outcome=Outcome.WARN, troubled=True, level=level, message=message)
 
 
 def _with(verdict: Verdict, **changes: object) -> Verdict:

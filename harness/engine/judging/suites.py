@@ -56,9 +56,10 @@ class _SuiteJudge:
             return self._judged(passed[0]).model_copy(update={"reruns": reruns})
         if crashed:
             return self._crash(crashed[0])
-        skipped = next((each for each in tries if each.outcome == "skipped"), None)
-        reason = self.seen.mask(skipped.text).removeprefix("Skipped: ") if skipped else NOT_REACHED
-        return Attempt(outcome=Outcome.SKIP, reason=logs.one_line(reason))
+        if skipped := next((each for each in tries if each.outcome == "skipped"), None):
+            reason = self.seen.mask(skipped.text).removeprefix("Skipped: ")
+            return Attempt(outcome=Outcome.SKIP, reason=logs.one_line(reason))
+        return Attempt(outcome=Outcome.SKIP, unreached=True, reason=NOT_REACHED)
 
     def session(self, tests: Mapping[str, Attempt]) -> Attempt:
         notes = self.seen.suite
@@ -66,14 +67,16 @@ class _SuiteJudge:
             test for test, tries in notes.tests.items() if tries and tries[0].is_collector
         }
         failed = [test for test, attempt in tests.items() if attempt.outcome is Outcome.FAIL]
-        unreached = sum(attempt.reason == NOT_REACHED for attempt in tests.values())
+        unreached = sum(attempt.unreached for attempt in tests.values())
         ran = any(tests[test].outcome.is_verdict for test in tests.keys() - collectors)
-        if uncollected := [test for test in failed if test in collectors]:
+        uncollected = [test for test in failed if test in collectors]
+        fatal = [test for test in failed if tests[test].cause is not Cause.EXCEPTION]
+        if uncollected:
             attempt = self._failure(f"{', '.join(uncollected[:3])} could not be collected")
         elif not ran:
             said = f"; {self.whole.message}" if self.whole.cause else ""
             attempt = self._failure(f"no test ran{said}")
-        elif fatal := [test for test in failed if tests[test].cause is not Cause.EXCEPTION]:
+        elif fatal:
             attempt = self._failure(f"{fatal[0]} did not end: {tests[fatal[0]].message}")
         elif unreached:
             reason = f"the suite stopped early, and {count(unreached, 'test')} did not run"
@@ -82,7 +85,11 @@ class _SuiteJudge:
             attempt = self.whole
         else:
             attempt = self._around(tests)
-        suite = Suite(whole=ran and not unreached, unseen=tuple(sorted(notes.unseen)))
+        suite = Suite(
+            whole=ran and not unreached,
+            unseen=tuple(sorted(notes.unseen)),
+            failed_with=next(iter(uncollected or fatal), None),
+        )
         # The process's output holds pytest's summary of every test's warnings.
         own = self._judged(notes.session).warnings
         used = {"usage": self.whole.usage, "numbers": self.whole.numbers}

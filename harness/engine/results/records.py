@@ -21,13 +21,9 @@ SCRIPT = "script"
 SESSION = " (session)"
 """Ends the name of the row that stands for a run of pytest."""
 NOT_REACHED = "pytest stopped before this test"
+"""The reason of a test that is `unreached`."""
 ID_DIGITS = 16
 """Hexadecimal ones, which follow the time in a run's id. Shards start in the same second."""
-
-_DETAILS = re.compile(r"\b(?:Received:|Call arguments received|Arguments received by)")
-_TEMPORARY_NAME = re.compile(r"\btmp\w+|(?<=[a-z])_\d+")  # The second numbers a layer.
-_OWNER = re.compile(r"'(?!None)[A-Z]\w*' (?=object has no)")  # Each kind of layer lacks the name.
-_TELLING_LENGTH = 200
 
 VersionText = Annotated[
     str,
@@ -46,6 +42,21 @@ class Suite(Record):
     """Tests, and files of them, that the project has and pytest did not run."""
     files: str | None = None
     """A digest of the project's files."""
+    failed_with: str | None = None
+    """The test or file whose failure is all that the session's own failure says."""
+
+
+def _migrated_troubled(fields: dict[str, Any]) -> bool:
+    """Results up to 0.3 do not say. A baseline of theirs has only the level."""
+    if fields.get("outcome") is not Outcome.WARN or fields.get("symptom"):
+        return False
+    if message := fields.get("message"):
+        return message not in fields.get("warnings", ())
+    return fields.get("level") is Level.ERROR
+
+
+def _migrated_unreached(fields: dict[str, Any]) -> bool:
+    return fields.get("reason") == NOT_REACHED
 
 
 class Verdict(Record):
@@ -59,12 +70,18 @@ class Verdict(Record):
     exception: str | None = None
     location: str | None = None
     """FILE:LINE of the user's last line on the way to the exception, or a notebook's cell."""
+    statement: str | None = None
+    """The gist of the code there, by which the place is known after lines have moved."""
     raised_in: str | None = None
     """The package that raised the exception, or that lacks the name which it is about."""
     exit_code: int | None = None
     signal: str | None = None
     warnings: tuple[str, ...] = ()
+    troubled: bool = Field(default_factory=_migrated_troubled)
+    """A `warn` for more than a printed line: a subprocess died, say, or a metric is NaN."""
     reason: str | None = None
+    unreached: bool = Field(default_factory=_migrated_unreached)
+    """A test that was skipped because its suite stopped before it."""
     phase: Phase = Phase.CASE
     seconds: float = 0.0
     forked: bool = False
@@ -81,20 +98,36 @@ class Verdict(Record):
     suite: Suite | None = None
 
     @property
+    def failure_class(self) -> tuple[object, ...]:
+        return self.cause, self.exception, self.signal
+
+    @property
+    def gist(self) -> str | None:
+        """What its message says of the cause. A hang or a crash ends on any line of output."""
+        is_echo = self.suite is not None and self.suite.failed_with is not None
+        is_mute = self.cause is Cause.TIMEOUT or self.signal not in (None, "SIGABRT")
+        return None if is_echo or is_mute or not self.message else logs.cause_in(self.message)
+
+    @property
+    def file(self) -> str | None:
+        return self.location and re.sub(r"[: ]\d+.*", "", self.location)
+
+    @property
     def signature(self) -> tuple[object, ...]:
-        """Equal for verdicts that say the same. A failure with no symptom is known by its kind."""
-        unnamed = self.outcome is Outcome.FAIL and self.symptom is None
-        kind = (self.cause, self.exception, self.signal) if unnamed else None
-        return self.outcome, self.symptom, self.level, kind
+        """Equal for verdicts of the same code that say the same."""
+        is_unnamed = self.symptom is None and (self.outcome is Outcome.FAIL or self.troubled)
+        cause = (self.failure_class, self.gist, self.statement or self.file) if is_unnamed else None
+        return self.outcome, self.symptom, self.level, cause
 
     @property
     def cause_key(self) -> tuple[object, ...]:
-        """Equal for failures with one cause. Two assertions may read alike, and be unrelated."""
-        own_part = _OWNER.sub("", _DETAILS.split(self.message or "")[0])
-        gist = logs.gist_of(_TEMPORARY_NAME.sub("", own_part))[:_TELLING_LENGTH]
+        """Equal for the failures of different tests that are told as one.
+
+        Two assertions may read alike, and be unrelated.
+        """
         if self.exception in ("AssertionError", "Failed") and self.location:
             return self.outcome, self.exception, self.location
-        return self.outcome, self.cause, self.exception, gist
+        return self.outcome, self.failure_class, logs.cause_in(self.message or "")
 
     @property
     def is_broken_install(self) -> bool:
@@ -247,12 +280,12 @@ def without_echoes(results: Iterable[Result]) -> list[Result]:
     """Without each session that only says which of its tests or files failed."""
     every = list(results)
     failed = {(each.column, each.test) for each in every if each.outcome is Outcome.FAIL}
-
-    def is_echo(session: Result) -> bool:
-        first = re.split(r", | could not be collected| did not end: ", session.message or "")[0]
-        return (session.column, first) in failed
-
-    return [each for each in every if not (each.is_session and is_echo(each))]
+    return [
+        each
+        for each in every
+        if not (each.suite and each.suite.failed_with)
+        or (each.column, each.suite.failed_with) not in failed
+    ]
 
 
 class SharedCause(Record):
@@ -358,9 +391,7 @@ class Report(Record):
         """Why a failure could be missing from the results, in sentences."""
         lines = self.lacking
         unreached = collections.Counter(
-            (result.scenario, result.column)
-            for result in self.results
-            if result.reason == NOT_REACHED
+            (result.scenario, result.column) for result in self.results if result.unreached
         )
         for session in (result for result in self.results if result.is_session):
             where = f"{session.name} on {session.column.name}"

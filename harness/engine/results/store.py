@@ -137,6 +137,17 @@ class Store:
                 packed = zlib.compress(logs.encode())
                 self._database.execute("REPLACE INTO logs VALUES (?, ?)", (number, packed))
 
+    def attempts_at(self, run: Run, position: int) -> dict[str | None, list[Attempt]]:
+        """Those of one cell: its own under None, and its tests' under their ids."""
+        rows = self._that_ran(run, position)
+        return {test: list(self.logs(number, run.id)) for number, test in rows}
+
+    def drop_results(self, run: Run, position: int) -> None:
+        """Of a cell that is about to be stored again, with more attempts."""
+        numbers = [(number,) for number, _ in self._that_ran(run, position)]
+        self._database.executemany("DELETE FROM logs WHERE result = ?", numbers)
+        self._database.executemany("DELETE FROM results WHERE number = ?", numbers)
+
     def runs(self, limit: int, skipping: int = 0) -> list[Run]:
         """Newest first."""
         rows = self._database.execute(
@@ -301,6 +312,15 @@ class Store:
     def _result(self, number: int, record: str, run_id: str, logs: bool = False) -> Result:
         result = _read(Result, record, f"run {run_id}")
         return result.model_copy(update={"logs": self.logs(number, run_id)}) if logs else result
+
+    def _that_ran(self, run: Run, position: int) -> list[tuple[int, str | None]]:
+        rows = self._database.execute(
+            "SELECT results.number, json_extract(results.record, '$.test') FROM results"
+            " JOIN runs ON run = runs.number JOIN logs ON result = results.number"
+            " WHERE id = ? AND position = ? ORDER BY results.number",
+            (run.id, position),
+        )
+        return rows.fetchall()
 
     def _is_blank(self) -> bool:
         return self._number("SELECT count(*) FROM sqlite_master") == 0

@@ -16,7 +16,6 @@ from harness.engine.judging.disturbances import KILLED, STARVED, Disturbance, di
 from harness.engine.judging.health import Health, commit_in, read_health
 from harness.engine.judging.masking import Mask
 from harness.engine.judging.observation import Observation
-from harness.engine.planning import omissions
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import HEALTH_CHECK, can_be_forked
 from harness.engine.planning.plan import NotRun, Placement
@@ -55,6 +54,7 @@ def make_lanes(
                 recorder.not_run(cell, NotRun(Outcome.SKIP, reason))
             else:
                 task = task_for(cell, inputs, session.snapshots, options)
+                task.attempts = recorder.attempts_so_far(cell)
                 groups.setdefault((place, task.is_measured), []).append(task)
     return [Lane(tasks, place, options, recorder) for (place, _), tasks in groups.items()]
 
@@ -108,7 +108,12 @@ class Lane:
         plain = [] if self.is_measured else self._open
         forks = [task for task in plain if self._can_fork(task)]
         fresh = [task for task in plain if self._can_share(task) and not self._can_fork(task)]
-        alone = [task for task in plain if not self._can_share(task)] * self._options.repeat
+        alone = [
+            task
+            for turn in range(self._options.repeat)
+            for task in plain
+            if not self._can_share(task) and turn < self._still_to_run(task)
+        ]
         if self.column.device is Device.GPU:  # A GPU that does not work can take minutes to say so.
             self._after_health = [Batch(self, [task]) for task in alone]
             return [Batch(self, health)]
@@ -158,7 +163,7 @@ class Lane:
 
     def abandon(self, why: NotRun) -> None:
         for task in list(self._open):
-            if task.attempts:
+            if task.attempts and not self._recorder.is_adding:  # What is stored then stands.
                 for attempts in task.attempts.values():
                     attempts.append(Attempt(outcome=Outcome.ERROR, reason=why.reason))
                 task.key = None
@@ -166,6 +171,10 @@ class Lane:
             elif task.cell:
                 self._recorder.not_run(task.cell, why, self.placement.backend)
                 self._open.remove(task)
+
+    def _still_to_run(self, task: Task) -> int:
+        """At least once, since another cell may wait for its artifacts."""
+        return max(self._options.repeat - len(task.attempts.get(None, ())), 1)
 
     def _dealt(self, tasks: list[Task], count: int, *, fork: bool) -> list[Batch]:
         hands = [tasks[start::count] for start in range(min(count, len(tasks)))]
@@ -229,7 +238,7 @@ class Lane:
             return []
         parts = task.cell.target.judge(observation, health)
         for test, attempt in parts.items():
-            task.attempts.setdefault(test, []).append(omissions.explained(attempt, task.snapshot))
+            task.add(test, attempt, observation.mask)
         if observation.artifacts:
             self._recorder.collected(task.cell, observation.artifacts)
         if (

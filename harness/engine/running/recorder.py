@@ -32,6 +32,7 @@ from harness.engine.results.records import (
     Attempt,
     ColumnRecord,
     EnvironmentRecord,
+    Report,
     Result,
     Run,
     ScenarioRecord,
@@ -104,12 +105,14 @@ def _as_session(attempts: Sequence[Attempt], cell: Cell, snapshot: Snapshot) -> 
     suites = [attempt.suite for attempt in attempts if attempt.suite]
     if not suites:
         return judge.worst(attempts)
+    worst = judge.worst(attempts)
     suite = Suite(
         whole=all(each.whole for each in suites),
+        failed_with=worst.suite and worst.suite.failed_with,
         unseen=tuple(cell.target.row(cell.label, name) for name in suites[0].unseen),
         files=snapshot.digest_without_reports,
     )
-    return judge.worst(attempts).model_copy(update={"suite": suite})
+    return worst.model_copy(update={"suite": suite})
 
 
 @dataclass(frozen=True)
@@ -140,22 +143,28 @@ class Measured:
 
 
 class Recorder:
-    def __init__(self, cells: Sequence[Cell], options: Options, session: Session) -> None:
+    def __init__(
+        self, cells: Sequence[Cell], options: Options, session: Session, earlier: Report | None
+    ) -> None:
+        """With `earlier`, it adds attempts to cells of that run."""
+        self.is_adding = earlier is not None
         self.store = session.store
         self.observer = session.observer
         self._options = options
         self._planner = session.planner
-        self._notes = session.planner.notes_on(cells)
+        self._notes = list(earlier.run.notes) if earlier else session.planner.notes_on(cells)
         self._suites: dict[tuple[str, str], list[_SuiteRun]] = {}
-        self._environments: dict[str, EnvironmentRecord] = {}
+        self._environments = dict(earlier.environments) if earlier else {}
         self._made: dict[int | None, Path] = {}
         """The artifacts of the cells that others take as input, by position."""
         self.observer.planned(len(cells))
-        while True:
+        self.run = earlier.run if earlier else _new_run(cells, options, session)
+        while not (earlier or self.store.add_run(self.run)):  # Another run has that id.
             self.run = _new_run(cells, options, session)
-            if self.store.add_run(self.run):
-                break
         self._save()
+
+    def attempts_so_far(self, cell: Cell) -> dict[str | None, list[Attempt]]:
+        return self.store.attempts_at(self.run, cell.position) if self.is_adding else {}
 
     def note(self, sentence: str) -> None:
         """For every report of this run to show."""
@@ -187,7 +196,8 @@ class Recorder:
             self.store.put_environment(self.run, column.name, record)
 
     def not_run(self, cell: Cell, why: NotRun, backend: str | None = None) -> None:
-        self._put(cell, Verdict(outcome=why.outcome, reason=why.reason), backend)
+        if not self.is_adding:
+            self._put(cell, Verdict(outcome=why.outcome, reason=why.reason), backend)
 
     def collected(self, cell: Cell, folder: Path) -> None:
         if self._options.artifacts:
@@ -220,6 +230,8 @@ class Recorder:
             standing[None] = _as_session(parts[None], cell, snapshot)
             self._remember(cell, placement.backend, standing)
         with self.store.transaction():
+            if self.is_adding:
+                self.store.drop_results(self.run, cell.position)
             for test, attempts in parts.items():
                 self._put(
                     cell,
@@ -242,13 +254,14 @@ class Recorder:
 
     def finish(self) -> Run:
         with self.store.transaction():
-            for runs in self._suites.values():
+            for runs in () if self.is_adding else self._suites.values():
                 self._put_lost(runs)
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
         self._save(finished=now)
         return self.run
 
     def _save(self, finished: str | None = None) -> None:
+        finished = finished or self.run.finished
         notes = tuple(dict.fromkeys(self._notes))
         self.run = self.run.model_copy(
             update={"notes": notes, "gaps": self._planner.gaps, "finished": finished}

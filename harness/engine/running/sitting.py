@@ -230,7 +230,7 @@ def _trouble(task: Task) -> str | None:
             return f"{test} fails; measure a test that passes, with --test"
         if test is None and not (last.outcome.has_ended_well and last.usage):
             return last.reason or f"a run gave {words.verdict_phrase(last)}"
-        if last.outcome is Outcome.WARN and not last.symptom and last.message not in last.warnings:
+        if last.troubled:
             return last.message  # A child died, say, and left its work undone.
     if task.reference and task.reference.cell and (why := _trouble(task.reference)):
         return f"it is held against {task.reference.cell.target.name}, of which {why}"

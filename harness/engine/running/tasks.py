@@ -1,14 +1,20 @@
 """A task is a cell on its way through a run: its job, its attempts, and the key for its reuse."""
 
+import ast
+import bisect
 import dataclasses
+import functools
 import hashlib
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import __version__
+from harness import __version__, logs
 from harness.engine.backends.protocol import Setting
 from harness.engine.config.options import Options
 from harness.engine.environments.lock import Lock
+from harness.engine.judging.masking import Mask
+from harness.engine.planning import omissions
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.plan import Placement
@@ -32,6 +38,15 @@ class Task:
     """It runs alone, for as long as its sitting says."""
     reference: "Task | None" = None
     """The case that it is held against, which gets no result from these attempts."""
+
+    def add(self, test: str | None, attempt: Attempt, mask: Mask) -> None:
+        """With what only the copy of its files can tell: the failing code, or a file left out."""
+        if self.snapshot:
+            file, _, line = (attempt.location or "").rpartition(":")
+            if line.isdecimal() and (code := _statement_at(self.snapshot.folder, file, int(line))):
+                attempt = attempt.model_copy(update={"statement": logs.cause_in(mask(code))})
+            attempt = omissions.explained(attempt, self.snapshot)
+        self.attempts.setdefault(test, []).append(attempt)
 
     def complete_key(self, lock: Lock, placement: Placement, setting: Setting) -> None:
         """Add where it runs, which is known only once that has been locked."""
@@ -69,3 +84,22 @@ def task_for(cell: Cell, inputs: Path | None, snapshots: Snapshots, options: Opt
 def _measured(cell: Cell, job: Job, files: Snapshot) -> Task:
     told = dataclasses.replace(job, env={**job.env, "TF_HARNESS_MEASURED": "1"})
     return Task(told, cell, snapshot=files, is_measured=True)
+
+
+def _statement_at(folder: Path, file: str, line: int) -> str | None:
+    """Its first line. Pythons differ in which line of a long statement they blame."""
+    path = (folder / file).resolve()
+    statements = _statements_in(path) if path.is_relative_to(folder.resolve()) else []
+    at = bisect.bisect_right(statements, line, key=lambda each: each.lineno)
+    return ast.unparse(statements[at - 1]).partition("\n")[0] if at else None
+
+
+@functools.lru_cache(maxsize=16)
+def _statements_in(path: Path) -> list[ast.stmt]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError, RecursionError):
+        return []
+    statements = (each for each in ast.walk(tree) if isinstance(each, ast.stmt))
+    return sorted(statements, key=lambda each: each.lineno)

@@ -4,8 +4,8 @@ from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.trends import Trend
 from harness.errors import Exit
-from harness.lab.diff import ChangeKind
-from harness.lab.probes import ProbeRecord
+from harness.lab.comparator import ChangeKind, Compared
+from harness.lab.prober import ProbeRecord
 
 
 class BoundaryRecord(Record):
@@ -23,6 +23,7 @@ class BoundaryRecord(Record):
     keras: tuple[str, str] | None = None
     """Between nightlies: the Keras of each. Where they differ, the cause may be there."""
     measured: tuple[Comparison, ...] = ()
+    compared: Compared = Compared()
 
 
 class Bisection(Record):
@@ -31,8 +32,9 @@ class Bisection(Record):
     stepped_over: dict[str, str] = {}
     note: str | None = None
     probes: tuple[ProbeRecord, ...]
+    compared: Compared = Compared()
     measured: tuple[Comparison, ...] = ()
-    """The two ends, compared."""
+    """Both are of the two ends."""
     trends: tuple[Trend, ...] = ()
     incomplete: tuple[str, ...] = ()
     """Why the answer may not hold for the whole project, in sentences."""

@@ -7,24 +7,23 @@ from packaging.version import Version
 
 from harness.engine.config.column import Column
 from harness.engine.config.releases import Exact
-from harness.engine.environments.index import Index
 from harness.engine.environments.releases import pin, published_versions
-from harness.engine.planning.planner import Planner
 from harness.engine.results.trends import Point, Trend, across_releases
 from harness.errors import UsageError
-from harness.lab import boundaries
-from harness.lab.boundaries import Boundary
-from harness.lab.probes import Prober
+from harness.lab import search
+from harness.lab.comparator import ChangeKind, Compared
+from harness.lab.lab import Lab
+from harness.lab.prober import Prober
+from harness.lab.search import Boundary
 from harness.tools.bisect.answer import Bisection, BoundaryRecord
 
 _COMPARE = "https://github.com/tensorflow/tensorflow/compare/{}...{}"
 _PATIENCE = 3  # Each release costs a gigabyte, and most code has one before which it never runs.
 
 
-def find_boundaries(
-    prober: Prober, planner: Planner, index: Index, ends: Mapping[str, str]
-) -> Bisection:
+def find_boundaries(lab: Lab, ends: Mapping[str, str]) -> Bisection:
     """`ends` are by their flags: --from and --to, either alone, --around, or none."""
+    prober, planner, index = Prober(lab), lab.session.planner, lab.session.locks.index
     if not ends:
         ends = {"--to": planner.request.requirements.pinned_release or "latest"}
     columns = [column for flag, end in ends.items() for column in planner.columns(end, flag)]
@@ -43,12 +42,14 @@ def find_boundaries(
         return pin(dataclasses.replace(template, release=Exact(version)), index)[0]
 
     published = published_versions(template, index, nightly=versions[0].is_devrelease)
-    search = Bisector(prober, column_of, published, versions)
+    bisector = Bisector(prober, column_of, published, versions)
     if len(versions) == 2:
-        return search.between(*versions)
-    if "--around" in ends:
-        return search.around(*versions)
-    return search.outwards(versions[0], later="--from" in ends)
+        found = bisector.between(*versions)
+    elif "--around" in ends:
+        found = bisector.around(*versions)
+    else:
+        found = bisector.outwards(versions[0], later="--from" in ends)
+    return found.model_copy(update={"incomplete": planner.gaps})
 
 
 class Bisector:
@@ -68,7 +69,7 @@ class Bisector:
 
     def between(self, first: Version, last: Version) -> Bisection:
         versions = [each for each in self._versions if first <= each <= last]
-        found = self._search(lambda: boundaries.between(versions, self._state))
+        found = self._search(lambda: search.between(versions, self._state))
         if found.boundaries or found.note:
             return found
         advice = (
@@ -79,7 +80,7 @@ class Bisector:
 
     def around(self, start: Version) -> Bisection:
         at = self._versions.index(start)
-        found = self._search(lambda: boundaries.around(self._versions, at, self._state))
+        found = self._search(lambda: search.around(self._versions, at, self._state))
         if found.note or len(found.boundaries) == 2:
             return found
         has_start = any(Version(edge.after) <= start for edge in found.boundaries)
@@ -96,7 +97,7 @@ class Bisector:
         stops = None if oldest.is_devrelease else {oldest, *newest_patches.values()}
         at = self._versions.index(start)
         found = self._search(
-            lambda: boundaries.outwards(
+            lambda: search.outwards(
                 self._versions, at, self._state, later=later, stops=stops, patience=_PATIENCE
             )
         )
@@ -104,14 +105,14 @@ class Bisector:
             return found
         return _without_end(found, "later" if later else "earlier")
 
-    def _search(self, search: Callable[[], list[Boundary[Version]]]) -> Bisection:
+    def _search(self, look: Callable[[], list[Boundary[Version]]]) -> Bisection:
         """A side that does not repeat becomes unknown, and the search goes on without it."""
         self._prober.start([self._column(end) for end in self._ends])
         while True:
             for end in self._ends:
                 if self._prober.state(self._column(end)) is None:
                     return self._answer([], f"{end} cannot be judged: {self._describe(end)}.")
-            found = search()
+            found = look()
             sides = [self._column(side) for each in found for side in (each.before, each.after)]
             if self._prober.confirm(sides):
                 return self._without_slopes(found)
@@ -134,32 +135,35 @@ class Bisector:
 
     def _answer(self, found: Sequence[Boundary[Version]], note: str | None = None) -> Bisection:
         edges, ends = tuple(map(self._record, found)), list(map(self._column, self._ends))
-        firsts = (self._prober.runs_of(self._column(each))[0] for each in self._judged)
+        has_both = len(set(ends)) == 2
+        firsts = (self._prober.result(self._column(each)) for each in self._judged)
         return Bisection(
             boundaries=edges,
             stepped_over=self._stepped_over,
             note=note,
             probes=tuple(self._prober.records),
-            measured=self._prober.comparisons(*ends) if len(set(ends)) == 2 else (),
+            compared=self._prober.compared(*ends) if has_both else Compared(),
+            measured=self._prober.contrast(*ends, settle=False).measured if has_both else (),
             trends=tuple(_marked(trend, edges) for trend in across_releases(firsts)),
         )
 
     def _record(self, boundary: Boundary[Version]) -> BoundaryRecord:
         before, after = self._column(boundary.before), self._column(boundary.after)
-        kind, message = self._prober.contrast(before, after)
+        contrast = self._prober.contrast(before, after)
         record = BoundaryRecord(
             before=str(boundary.before),
             after=str(boundary.after),
-            kind=kind,
+            kind=contrast.kind or ChangeKind.CHANGED,
             before_summary=self._describe(boundary.before),
             after_summary=self._describe(boundary.after),
-            message=message,
+            message=contrast.message,
             unknown=tuple(map(str, boundary.unknown)),
-            measured=self._prober.comparisons(before, after),
+            measured=contrast.measured,
+            compared=self._prober.compared(before, after),
         )
         if not boundary.after.is_devrelease:
             return record
-        sides = [self._prober.environments[each] for each in (before, after)]
+        sides = [self._prober.environment(each) for each in (before, after)]
         commits = tuple(each.commit for each in sides)
         keras = tuple(
             each.packages.get("keras-nightly") or each.packages.get("keras") for each in sides

@@ -1,9 +1,11 @@
 """What `blame` found. As JSON this is a public format."""
 
+from harness.engine.environments.splice import INTERPRETER
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
-from harness.lab.probes import ProbeRecord
+from harness.lab.comparator import Compared
+from harness.lab.prober import ProbeRecord
 
 
 class BlamedPackage(Record):
@@ -19,13 +21,21 @@ class Blame(Record):
     packages: tuple[BlamedPackage, ...] = ()
     reverse: bool | None = None
     """Whether undoing these alone, in the second environment, brings the first outcome back."""
+    message: str | None = None
+    """What differs between the two ends."""
     note: str | None = None
     probes: tuple[ProbeRecord, ...] = ()
+    compared: Compared = Compared()
     measured: tuple[Comparison, ...] = ()
-    """The two ends, compared."""
+    """Both are of the two ends."""
     incomplete: tuple[str, ...] = ()
     """Why the answer may not hold for the whole project, in sentences."""
 
     @property
+    def is_confirmed(self) -> bool:
+        """Python is not swapped back: its two environments are each other's reverse."""
+        return bool(self.reverse) or [each.name for each in self.packages] == [INTERPRETER]
+
+    @property
     def exit_code(self) -> Exit:
-        return Exit.OK if self.packages and not self.incomplete else Exit.NO_ANSWER
+        return Exit.OK if self.is_confirmed and not self.incomplete else Exit.NO_ANSWER

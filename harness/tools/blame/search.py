@@ -10,19 +10,17 @@ from harness.engine.config.column import AXES, Column
 from harness.engine.config.other_builds import AsIs, CondaForge
 from harness.engine.environments import splice, tags
 from harness.engine.environments.lock import Lock
-from harness.engine.environments.locks import Locks
 from harness.engine.environments.releases import pin
 from harness.engine.environments.resolver import lock_package
 from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
 from harness.errors import Fault, Unavailable, UsageError
-from harness.lab import boundaries, subsets
-from harness.lab.probes import Prober
+from harness.lab import search
+from harness.lab.prober import Prober
 from harness.tools.blame.answer import Blame, BlamedPackage
+from harness.tools.blame.swaps import Packages, Swaps
 
 
-def find_packages(
-    prober: Prober, locks: Locks, befores: Sequence[Column], afters: Sequence[Column]
-) -> Blame:
+def find_packages(prober: Prober, befores: Sequence[Column], afters: Sequence[Column]) -> Blame:
     """An axis with two values gives its first to the first end, and its second to the second."""
     first, second = befores[0], afters[-1]
     if max(len(befores), len(afters)) > 2 or first.name == second.name:
@@ -36,16 +34,22 @@ def find_packages(
             f"Blame swaps wheels, which {fixed[0].release} is not made of. `diff` lists the "
             "packages that differ."
         )
-    answer = _Blame(prober, locks, first, second).answer()
-    return answer.model_copy(
-        update={"probes": tuple(prober.records), "measured": prober.comparisons(first, second)}
-    )
+    answer = _Blame(prober, first, second).answer()
+    ends = prober.contrast(first, second, settle=False)
+    known = {
+        "probes": tuple(prober.records),
+        "message": ends.message if ends.kind else None,
+        "compared": prober.compared(first, second),
+        "measured": ends.measured,
+        "incomplete": prober.lab.session.planner.gaps,
+    }
+    return answer.model_copy(update=known)
 
 
 class _Blame:
-    def __init__(self, prober: Prober, locks: Locks, first: Column, second: Column) -> None:
+    def __init__(self, prober: Prober, first: Column, second: Column) -> None:
         self._prober = prober
-        self._locks = locks
+        self._locks = prober.lab.session.locks
         self._first, self._second = first, second
         prober.start([first, second])
         self._before, self._after = prober.state(first), prober.state(second)
@@ -63,7 +67,7 @@ class _Blame:
             settled := self._share_a_python()
         ):
             return settled
-        return self._swap_packages(self._locks.get(self._first), self._locks.get(self._second))
+        return self._swap_packages(Swaps(self._locks, self._first, self._second))
 
     def _share_surroundings(self) -> Blame | None:
         """A package must not take the blame for an image or a variable that came along with it."""
@@ -112,31 +116,26 @@ class _Blame:
         culprit = BlamedPackage(name=INTERPRETER, before=first.python, after=second.python)
         return Blame(packages=(culprit,), note=note if moved else None)
 
-    def _swap_packages(self, first: Lock, second: Lock) -> Blame:
-        @functools.cache
-        def flips(units: tuple[str, ...]) -> bool:
+    def _swap_packages(self, swaps: Swaps) -> Blame:
+        def flips(mix: Column, units: Packages) -> bool:
             self._say(f"with the second's {', '.join(units)}")
-            return (
-                self._prober.state(self._column(splice.splice(first, second, units))) == self._after
-            )
+            return self._prober.state(mix) == self._after
 
-        changes = splice.differences(first, second)
-        if not changes:
+        if not swaps.differences:
             return Blame(note="The two hold the same packages, so the cause lies outside them.")
-        alone = TENSORFLOW in changes and flips((TENSORFLOW,))
-        units = (TENSORFLOW,) if alone else subsets.smallest(changes, flips)
-        flipped = splice.splice(first, second, units)
-        if not flips(units) or not self._repeats(self._first, self._column(flipped)):
+        units = swaps.culprits(flips, swaps.differences, likely=[{TENSORFLOW}])
+        flipped = swaps.lock_with(units)
+        if not units or not self._repeats(self._first, swaps.column(flipped)):
             return _FLAKY
         self._say(f"the second, with the first's {', '.join(units)}")
-        undone = self._prober.state(self._column(splice.splice(second, first, units)))
+        undone = self._prober.state(swaps.column(splice.splice(swaps.donor, swaps.base, units)))
         reverse = undone == self._before if undone in (self._before, self._after) else None
-        culprits = tuple(self._narrow(unit, first, flipped) for unit in units)
+        culprits = tuple(self._narrow(unit, swaps, flipped) for unit in units)
         return Blame(packages=culprits, reverse=reverse)
 
-    def _narrow(self, unit: str, first: Lock, flipped: Lock) -> BlamedPackage:
+    def _narrow(self, unit: str, swaps: Swaps, flipped: Lock) -> BlamedPackage:
         """Bisect one package's own versions, with the other culprits in place."""
-        old, new = splice.version_of(first, unit), splice.version_of(flipped, unit)
+        old, new = splice.version_of(swaps.base, unit), splice.version_of(flipped, unit)
         whole = BlamedPackage(name=unit, before=old, after=new)
         if unit in (TENSORFLOW, INTERPRETER) or old is None or new is None:
             return whole
@@ -145,13 +144,12 @@ class _Blame:
         def column(version: str) -> Column | None:
             self._say(f"with {unit} {version}")
             if version in (old, new):
-                return self._column(splice.splice(flipped, first, [unit] * (version == old)))
-            try:
-                return self._column(
-                    splice.with_package(
-                        flipped, lock_package(flipped, unit, version, self._locks.index.uv)
-                    )
+                return swaps.column(
+                    splice.splice(flipped, swaps.base, [unit] if version == old else [])
                 )
+            try:
+                package = lock_package(flipped, unit, version, self._locks.index.uv)
+                return swaps.column(splice.with_package(flipped, package))
             except (Fault, Unavailable) as error:
                 self._prober.notify(f"  cannot be installed: {error}")
                 return None
@@ -165,7 +163,7 @@ class _Blame:
             )
 
         versions = [old, *self._versions_between(unit, old, new), new]
-        while is_flipped(new) and (found := boundaries.between(versions, is_flipped)):
+        while is_flipped(new) and (found := search.between(versions, is_flipped)):
             edge = found[-1]
             sides = [side for side in map(column, (edge.before, edge.after)) if side]
             if self._prober.confirm(sides):
@@ -184,16 +182,6 @@ class _Blame:
         versions = self._locks.index.versions(name)
         between = [str(version) for version in versions if low < version < high]
         return between if Version(old) == low else between[::-1]
-
-    def _column(self, lock: Lock) -> Column:
-        """A mix that equals an end is that end, whose result is known."""
-        for end in (self._first, self._second):
-            if self._locks.get(end).digest == lock.digest:
-                return end
-        owner = (
-            self._first if lock.request == self._locks.get(self._first).request else self._second
-        )
-        return self._locks.adopt(lock, owner)
 
     def _python(self, column: Column) -> int:
         return tags.minor_of(self._locks.get(column).python)

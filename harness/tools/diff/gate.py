@@ -1,17 +1,23 @@
 """Hold a run against a baseline, so that only what is new fails it."""
 
 import functools
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
 
+from harness.engine.config.options import Request
+from harness.engine.planning.cells import Cell
 from harness.engine.results.files import find_report
-from harness.engine.results.metrics import Tolerance, read_tolerance
-from harness.engine.results.records import Report
+from harness.engine.results.records import Report, Result
 from harness.engine.results.store import open_store
 from harness.errors import Exit, UsageError
-from harness.lab.diff import ChangeKind, Diff, Judging, diff
+from harness.lab.comparator import Comparator, Contrast
+from harness.lab.history import series_of
+from harness.lab.lab import Lab, comparator_for
 from harness.lab.pairing import paired_columns
+from harness.tools.diff.answer import Diff
+from harness.tools.diff.compare import contrasts, diff
 
 
 class GatedReport(Report):
@@ -28,7 +34,7 @@ class GatedReport(Report):
         regressed = {
             (change.after.name, change.after.column): "; ".join(change.details)
             for change in self.baseline.changes
-            if change.kind is ChangeKind.REGRESSED and change.after
+            if change.regression and change.after
         }
         results = [
             result.model_copy(
@@ -44,39 +50,70 @@ class GatedReport(Report):
 
 @dataclass(frozen=True)
 class Gate:
-    """Without a baseline it lets a report through as it is."""
+    """Without a baseline, each release that recorded its output is held against the last."""
 
+    by: Comparator
     baseline: Report | None = None
     name: str = ""
-    tolerance: Tolerance | None = None
-    by: Judging = field(default_factory=Judging)
+
+    def run(self, lab: Lab, cells: Sequence[Cell]) -> Report:
+        (run,) = lab.run([cells], lab.session.options, self.baseline)
+        lab.settle([run], lambda: self._contrasts(run.report))
+        return self(run.report)
 
     def __call__(self, report: Report) -> Report:
-        """A shard answers for its own columns. `import` holds the whole against the baseline."""
-        if (baseline := self.baseline) is None:
-            return report
-        if report.run.shard:
-            pairs = paired_columns(baseline.results, report.results)
-            columns = [old for old, new in pairs if new]
-            own = [each for old in columns for cases in old.values() for each in cases.values()]
-            baseline = baseline.model_copy(update={"results": tuple(own)})
-        found = diff(baseline, report, (self.name, report.run.id), self.tolerance, **self.by)
+        if self.baseline is None:
+            return _with_steps(report, self._contrasts(report))
+        names = (self.name, report.run.id)
+        found = diff(_share_of(self.baseline, report), report, names, self.by)
         return GatedReport(**dict(report), baseline=found)
 
+    def _contrasts(self, report: Report) -> list[Contrast]:
+        if self.baseline is None:
+            return [self.by.results(*step) for step in _steps(report)]
+        return contrasts(_share_of(self.baseline, report), report, self.by)
 
-def gate_for(
-    baseline: str | Path | None,
-    tolerance: str | None,
-    **by: Unpack[Judging],
-) -> Gate:
+
+def gate_for(request: Request) -> Gate:
     """The baseline is read at once: before anything runs, and while `last` is the run before."""
+    baseline, by = request.baseline, comparator_for(request)
     if not baseline:
-        if tolerance and not by.get("quantities"):
+        if request.tolerance and not (by.quantities or request.compare_output):
             raise UsageError("--tolerance is for a comparison. Add --baseline.")
-        return Gate()
+        return Gate(by)
     if str(baseline).endswith(".json") and not Path(baseline).exists():
         raise UsageError(f"--baseline: there is no {baseline}. --write-baseline makes one.")
-    margins = read_tolerance(tolerance)
     with open_store() as store:
-        known = find_report(store, str(baseline), or_baseline=True)
-    return Gate(known, str(baseline), margins, by)
+        return Gate(by, find_report(store, str(baseline), or_baseline=True), str(baseline))
+
+
+def _share_of(baseline: Report, report: Report) -> Report:
+    """A shard answers for its own columns. `import` holds the whole against the baseline."""
+    if not report.run.shard:
+        return baseline
+    columns = [old for old, new in paired_columns(baseline.results, report.results) if new]
+    own = [each for old in columns for cases in old.values() for each in cases.values()]
+    return baseline.model_copy(update={"results": tuple(own)})
+
+
+def _steps(report: Report) -> Iterator[tuple[Result, Result]]:
+    """A release that fails is stepped over, and its neighbours are compared."""
+    recorded = (each for each in report.results if each.outputs and each.outcome.has_ended_well)
+    for series in series_of(recorded):
+        yield from itertools.pairwise(series.results)
+
+
+def _with_steps(report: Report, steps: Sequence[Contrast]) -> Report:
+    """A number or a line that changed is a surprise, and one that could not be told a gap."""
+    surprises, gaps = {}, []
+    for step in steps:
+        old, new = step.sides
+        said = "; ".join(step.details)
+        if step.numbers.moved:
+            message = f"since {old.tensorflow}, {said}"
+            surprises[id(new)] = new.model_copy(update={"surprise": True, "message": message})
+        elif step.is_gap:
+            gaps.append(f"{new.name} on {new.tensorflow} could not be compared: {said}.")
+    run = report.run.model_copy(update={"gaps": tuple(dict.fromkeys([*report.run.gaps, *gaps]))})
+    results = tuple(surprises.get(id(each), each) for each in report.results)
+    return report.model_copy(update={"run": run, "results": results})

@@ -1,16 +1,18 @@
 """Judge a release's runs by one question: do they show what the report claims?"""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
+from harness.engine.config.column import Column
 from harness.engine.config.declarations.notebooks import imported_by
 from harness.engine.config.platforms import Device
 from harness.engine.judging.surroundings import CANNOT_VERIFY, what_is_lacking
 from harness.engine.results import printed
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.records import Attempt, Result
-from harness.lab.classifiers import Runs, Untold
-from harness.lab.diff import ChangeKind
+from harness.lab.comparator import ChangeKind, Contrast
+from harness.lab.lab import Lab
+from harness.lab.prober import Prober
 from harness.logs import one_line, without_our_folders
 from harness.outcomes import Cause, Outcome
 from harness.tools.triage.bug_report import BugReport
@@ -27,35 +29,45 @@ _WRITES = re.compile(r"""save|write|export|dump|mkdir|makedirs|open\(.*['"][wa]b
 _SYSTEMS = {"windows": r"windows", "macos": r"mac|apple|metal|m\d", "aarch64": r"aarch64|arm64"}
 
 
-class BySymptom:
-    """A classifier whose states are True where the symptom shows, and False where it is absent."""
+class BySymptom(Prober):
+    """Its states are True where the report's symptom shows, and False where it is absent."""
 
-    def __init__(self, report: BugReport, claim: BugClaim) -> None:
+    def __init__(
+        self, lab: Lab, report: BugReport, claim: BugClaim, notify: Callable[[str], None]
+    ) -> None:
+        super().__init__(lab, notify)
         self._report = report
         self._claim = claim
         self._along = Prints.of(report.output_before_failure, report.code)
         self._elsewhere = report.elsewhere
         """What it may take to show, until it has been seen here."""
 
-    def classify(self, runs: Runs, ends: Sequence[Runs]) -> Hashable | Untold:
-        return {Seen.SHOWN: True, Seen.ABSENT: False}.get(self.sighting(runs).seen, Untold.EVER)
+    def start(self, ends: Sequence[Column]) -> None:
+        self.look(ends)
 
-    def may_show_yet(self, runs: Runs) -> bool:
+    def state(self, column: Column) -> Hashable | None:
+        return {Seen.SHOWN: True, Seen.ABSENT: False}.get(self._seen_in(column).seen)
+
+    def describe(self, column: Column) -> str:
+        return self._seen_in(column).text
+
+    def contrast(self, before: Column, after: Column, *, settle: bool = True) -> Contrast:
+        kind = ChangeKind.REGRESSED if self.state(after) else ChangeKind.FIXED
+        return Contrast(None, None, kind if self.state(before) != self.state(after) else None)
+
+    def sighting(self, column: Column) -> Sighting:
         """Crashes come and go, and so does an error from memory that was never set."""
-        seen, result = self.sighting(runs).seen, runs[-1]
+        seen, result = self._seen_in(column).seen, self.result(column)
         has_no_error = result.outcome.has_ended_well or result.cause is Cause.SIGNAL
         is_open = seen is Seen.ABSENT or (seen is Seen.UNCLEAR and has_no_error)
-        return is_open and not self._is_half(result)
+        if is_open and not self._is_half(result):
+            self.confirm([column])
+        return self._seen_in(column)
 
-    def describe(self, runs: Runs) -> str:
-        return self.sighting(runs).text
-
-    def contrast(self, before: Runs, after: Runs) -> tuple[ChangeKind, str | None]:
-        began = self.sighting(after).seen is Seen.SHOWN
-        return ChangeKind.REGRESSED if began else ChangeKind.FIXED, None
-
-    def sighting(self, runs: Runs) -> Sighting:
-        found = self._sighting(runs[-1], _attempts(runs))
+    def _seen_in(self, column: Column) -> Sighting:
+        self.look([column])
+        result = self.result(column)
+        found = self._sighting(result, [each for each in result.logs if each.outcome.is_verdict])
         return Sighting(found.seen, one_line(_NODE.sub("", without_our_folders(found.text)), 300))
 
     def _sighting(self, result: Result, attempts: Sequence[Attempt]) -> Sighting:
@@ -64,7 +76,7 @@ class BySymptom:
         is_vague = isinstance(self._claim, Crashes) and not self._claim.last_words
         if is_vague and result.is_broken_install:  # Any code would die of that.
             return Sighting(Seen.UNCLEAR, str(why_it_is_unfit(result)))
-        sightings = list(map(self._look, attempts))
+        sightings = list(map(self._in_attempt, attempts))
         if shown := [each for each in sightings if each.seen is Seen.SHOWN]:
             return self._on_this_device(result, shown, len(sightings))
         if why := why_it_is_unfit(result) or self._why_unstable(attempts):
@@ -76,7 +88,7 @@ class BySymptom:
             return Sighting(Seen.UNCLEAR, f"the report is about {needed}; here {last.text}")
         return last
 
-    def _look(self, attempt: Attempt) -> Sighting:
+    def _in_attempt(self, attempt: Attempt) -> Sighting:
         """An exception may be the right half of a comparison whose wrong half is printed."""
         found = self._claim.look(attempt)
         if found.seen is Seen.SHOWN and isinstance(self._claim, Raises) and self._along.lines:
@@ -131,7 +143,3 @@ def _is_there(needed: str, result: Result) -> bool:
         return result.device is Device.GPU
     forms = (form for system, form in _SYSTEMS.items() if system in result.platform)
     return any(re.match(form, needed, re.IGNORECASE) for form in forms)
-
-
-def _attempts(runs: Runs) -> list[Attempt]:
-    return [attempt for run in runs for attempt in run.logs if attempt.outcome.is_verdict]

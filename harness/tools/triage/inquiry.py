@@ -2,18 +2,15 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
 
 from packaging.version import Version
 
 from harness.engine.config.column import Column
-from harness.engine.config.options import Options
-from harness.engine.planning.cells import Cell
 from harness.engine.planning.planner import Planner
-from harness.engine.results.records import ColumnRecord, Report
 from harness.engine.running.session import Session
 from harness.errors import Fault, Unavailable
-from harness.lab.probes import Prober, RunCells
+from harness.lab.lab import Lab
+from harness.lab.prober import Prober
 from harness.tools.bisect.answer import Bisection
 from harness.tools.bisect.search import Bisector
 from harness.tools.blame.answer import Blame
@@ -27,25 +24,23 @@ from harness.tools.triage.symptoms import shown_claim
 
 
 class Inquiry:
-    def __init__(self, case: Prepared, question: Question, session: Session, run: RunCells) -> None:
-        self._case, self._question, self._session, self._run = case, question, session, run
-        self._planner = Planner(case.checked, session.site, session.locks, session.store, _unsaid)
-        self._columns = columns = ReportColumns(case, self._planner, session.locks.index)
+    def __init__(self, case: Prepared, question: Question, session: Session) -> None:
+        planner = Planner(case.checked, session.site, session.locks, session.store, _unsaid)
+        self.lab = Lab(dataclasses.replace(session, planner=planner))
+        self._case, self._question, self._observer = case, question, session.observer
+        self._columns = columns = ReportColumns(case, planner, session.locks.index)
         self._later = [columns.newest, *([columns.nightly] if question.nightly else [])]
         self._notes = [*case.understood.notes, *columns.notes]
 
     @property
-    def first_cells(self) -> list[Cell]:
-        return self._planner.cells_in([self._columns.reported, *self._later])
+    def first_columns(self) -> list[Column]:
+        return [self._columns.reported, *self._later]
 
-    def answer(self, first: Report) -> Triage:
-        """`first` is a run that holds `first_cells`."""
-        name = self._case.checked.targets[0].full_name
-        results = {each.column: each for each in first.results if each.name == name}
-        first = first.model_copy(update={"results": tuple(results.values())})
-        report, result = self._case.report, results[ColumnRecord.of(self._columns.reported)]
+    def answer(self) -> Triage:
+        report = self._case.report
+        (result,) = self.lab.observe([self._columns.reported])[0].rows.values()
         if claim := self._case.claim:
-            return self._judge(claim, first)
+            return self._judge(claim)
         if obstacle := why_it_cannot_run(report, result) or why_it_is_unfit(result):
             return self._triage(None, TriageVerdict.CANNOT_VERIFY, obstacle)
         texts = (report.log, report.prose, report.code)
@@ -53,25 +48,25 @@ class Inquiry:
             self._notes.append(
                 f"its symptom is not spelt out, and is taken from what {result.tensorflow} gave"
             )
-            return self._judge(claim, first)
+            return self._judge(claim)
         did = f"fails ({result.message})" if result.cause else "runs to its end"
         reason = f"it shows no symptom to look for, and {did}; --symptom gives one"
         return self._triage(None, TriageVerdict.CANNOT_VERIFY, reason)
 
-    def _judge(self, claim: BugClaim, first: Report) -> Triage:
-        columns = self._columns
-        watch = _Watch(functools.partial(self._run_in, first), self._session, self._case, claim)
-        watch.prober.start([reported := columns.reported])
+    def _judge(self, claim: BugClaim) -> Triage:
+        columns, notify = self._columns, self._observer.note if self._case.is_alone else _unsaid
+        watch = BySymptom(self.lab, self._case.report, claim, notify)
+        reported = columns.reported
         is_open = watch.sighting(reported).seen in (Seen.ABSENT, Seen.OTHER)
         tried = [reported, *(columns.alternatives() if is_open else ())]
         shown = next((each for each in tried if watch.sighting(each).seen is Seen.SHOWN), None)
         column = shown or reported
-        latest, *nightly = (watch.status(each, shown) for each in self._later)
+        latest, *nightly = (_status(watch, each, shown) for each in self._later)
         needs_later_packages = column.deps != reported.deps
         may_search = shown and self._question.search and not needs_later_packages
-        if may_search and self._case.is_alone:
-            self._session.observer.note(f"It shows on {column.version}. Finding where it began.")
-        found = self._search(watch.prober, column.version, latest) if may_search else []
+        if may_search:
+            notify(f"It shows on {column.version}. Finding where it began.")
+        found = self._search(watch, column.version, latest) if may_search else []
         edges = [edge for each in found for edge in each.boundaries]
         pairs = [(reported, column)] if needs_later_packages else []
         pairs += [(columns.of(Version(e.before)), columns.of(Version(e.after))) for e in edges]
@@ -82,17 +77,12 @@ class Inquiry:
                 "latest": latest,
                 "nightly": next(iter(nightly), None),
                 "later_dependencies": column.deps if needs_later_packages else None,
-                "runs": tuple(map(watch.record, ran)),
+                "runs": tuple(_record(watch, each) for each in ran),
                 "boundaries": tuple(edges),
                 "search_notes": tuple(each.note for each in found if each.note),
-                "blame": tuple(watch.blame(*pair) for pair in pairs if self._question.blame),
+                "blame": tuple(_blame(watch, *pair) for pair in pairs if self._question.blame),
             }
         )
-
-    def _run_in(self, first: Report, columns: Sequence[Column], options: Options) -> Report:
-        if options.reuse and {*map(ColumnRecord.of, columns)} <= {r.column for r in first.results}:
-            return first
-        return self._run(self._planner.cells_in(columns), options)
 
     def _verdict(self, sighting: Sighting) -> tuple[TriageVerdict, str]:
         if sighting.seen is Seen.SHOWN:
@@ -126,51 +116,32 @@ class Inquiry:
         )
 
 
-class _Watch:
-    """Looks for one claim, in any column."""
+def _status(watch: BySymptom, column: Column, shown: Column | None) -> BugStatus:
+    """Nothing is called fixed that was not first seen broken."""
+    seen = watch.sighting(column).seen
+    if seen is Seen.SHOWN or (shown and shown.version == column.version):
+        return BugStatus.AFFECTED
+    is_later = shown is not None and column.version > shown.version
+    return BugStatus.FIXED if seen is Seen.ABSENT and is_later else BugStatus.UNKNOWN
 
-    def __init__(
-        self,
-        run: Callable[[Sequence[Column], Options], Report],
-        session: Session,
-        case: Prepared,
-        claim: BugClaim,
-    ) -> None:
-        self._locks = session.locks
-        self._classifier = BySymptom(case.report, claim)
-        notify = session.observer.note if case.is_alone else _unsaid
-        self.prober = Prober(run, session.options, self._classifier, notify)
 
-    def sighting(self, column: Column) -> Sighting:
-        self.prober.state(column)
-        if self._classifier.may_show_yet(self.prober.runs_of(column)):
-            self.prober.confirm([column])
-        return self._classifier.sighting(self.prober.runs_of(column))
+def _blame(watch: BySymptom, before: Column, after: Column) -> Blame:
+    try:
+        return find_packages(watch, [before], [after])
+    except (Fault, Unavailable) as error:
+        return Blame(note=str(error))
 
-    def status(self, column: Column, shown: Column | None) -> BugStatus:
-        """Nothing is called fixed that was not first seen broken."""
-        seen = self.sighting(column).seen
-        if seen is Seen.SHOWN or (shown and shown.version == column.version):
-            return BugStatus.AFFECTED
-        is_later = shown is not None and column.version > shown.version
-        return BugStatus.FIXED if seen is Seen.ABSENT and is_later else BugStatus.UNKNOWN
 
-    def blame(self, before: Column, after: Column) -> Blame:
-        try:
-            return find_packages(self.prober, self._locks, [before], [after])
-        except (Fault, Unavailable) as error:
-            return Blame(note=str(error))
-
-    def record(self, column: Column) -> TriageRun:
-        sighting, result = self.sighting(column), self.prober.runs_of(column)[-1]
-        return TriageRun(
-            tensorflow=result.tensorflow,
-            python=self.prober.environments[column].python,
-            deps=column.deps,
-            place=", ".join(filter(None, (result.platform, result.device, result.emulation))),
-            seen=sighting.seen,
-            summary=sighting.text,
-        )
+def _record(watch: BySymptom, column: Column) -> TriageRun:
+    sighting, result = watch.sighting(column), watch.result(column)
+    return TriageRun(
+        tensorflow=result.tensorflow,
+        python=watch.environment(column).python,
+        deps=column.deps,
+        place=", ".join(filter(None, (result.platform, result.device, result.emulation))),
+        seen=sighting.seen,
+        summary=sighting.text,
+    )
 
 
 def _unsaid(text: str) -> None:

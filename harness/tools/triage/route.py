@@ -1,14 +1,11 @@
 """Triage one report or a folder of them: read each, run them together, and then judge each."""
 
 import dataclasses
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from harness.engine.config.options import BackendChoice, Options, Request
-from harness.engine.planning.cells import Cell
+from harness.engine.config.options import BackendChoice, Request
 from harness.engine.planning.request import read_options
-from harness.engine.results.records import Report
 from harness.engine.running.observer import Observer
 from harness.engine.running.session import Session, open_session
 from harness.errors import Fault, UsageError
@@ -24,8 +21,6 @@ from harness.tools.triage.reproducer import (
     prepare_report,
     without_code,
 )
-
-RunInSession = Callable[[Session, Sequence[Cell], Options], Report]
 
 
 def read_all(
@@ -52,24 +47,21 @@ def read_all(
 
 
 def triage_all(
-    cases: Sequence[Prepared | Triage], question: Question, observer: Observer, run: RunInSession
+    cases: Sequence[Prepared | Triage], question: Question, observer: Observer
 ) -> list[Triage]:
     runnable = [case for case in cases if isinstance(case, Prepared)]
     if not runnable:
         return [case for case in cases if isinstance(case, Triage)]
     with open_session(runnable[0].checked.asked, observer) as session:
         _check_engine(session)
-        run_cells = functools.partial(run, session)
-        inquiries = [Inquiry(case, question, session, run_cells) for case in runnable]
-        # In one run, reports that share an environment share its build and its health check.
-        cells = [cell for inquiry in inquiries for cell in inquiry.first_cells]
-        numbered = [dataclasses.replace(cell, position=at) for at, cell in enumerate(cells)]
-        releases = map(str, sorted({cell.column.version for cell in cells}))
-        observer.note(f"Running on {', '.join(releases)}.")
-        first = run_cells(numbered, dataclasses.replace(session.options, reuse=True))
+        inquiries = [Inquiry(case, question, session) for case in runnable]
+        firsts = {each.lab: each.first_columns for each in inquiries}
+        releases = sorted({column.version for each in firsts.values() for column in each})
+        observer.note(f"Running on {', '.join(map(str, releases))}.")
+        inquiries[0].lab.begin(firsts)
         answers = []
         for inquiry in inquiries:
-            answers.append(inquiry.answer(first))
+            answers.append(inquiry.answer())
             if len(cases) > 1:
                 observer.note(f"{answers[-1].source}: {answers[-1].verdict}")
     found = iter(answers)

@@ -6,8 +6,9 @@ from harness.engine.environments.lock import MovedPin
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
-from harness.lab.diff import NewWarning
+from harness.lab.comparator import Compared
 from harness.outcomes import Outcome
+from harness.tools.diff.answer import NewWarning
 from harness.tools.explain.answer import Match
 
 
@@ -16,8 +17,10 @@ class Obstacle(Record):
 
     message: str
     outcome: Outcome
-    """`skip` for tests that no longer run, and `warn` for a dead child or a metric such as NaN."""
+    """`skip` for tests that no longer run, and `warn` for a dead child or for other numbers."""
     tests: tuple[str, ...]
+    numbers: tuple[str, ...] = ()
+    """Those that moved, each with both values."""
     seen_on: str
     since: str | None = None
     """The first release on which it was seen. None if it showed only on a changed environment."""
@@ -42,8 +45,11 @@ class Setup(Record):
     passed: int
     moved: tuple[MovedPin, ...] = ()
     warnings: tuple[NewWarning, ...] = ()
+    compared: Compared = Compared()
     drifts: tuple[str, ...] = ()
-    """Metrics that moved by more than 1%."""
+    """Numbers that moved past the tolerance, for the worse or for the better."""
+    notes: tuple[str, ...] = ()
+    """What was seen of numbers that were not judged."""
     packages: dict[str, str] = {}
     env: dict[str, str] = {}
     measured: dict[str, list[Comparison]] = {}
@@ -84,6 +90,8 @@ class Upgrade(Record):
     """None means that there is no answer, for the reasons in `doubts`."""
     tests: int = 0
     """Those that pass at the start. A command that is no suite counts as one."""
+    compared: Compared = Compared()
+    """The target as it is, with the start."""
     set_aside: tuple[Obstacle, ...] = ()
     """What already fails at the start."""
     causes: tuple[Obstacle, ...] = ()
@@ -108,6 +116,6 @@ class Upgrade(Record):
 
     @property
     def exit_code(self) -> Exit:
-        if any(each.outcome is Outcome.FAIL and each.seen_on == self.to for each in self.causes):
+        if any(each.outcome.is_verdict and each.seen_on == self.to for each in self.causes):
             return Exit.SURPRISE
         return Exit.OK if self.highest_safe == self.to and not self.doubts else Exit.NO_ANSWER

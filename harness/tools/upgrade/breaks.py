@@ -1,17 +1,18 @@
-"""Hold a run against the one at the start: which tests no longer pass, and because of what."""
+"""Which tests are worse than at the start, or were not seen to pass, and because of what."""
 
-import collections
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from harness.engine.results import amounts
+from harness.engine.results import amounts, words
 from harness.engine.results.absences import COLLECTION, holders
 from harness.engine.results.measured import Comparison
 from harness.engine.results.records import Result, Verdict, without_echoes
 from harness.errors import Blocked, Unavailable
+from harness.lab.comparator import Contrast, is_same_failure
+from harness.lab.lab import Observed
+from harness.lab.numbers import Moved
 from harness.outcomes import Cause, Outcome
-from harness.tools.upgrade.runs import Ran, is_unjudged
 
 _SAMPLES = 3
 _MISSING_NAMES = ("AttributeError", "ImportError", "ModuleNotFoundError")
@@ -29,13 +30,14 @@ class Stage(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Break:
-    """Why one test does not pass."""
+    """Why one test does not pass, or does not give the same numbers."""
 
     row: Result
     """The test's own, wherever it was last seen."""
     witness: Verdict
     """Its result, or that of the file or the session which kept it from running."""
     stage: Stage
+    moved: tuple[Moved, ...] = ()
 
     @property
     def is_measured(self) -> bool:
@@ -48,7 +50,7 @@ class Break:
 
     @property
     def key(self) -> object:
-        if self.is_measured:
+        if self.is_measured or self.moved:
             return self.row.case, self.witness.symptom
         return self.witness.cause_key if self.stage else (self.witness.outcome, self.package)
 
@@ -62,8 +64,10 @@ class Break:
 
     @property
     def may_be_chance(self) -> bool:
+        """Numbers and samples have been repeated already."""
         is_of_a_test = self.stage is Stage.TEST or self.row.is_session
-        return is_of_a_test and not self.is_measured and self.witness.outcome is not Outcome.SKIP
+        is_settled = self.is_measured or self.moved or self.witness.outcome is Outcome.SKIP
+        return is_of_a_test and not is_settled
 
     @property
     def is_certain(self) -> bool:
@@ -71,11 +75,15 @@ class Break:
         return not self.may_be_chance or self.witness.exception in _MISSING_NAMES
 
     def is_like(self, other: "Break | None") -> bool:
-        """Releases reword their messages, so the same exception on the same line is enough."""
+        """Of the same test, on another release."""
         if other is None:
             return False
-        places = {(each.exception, each.location) for each in (self.witness, other.witness)}
-        return self.key == other.key or (len(places) == 1 and all(*places))
+        if self.moved or other.moved:
+            return not {each.key for each in self.moved}.isdisjoint(m.key for m in other.moved)
+        if self.stage is Stage.INSTALL:
+            return self.key == other.key
+        is_alike = self.witness.outcome is other.witness.outcome
+        return is_alike and is_same_failure(self.witness, other.witness)
 
 
 Breaks = dict[str, Break]
@@ -104,111 +112,91 @@ def samples(breaks: Mapping[str, Break]) -> Breaks:
 class Standard:
     """What passes at the start, and what is set aside because it does not."""
 
-    def __init__(self, start: Ran) -> None:
+    def __init__(self, start: Observed) -> None:
         self.start = start
-        rows = start.rows
         self.kept = {
             name: row
-            for name, row in rows.items()
+            for name, row in start.rows.items()
             if row.outcome.has_ended_well and not (row.flaky or row.is_session)
         }
-        self.set_aside = {
-            name: Break(row, row, Stage.TEST)
-            for name, row in _own_failures(rows).items()
-            if name not in self.kept
-        }
+        failed = (row for row in start.rows.values() if row.outcome is Outcome.FAIL or row.flaky)
+        self.set_aside = {row.case: Break(row, row, Stage.TEST) for row in without_echoes(failed)}
 
-    def breaks(self, ran: Ran, only: Mapping[str, Result] | None = None) -> Breaks:
-        """Among `only`, if just those were run."""
-        tests = self.kept if only is None else only
-        if isinstance(ran.refusal, Blocked | Unavailable):
-            refused = _as_verdict(ran.refusal)
-            return {name: Break(row, refused, Stage.INSTALL) for name, row in tests.items()}
-        if ran.refusal:
+    def breaks(
+        self, seen: Observed, contrasts: Iterable[Contrast], only: Mapping[str, Result] | None
+    ) -> Breaks:
+        """Each regression and each gap in `contrasts`, with the row that shows why."""
+        if isinstance(seen.refusal, Blocked | Unavailable):
+            refused = _as_verdict(seen.refusal)
+            return {n: Break(row, refused, Stage.INSTALL) for n, row in (only or self.kept).items()}
+        if seen.refusal:
             return {}
-        is_in_doubt = any(why_unjudged(ran, self.start))
-        renamed = self._renamed(ran.rows) if only is None else ()
-        found = {
+        failed = (row for row in seen.rows.values() if row.outcome is Outcome.FAIL)
+        sessions = [row for row in without_echoes(failed) if row.is_session]
+        is_in_doubt = any(why_unjudged(seen, self.start))
+        found: Breaks = {}
+        for each in contrasts:
+            name, row = each.sides[0].case, each.after
+            if row and each.is_regression:
+                is_echo = row.is_session and row.outcome is Outcome.FAIL and row not in sessions
+                found |= {} if is_echo else {name: _regression(each, row)}
+            elif row and name in self.kept and (row.flaky or _is_skipped(row)):
+                found[name] = Break(row, row if row.flaky else _as_skipped(row), Stage.TEST)
+            elif not row and name in self.kept and each.is_gap:
+                lost = _lost(self.kept[name], seen, sessions, is_in_doubt=is_in_doubt)
+                found |= {name: lost} if lost else {}
+        told = {id(each.witness) for each in found.values() if each.witness is not each.row}
+        return {
             name: each
-            for name in tests
-            if name in self.kept and name not in renamed
-            if (each := self._break(name, ran.rows, is_whole=only is None, is_in_doubt=is_in_doubt))
+            for name, each in found.items()
+            if id(each.row) not in told and (only is None or name in only)
         }
-        told = {id(each.witness) for each in found.values()}
-        for name, row in _own_failures(ran.rows).items():
-            is_asked = only is None or name in only
-            if is_asked and id(row) not in told and not self._was_failing(name, row):
-                found[name] = Break(row, row, Stage.SESSION if row.is_session else Stage.TEST)
-        return found
-
-    def _break(
-        self, name: str, rows: Mapping[str, Result], *, is_whole: bool, is_in_doubt: bool
-    ) -> Break | None:
-        before = self.kept[name]
-        if row := rows.get(name):
-            if row.outcome is Outcome.SKIP and not is_unjudged(row):
-                return Break(row, _as_skipped(row), Stage.TEST)
-            is_worse = _is_troubled(row) and not _is_troubled(before)
-            return Break(row, row, Stage.TEST) if row.outcome is Outcome.FAIL or is_worse else None
-        for holder in filter(None, map(rows.get, (*holders(name), COLLECTION))):
-            if holder.outcome is Outcome.FAIL:
-                return Break(before, holder, Stage.COLLECTION)
-            if holder.outcome is Outcome.SKIP:
-                return Break(before, _as_skipped(holder), Stage.COLLECTION)
-        if is_in_doubt:
-            return None
-        for session in (row for row in _own_failures(rows).values() if row.is_session):
-            if is_whole or session.exit_code != _NOTHING_COLLECTED:
-                return Break(before, session, Stage.SESSION)
-        gone = Verdict(outcome=Outcome.SKIP, message="It is no longer collected")
-        return Break(before, gone, Stage.COLLECTION)
-
-    def _renamed(self, rows: Mapping[str, Result]) -> Collection[str]:
-        """A parameter's id may be a repr that a new NumPy writes differently."""
-        added = collections.Counter(
-            _function(name)
-            for name, row in rows.items()
-            if name not in self.start.rows and row.outcome.is_verdict
-        )
-        gone = [name for name in self.kept if name not in rows]
-        missing = collections.Counter(map(_function, gone))
-        return {name for name in gone if added[_function(name)] >= missing[_function(name)]}
-
-    def _was_failing(self, name: str, row: Result) -> bool:
-        if row.is_session:
-            return name in self.set_aside and self.set_aside[name].witness.cause is row.cause
-        return any(each in self.set_aside for each in (name, *holders(name)))
 
 
-def why_unjudged(ran: Ran, start: Ran | None = None) -> Iterator[str]:
+def why_unjudged(seen: Observed, start: Observed | None = None) -> Iterator[str]:
     """What had no result at the `start` either tells nothing of this release."""
-    if ran.refusal and not isinstance(ran.refusal, Blocked | Unavailable):
-        yield str(ran.refusal)
-    for name, row in ran.rows.items():
+    if seen.refusal and not isinstance(seen.refusal, Blocked | Unavailable):
+        yield str(seen.refusal)
+    for name, row in seen.rows.items():
         before = start.rows.get(name) if start else None
         if _has_no_result(row) and not (before and _has_no_result(before)):
             yield row.reason or "it has no result"
 
 
+def _regression(contrast: Contrast, row: Result) -> Break:
+    if not (moved := contrast.numbers.moved):
+        return Break(row, row, Stage.SESSION if row.is_session else Stage.TEST)
+    more = contrast.numbers.moved_count - 1
+    message = moved[0].text + (f", and {words.count(more, 'more number')}" if more else "")
+    witness = row.model_copy(update={"outcome": Outcome.WARN, "message": message, "logs": ()})
+    return Break(row, witness, Stage.TEST, moved)
+
+
+def _lost(
+    before: Result, seen: Observed, sessions: Collection[Result], *, is_in_doubt: bool
+) -> Break | None:
+    """A test that has no row. `sessions` are those that failed for a reason of their own."""
+    for holder in filter(None, map(seen.rows.get, (*holders(before.case), COLLECTION))):
+        if holder.outcome is Outcome.FAIL:
+            return Break(before, holder, Stage.COLLECTION)
+        if holder.outcome is Outcome.SKIP:
+            return Break(before, _as_skipped(holder), Stage.COLLECTION)
+    if is_in_doubt:
+        return None
+    for session in sessions:
+        if not seen.only or session.exit_code != _NOTHING_COLLECTED:
+            return Break(before, session, Stage.SESSION)
+    gone = Verdict(outcome=Outcome.SKIP, message="It is no longer collected")
+    return Break(before, gone, Stage.COLLECTION)
+
+
+def _is_skipped(row: Result) -> bool:
+    return row.outcome is Outcome.SKIP and not row.unreached
+
+
 def _has_no_result(row: Result) -> bool:
-    return is_unjudged(row) or (row.outcome is Outcome.SKIP and row.test is None)
-
-
-def _own_failures(rows: Mapping[str, Result]) -> dict[str, Result]:
-    failed: Iterable[Result] = (
-        row for row in rows.values() if row.outcome is Outcome.FAIL or row.flaky
-    )
-    own = set(map(id, without_echoes(failed)))
-    return {name: row for name, row in rows.items() if id(row) in own}
-
-
-def _is_troubled(row: Result) -> bool:
-    """A child died, say, or the loss is NaN. A script that only prints a warning passes."""
-    return row.outcome is Outcome.WARN and bool(row.test or row.message not in row.warnings)
-
-
-def _function(name: str) -> str:
-    return name.partition("[")[0]
+    is_lacking = row.unreached or row.test is None
+    return row.outcome is Outcome.ERROR or (row.outcome is Outcome.SKIP and is_lacking)
 
 
 def _as_skipped(row: Result) -> Result:

@@ -7,29 +7,30 @@ from harness.engine.environments import tags
 from harness.engine.environments.lock import Lock, MovedPin
 from harness.engine.environments.splice import INTERPRETER
 from harness.engine.results import words
-from harness.engine.results.metrics import Tolerance, drifts
 from harness.engine.results.records import Result
-from harness.lab.diff import warnings_added
+from harness.lab.comparator import Compared
+from harness.lab.lab import Observed
 from harness.logs import without_our_folders
+from harness.tools.diff.compare import warnings_added
 from harness.tools.explain.answer import match_for
 from harness.tools.explain.search import KnownSymptom, hits_in
 from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease
 from harness.tools.upgrade.breaks import Breaks, Standard, grouped, why_unjudged
 from harness.tools.upgrade.remedies import Mended
-from harness.tools.upgrade.runs import Ran
 from harness.tools.upgrade.trials import Trial, Trials
 
 
-def obstacle(cause: Breaks, ran: Ran, symptoms: list[KnownSymptom]) -> Obstacle:
+def obstacle(cause: Breaks, seen: Observed, symptoms: list[KnownSymptom]) -> Obstacle:
     first = next(iter(cause.values()))
-    witness, version = first.witness, ran.column.version
+    witness, version = first.witness, seen.column.version
     result = witness if isinstance(witness, Result) else None
     hits = hits_in(result, symptoms) if result else ()
-    is_tensorflow = ran.lock is not None and first.package == ran.lock.distribution
+    is_tensorflow = seen.lock is not None and first.package == seen.lock.distribution
     return Obstacle(
         message=without_our_folders(first.message or words.got(first.row)),
         outcome=witness.outcome,
         tests=tuple(cause),
+        numbers=tuple(each.text for each in first.moved),
         seen_on=str(version),
         location=witness.location,
         package="tensorflow" if is_tensorflow else first.package,
@@ -41,25 +42,30 @@ def obstacle(cause: Breaks, ran: Ran, symptoms: list[KnownSymptom]) -> Obstacle:
 
 
 def setup(trial: Trial, standard: Standard) -> Setup | None:
-    start, ran = standard.start, trial.ran
-    if ran.lock is None or start.lock is None:
+    start, seen = standard.start, trial.seen
+    if seen.lock is None or start.lock is None:
         return None
-    failed = {name for name, row in ran.rows.items() if not row.outcome.has_ended_well}
+    failed = {name for name, row in seen.rows.items() if not row.outcome.has_ended_well}
     passed = [name for name in standard.kept if name not in trial.breaks and name not in failed]
     return Setup(
-        tensorflow=str(ran.column.version),
-        python=ran.lock.python,
+        tensorflow=str(seen.column.version),
+        python=seen.lock.python,
         passed=len(passed),
-        moved=(*_python_moved(start.lock, ran.lock), *ran.lock.moved),
-        warnings=warnings_added([({"": dict(start.rows)}, {"": dict(ran.rows)})]),
+        moved=(*_python_moved(start.lock, seen.lock), *seen.lock.moved),
+        warnings=warnings_added([({"": dict(start.rows)}, {"": dict(seen.rows)})]),
+        compared=Compared.of(trial.contrasts),
         drifts=tuple(
-            f"{name}: {drift}"
-            for name in passed
-            if name in ran.rows
-            for drift in drifts(start.rows[name].metrics, ran.rows[name].metrics, Tolerance())
+            f"{each.sides[0].case}: {number.text}"
+            for each in trial.contrasts
+            for number in (*each.numbers.moved, *each.numbers.improved)
         ),
-        packages={each.name: each.version for each in ran.lock.packages},
-        env={name: shown(name, value) for name, value in ran.column.variables},
+        notes=tuple(
+            f"{each.sides[0].case}: {note}"
+            for each in trial.contrasts
+            for note in each.numbers.notes
+        ),
+        packages={each.name: each.version for each in seen.lock.packages},
+        env={name: shown(name, value) for name, value in seen.column.variables},
         measured=trial.measured,
     )
 
@@ -73,9 +79,9 @@ def remedy(mended: Mended, standard: Standard, symptoms: list[KnownSymptom]) -> 
     return Remedy(
         requirements=tuple(f"{name}=={where.packages[name]}" for name in names),
         env=dict(pair for fix in mended.fixes for pair in fix.variables),
-        verified=not trial.breaks,
+        verified=not (trial.breaks or trial.doubts),
         steps=tuple(fix.words for fix in mended.fixes),
-        left=tuple(obstacle(cause, trial.ran, symptoms) for cause in grouped(trial.breaks)),
+        left=tuple(obstacle(cause, trial.seen, symptoms) for cause in grouped(trial.breaks)),
         setup=where,
     )
 
@@ -83,7 +89,7 @@ def remedy(mended: Mended, standard: Standard, symptoms: list[KnownSymptom]) -> 
 def tried_release(trial: Trial, standard: Standard) -> TriedRelease:
     broken = {name for name, each in trial.breaks.items() if not each.is_measured}
     return TriedRelease(
-        tensorflow=str(trial.ran.column.version),
+        tensorflow=str(trial.seen.column.version),
         whole=trial.is_whole,
         tests=len(broken.union(standard.kept if trial.is_whole else trial.asked)),
         broken=len(broken),
@@ -92,12 +98,15 @@ def tried_release(trial: Trial, standard: Standard) -> TriedRelease:
     )
 
 
-def doubts(trials: Trials, above_safe: Sequence[Trial]) -> Iterator[str]:
+def doubts(trials: Trials, above_safe: Sequence[Trial], told: Sequence[Trial]) -> Iterator[str]:
+    """`told` are the trials of which the answer says that they pass."""
     start = trials.standard.start
     for reason in dict.fromkeys(why_unjudged(start)):
         yield f"Not all could be run on {start.column.version}: {reason.rstrip('.')}."
     for trial in (trial for trial in above_safe if trial.unjudged):
         yield f"{trial.label} could not be judged: {str(trial.unjudged).rstrip('.')}."
+    for trial in dict.fromkeys(told):
+        yield from (f"Not compared on {trial.label}: {each.rstrip('.')}." for each in trial.doubts)
     for label in dict.fromkeys(trials.flaky.values()):
         names = [name for name, where in trials.flaky.items() if where == label]
         yield f"Flaky on {label}, and left out from there on: {words.listed(names)}."

@@ -1,8 +1,11 @@
-"""Run the two ends of an upgrade."""
+"""Find the release from which an upgrade starts, and run that and the target."""
 
+import contextlib
 import dataclasses
+import datetime
 import functools
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,26 +15,27 @@ from packaging.version import Version
 from harness.engine.config.column import Column
 from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.releases import Exact
+from harness.engine.config.requirements import exact_version
+from harness.engine.environments.index import Index
 from harness.engine.environments.releases import published_versions
 from harness.engine.running.session import Session
 from harness.errors import Blocked, UsageError
+from harness.lab.lab import Lab, Observed
 from harness.tools.upgrade.breaks import Standard
-from harness.tools.upgrade.runs import Ran, Runner
-from harness.tools.upgrade.start import likely_starts
+from harness.tools.upgrade.timeline import KERAS_3
 
 
 @dataclass(frozen=True)
 class Ends:
     standard: Standard
-    target: Ran
+    target: Observed
     column: Callable[[Version], Column]
     """Of any release, with the project's pins free to move."""
 
 
-def run_ends(
-    session: Session, runner: Runner, folder: Path, first: str | None, last: str | None
-) -> Ends:
+def run_ends(lab: Lab, folder: Path, first: str | None, last: str | None) -> Ends:
     """Side by side. A start that was only guessed gives way to one on which more tests pass."""
+    session = lab.session
     target = _column(session, last or "latest", "--to").version
     starts = _starts(session, folder, first, target)
     (version, reason), *others = starts.items()
@@ -40,18 +44,18 @@ def run_ends(
     note = session.observer.note
     note(f"From {version}{reason and f', {reason},'} to {target}.")
     column = _columns_from(session, version)
-    start, *_ = ends = runner.run(list(dict.fromkeys([column(version), column(target)])))
+    start, *_ = ends = lab.observe(list(dict.fromkeys([column(version), column(target)])))
     best = Ends(Standard(start), ends[-1], column)
     for version, reason in others if first else [*_fitting(session, start, target), *others]:
         column = _columns_from(session, version)
-        if not _may_do_better(column(version), best.standard, runner):
+        if not _may_do_better(column(version), best.standard, lab):
             continue
-        standard = Standard(runner.run([column(version)])[0])
+        standard = Standard(lab.observe([column(version)])[0])
         if _merit(standard) > _merit(best.standard):
             better = "More tests pass" if standard.kept else "It can be installed"
             note(f"{better} on {version}, {reason}, so it starts from there.")
             # Its lock is the same, unless pins move, so the stored results serve.
-            best = Ends(standard, runner.run([column(target)])[0], column)
+            best = Ends(standard, lab.observe([column(target)])[0], column)
     return best
 
 
@@ -62,10 +66,10 @@ def _starts(
         return {_column(session, first, "--from").version: ""}
     planner = session.planner
     declared = declared_range(planner.request.requirements, session.site.platform)
-    return likely_starts(declared, planner.allowed_releases(), target, folder, session.locks.index)
+    return _likely_starts(declared, planner.allowed_releases(), target, folder, session.locks.index)
 
 
-def _fitting(session: Session, start: Ran, target: Version) -> list[tuple[Version, str]]:
+def _fitting(session: Session, start: Observed, target: Version) -> list[tuple[Version, str]]:
     """A project's files may pin one release, and a package that was made for another."""
     if not (isinstance(start.refusal, Blocked) and start.refusal.fits):
         return []
@@ -78,11 +82,11 @@ def _merit(standard: Standard) -> tuple[int, bool]:
     return len(standard.kept), standard.start.lock is not None
 
 
-def _may_do_better(column: Column, standard: Standard, runner: Runner) -> bool:
+def _may_do_better(column: Column, standard: Standard, lab: Lab) -> bool:
     failing = [each.row for each in standard.set_aside.values()]
     if not standard.kept or any(row.is_session for row in failing):
         return True
-    return bool(failing and Standard(runner.run([column], failing)[0]).kept)
+    return bool(failing and Standard(lab.observe([column], failing)[0]).kept)
 
 
 def _columns_from(session: Session, start: Version) -> Callable[[Version], Column]:
@@ -107,3 +111,47 @@ def _column(session: Session, release: str, flag: str) -> Column:
             f"{flag}: each end of an upgrade is one published release, with one value of each axis."
         )
     return column
+
+
+def _likely_starts(
+    declared: SpecifierSet, allowed: list[Version], target: Version, folder: Path, index: Index
+) -> dict[Version, str]:
+    """Best first, each with the reason. `allowed` are the published releases in that range.
+
+    The target itself comes only as a last resort, since all that fails on a start is set aside.
+    """
+    if exact_version(declared):
+        return {allowed[-1]: "which the project declares"}
+    patches = sorted({each.release[:2]: each for each in allowed if each < target}.values())
+    starts: dict[Version, str] = {}
+    for version, reason in _guesses(declared, patches, target, folder, index) if patches else ():
+        starts.setdefault(version, reason)
+    return starts or {allowed[0]: "the oldest that the project allows"}
+
+
+def _guesses(
+    declared: SpecifierSet, patches: list[Version], target: Version, folder: Path, index: Index
+) -> Iterator[tuple[Version, str]]:
+    if not declared.contains(target, prereleases=True):
+        yield patches[-1], f"the newest that tensorflow{declared} allows"
+    elif any(each.operator in (">=", ">", "~=", "==") for each in declared):
+        yield patches[0], f"of the oldest minor that tensorflow{declared} allows"
+    if day := _last_commit(folder):
+        wheels = (each for each in index.wheels("tensorflow") if not each.version.is_prerelease)
+        out = {each.version.release[:2] for each in wheels if each.uploaded and each.uploaded < day}
+        if known := [each for each in patches if each.release[:2] in out]:
+            is_of_its_day = known[-1].release[:2] == max(out)
+            if is_of_its_day:
+                yield known[-1], f"whose minor was the newest at the last commit, on {day:%Y-%m-%d}"
+    if with_keras_2 := [each for each in patches if each < KERAS_3]:
+        yield with_keras_2[-1], "the last with Keras 2"
+    elif not declared:
+        yield patches[0], "the oldest there is"
+
+
+def _last_commit(folder: Path) -> datetime.datetime | None:
+    command = ["git", "log", "-1", "--no-show-signature", "--format=%cI", "--", "."]
+    with contextlib.suppress(OSError, ValueError):
+        said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+        return datetime.datetime.fromisoformat(said.strip())
+    return None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.engine.config.column import Column
-from harness.lab import boundaries
+from harness.lab import search
 from harness.outcomes import Cause
 from harness.tools.upgrade.breaks import Break, Breaks, grouped, samples
 from harness.tools.upgrade.fixes import Fix
@@ -89,7 +89,7 @@ class RemedySearch:
         def shows(step: Fix | None) -> bool | None:
             return self._run((*fixes, step), watched).shows(gone) if step else True
 
-        edges = boundaries.between([fix, *fix.milder, None], shows) if gone else []
+        edges = search.between([fix, *fix.milder, None], shows) if gone else []
         return edges[0].before or fix if edges else fix
 
     def _proposals(self, breaks: Breaks, trial: Trial, fixes: Fixes) -> Iterator[Fix]:

@@ -1,5 +1,6 @@
 """An upgrade from start to end: both ends, the highest safe release, the causes, the remedy."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,30 +8,80 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from harness.engine.config.column import Column
+from harness.engine.config.matrix import load_matrix
+from harness.engine.config.notebook import is_notebook
+from harness.engine.config.options import Request, listed
+from harness.engine.environments import tags
 from harness.engine.environments.lock import MovedPin
-from harness.engine.environments.releases import published_versions
-from harness.engine.environments.splice import TENSORFLOW
+from harness.engine.environments.releases import COMPANIONS, published_versions
+from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
 from harness.engine.results.records import Result
-from harness.engine.running.session import Session
-from harness.lab.boundaries import Boundary
+from harness.engine.running.observer import Observer
+from harness.engine.running.session import open_session
+from harness.errors import UsageError
+from harness.lab.comparator import Compared
+from harness.lab.lab import Lab
+from harness.lab.search import Boundary
+from harness.tools.blame.swaps import Packages, Swaps
 from harness.tools.explain.search import symptoms_in
 from harness.tools.upgrade import describing, fixes
 from harness.tools.upgrade.answer import Obstacle, Upgrade
-from harness.tools.upgrade.breaks import Breaks, Stage, grouped, why_unjudged
-from harness.tools.upgrade.culprits import BOUND, culprits
+from harness.tools.upgrade.breaks import Breaks, Stage, grouped, samples, why_unjudged
 from harness.tools.upgrade.ends import Ends, run_ends
 from harness.tools.upgrade.fixes import Fix
+from harness.tools.upgrade.freeze import check_replaceable, is_mere_output, write_requirements
 from harness.tools.upgrade.remedies import Mended, RemedySearch
-from harness.tools.upgrade.runs import Runner
 from harness.tools.upgrade.timeline import ReleaseSearch, steps_between
 from harness.tools.upgrade.trials import Trial, Trials
 
+# Each release needs its own of these, so a mix with an older one fails for that reason.
+_BOUND = {TENSORFLOW, INTERPRETER, "keras", "ml-dtypes", "protobuf", *COMPANIONS}
 
-def find_route(
-    session: Session, runner: Runner, first: str | None, last: str | None, *, every: bool
+
+def upgrade(
+    request: Request,
+    ends: tuple[str | None, str | None],
+    observer: Observer | None,
+    *,
+    every: bool,
+    resume: bool,
+    write: Path | None,
 ) -> Upgrade:
-    folder = session.planner.request.targets[0].files.folder
-    route = _Route(session, runner, run_ends(session, runner, folder, first, last), folder)
+    with open_session(_completed(request, write), observer) as session:
+        if write:
+            check_replaceable(write, session.planner.request.requirements)
+        answer = _find_route(Lab(session, reuse=resume, locks_first=True), *ends, every=every)
+        if not write:
+            return answer
+        read = session.planner.request.requirements
+        platform = session.planner.columns(answer.to)[0].target
+        left = write_requirements(write, answer, read, platform, session.locks.index)
+        return answer.model_copy(update={"left_to_change": tuple(left)})
+
+
+def _completed(request: Request, write: Path | None) -> Request:
+    """The commands of the project's own matrix file, or else pytest."""
+    if request.tf or request.lock or request.axes.get("tensorflow"):
+        raise UsageError("An upgrade takes its releases from --from and --to.")
+    if write and is_mere_output(write):
+        request = dataclasses.replace(request, outputs=[*listed(request.outputs), write])
+    if request.matrix:
+        return request
+    folder = Path(request.project or ".")
+    if is_notebook(folder) and folder.is_file() and not request.targets:
+        return dataclasses.replace(request, project=folder.parent, targets=[folder.name])
+    if not folder.is_dir():
+        advice = f" For a script: tf-harness upgrade . -- python {folder}" * folder.is_file()
+        raise UsageError(f"There is no folder at {folder}.{advice}")
+    matrix = folder / "matrix.yaml"
+    if not request.targets and matrix.is_file() and load_matrix(matrix).project:
+        return dataclasses.replace(request, project=None, matrix=matrix)
+    return dataclasses.replace(request, project=folder, targets=request.targets or ["pytest"])
+
+
+def _find_route(lab: Lab, first: str | None, last: str | None, *, every: bool) -> Upgrade:
+    folder = lab.session.planner.request.targets[0].files.folder
+    route = _Route(lab, run_ends(lab, folder, first, last), folder)
     answer = route.answer(every=every)
     setups = filter(None, (answer.safe, answer.proven))
     if gaps := route.gaps(pin for setup in setups for pin in setup.moved):
@@ -40,11 +91,11 @@ def find_route(
 
 
 class _Route:
-    def __init__(self, session: Session, runner: Runner, ends: Ends, folder: Path) -> None:
-        self._session = session
+    def __init__(self, lab: Lab, ends: Ends, folder: Path) -> None:
+        self._session = session = lab.session
         self._ends = ends
         self._standard = standard = ends.standard
-        self._trials = Trials(runner, standard, session.observer.note)
+        self._trials = Trials(lab, standard)
         start, target = standard.start.column, ends.target.column
         published = published_versions(target, session.locks.index, nightly=False)
         versions = steps_between(start.version, target.version, published)
@@ -72,9 +123,9 @@ class _Route:
         if every:
             self._trials.whole(list(map(releases.column, releases.versions)))
         safe = self._highest_safe(target)
-        highest = safe.ran.column.version
+        highest = safe.seen.column.version
         causes = [(cause, target) for cause in grouped(target.breaks)]
-        edges = [releases.edge(target.ran.column.version, cause) for cause, _ in causes]
+        edges = [releases.edge(target.seen.column.version, cause) for cause, _ in causes]
         mended = self._remedies.best(target)
         obstacles = [
             self._obstacle(*each, edge, mended) for each, edge in zip(causes, edges, strict=True)
@@ -82,8 +133,10 @@ class _Route:
         trials = {each: trial for each in releases.versions if (trial := releases.trial(each))}
         above = [trial for version, trial in trials.items() if version > highest]
         used = [fix.words for fix in mended.fixes] if mended else []
+        told = [safe, mended.trial] if mended else [safe]
         found = {
             "highest_safe": str(highest),
+            "compared": Compared.of(target.contrasts),
             "causes": (*obstacles, *self._stopping_the_next(above, target, obstacles)),
             "remedy": mended and describing.remedy(mended, standard, self._symptoms),
             "tried": tuple(fix.words for fix in self._remedies.tried if fix.words not in used),
@@ -91,7 +144,7 @@ class _Route:
             "target": describing.setup(target, standard),
             "releases": tuple(describing.tried_release(each, standard) for each in trials.values()),
             "not_run": tuple(str(each) for each in releases.versions if each not in trials),
-            "doubts": tuple(describing.doubts(self._trials, above)),
+            "doubts": tuple(describing.doubts(self._trials, above, told)),
         }
         return self._known.model_copy(update=found)
 
@@ -110,8 +163,8 @@ class _Route:
         """It is told at once. Only a failure that proves to be flaky can raise it after that."""
         told = None
         while (safe := self._releases.highest_safe()) not in (told, target):
-            if not self.gaps(safe.ran.lock.moved if safe.ran.lock else ()):
-                self._session.observer.answered(f"Safe up to {safe.ran.column.version}.")
+            if not self.gaps(safe.seen.lock.moved if safe.seen.lock else ()):
+                self._session.observer.answered(f"Safe up to {safe.seen.column.version}.")
             self._trials.confirm(target)
             told = safe
         return safe
@@ -126,14 +179,14 @@ class _Route:
     def _obstacle(
         self, cause: Breaks, trial: Trial, edge: Boundary[Version], mended: Mended | None
     ) -> Obstacle:
-        plain = describing.obstacle(cause, trial.ran, self._symptoms)
+        plain = describing.obstacle(cause, trial.seen, self._symptoms)
         before = self._releases.trial(edge.before)
         package = self._remedies.package_behind(cause, mended)
         suspect = plain.package
         if package is None and (blamed := self._culprits(cause, edge)):
             if TENSORFLOW not in blamed:
                 package = ", ".join(blamed)
-            elif suspect not in BOUND:  # Those were not put back, so it may be any of them.
+            elif suspect not in _BOUND:  # Those were not put back, so it may be any of them.
                 suspect = "keras" if _passes_through_keras(cause) else TENSORFLOW
         return plain.model_copy(
             update={
@@ -152,18 +205,37 @@ class _Route:
         if not above_safe or (trial := above_safe[0]) is target:
             return
         self._trials.confirm(trial)
-        release = str(trial.ran.column.version)
+        release = str(trial.seen.column.version)
         explained = {test for each in told if each.since == release for test in each.tests}
         for cause in grouped(trial.breaks):
             if explained.isdisjoint(cause):
-                edge = self._releases.edge(trial.ran.column.version, cause)
+                edge = self._releases.edge(trial.seen.column.version, cause)
                 yield self._obstacle(cause, trial, edge, None)
 
-    def _culprits(self, cause: Breaks, edge: Boundary[Version]) -> Sequence[str] | None:
+    def _culprits(self, cause: Breaks, edge: Boundary[Version]) -> Packages:
+        """Where it began, with the last release's packages. If it stays, it is the release's."""
         before, after = self._releases.trial(edge.before), self._releases.trial(edge.after)
         if not (before and after) or not before.breaks.keys().isdisjoint(cause):
-            return None
-        return culprits(cause, before, after, self._trials, self._session.locks)
+            return ()
+        old, new, watched = before.seen.lock, after.seen.lock, samples(cause)
+        if not (old and new) or tags.minor_of(old.python) != tags.minor_of(new.python):
+            return ()
+        swaps = Swaps(self._session.locks, after.seen.column, before.seen.column)
+
+        def tried(mix: Column, units: Packages) -> Trial:
+            names = ", ".join(units) if len(units) <= 3 else f"{len(units)} packages"
+            return self._trials.some([mix], watched, f"with {names} as on {edge.before}")[0]
+
+        def mends(mix: Column, units: Packages) -> bool:
+            trial = tried(mix, units)
+            return not trial.unjudged and trial.breaks.keys().isdisjoint(watched)
+
+        loose = tuple(each for each in swaps.differences if each in old.versions.keys() - _BOUND)
+        if not loose or tried(whole := swaps.column(swaps.lock_with(loose)), loose).shows(watched):
+            return (TENSORFLOW,)
+        suspect = next(iter(watched.values())).package or ""
+        own = {Requirement(line).name for line in after.seen.column.all_requirements} | {"numpy"}
+        return swaps.culprits(mends, loose, [{suspect}, own]) if mends(whole, loose) else ()
 
     # Remedies.
 
@@ -172,15 +244,15 @@ class _Route:
 
     def _likely(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
         name, broken = next(iter(cause.items()))
-        good, now = self._releases.last_good(name), trial.ran.lock
+        good, now = self._releases.last_good(name), trial.seen.lock
         if good and now and broken.stage is not Stage.INSTALL:
             yield from fixes.likely_fixes(broken, good, now, self._session.locks.index)
 
     def _blamed(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
         target = self._ends.target.column
-        good, now = self._releases.last_good(next(iter(cause))), trial.ran.lock
+        good, now = self._releases.last_good(next(iter(cause))), trial.seen.lock
         if good and now and self._trials.known[target].shows(cause):
-            for name in self._culprits(cause, self._releases.edge(target.version, cause)) or ():
+            for name in self._culprits(cause, self._releases.edge(target.version, cause)):
                 yield from fixes.fixes_of(name, good, now, self._session.locks.index)
 
 

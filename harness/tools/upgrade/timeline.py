@@ -6,8 +6,8 @@ from packaging.version import Version
 
 from harness.engine.config.column import Column
 from harness.engine.environments.lock import Lock
-from harness.lab import boundaries
-from harness.lab.boundaries import Boundary
+from harness.lab import search
+from harness.lab.search import Boundary
 from harness.tools.upgrade.breaks import Break, Breaks, samples
 from harness.tools.upgrade.trials import Trial, Trials
 
@@ -23,7 +23,8 @@ def steps_between(start: Version, target: Version, published: Sequence[Version])
 
 
 def concerns_keras(broken: Break) -> bool:
-    return "keras" in f"{broken.package} {broken.message}".lower()
+    """Numbers say nothing of where they come from, and Keras 3 has moved the most."""
+    return bool(broken.moved) or "keras" in f"{broken.package} {broken.message}".lower()
 
 
 class ReleaseSearch:
@@ -70,14 +71,14 @@ class ReleaseSearch:
                 return each == span[-1]
             return self._trials.some([self.column(each)], self._watched)[0].shows(cause)
 
-        return boundaries.between(span, shows)[-1]
+        return search.between(span, shows)[-1]
 
     def last_good(self, name: str) -> Lock | None:
         """Of the highest release on which that test was seen to pass."""
         for trial in filter(None, map(self.trial, reversed(self.versions))):
             has_run = trial.is_whole or name in trial.asked
             if has_run and name not in trial.breaks and not trial.unjudged:
-                return trial.ran.lock
+                return trial.seen.lock
         return None
 
     def _examined(self, version: Version) -> Trial:

@@ -1,22 +1,25 @@
 """What is known of each column that an upgrade has tried. No test is run twice to learn it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.engine.config.column import Column
 from harness.engine.results import amounts
 from harness.engine.results.measured import Comparison, Shift
 from harness.engine.results.records import Result
-from harness.lab.probes import CONFIRMATIONS
+from harness.lab.comparator import Contrast
+from harness.lab.lab import Lab, Observed
 from harness.tools.upgrade.breaks import Break, Breaks, Standard, too_much, why_unjudged
-from harness.tools.upgrade.runs import Ran, Runner
 
 
 @dataclass(eq=False)
 class Trial:
-    ran: Ran
+    seen: Observed
     """The whole run if there was one, and otherwise the last."""
     label: str
+    contrasts: Sequence[Contrast] = ()
+    """With the start, of its whole run."""
     breaks: Breaks = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
     is_whole: bool = False
@@ -29,6 +32,11 @@ class Trial:
     def is_clean(self) -> bool:
         return not (self.breaks or self.unjudged)
 
+    @property
+    def doubts(self) -> list[str]:
+        """Numbers that could not be compared. They stop no search, and keep the answer open."""
+        return [f"{c.sides[0].case}: {each}" for c in self.contrasts for each in c.numbers.doubts]
+
     def shows(self, cause: Mapping[str, Break]) -> bool | None:
         """None means that it cannot be told from what has run."""
         if any(each.is_like(self.breaks.get(name)) for name, each in cause.items()):
@@ -40,27 +48,29 @@ class Trial:
 
 
 class Trials:
-    def __init__(self, runner: Runner, standard: Standard, notify: Callable[[str], None]) -> None:
+    def __init__(self, lab: Lab, standard: Standard) -> None:
         self.standard = standard
         self.known: dict[Column, Trial] = {}
         self.flaky: dict[str, str] = {}
         """The tests that failed and then passed in one environment, with its label."""
-        self._runner = runner
-        self._notify = notify
+        self._lab = lab
+        # Nearly every release adds a warning, so those are listed and block nothing.
+        self._by = dataclasses.replace(lab.comparator, quantities=(), warnings=False)
+        self._notify = lab.session.observer.note
         self._confirmed: set[str] = set()
         self._need_the_others: set[str] = set()
 
     def whole(self, columns: Sequence[Column], label: str = "") -> list[Trial]:
         """`label` says how they differ from the plain release."""
         new = [each for each in columns if not (each in self.known and self.known[each].is_whole)]
-        for ran in self._runner.run(new):
-            self.take(ran, label)
+        for seen in self._lab.observe(new):
+            self.take(seen, label)
         return [self.known[column] for column in columns]
 
-    def take(self, ran: Ran, label: str = "") -> Trial:
+    def take(self, seen: Observed, label: str = "") -> Trial:
         """A whole run."""
-        trial = self.known[ran.column] = Trial(ran, _label(ran.column, label), is_whole=True)
-        self._learn(trial, ran, self.standard.breaks(ran))
+        trial = self.known[seen.column] = Trial(seen, _label(seen.column, label), is_whole=True)
+        trial.contrasts = self._learn(trial, seen)
         self._tell(trial, len(self.standard.kept.keys() | trial.breaks), len(trial.breaks))
         if not any(each.is_certain for each in trial.breaks.values()):
             self.confirm(trial)  # Otherwise it can wait, since the release is unsafe in any case.
@@ -70,16 +80,24 @@ class Trials:
 
     def _measure(self, trial: Trial) -> None:
         """What already fails at the start is left out, since it may fail sooner or later."""
-        standard = self.standard
+        standard, column = self.standard, trial.seen.column
+        if not self._lab.comparator.quantities or column == standard.start.column:
+            return
         only = standard.kept.values() if standard.set_aside else ()
-        for row, each in self._runner.measure(standard.start, trial.ran, only):
-            trial.measured.setdefault(row.case, []).append(each)
-            if each.judged:
+        before, after = self._lab.in_turns([standard.start.column, column], only)
+        for contrast in self._lab.compare(before, after, self._lab.comparator, settle=False):
+            row = contrast.sides[-1]
+            if contrast.measured:
+                trial.measured[row.case] = list(contrast.measured)
+            elif row.test is None:
+                trial.unjudged = f"{row.case} did not end well while it was measured"
+            for each in (each for each in contrast.measured if each.judged):
                 self._notify(f"  {trial.label}: {amounts.sentence(each)}")
-            if each.judged and each.shift is Shift.WORSE:
-                trial.breaks[f"{amounts.title(each.quantity)} of {row.case}"] = too_much(row, each)
-            elif each.judged and each.shift is Shift.UNKNOWN:
-                trial.unjudged = amounts.sentence(each)
+                if each.shift is Shift.WORSE:
+                    name = f"{amounts.title(each.quantity)} of {row.case}"
+                    trial.breaks[name] = too_much(row, each)
+                elif each.shift is Shift.UNKNOWN:
+                    trial.unjudged = amounts.sentence(each)
 
     def some(
         self, columns: Sequence[Column], watched: Mapping[str, Break], label: str = ""
@@ -89,10 +107,10 @@ class Trials:
             return self.whole(columns, label)
         only = {name: each.row for name, each in watched.items()}
         new = [column for column in columns if not self._has_run(column, watched)]
-        for ran in self._runner.run(new, only.values()):
-            trial = self.known.setdefault(ran.column, Trial(ran, _label(ran.column, label)))
+        for seen in self._lab.observe(new, only.values()):
+            trial = self.known.setdefault(seen.column, Trial(seen, _label(seen.column, label)))
             trial.asked.update(only)
-            self._learn(trial, ran, self.standard.breaks(ran, only))
+            self._learn(trial, seen, only)
             self._tell(trial, len(only), len(trial.breaks.keys() & only.keys()), some=True)
         return [self.known[column] for column in columns]
 
@@ -100,9 +118,15 @@ class Trials:
         trial = self.known.get(column)
         return trial is not None and (trial.is_whole or trial.asked >= watched.keys())
 
-    def _learn(self, trial: Trial, ran: Ran, breaks: Breaks) -> None:
+    def _learn(
+        self, trial: Trial, seen: Observed, only: Mapping[str, Result] | None = None
+    ) -> Sequence[Contrast]:
+        start = self.standard.start
+        contrasts = () if seen.refusal else self._lab.compare(start, seen, self._by)
+        breaks = self.standard.breaks(seen, contrasts, only)
         trial.breaks |= {name: each for name, each in breaks.items() if name not in self.flaky}
-        trial.unjudged = trial.unjudged or next(why_unjudged(ran, self.standard.start), None)
+        trial.unjudged = trial.unjudged or next(why_unjudged(seen, start), None)
+        return contrasts
 
     def confirm(self, trial: Trial) -> None:
         """One failure of a flaky test must not be blamed on a release."""
@@ -112,9 +136,9 @@ class Trials:
             if each.may_be_chance and name not in self._confirmed
         }
         alone = {name: each for name, each in doubted.items() if not each.row.is_session}
-        repeated = self._fail_again(trial, alone, is_whole=False) if alone else set()
+        repeated = self._fail_again(trial, alone, alone=True) if alone else set()
         if rest := {name: each for name, each in doubted.items() if name not in repeated}:
-            with_others = self._fail_again(trial, rest, is_whole=True)
+            with_others = self._fail_again(trial, rest, alone=False)
             self._need_the_others |= with_others
             repeated |= with_others
             for each in self.known.values():
@@ -128,29 +152,18 @@ class Trials:
         if doubted and trial.is_whole and trial.is_clean and not trial.measured:
             self._measure(trial)
 
-    def _fail_again(self, trial: Trial, doubted: Breaks, *, is_whole: bool) -> set[str]:
-        """A run that could not be judged leaves the first failure standing."""
-        only = {name: each.row for name, each in doubted.items()}
-        (ran,) = self._runner.run(
-            [trial.ran.column], () if is_whole else only.values(), CONFIRMATIONS
-        )
-        if any(why_unjudged(ran, self.standard.start)):
-            return set(doubted)
-        again = self.standard.breaks(ran, only)
-        return {name for name, each in again.items() if not _sometimes_passes(each.row)}
+    def _fail_again(self, trial: Trial, doubted: Breaks, *, alone: bool) -> set[str]:
+        rows, start = [each.row for each in doubted.values()], self.standard.start
+        worse = self._lab.recurring(start, trial.seen.column, rows, self._by, alone=alone)
+        return worse & doubted.keys()
 
     def _tell(self, trial: Trial, tests: int, broken: int, *, some: bool = False) -> None:
         said = f"{tests - broken} of {tests} pass" + (
             ", of those that fail elsewhere" if some else ""
         )
-        if trial.ran.refusal or trial.unjudged:
-            said = str(trial.ran.refusal or trial.unjudged)
+        if trial.seen.refusal or trial.unjudged:
+            said = str(trial.seen.refusal or trial.unjudged)
         self._notify(f"  {trial.label}: {said}")
-
-
-def _sometimes_passes(row: Result) -> bool:
-    """And is not flaky only in that it fails in several ways."""
-    return row.flaky and any(outcome.has_ended_well for outcome in row.counts)
 
 
 def _label(column: Column, how: str) -> str:

@@ -59,7 +59,7 @@ def test_a_wrong_number_is_a_regression_only_when_asked_for(world):
     assert (done.code, done.json["changes"][0]["details"]) == (1, ["output: 1.9 -> 2.0"])
     assert world.harness("diff 2.30.0 2.39.0 train.py --compare-output --tolerance 10%").code == 0
     (edge,) = world.harness(f"bisect {ENDS}").json["boundaries"]
-    assert (edge["after"], edge["message"]) == ("2.35.0", "1.9 -> 2.0")
+    assert (edge["after"], edge["message"]) == ("2.35.0", "output: 1.9 -> 2.0")
 
 
 def test_output_that_varies_is_unstable_and_no_change(world):

@@ -4,8 +4,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.lab.boundaries import around, between
-from harness.lab.subsets import smallest
+from harness.lab.search import around, between, smallest
 
 states = st.lists(st.sampled_from(["pass", "fail", "warn", None]), max_size=40)
 

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from harness.engine.results.metrics import parse_metrics, parse_tolerance
-from harness.lab.diff import diff
+from harness.tools.diff.compare import diff
 from tests.samples import report, result
 
 
@@ -14,8 +14,8 @@ from tests.samples import report, result
         (result("pass"), result("warn"), "regressed", 1),
         (result("warn"), result("fail"), "regressed", 1),
         (result("fail"), result("pass"), "fixed", 0),
-        (result("fail", symptom="a"), result("fail", symptom="b"), "changed", 0),
-        (result("fail", exception="A"), result("fail", exception="B"), "changed", 0),
+        (result("fail", symptom="a"), result("fail", symptom="b"), "changed", 1),
+        (result("fail", exception="A"), result("fail", exception="B"), "changed", 1),
         (result("warn", level="warning"), result("warn", level="info"), "changed", 0),
         (result("fail"), result("skip"), "unknown", 3),
         (result("error"), result("fail"), "unknown", 3),

@@ -12,7 +12,7 @@ from harness import api
 from harness.engine.results.baseline import Baseline, baseline_text
 from harness.engine.results.store import open_store
 from harness.errors import Fault
-from harness.lab.diff import diff
+from harness.tools.diff.compare import diff
 from tests.unit.fakes import passes, raises, suite
 
 SUITE = "run --project . --tf 2.30.0"

@@ -10,8 +10,8 @@ from harness.logs import one_line
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.names.index import (
     NameIndex,
-    Releases,
     Namespace,
+    Releases,
     minor_of,
     runs,
     shipped_index,

@@ -193,15 +193,15 @@ def test_the_same_command_again_runs_nothing_unless_told_to_restart(team):
 
 def test_a_script_may_warn_but_its_loss_may_not_become_nan(team):
     def run(started):
-        loss = "NaN" if minor(started) >= 38 else minor(started)
+        loss = "NaN" if minor(started) >= 38 else 30 + minor(started) / 1000
         log = "a.py:1: UserWarning: it is old\n" * (minor(started) >= 33)
         return passes(log, metrics=f'{{"loss": {loss}}}')
 
     team.world.site.behaviour = run
     done = team.upgrade("-- python train.py")
-    assert (done.code, done.json["highest_safe"]) == (3, "2.37.0")
+    assert (done.code, done.json["highest_safe"]) == (1, "2.37.0")
     assert "it is old" in done.json["safe"]["warnings"][0]["text"]
-    assert done.json["safe"]["drifts"] == ["train: loss 30 -> 37"]
+    assert (done.json["safe"]["drifts"], done.json["safe"]["compared"]["numbers"]) == ([], 1)
 
 
 def test_a_command_loads_the_artifacts_of_its_own_release(team):

@@ -1,5 +1,9 @@
-"""Find where a sequence changes state, when some of its items have no known state."""
+"""Searches that know nothing of TensorFlow: where a sequence changes, and which changes matter.
 
+Both go on when some of their items cannot be judged.
+"""
+
+import itertools
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -76,3 +80,27 @@ def _bracket(
 
 def _from_the_middle(length: int) -> Iterator[int]:
     yield from sorted(range(1, length - 1), key=lambda at: abs(2 * at - (length - 1)))
+
+
+def smallest(changes: Sequence[T], flips: Callable[[tuple[T, ...]], bool | None]) -> tuple[T, ...]:
+    """Delta debugging. All of `changes` together must flip; None, for unknown, counts as not.
+
+    No one change can be left out of the answer and leave a set that is known to flip.
+    """
+    kept = tuple(changes)
+    pieces = 2
+    while len(kept) > 1:
+        pieces = min(pieces, len(kept))
+        cuts = [len(kept) * piece // pieces for piece in range(pieces + 1)]
+        spans = list(itertools.pairwise(cuts))
+        parts = (kept[start:end] for start, end in spans)
+        rests = (kept[:start] + kept[end:] for start, end in spans if pieces > 2)
+        if part := next(filter(flips, parts), None):
+            kept, pieces = part, 2
+        elif rest := next(filter(flips, rests), None):
+            kept, pieces = rest, pieces - 1
+        elif pieces == len(kept):
+            break
+        else:
+            pieces *= 2
+    return kept

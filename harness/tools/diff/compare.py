@@ -1,0 +1,174 @@
+"""Compare two runs, cell by cell. A side that is a release is run first."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness import interrupts, logs
+from harness.engine.config.options import Request, listed
+from harness.engine.results.files import find_report, is_release
+from harness.engine.results.records import EnvironmentRecord, Report, Result
+from harness.engine.results.store import open_store
+from harness.engine.running.observer import Observer
+from harness.lab import lookup
+from harness.lab.comparator import ChangeKind, Comparator, Compared, Contrast
+from harness.lab.lab import Lab, OpenRun, comparator_for, open_lab
+from harness.lab.pairing import Cells, Rows, named_like, paired_columns
+from harness.tools.diff.answer import (
+    Change,
+    Diff,
+    EnvironmentChange,
+    MeasuredCell,
+    NewWarning,
+    PackageChange,
+)
+
+Side = Report | str | Path
+"""A run, the name of a stored one, a result or baseline file, or a release."""
+
+
+def diff_sides(before: Side, after: Side, request: Request, observer: Observer | None) -> Diff:
+    by, sides = comparator_for(request), (before, after)
+    first, second = (side.run.id if isinstance(side, Report) else str(side) for side in sides)
+    stored = {at: _stored(side, request) for at, side in enumerate(sides) if not _is_to_run(side)}
+    if len(stored) == len(sides):
+        return diff(stored[0], stored[1], (first, second), by)
+    with open_lab(dataclasses.replace(request, reuse=True), observer) as lab:
+        places = [at for at in range(len(sides)) if at not in stored]
+        runs = dict(zip(places, _run(lab, [str(sides[at]) for at in places]), strict=True))
+
+        def report(at: int) -> Report:
+            return runs[at].report if at in runs else stored[at]
+
+        lab.settle(runs.values(), lambda: contrasts(report(0), report(1), by))
+        interrupts.check()
+        return diff(report(0), report(1), (first, second), by)
+
+
+def contrasts(before: Report, after: Report, by: Comparator) -> list[Contrast]:
+    """One for each cell of either run."""
+    return [
+        contrast
+        for old, new in paired_columns(named_like(before, after), after.results)
+        for scenario in old | new
+        for contrast in by.rows(
+            Rows(old.get(scenario, {})), Rows(new.get(scenario, {}), after.run.declared)
+        )
+    ]
+
+
+def diff(
+    before: Report,
+    after: Report,
+    names: tuple[str, str] | None = None,
+    by: Comparator | None = None,
+) -> Diff:
+    """Of two runs as they stand."""
+    found = contrasts(before, after, by or Comparator())
+    pairs = [(each.before, each.after) for each in found if each.before and each.after]
+    first, second = names or (before.run.id, after.run.id)
+    seen = (f"{each.sides[-1].name}: {note}" for each in found for note in each.numbers.notes)
+    return Diff(
+        before=first,
+        after=second,
+        changes=tuple(_change(each, each.kind) for each in found if each.kind),
+        unchanged=sum(each.kind is None for each in found),
+        compared=Compared.of(found),
+        environments=tuple(_environment_changes(before, after, pairs)),
+        warnings=warnings_added(list(paired_columns(before.results, after.results))),
+        measured=tuple(_measured(each) for each in found if each.measured),
+        incomplete=tuple(dict.fromkeys([*before.lacking, *after.incomplete])),
+        notes=tuple(dict.fromkeys([*before.run.notes, *after.run.notes, *seen])),
+    )
+
+
+def _is_to_run(side: Side) -> bool:
+    return not isinstance(side, Report) and is_release(str(side))
+
+
+def _stored(side: Side, request: Request) -> Report:
+    if not isinstance(side, Report):
+        with open_store() as store:
+            side = find_report(store, str(side), or_baseline=True)
+    return lookup.cut_to(side, [] if request.project else listed(request.targets))
+
+
+def _run(lab: Lab, releases: Sequence[str]) -> list[OpenRun]:
+    """Side by side, unless they share a column: the second then reuses the first's results."""
+    columns = [lab.columns(release, "diff") for release in releases]
+    sides, options = list(map(lab.session.planner.cells_in, columns)), lab.session.options
+    if options.measuring.quantities or set(columns[0]).isdisjoint(columns[-1]):
+        return lab.run(sides, options)
+    return [run for side in sides for run in lab.run([side], options)]
+
+
+def _change(contrast: Contrast, kind: ChangeKind) -> Change:
+    before, after = (
+        side and side.model_copy(update={"logs": ()}) for side in (contrast.before, contrast.after)
+    )
+    return Change(
+        scenario=contrast.sides[0].scenario,
+        case=contrast.sides[-1].case,
+        kind=kind,
+        before=before,
+        after=after,
+        details=contrast.details,
+        absence=contrast.absence,
+        regression=contrast.is_regression,
+        gap=contrast.is_gap,
+        measured=contrast.measured,
+    )
+
+
+def _measured(contrast: Contrast) -> MeasuredCell:
+    old, new = contrast.sides
+    return MeasuredCell(
+        scenario=new.scenario,
+        case=new.case,
+        before=old.environment,
+        after=new.environment,
+        comparisons=contrast.measured,
+    )
+
+
+def warnings_added(columns: Sequence[tuple[Cells, Cells]]) -> tuple[NewWarning, ...]:
+    """New to the whole column, since one that is printed once may move from test to test."""
+    found: dict[str, tuple[str, dict[str, None]]] = {}
+    for old, new in (pair for pair in columns if all(pair)):
+        known = {logs.gist_of(text) for _, text in _warnings_in(old)}
+        for name, text in _warnings_in(new):
+            if (gist := logs.gist_of(text)) not in known:
+                found.setdefault(gist, (text, {}))[1][name] = None
+    most_seen_first = sorted(found.values(), key=lambda each: -len(each[1]))
+    return tuple(NewWarning(text=text, cells=tuple(cells)) for text, cells in most_seen_first)
+
+
+def _warnings_in(cells: Cells) -> Iterator[tuple[str, str]]:
+    results = (result for cases in cells.values() for result in cases.values())
+    return ((result.name, text) for result in results for text in result.warnings)
+
+
+def _environment_changes(
+    before: Report, after: Report, pairs: Sequence[tuple[Result, Result]]
+) -> Iterator[EnvironmentChange]:
+    for first, second in dict.fromkeys((old.environment, new.environment) for old, new in pairs):
+        old, new = before.environments[first], after.environments[second]
+        if packages := _package_changes(old, new):
+            both = (old.distribution or "", new.distribution or "")
+            differ = both if all(both) and both[0] != both[1] else None
+            yield EnvironmentChange(
+                before=first, after=second, packages=packages, distributions=differ
+            )
+
+
+def _package_changes(
+    before: EnvironmentRecord, after: EnvironmentRecord
+) -> tuple[PackageChange, ...]:
+    if not (before.python and after.python):
+        return ()
+    old, new = ({"python": each.python, **each.packages} for each in (before, after))
+    return tuple(
+        PackageChange(name=name, before=old.get(name), after=new.get(name))
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    )
