@@ -64,6 +64,13 @@ class Unavailable(HarnessError):
     """The thing cannot exist or cannot run here. Its cells are `skip`."""
 
 
+class NoGpu(Unavailable):
+    """The machine has none at all."""
+
+    def __str__(self) -> str:
+        return "no GPU"
+
+
 class Fault(HarnessError):
     """The harness could not do its part. Its cells are `error`: nothing is known of TensorFlow."""
 

@@ -50,7 +50,7 @@ def become(monkeypatch, platform, engine, capability):
     monkeypatch.setattr(local, "can_isolate", lambda: is_linux)
     monkeypatch.setattr(wine, "program", lambda: None)
     monkeypatch.setattr(wine, "is_emulated", lambda on: on.system == "windows" and not is_windows)
-    monkeypatch.setattr(images.Bases, "without_debian", lambda _: None)
+    monkeypatch.setattr(images.Images, "without_debian", lambda _: None)
     monkeypatch.setattr(daemon, "connect", connect)
     monkeypatch.setattr(docker.Docker, "sweep", lambda _: None)
     monkeypatch.setattr(docker.Docker, "prepare", lambda *_: None)

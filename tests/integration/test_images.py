@@ -86,19 +86,19 @@ def test_with_no_registry_and_no_mmdebstrap_the_base_comes_from_conda_forge(engi
     monkeypatch.setattr(shutil, "which", lambda _: None)
     monkeypatch.setenv("TF_HARNESS_NO_PULL", "1")
     monkeypatch.delenv("TF_HARNESS_BASE_IMAGE", raising=False)
-    found = Docker(print).images.bases
-    name = found.get(None, debian=False)
+    found = Docker(print).images
+    name = found.base(None, debian=False)
     try:
         look = "ls /usr/lib64/libstdc++.so.6 && id -un && printf é | LANG=C.UTF-8 wc -m"
         container = create_container(engine, name, ["sh", "-c", look], read_only={}, user="65534")
         assert output_of(container) == (b"/usr/lib64/libstdc++.so.6\nnobody\n1\n", "")
         assert "install mmdebstrap" in found.without_debian()
         with pytest.raises(Unavailable, match="built on Debian"):
-            found.get(None, debian=True)
+            found.base(None, debian=True)
     finally:
         engine.images.remove(name, force=True)
 
 
 def test_an_engine_that_gives_no_gpu_is_found_out_by_trying(engine, monkeypatch):
-    monkeypatch.setattr(Docker, "gpus", lambda _: ["GPU-made-up"])
+    monkeypatch.setattr("harness.engine.backends.docker.host_gpus", lambda: ["GPU-made-up"])
     assert "NVIDIA Container Toolkit" in Docker(print).why_no_gpu

@@ -26,7 +26,7 @@ from harness.engine.judging.output import Scanner
 from harness.engine.planning.plan import Placement
 from harness.engine.running import session
 from harness.engine.sites.protocol import Seat
-from harness.errors import HarnessError, Unavailable
+from harness.errors import HarnessError, NoGpu, Unavailable
 from harness.tools.blame import search as blame
 from tests.driver import Done
 
@@ -118,7 +118,7 @@ class FakeSite:
     def place(self, column):
         self._meet("place", column)
         if column.device == "gpu" and not self.has_gpu:
-            raise Unavailable("no GPU")
+            raise NoGpu
         return Placement(column, "fake", True, self.unserved, has_long_paths=self.has_long_paths)
 
     def inventory_of(self, build):

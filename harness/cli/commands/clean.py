@@ -11,6 +11,6 @@ def command(
     ] = False,
 ) -> None:
     """Free the cache's disk space. Stored results, and what a live run uses, are kept."""
-    from harness.engine.sites.clean import clean
+    from harness.engine.sites.upkeep import clean
 
     clean(print, everything=everything)

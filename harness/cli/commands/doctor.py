@@ -7,7 +7,7 @@ from harness.errors import Exit
 
 def command() -> None:
     """Check what this machine can run. Exits 3 if it cannot build environments."""
-    from harness.engine.sites.doctor import diagnose
+    from harness.engine.sites.upkeep import diagnose
 
     code = Exit.OK
     for check in diagnose():

@@ -1,11 +1,13 @@
-"""One Docker engine: what it says of itself, what it turns out to do, and our containers on it."""
+"""One Docker engine: what it says of itself, what it turns out to do, and what we keep on it."""
 
 import contextlib
 import functools
+import tarfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import docker.errors
 from docker.models.containers import Container
 from docker.types import DeviceRequest
 
@@ -19,13 +21,24 @@ from harness.engine.backends.containers import (
     remove_container,
 )
 from harness.engine.backends.images import Images
+from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import parse_platform
-from harness.engine.environments import scratch
+from harness.engine.environments import cache, scratch
+from harness.engine.environments.cache import Environment, ensure_built, folder_of
+from harness.engine.environments.lock import Lock
+from harness.engine.environments.pythons import site_packages
+from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.uv import Uv
 from harness.errors import Fault
+from harness.files import remove_tree
 
 PROCESS_LIMIT = 1024
 PROCESSES_PER_CORE = 32  # Threads count too, and TensorFlow starts several pools of them.
 MEMORY_SHARE = 0.8
+
+PREFIX = "/env"
+"""Where a container has its environment."""
+_MAKER = "maker"
 
 
 class Daemon:
@@ -45,18 +58,9 @@ class Daemon:
             notify("This Docker engine cannot cap a case's memory and processes.")
         self.images = Images(self.client, self.platform, notify)
         self.cache = scratch.cache_id()
-
-    @property
-    def version(self) -> str:
-        return str(self._info["ServerVersion"])
-
-    @property
-    def is_rootless(self) -> bool:
-        return "rootless" in str(self.security_options)
-
-    @property
-    def is_desktop(self) -> bool:
-        return "Desktop" in self._info.get("OperatingSystem", "")
+        self.version = str(self._info["ServerVersion"])
+        self.is_rootless = "rootless" in str(self.security_options)
+        self.is_desktop = "Desktop" in self._info.get("OperatingSystem", "")
 
     @functools.cached_property
     def sees_our_files(self) -> bool:
@@ -130,3 +134,79 @@ class Daemon:
             for container in ours:
                 if not scratch.is_live(container["Labels"][f"{LABEL}.owner"]):
                     self.client.api.remove_container(container["Id"], v=True, force=True)
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv, image: str) -> Environment:
+        """Keep it in a volume, where this machine cannot hold or share a Linux environment.
+
+        A small folder in the cache stands for it, so that claims, the budget and `clean` apply.
+        """
+        folder = folder_of(lock, in_engine=True)
+        name = self._volume_of(folder)
+
+        def build(damaged: bool) -> None:
+            cache.make_room()
+            folder.mkdir()
+            self.sweep_volumes()
+            work = user.new_folder("packing")
+            try:
+                file = _packed(recipe, lock, folder, work, uv)
+                self._fill(name, file, recipe, image, user.owner)
+                cache.note_size(folder, elsewhere=file.stat().st_size)
+            finally:
+                remove_tree(work)
+            (folder / _MAKER).write_text(self._maker(name) or "", "utf-8")
+
+        def is_sound() -> bool:
+            """The engine makes an empty volume for a container that names one which is gone."""
+            return self._maker(name) == (folder / _MAKER).read_text("utf-8")
+
+        environment = Environment(recipe, lock, folder, user.claim(folder), name)
+        return ensure_built(environment, build, is_sound)
+
+    def sweep_volumes(self) -> None:
+        """Remove the volumes whose folders have left the cache."""
+        with contextlib.suppress(*ENGINE_ERRORS):
+            ours = self.client.volumes.list(filters={"label": f"{LABEL}={self.cache}"})
+            kept = set(map(self._volume_of, cache.installed()))
+            for volume in (volume for volume in ours if volume.name not in kept):
+                with contextlib.suppress(docker.errors.APIError):  # It is in use.
+                    volume.remove()
+
+    def _volume_of(self, folder: Path) -> str:
+        return f"{LABEL}-{self.cache}-{folder.name.partition('-')[0]}"
+
+    def _maker(self, name: str) -> str | None:
+        """The run that filled a volume."""
+        with asking_engine("look for a volume"), contextlib.suppress(docker.errors.NotFound):
+            labels = self.client.volumes.get(name).attrs.get("Labels") or {}
+            return labels.get(f"{LABEL}.owner")
+        return None
+
+    def _fill(self, name: str, file: Path, recipe: Recipe, image: str, owner: str) -> None:
+        from harness.engine.environments.install import compile_command
+
+        with asking_engine("make a volume"):
+            with contextlib.suppress(docker.errors.NotFound):
+                self.client.api.remove_volume(name)
+            self.client.volumes.create(name, labels=self.labels(owner))
+        command = ["sh", "-c", '"$@" && echo done', "sh"]
+        if recipe.target.system == "linux":
+            command += compile_command(f"{PREFIX}/bin/python", f"{PREFIX}/lib")
+        said, troubles = self.output(
+            image, command, writable={PREFIX: name}, files=(PREFIX, file), user="0:0"
+        )
+        if not said.endswith(b"done\n"):
+            raise Fault(f"Python did not run in the engine's volume: {troubles}")
+
+
+def _packed(recipe: Recipe, lock: Lock, folder: Path, work: Path, uv: Uv) -> Path:
+    """`folder` gains the shape of the CUDA libraries, from which their variables are made."""
+    from harness.engine.environments.install import pack  # Loads rattler, which is slow.
+
+    file, wheels = work / "environment.tar", work / "wheels"
+    with tarfile.open(file, "w") as archive:
+        pack(recipe, lock, archive, wheels, uv)
+    for library in wheels.glob("nvidia/*/*/"):
+        place = folder / site_packages(recipe.target, lock.python) / library.relative_to(wheels)
+        place.mkdir(parents=True, exist_ok=True)
+    return file

@@ -17,7 +17,7 @@ from typing import Any
 from docker.models.containers import Container
 
 from harness import interrupts
-from harness.engine.backends import invocation, volumes, wine
+from harness.engine.backends import invocation, wine
 from harness.engine.backends.containers import (
     LOW_PORTS,
     ContainerGuest,
@@ -25,7 +25,7 @@ from harness.engine.backends.containers import (
     commit_image,
     remove_container,
 )
-from harness.engine.backends.daemon import Daemon
+from harness.engine.backends.daemon import PREFIX, Daemon
 from harness.engine.backends.gpus import host_gpus
 from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
@@ -34,7 +34,7 @@ from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.environments import as_is
 from harness.engine.environments.archives import packed
-from harness.engine.environments.cache import Environment
+from harness.engine.environments.cache import Environment, ensure_environment
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
@@ -55,11 +55,7 @@ class Docker:
         self.client, self.images = self.daemon.client, self.daemon.images
         self.platform = self.daemon.platform
         self._memory = memory
-        self._volumes = volumes.Volumes(self.daemon)
         self._data_mounts = functools.cache(data_mounts)
-
-    def gpus(self) -> list[str]:
-        return host_gpus()
 
     def is_isolated(self) -> bool:
         return True
@@ -69,15 +65,15 @@ class Docker:
             return f"{recipe.as_is} belongs to this machine, and cannot be moved into a container"
         under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
         if under_wine:
-            return None if _base_of(recipe) else self.images.bases.without_debian()
+            return None if _base_of(recipe) else self.images.without_debian()
         if recipe.target is not self.platform:
             return f"the Docker engine cannot run {recipe.target}"
         wants_gpu = isinstance(recipe, Column) and recipe.device is Device.GPU
-        return self.why_no_gpu if wants_gpu and self.gpus() else None
+        return self.why_no_gpu if wants_gpu and host_gpus() else None
 
     @functools.cached_property
     def why_no_gpu(self) -> str | None:
-        return self.daemon.why_no_gpu(self.gpus()[0])
+        return self.daemon.why_no_gpu(host_gpus()[0])
 
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
@@ -91,7 +87,9 @@ class Docker:
         return sys.platform != "linux" or self.daemon.is_desktop or not self.sees_our_files
 
     def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
-        return self._volumes.install(recipe, lock, user, uv, self._image(recipe))
+        if not self.keeps_environments():
+            return ensure_environment(recipe, lock, user, uv)
+        return self.daemon.install(recipe, lock, user, uv, self._image(recipe))
 
     def inventory_of(self, build: AsIs) -> Inventory:
         """Of the Python on an image's PATH, as the user who runs cases finds it."""
@@ -185,7 +183,7 @@ class Docker:
     def sweep(self) -> None:
         """Remove what dead runs left, and the volumes that the cache has let go."""
         self.daemon.sweep()
-        self._volumes.sweep()
+        self.daemon.sweep_volumes()
 
     def _image(self, recipe: Recipe) -> str:
         return self.images.get(
@@ -210,7 +208,7 @@ def _environment(launch: Launch) -> dict[str, Path | str]:
     environment = launch.environment
     if environment.recipe.as_is:
         return {}
-    return {volumes.INSIDE: environment.volume or environment.folder}
+    return {PREFIX: environment.volume or environment.folder}
 
 
 def _given(launch: Launch) -> dict[str, Path]:
@@ -221,13 +219,13 @@ def _given(launch: Launch) -> dict[str, Path]:
 
 def _entry_python(launch: Launch) -> str:
     is_emulated = wine.is_emulated(launch.environment.platform)
-    return "/usr/bin/python3" if is_emulated else invocation.python_of(launch, volumes.INSIDE)
+    return "/usr/bin/python3" if is_emulated else invocation.python_of(launch, PREFIX)
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
     program = "wine" if wine.is_emulated(launch.environment.platform) else None
     view = invocation.View(
-        volumes.INSIDE,
+        PREFIX,
         "/in",
         "/work",
         launch.gpu,  # By its UUID, since WSL2 shows a container every card.

@@ -6,7 +6,7 @@ import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact
 from harness.engine.environments import cuda
 from harness.engine.environments.lock import Lock
-from harness.errors import Unavailable
+from harness.errors import NoGpu, Unavailable
 
 # libcuda loads libnvidia-ptxjitcompiler and its like by name, and on WSL libdxcore.
 _LIBRARIES = ("libcuda.so*", "libcudadebugger.so*", "libnvidia-*.so*", "libdxcore.so")
@@ -150,16 +150,14 @@ def why_unsuited(card: Card, recipe: Recipe, lock: Lock | None = None) -> str | 
     return None
 
 
-def suited_gpus(
-    offered: Sequence[str], cards: Iterable[Card], recipe: Recipe, lock: Lock | None = None
-) -> list[str]:
-    """Those of the offered GPUs that can run the recipe. Raises Unavailable if none can."""
-    if not offered:
-        raise Unavailable("no GPU")
+def suited_gpus(cards: Sequence[Card], recipe: Recipe, lock: Lock | None = None) -> list[str]:
+    """The UUIDs of those that can run the recipe. Raises Unavailable if none can."""
+    if not cards:
+        raise NoGpu
     reasons = {card.uuid: why_unsuited(card, recipe, lock) for card in cards}
-    if suited := [uuid for uuid in offered if not reasons.get(uuid)]:
+    if suited := [uuid for uuid, reason in reasons.items() if not reason]:
         return suited
-    raise Unavailable(str(reasons[offered[0]]))
+    raise Unavailable(str(reasons[cards[0].uuid]))
 
 
 def suited_minors(card: Card, platform: Platform) -> list[Version]:

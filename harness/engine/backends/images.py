@@ -36,6 +36,9 @@ REPOSITORY = "tf-harness-base"
 _TAGGED = f"debian:{SUITE}-slim"
 _BOOTSTRAPPED = f"{REPOSITORY}:{SUITE}"
 
+_NO_DEBIAN = (
+    f"its image is built on Debian, which cannot be pulled; load {_TAGGED}, or install mmdebstrap"
+)
 CONDA_BASE = Path(__file__).with_name("conda_base.json")
 """Written by maintenance/lock_base.py."""
 
@@ -58,9 +61,12 @@ class Images:
     def __init__(
         self, client: docker.DockerClient, platform: Platform, notify: Callable[[str], None]
     ) -> None:
-        self.bases = Bases(client, platform, notify)
         self._client = client
+        self._platform = platform
         self._notify = notify
+        self._chosen_base = os.environ.get("TF_HARNESS_BASE_IMAGE")
+        content = repr((CONDA_BASE.read_text("utf-8"), _PLACES, _LINKS, _FILES)).encode()
+        self._conda_base = f"{REPOSITORY}:conda-{hashlib.sha256(content).hexdigest()[:12]}"
         self._built: dict[tuple[str, str | None], str | Fault | Unavailable] = {}
 
     def get(self, dockerfile: str, base: str | None) -> str:
@@ -98,10 +104,68 @@ class Images:
                     with contextlib.suppress(docker.errors.APIError):  # It is in use.
                         self._client.images.remove(name)
 
+    def base(self, named: str | None, *, debian: bool) -> str:
+        """The name of a base that the engine then has. `debian` is for an image that runs apt."""
+        if named := named or self._chosen_base:
+            if not find_image(self._client, named):
+                pull(self._client, named)
+            return named
+        if present := self._present(PINNED, _BOOTSTRAPPED):
+            return present
+        if not debian and self._present(self._conda_base):
+            return self._conda_base
+        try:
+            pull(self._client, PINNED)
+        except Fault as fault:
+            return self._present(_TAGGED) or self._make_base(str(fault), debian)
+        return PINNED
+
+    def without_debian(self) -> str | None:
+        """Why no Debian can be had, as far as that is known without trying to pull it."""
+        if self._chosen_base or shutil.which("mmdebstrap"):
+            return None
+        if self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
+            return None
+        has_failed = not may_pull() or self._present(self._conda_base)
+        return _NO_DEBIAN if has_failed else None
+
+    def describe_base(self) -> str:
+        if present := self._chosen_base or self._present(PINNED, _BOOTSTRAPPED, self._conda_base):
+            return present
+        means = "with mmdebstrap" if shutil.which("mmdebstrap") else "from conda-forge"
+        return f"{_TAGGED} will be pulled, or else one made {means}"
+
+    def _present(self, *names: str) -> str | None:
+        return next((name for name in names if find_image(self._client, name)), None)
+
+    def _make_base(self, why: str, debian: bool) -> str:
+        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+            file = Path(folder, "base.tar")
+            if shutil.which("mmdebstrap"):
+                self._notify(f"{why}. Making a base image with mmdebstrap.")
+                done = interrupts.run(["mmdebstrap", "--variant=minbase", SUITE, file])
+                if not done.returncode:
+                    return self._import(file, _BOOTSTRAPPED)
+                errors = [line for line in done.stderr.splitlines() if line.startswith("E:")]
+                why = f"mmdebstrap could not make a base image: {' '.join(errors[:2])}"
+                if debian:
+                    raise Fault(why)
+            if debian:
+                raise Unavailable(_NO_DEBIAN)
+            self._notify(f"{why}. Making a base image from conda-forge's packages.")
+            with tarfile.open(file, "w") as archive:
+                _pack_conda_base(self._platform, archive)
+            return self._import(file, self._conda_base)
+
+    def _import(self, file: Path, name: str) -> str:
+        with asking_engine("import the base image"):
+            self._client.api.import_image_from_file(str(file), *name.split(":"))
+        return name
+
     def _try_to_build(self, dockerfile: str, base: str | None) -> str | Fault | Unavailable:
         try:
             with folders.guarded(places.cache() / "image-base"):
-                found = self.bases.get(base, debian=dockerfile != "linux")
+                found = self.base(base, debian=dockerfile != "linux")
             return self._build(dockerfile, found)
         except (Fault, Unavailable) as error:
             return error
@@ -143,88 +207,6 @@ def _failed(name: str, error: docker.errors.BuildError) -> Fault:
     return Fault(f"Docker could not build {name}: {last} (the log is in {file})")
 
 
-class Bases:
-    def __init__(
-        self, client: docker.DockerClient, platform: Platform, notify: Callable[[str], None]
-    ) -> None:
-        self._client = client
-        self._platform = platform
-        self._notify = notify
-        self._chosen = os.environ.get("TF_HARNESS_BASE_IMAGE")
-        self._from_conda = f"{REPOSITORY}:conda-{_conda_base_digest()[:12]}"
-
-    def get(self, named: str | None, *, debian: bool) -> str:
-        """The name of one that the engine then has. `debian` is for an image that runs apt."""
-        if named := named or self._chosen:
-            if not find_image(self._client, named):
-                pull(self._client, named)
-            return named
-        if present := self._present(PINNED, _BOOTSTRAPPED):
-            return present
-        if not debian and self._present(self._from_conda):
-            return self._from_conda
-        try:
-            pull(self._client, PINNED)
-        except Fault as fault:
-            return self._present(_TAGGED) or self._make(str(fault), debian)
-        return PINNED
-
-    def without_debian(self) -> str | None:
-        """Why none can be had, as far as that is known without trying to pull it."""
-        if self._chosen or shutil.which("mmdebstrap"):
-            return None
-        if self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
-            return None
-        has_failed = not may_pull() or self._present(self._from_conda)
-        return _NO_DEBIAN if has_failed else None
-
-    def describe(self) -> str:
-        if present := self._chosen or self._present(PINNED, _BOOTSTRAPPED, self._from_conda):
-            return present
-        means = "with mmdebstrap" if shutil.which("mmdebstrap") else "from conda-forge"
-        return f"{_TAGGED} will be pulled, or else one made {means}"
-
-    def _present(self, *names: str) -> str | None:
-        return next((name for name in names if find_image(self._client, name)), None)
-
-    def _make(self, why: str, debian: bool) -> str:
-        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-            file = Path(folder, "base.tar")
-            if shutil.which("mmdebstrap"):
-                self._notify(f"{why}. Making a base image with mmdebstrap.")
-                if not (failure := _bootstrap(file)):
-                    return self._import(file, _BOOTSTRAPPED)
-                why = failure
-                if debian:
-                    raise Fault(why)
-            if debian:
-                raise Unavailable(_NO_DEBIAN)
-            self._notify(f"{why}. Making a base image from conda-forge's packages.")
-            with tarfile.open(file, "w") as archive:
-                pack_base(self._platform, archive)
-            return self._import(file, self._from_conda)
-
-    def _import(self, file: Path, name: str) -> str:
-        with asking_engine("import the base image"):
-            self._client.api.import_image_from_file(str(file), *name.split(":"))
-        return name
-
-
-_NO_DEBIAN = (
-    f"its image is built on Debian, which cannot be pulled; load {_TAGGED}, or install mmdebstrap"
-)
-
-
-def _bootstrap(file: Path) -> str | None:
-    done = interrupts.run(["mmdebstrap", "--variant=minbase", SUITE, file])
-    errors = [line for line in done.stderr.splitlines() if line.startswith("E:")]
-    return (
-        f"mmdebstrap could not make a base image: {' '.join(errors[:2])}"
-        if done.returncode
-        else None
-    )
-
-
 def find_image(client: docker.DockerClient, name: str) -> str | None:
     with asking_engine(f"look for {name}"):
         try:
@@ -257,13 +239,7 @@ def _credentials_for(name: str) -> tuple[dict[str, str], str]:
         return {}, " without the credentials of its configuration, which cannot be had"
 
 
-def _conda_base_digest() -> str:
-    return hashlib.sha256(
-        repr((CONDA_BASE.read_text("utf-8"), _PLACES, _LINKS, _FILES)).encode()
-    ).hexdigest()
-
-
-def pack_base(platform: Platform, archive: tarfile.TarFile) -> None:
+def _pack_conda_base(platform: Platform, archive: tarfile.TarFile) -> None:
     from harness.engine.environments import conda  # Loads rattler, which a warm run never needs.
 
     locked = TypeAdapter(dict[Platform, list[CondaPackage]]).validate_json(CONDA_BASE.read_bytes())

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from harness import guest, interrupts
 from harness.engine.backends import invocation, mounts, wine
-from harness.engine.backends.gpus import host_gpus, link_driver
+from harness.engine.backends.gpus import link_driver
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform, host_platform
+from harness.engine.environments.cache import ensure_environment
 from harness.errors import Fault
 
 # Without these, Python cannot start on Windows or start another program.
@@ -25,6 +26,7 @@ _WINDOWS_NEEDS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 
 class Local:
     name = "local"
+    install = staticmethod(ensure_environment)
 
     def __init__(self) -> None:
         self._wine_template: Path | None = None
@@ -33,9 +35,6 @@ class Local:
     @property
     def platform(self) -> Platform:
         return host_platform()
-
-    def gpus(self) -> list[str]:
-        return host_gpus()
 
     def is_isolated(self) -> bool:
         return can_isolate()
@@ -56,6 +55,9 @@ class Local:
             return Setting()
         self._wine_template = self._wine_template or wine.template_prefix(wine.program() or "wine")
         return Setting(emulation="wine")
+
+    def keeps_environments(self) -> bool:
+        return False
 
     def start(self, launch: Launch) -> "LocalGuest":
         return LocalGuest(*self._invocation(launch), launch.inputs)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform
-from harness.engine.environments.cache import Environment, ensure_environment, folder_of
+from harness.engine.environments.cache import Environment, folder_of
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
@@ -71,8 +71,6 @@ class Backend(Protocol):
     def platform(self) -> Platform:
         """The platform that it runs when none is named."""
 
-    def gpus(self) -> list[str]: ...
-
     def is_isolated(self) -> bool:
         """Whether its guests can have a network of their own."""
 
@@ -82,23 +80,15 @@ class Backend(Protocol):
     def prepare(self, recipe: Recipe) -> Setting:
         """Build what it needs around the recipe's environment."""
 
+    def keeps_environments(self) -> bool:
+        """Whether it has its own copies, since its guests cannot use this machine's folders."""
+
+    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment: ...
+
     def start(self, launch: Launch) -> Guest: ...
 
     def attach(self, launch: Launch) -> int:
         """Run the launch's attached command, and return its exit code."""
-
-
-@runtime_checkable
-class Keeper(Protocol):
-    """What a backend adds if its guests cannot always use this machine's folders."""
-
-    def keeps_environments(self) -> bool: ...
-
-    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment: ...
-
-
-def keeps_environments(backend: Backend) -> bool:
-    return isinstance(backend, Keeper) and backend.keeps_environments()
 
 
 def environment_for(
@@ -109,6 +99,4 @@ def environment_for(
         return Environment(
             recipe, lock, Path(recipe.as_is.found.prefix), user.claim(folder_of(lock))
         )
-    if isinstance(backend, Keeper) and backend.keeps_environments():
-        return backend.install(recipe, lock, user, uv)
-    return ensure_environment(recipe, lock, user, uv)
+    return backend.install(recipe, lock, user, uv)

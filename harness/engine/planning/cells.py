@@ -19,7 +19,7 @@ from harness.engine.config.scenario import Case, Expectation
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.selection import scenarios_of
 from harness.engine.planning.snapshot import Snapshot
-from harness.engine.planning.targets import CaseTarget, Target
+from harness.engine.planning.targets import Target
 from harness.errors import UsageError, nearest
 from harness.outcomes import Outcome
 
@@ -71,7 +71,7 @@ class Cell:
             return None
         scenario = self.target.scenario
         whole = dataclasses.replace(scenario, cases=scenario.references)
-        return dataclasses.replace(self, target=CaseTarget(whole, self.case.against), expected=None)
+        return dataclasses.replace(self, target=Target(whole, self.case.against), expected=None)
 
     def is_measured(self, options: Options) -> bool:
         return bool(options.measuring.quantities or self.case.against)

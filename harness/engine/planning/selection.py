@@ -17,7 +17,7 @@ from harness.engine.config.matrix import Project
 from harness.engine.config.requirements import Requirements
 from harness.engine.config.scenario import Case, MatchSymptom, Symptom
 from harness.engine.planning import targets
-from harness.engine.planning.targets import CaseTarget, ScriptTarget, Target
+from harness.engine.planning.targets import ScriptTarget, Target
 from harness.engine.results.records import SCRIPT
 from harness.errors import UsageError, nearest
 from harness.outcomes import Role
@@ -35,7 +35,7 @@ def named_targets(
     if match and not files:
         raise UsageError("--match is for your own script. A scenario declares its own symptoms.")
     catalogue = {} if files and len(files) == len(names) else load_catalogue(folder, names)
-    return _select(names, catalogue, CaseTarget, match)
+    return _select(names, catalogue, Target, match)
 
 
 def project_targets(

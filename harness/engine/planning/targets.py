@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 from harness.engine.config.catalogue import Scenario, is_script
 from harness.engine.config.matrix import Project
@@ -31,61 +31,19 @@ Attempts = Mapping[str | None, Attempt]
 """The cell's own under None, and under their ids those of any tests that it ran."""
 
 
-class Target(Protocol):
-    has_tests: ClassVar[bool]
-    is_searched_whole: ClassVar[bool]
-    """Whether `bisect` and `blame` take it with no test named."""
-    packages: ClassVar[tuple[str, ...]]
-    """What must be installed for it to start."""
-
-    @property
-    def notebook(self) -> Notebook | None:
-        """The one that it runs, which says what else must be."""
-
-    @property
-    def scenario(self) -> Scenario:
-        """Its results are filed under this, which also holds its symptoms and expectations."""
-
-    @property
-    def name(self) -> str:
-        """The name of its case in that scenario."""
-
-    @property
-    def case(self) -> Case: ...
-
-    @property
-    def full_name(self) -> str:
-        """SCENARIO/CASE."""
-
-    @property
-    def files(self) -> Files: ...
-
-    @property
-    def invocation(self) -> tuple[str, ...]:
-        """What a person would type among those files."""
-
-    def start(self, copy: Path) -> Job:
-        """How the guest starts it in a copy of the files."""
-
-    def judge(self, observation: Observation, health: Health) -> Attempts: ...
-
-    def row(self, label: str, test: str | None) -> str:
-        """The name of the result that one of its attempts goes to."""
-
-    def arguments(self, flags: Sequence[str]) -> list[str]:
-        """The arguments of `run` that ask for it, around `flags`."""
-
-
 @dataclass(frozen=True)
-class CaseTarget:
+class Target:
     """One case of a scenario in a catalogue. The other kinds say how they differ from it."""
 
     scenario: Scenario
+    """Its results are filed under this, which also holds its symptoms and expectations."""
     name: str
 
     has_tests: ClassVar[bool] = False
     is_searched_whole: ClassVar[bool] = True
+    """Whether `bisect` and `blame` take it with no test named."""
     packages: ClassVar[tuple[str, ...]] = ()
+    """What must be installed for it to start."""
 
     @property
     def case(self) -> Case:
@@ -101,6 +59,7 @@ class CaseTarget:
 
     @property
     def invocation(self) -> tuple[str, ...]:
+        """What a person would type among its files."""
         return ("python", self.case.script_for(self.name), *self.case.args)
 
     @functools.cached_property
@@ -113,6 +72,7 @@ class CaseTarget:
         return notebook
 
     def start(self, copy: Path) -> Job:
+        """How the guest starts it in a copy of the files."""
         _, script, *args = self.invocation
         return self._job_for_file(copy, script, args)
 
@@ -120,9 +80,11 @@ class CaseTarget:
         return {None: self._attempt(observation, health, any_warning=False)}
 
     def row(self, label: str, test: str | None) -> str:
+        """The name of the result that one of its attempts goes to."""
         return label
 
     def arguments(self, flags: Sequence[str]) -> list[str]:
+        """The arguments of `run` that ask for it, around `flags`."""
         catalogue = ["--scenarios", self.scenario.source] if self.scenario.source else []
         return [self.full_name, *catalogue, *flags]
 
@@ -147,7 +109,7 @@ class CaseTarget:
         return attempt
 
 
-class _UsersCode(CaseTarget):
+class _UsersCode(Target):
     """Its one symptom is that of `--match`. Without one, any new warning counts."""
 
     def judge(self, observation: Observation, health: Health) -> Attempts:

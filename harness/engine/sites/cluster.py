@@ -182,8 +182,7 @@ class Cluster:
     def install(self, placement: Placement, lock: Lock) -> None:
         """A worker does it with its first batch."""
         if placement.column.device is Device.GPU:  # Only the lock says which cuDNN it must suit.
-            cards = self._workers.cards
-            suited_gpus([card.uuid for card in cards], cards, placement.column, lock)
+            suited_gpus(self._workers.cards, placement.column, lock)
         self._locks[placement] = lock
 
     def release(self, placement: Placement) -> None:
@@ -271,7 +270,7 @@ class Cluster:
         if column.device is Device.CPU:
             return {worker.address: [Seat(None, worker.address)] for worker in workers}
         cards = [card for worker in workers for card in worker.facts.cards]
-        suited = suited_gpus([card.uuid for card in cards], cards, column, lock)
+        suited = suited_gpus(cards, column, lock)
         seats: dict[str, list[Seat]] = {}
         for worker in workers:
             for gpu in (card.uuid for card in worker.facts.cards if card.uuid in suited):

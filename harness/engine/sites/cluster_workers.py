@@ -36,7 +36,7 @@ from harness.engine.planning.jobs import GUEST_FOLDER, Job
 from harness.engine.planning.plan import Placement
 from harness.engine.sites.machine import Machine, place
 from harness.engine.sites.protocol import PackedFiles, Seat, pack, unpack
-from harness.errors import Fault, HarnessError, Unavailable, Uncontained
+from harness.errors import Fault, HarnessError, NoGpu, Unavailable, Uncontained
 
 _FRESH_SECONDS = 2.0
 
@@ -214,9 +214,9 @@ class Workers:
             return found
         if refused := next((each for each in refusals if isinstance(each, Uncontained)), None):
             raise refused
-        reasons = set(map(str, refusals)) - {"no GPU"}
+        reasons = {str(each) for each in refusals if not isinstance(each, NoGpu)}
         if refusals and not reasons:
-            raise Unavailable("no GPU")
+            raise NoGpu
         raise Unavailable(f"no worker can take it: {min(reasons, default='the cluster has none')}")
 
     def _offer(self, worker: Worker, column: Column) -> Placement | Exception:

@@ -6,7 +6,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from harness.engine.backends import gpus, wine
 from harness.engine.backends.choice import Backends
@@ -16,7 +16,6 @@ from harness.engine.backends.protocol import (
     Launch,
     Setting,
     environment_for,
-    keeps_environments,
 )
 from harness.engine.config import hardware
 from harness.engine.config.column import Column, Recipe
@@ -36,44 +35,36 @@ from harness.engine.planning.plan import Placement
 from harness.engine.services.stand_ins import SERVICES
 from harness.engine.sites.batch import run_batch
 from harness.engine.sites.protocol import Seat
-from harness.errors import Unavailable
+from harness.errors import NoGpu, Unavailable
 
 
+@dataclass
 class Machine:
-    def __init__(
-        self,
-        backends: Backends,
-        options: Options,
-        scratch: Scratch,
-        uv: Uv,
-        is_abandoned: Callable[[], bool] = lambda: False,
-        testing: Callable[[str, int, int, str], None] = lambda *_: None,
-    ) -> None:
-        self._backends = backends
-        self._options = options
-        self._scratch = scratch
-        self._uv = uv
-        self._is_abandoned = is_abandoned
-        self._testing = testing
-        self._environments: dict[Placement, Environment] = {}
-        self._taken: list[Seat] = []
+    backends: Backends
+    options: Options
+    scratch: Scratch
+    uv: Uv
+    is_abandoned: Callable[[], bool] = lambda: False
+    testing: Callable[[str, int, int, str], None] = lambda *_: None
+    _environments: dict[Placement, Environment] = field(default_factory=dict)
+    _taken: list[Seat] = field(default_factory=list)
 
     @property
     def platform(self) -> Platform:
-        return self._backends.platform
+        return self.backends.platform
 
     @functools.cached_property
     def seats(self) -> int:
-        return self._options.jobs or usual_jobs()
+        return self.options.jobs or usual_jobs()
 
     def is_emulated(self, platform: Platform) -> bool:
         return wine.is_emulated(platform)
 
     def inventory_of(self, build: AsIs) -> Inventory:
-        return self._backends.inventory_of(build)
+        return self.backends.inventory_of(build)
 
     def place(self, column: Column) -> Placement:
-        placement = place(self._backends, column)
+        placement = place(self.backends, column)
         self._gpus_for(placement)
         return placement
 
@@ -82,12 +73,11 @@ class Machine:
         return waiting >= self.seats
 
     def prepare(self, placement: Placement) -> Setting:
-        backend = self.backend(placement)
-        cards = backend.gpus() if placement.column.device is Device.GPU else []
+        cards = gpus.host_gpus() if placement.column.device is Device.GPU else []
         machine = f"{platform.platform()} {hardware.instructions()} {os.cpu_count()} {cards}"
         if (as_is := placement.column.as_is) and as_is.python:
-            machine += self._scratch.owner  # Its files may change while its package list does not.
-        return replace(backend.prepare(placement.column), machine=machine)
+            machine += self.scratch.owner  # Its files may change while its package list does not.
+        return replace(self.backend(placement).prepare(placement.column), machine=machine)
 
     def install(self, placement: Placement, lock: Lock) -> None:
         self._gpus_for(placement, lock)  # Only the lock says which cuDNN the card must suit.
@@ -96,7 +86,7 @@ class Machine:
     def build(self, placement: Placement, lock: Lock) -> None:
         """Install it for a seat that has been chosen elsewhere."""
         self._environments[placement] = environment_for(
-            self.backend(placement), placement.column, lock, self._scratch, self._uv
+            self.backend(placement), placement.column, lock, self.scratch, self.uv
         )
 
     def release(self, placement: Placement) -> None:
@@ -127,8 +117,8 @@ class Machine:
             launch,
             jobs,
             fork=fork,
-            is_abandoned=self._is_abandoned,
-            testing=functools.partial(self._testing, placement.column.name),
+            is_abandoned=self.is_abandoned,
+            testing=functools.partial(self.testing, placement.column.name),
         ):
             is_unexplained = seen.ending.cause and not seen.output.matched
             if is_unexplained and is_ours and not folders.is_whole(launch.environment.folder):
@@ -136,29 +126,28 @@ class Machine:
             yield seen
 
     def backend(self, placement: Placement) -> Backend:
-        return self._backends.for_recipe(placement.column)
+        return self.backends.for_recipe(placement.column)
 
     def launch(self, placement: Placement, seat: Seat) -> Launch:
-        folder = self._scratch.new_folder("batch")
-        environment, options = self._environments[placement], self._options
+        folder = self.scratch.new_folder("batch")
+        environment, options = self._environments[placement], self.options
         return Launch(
-            environment, folder, self._scratch.owner, options.network, seat.gpu, options.data
+            environment, folder, self.scratch.owner, options.network, seat.gpu, options.data
         )
 
     def _gpus_for(self, placement: Placement, lock: Lock | None = None) -> list[str]:
         """Raises Unavailable if it needs one and none suits it."""
         if placement.column.device is not Device.GPU:
             return []
-        offered = self.backend(placement).gpus()
-        return suited_gpus(offered, gpus.host_cards(), placement.column, lock)
+        return suited_gpus(gpus.host_cards(), placement.column, lock)
 
 
 def place(backends: Backends, column: Column) -> Placement:
     """Whether a card suits the build is left to the caller, since a worker does not have it yet."""
     backend = backends.for_recipe(column)
     if column.device is Device.GPU:
-        if not backend.gpus():
-            raise Unavailable(gpus.driver_trouble() or "no GPU")
+        if not gpus.host_gpus():
+            raise Unavailable(trouble) if (trouble := gpus.driver_trouble()) else NoGpu()
         if wine.is_emulated(column.target):
             raise Unavailable("Wine cannot use a GPU")
         if column.cuda is None:
@@ -170,7 +159,7 @@ def place(backends: Backends, column: Column) -> Placement:
         backend.name,
         backend.is_isolated(),
         unserved,
-        in_engine=keeps_environments(backend),
+        in_engine=backend.keeps_environments(),
         has_long_paths=column.target.system == "windows" and _has_long_paths(),
     )
 

@@ -144,9 +144,9 @@ def test_a_card_is_held_against_the_builds_code_and_cuda(card, version, words):
 
 
 def test_of_unlike_cards_only_those_that_suit_are_used():
-    assert suited_gpus([H100.uuid, T4.uuid], [H100, T4], recipe("2.2.0")) == [T4.uuid]
+    assert suited_gpus([H100, T4], recipe("2.2.0")) == [T4.uuid]
     with pytest.raises(Unavailable, match="PTX"):
-        suited_gpus([H100.uuid], [H100, T4], recipe("2.2.0"))
+        suited_gpus([H100], recipe("2.2.0"))
 
 
 @pytest.mark.parametrize("package", ["nvidia-cudnn-cu12", "cudnn"])

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness.engine.environments import conda
-from harness.engine.sites import doctor as checks
+from harness.engine.sites import upkeep as checks
 from harness.files import GIGABYTE
 from tests.unit.fakes import LONG_AGO, package
 

@@ -1,6 +1,7 @@
-"""`doctor`: try each thing that a run depends on."""
+"""Look after this machine: `doctor` tries all that a run depends on, and `clean` frees its disk."""
 
 import collections
+import contextlib
 import dataclasses
 import shutil
 import tempfile
@@ -17,7 +18,7 @@ from harness.engine.backends.gpus import Card, driver_trouble, host_cards, suite
 from harness.engine.backends.local import can_isolate
 from harness.engine.config.affected_releases import spans
 from harness.engine.config.platforms import host_platform
-from harness.engine.environments import cache, conda, cuda
+from harness.engine.environments import cache, conda, cuda, scratch
 from harness.engine.environments.index import fetch_files
 from harness.engine.environments.uv import Uv
 from harness.engine.results.store import open_store
@@ -100,7 +101,7 @@ def _docker() -> str:
             raise Unavailable(f"{fault} ({sign}); {_ONLY_WHEN_ASKED}") from fault
         raise Unavailable(f"{fault}; `auto` will use the local backend") from fault
     kept = "; environments are kept in its volumes" if docker.keeps_environments() else ""
-    base = docker.images.bases.describe()
+    base = docker.images.describe_base()
     return f"engine {docker.daemon.version} for {docker.platform}{kept}; base image {base}"
 
 
@@ -140,3 +141,18 @@ def _wine() -> str:
     if program := wine.program():
         return program
     raise Unavailable("not found; Windows builds need Windows, or Docker or Wine on Linux x86_64")
+
+
+def clean(say: Callable[[str], None], *, everything: bool) -> None:
+    before = cache.size()
+    scratch.sweep()
+    in_use = cache.remove_environments()
+    is_idle = cache.remove_downloads(everything=everything)
+    with contextlib.suppress(Fault):  # No engine, so nothing of ours in one.
+        docker = Docker(say)
+        docker.sweep()
+        if everything and is_idle:
+            docker.images.remove_built()
+    say(f"Freed {max(before - cache.size(), 0) / GIGABYTE:.1f} GB in {places.cache()}.")
+    if not is_idle:
+        say(f"A run is under way, so the downloads and its environments ({in_use}) were kept.")
