@@ -29,6 +29,9 @@ class Finding(Record):
     nearest: str | None = None
     command: str | None = None
 
+    def adding(self, sentence: str) -> "Finding":
+        return self.model_copy(update={"text": f"{self.text} {sentence}"})
+
     def unless(self, settle: str | None) -> "Finding":
         """The same, as only possible if there is something to settle."""
         doubt = {"certainty": Certainty.POSSIBLE, "settle": settle}

@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from harness.tools.explain.finding import Finding, Reader
 from harness.tools.explain.names.index import shipped_index
-from harness.tools.explain.names.lookup import Teller, tell_missing
+from harness.tools.explain.names.lookup import NameLookup, tell_missing
 from harness.tools.explain.names.paths import (
     OFFERED_AS,
     ROOTS,
@@ -16,7 +16,13 @@ from harness.tools.explain.names.paths import (
     shown,
     usualness,
 )
-from harness.tools.explain.needs.wheels import choice_of, is_companion, pip_command, version_for
+from harness.tools.explain.needs.wheels import (
+    command_for,
+    companion_finding,
+    is_companion,
+    pip_command,
+    version_for,
+)
 from harness.tools.explain.occurrence import Occurrence
 
 _PACKAGES = {"tensorflow": "tensorflow", "keras": "tensorflow", "tf_keras": "tf-keras"}
@@ -25,6 +31,8 @@ _PARTS = {
     "keras": r"keras\.(api|_tf_keras)\b",
     "tensorflow-estimator": r"tensorflow_estimator\b|tensorflow_core\.estimator\b",
 }
+_CIRCULAR = "is imported again while it is still being imported"
+_OTHER_CALL = "It is this if the call is one of {}."
 _OTHER_CLASS = "It is this if {} is TensorFlow's class, and not one of yours or of another library."
 
 # The classes whose methods a message may mean, where it names a method alone.
@@ -39,11 +47,11 @@ def _module_attribute(seen: Occurrence, release: Version | None) -> Finding | No
         return None
     index, path = shipped_index(), f"{module}.{name}"
     if "partially initialized" in seen.before[-40:]:
-        return _hidden(module, "is imported again while it is still being imported")
+        return _hidden(module, _CIRCULAR)
     if _is_private_module(path, release):
-        told = Teller(index, release).of_name(path, index.present(path), failed=False)
+        told = NameLookup(index, release).of_name(path, index.present(path), failed=False)
         advice = f"Import what you need with `from {path} import NAME`."
-        return _adding(told, f"But a private module need not be an attribute. {advice}")
+        return told.adding(f"But a private module need not be an attribute. {advice}")
     inner = _last(rf"\.{name}((?:\.\w+)+)", seen)
     finding = tell_missing(path, index.present(path), release, [path + inner] if inner else [])
     return _with_caller(finding, seen, release)
@@ -59,7 +67,8 @@ def _is_private_module(path: str, release: Version | None) -> bool:
 def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None:
     name = seen.parts["module"].rstrip(".")
     if (package := name.replace("_", "-")) != "tf-keras" and is_companion(package):
-        return _no_companion(package, release)
+        said = f"{package} is a package of its own, and the Python that ran this does not have it."
+        return companion_finding(package, release, said)
     if made_of := next((each for each, sign in _PARTS.items() if re.match(sign, name)), None):
         return _other_part(made_of, name, release)
     if not (path := path_of(name)) or name.partition(".")[0] == "tf":
@@ -76,8 +85,8 @@ def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None
     present = index.scope(path).importable
     finding = tell_missing(path, present, release, wanted[:4])
     if only_attribute := index.present(path) & ~present & (index.bit(release) or -1):
-        where = Teller(index, release).ranges(only_attribute)
-        finding = _adding(finding, f"In {where} it is an attribute, which cannot be imported.")
+        where = NameLookup(index, release).ranges(only_attribute)
+        finding = finding.adding(f"In {where} it is an attribute, which cannot be imported.")
     return _with_caller(finding, seen, release)
 
 
@@ -87,30 +96,30 @@ def _missing_import(seen: Occurrence, release: Version | None) -> Finding | None
     if not (module := path_of(owner or "")):
         return None
     if "partially" in seen.parts and "." not in module and not seen.package:
-        return _hidden(module, "is imported again while it is still being imported")
+        return _hidden(module, _CIRCULAR)
     index, path = shipped_index(), f"{module}.{name}"
     twofold = index.present(path) & index.scope(module).twofold & (index.bit(release) or -1)
     finding = tell_missing(path, index.present(path), release)
     if twofold:
-        teller = Teller(index, release)
-        finding = _adding(
-            teller.of_name(path, index.present(path), failed=False),
-            f"But in {teller.ranges(twofold)}, importing from {module} reaches another module. "
+        lookup = NameLookup(index, release)
+        finding = lookup.of_name(path, index.present(path), failed=False).adding(
+            f"But in {lookup.ranges(twofold)}, importing from {module} reaches another module. "
             f"Import {module.partition('.')[0]}, and write {shown(path)}.",
         )
     if re.match(r"[^\n]*\(unknown location\)", seen.after):
         left = (
             'Its "unknown location" is a folder with no __init__.py, as half an uninstall leaves.'
         )
-        finding = _adding(finding, left)
+        finding = finding.adding(left)
     return _with_caller(finding, seen, release)
 
 
 def _member(seen: Occurrence, release: Version | None) -> Finding | None:
     owner, name = seen.parts["owner"], seen.parts["name"]
     index = shipped_index()
-    paths = [path for each in (OFFERED_AS.get(owner), owner) if each
-             for path in class_paths(index, each) if index.shape(path).listed]  # fmt: skip
+    classes = filter(None, (OFFERED_AS.get(owner), owner))
+    meant = (path for each in classes for path in class_paths(index, each))
+    paths = [path for path in meant if index.shape(path).listed]
     if not paths or seen.is_another_librarys:
         return None
     path = next((each for each in paths if index.present(f"{each}.{name}")), paths[0])
@@ -119,11 +128,11 @@ def _member(seen: Occurrence, release: Version | None) -> Finding | None:
     differs = bool(present and shape.listed & ~present) and not present & index.bit(release)
     if not (present or seen.names_tensorflow or path.startswith("tensorflow.keras")):
         return None
-    finding = Teller(index, release).of_name(member, present, failed=False)
+    finding = NameLookup(index, release).of_name(member, present, failed=False)
     if shape.dynamic and not present:
-        finding = _adding(finding, "The class also makes attributes up as they are asked for.")
+        finding = finding.adding("The class also makes attributes up as they are asked for.")
     if present and not differs:
-        finding = _adding(finding, "It may not be set until the object is built or compiled.")
+        finding = finding.adding("It may not be set until the object is built or compiled.")
     is_sure = differs and (seen.names_tensorflow or path.startswith("tensorflow.keras"))
     if not is_sure:
         return finding.unless(_OTHER_CLASS.format(owner))
@@ -134,8 +143,8 @@ def _member(seen: Occurrence, release: Version | None) -> Finding | None:
 
 def _not_installed(root: str, release: Version | None) -> Finding:
     index, package = shipped_index(), _PACKAGES[root]
-    wanted = (version_for(package, release) if release and root == "tf_keras" else None) or package
-    brings = ", which brings Keras" * (root == "keras")
+    wanted = (version_for(package, release) if root == "tf_keras" else None) or package
+    brings = ", which brings Keras" if root == "keras" else ""
     return Finding(
         kind="name",
         name=root,
@@ -150,19 +159,7 @@ def _not_installed(root: str, release: Version | None) -> Finding:
     )
 
 
-def _no_companion(package: str, release: Version | None) -> Finding:
-    fitting = version_for(package, release) if release else None
-    said = f"{package} is a package of its own, and the Python that ran this does not have it."
-    return Finding(
-        kind="companion",
-        name=package,
-        text=" ".join([said, *choice_of(package, release)]),
-        command=pip_command([fitting]) if fitting else None,
-    )
-
-
 def _other_part(package: str, module: str, release: Version | None) -> Finding:
-    fitting = version_for(package, release) if release else None
     return Finding(
         kind="companion",
         name=package,
@@ -170,7 +167,7 @@ def _other_part(package: str, module: str, release: Version | None) -> Finding:
             f"{module} comes from {package}, which is missing or is not the version that goes with "
             "your TensorFlow. `tf-harness explain --python PYTHON` finds the one that does."
         ),
-        command=pip_command([fitting]) if fitting else None,
+        command=command_for(package, release),
     )
 
 
@@ -193,23 +190,16 @@ def _with_caller(finding: Finding, seen: Occurrence, release: Version | None) ->
     """The user cannot edit a line of an installed package."""
     package = seen.package
     if package in ("tensorflow", "tensorflow_core"):
-        return _adding(
-            finding,
+        return finding.adding(
             "The line that fails is TensorFlow's own, so it may have been given an object of "
             "another Keras, or be installed beside packages of another release; "
             "`tf-harness explain --python PYTHON` finds those.",
         )
     if not package:
         return finding
-    fitting = version_for(package.replace("_", "-"), release) if release else None
     said = f"The line that fails is in {package}, so look for a version of it that suits yours."
-    finding = _adding(finding, said)
-    command = pip_command([fitting]) if fitting else None
-    return finding.model_copy(update={"command": command})
-
-
-def _adding(finding: Finding, sentence: str) -> Finding:
-    return finding.model_copy(update={"text": f"{finding.text} {sentence}"})
+    command = command_for(package.replace("_", "-"), release)
+    return finding.adding(said).model_copy(update={"command": command})
 
 
 def _last(pattern: str, seen: Occurrence) -> str | None:
@@ -228,7 +218,7 @@ def _keyword(seen: Occurrence, release: Version | None) -> Finding | None:
     having = [path for path in named if name in index.shape(path).parameters]
     is_ours = seen.names_tensorflow and not seen.is_another_librarys
     is_keras_own = not seen.after.startswith("()")
-    teller = Teller(index, release)
+    lookup = NameLookup(index, release)
     for path in having:
         shape = index.shape(path)
         if shape.signed & ~shape.parameters[name] or len(having) == 1:
@@ -236,18 +226,16 @@ def _keyword(seen: Occurrence, release: Version | None) -> Finding | None:
             is_sure = is_refused and shape.signed != shape.parameters[name]
             is_sure = is_sure and (is_ours or function not in ("fit", "predict", "__init__"))
             is_sure = is_sure and function not in _OVERRIDDEN
-            doubt = None if is_sure else f"It is this if the call is one of {shown(path)}."
-            return teller.of_parameter(path, name).unless(doubt)
+            doubt = None if is_sure else _OTHER_CALL.format(shown(path))
+            return lookup.of_parameter(path, name).unless(doubt)
     if function == "__init__" and not named and (is_keras_own or "keras" in seen.traceback):
         newer = [each for each in index.takers(name) if _came_or_went(each, name)]
         named = sorted(newer, key=lambda each: (".keras.layers." not in each, usualness(each)))
     if not named:
         return None
-    finding = teller.of_parameter(named[0], name)
+    finding = lookup.of_parameter(named[0], name)
     is_told = is_ours or is_keras_own or "." in function or (function == "fit" and finding.nearest)
-    return (
-        finding.unless(f"It is this if the call is one of {shown(named[0])}.") if is_told else None
-    )
+    return finding.unless(_OTHER_CALL.format(shown(named[0]))) if is_told else None
 
 
 def _came_or_went(path: str, parameter: str) -> bool:

@@ -10,7 +10,6 @@ from harness.logs import one_line
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.names.index import (
     NameIndex,
-    Namespace,
     Releases,
     minor_of,
     runs,
@@ -35,7 +34,7 @@ _QUESTION = re.compile(r"(\w{1,99}(?:\.\w{1,99}){0,15})(?:\( *(\w{1,99})? *(?:=[
 _MOST_MEANINGS = 5
 
 
-class Teller:
+class NameLookup:
     """`release` is the user's. Without one that was measured, it advises on one of `among`."""
 
     def __init__(self, index: NameIndex, release: Version | None, among: Releases = 0) -> None:
@@ -115,7 +114,8 @@ class Teller:
                 for each in other_places(self.index, path, self._target)
                 if self.index.shape(each).parameters.get(name, 0) & self._target
             ]
-            nearest = self._successor(shape, name)
+            current = (each for each in shape.parameters if shape.parameters[each] & self._target)
+            nearest = nearest_name(name, current)
         if moved:
             said += [f"In {self._where}, {shown(moved[0])} takes it."]
         if nearest:
@@ -139,8 +139,7 @@ class Teller:
 
     def _why(self, root: str, present: Releases, everywhere: Releases) -> list[str]:
         oldest = self.index.minors[0]
-        is_older = self._release and self._release < Version(oldest)
-        if is_older and self._release:
+        if self._release and self._release < Version(oldest):
             step = "it came later" if present & 1 else "that was not measured"
             return [f"Yours, {minor_of(self._release)}, is older than {oldest}: {step}."]
         if not present:
@@ -149,7 +148,7 @@ class Teller:
             return []
         cause = _SHADOWED.format(root=root)
         if present & self._own:
-            other = "keras is not the version that goes with it, " * (root == "keras")
+            other = "keras is not the version that goes with it, " if root == "keras" else ""
             return [f"Yours, {self._where}, has it, so {other}{cause}."]
         if present & everywhere == everywhere:
             return [f"So unless yours is {'newer' if self._release else 'older'}, {cause}."]
@@ -172,10 +171,6 @@ class Teller:
         found = nearest_name(name, current, loosely=not self.index.present(path))
         return found and f"{parent}.{found}"
 
-    def _successor(self, shape: Namespace, name: str) -> str | None:
-        current = [each for each, releases in shape.parameters.items() if releases & self._target]
-        return nearest_name(name, current)
-
 
 def tell_missing(
     path: str, present: Releases, release: Version | None, wanted: Sequence[str] = ()
@@ -183,7 +178,7 @@ def tell_missing(
     """For a name that an error had missing, so that the user's release is one which lacks it."""
     index = shipped_index()
     lacking = index.present(path.partition(".")[0]) & ~present & ~_unrecorded(index, path)
-    return Teller(index, release, lacking).of_name(path, present, failed=True, wanted=wanted)
+    return NameLookup(index, release, lacking).of_name(path, present, failed=True, wanted=wanted)
 
 
 def _unrecorded(index: NameIndex, path: str) -> Releases:
@@ -199,8 +194,8 @@ def ask(question: str, release: Version | None) -> list[Finding]:
             "keras.engine or 'tf.keras.Model.fit(workers)'."
         )
     name, parameter = found.groups()
-    teller = Teller(shipped_index(), release)
-    return [_tell(teller, path, parameter) for path in _paths(name)]
+    lookup = NameLookup(shipped_index(), release)
+    return [_tell(lookup, path, parameter) for path in _paths(name)]
 
 
 def _paths(name: str) -> list[str]:
@@ -214,13 +209,12 @@ def _paths(name: str) -> list[str]:
     return sorted(index.homes(name), key=usualness)[:_MOST_MEANINGS]
 
 
-def _tell(teller: Teller, path: str, parameter: str | None) -> Finding:
-    index = teller.index
+def _tell(lookup: NameLookup, path: str, parameter: str | None) -> Finding:
+    index = lookup.index
     shape = index.shape(path)
     if parameter and shape.signed:
-        return teller.of_parameter(path, parameter)
-    finding = teller.of_name(path, index.present(path), failed=False)
+        return lookup.of_parameter(path, parameter)
+    finding = lookup.of_name(path, index.present(path), failed=False)
     if parameter and finding.present:
-        unknown = f"The parameters of {shown(path)} were not recorded."
-        return finding.model_copy(update={"text": f"{finding.text} {unknown}"})
+        return finding.adding(f"The parameters of {shown(path)} were not recorded.")
     return finding

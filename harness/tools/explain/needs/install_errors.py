@@ -4,7 +4,7 @@ import re
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.tools.explain.finding import Finding, Reader
@@ -54,7 +54,7 @@ def _for_python(
         own = _releases_for(python, known)
         return [
             f"Yours seems to be Python {python}, which has {own or 'none of its releases'}. Make "
-            f"an environment with Python {pythons[-1]}{', or take one of those' * bool(own)}."
+            f"an environment with Python {pythons[-1]}{', or take one of those' if own else ''}."
         ]
     said = [
         "pip takes only a wheel for its own Python and platform, and there is none for a 32-bit "
@@ -62,7 +62,7 @@ def _for_python(
     ]
     every = sorted({Version(each) for offer in known for each in offer.pythons})
     rows = [f"{each} has {_releases_for(str(each), known)}" for each in every if each.minor > 5]
-    return said + [f"By Python: {'; '.join(rows)}."] * bool(rows and not is_pinned)
+    return [*said, f"By Python: {'; '.join(rows)}."] if rows and not is_pinned else said
 
 
 def _releases_for(python: str, known: list[Offer]) -> str:
@@ -102,13 +102,11 @@ def _unsupported_wheel(seen: Occurrence, release: Version | None) -> Finding | N
 
 def _conflict(seen: Occurrence, release: Version | None) -> Finding | None:
     name, needed = canonicalize_name(seen.parts["name"]), canonicalize_name(seen.parts["needed"])
-    try:
-        version = Version(seen.parts["version"])
-    except InvalidVersion:
+    if not (version := wheels.version_in(seen.parts["version"])):
         return None
     had = _version_had(needed, seen)
     if TENSORFLOW_NAME.fullmatch(needed) and not TENSORFLOW_NAME.fullmatch(name):
-        return companion_finding(name, version, had or release)
+        return mismatch_of(name, version, had or release)
     own = offer_for(version) if TENSORFLOW_NAME.fullmatch(name) else None
     requirement = own.dependencies().get(needed) if own else None
     if requirement is None or not requirement.specifier:
@@ -137,26 +135,18 @@ def _version_had(name: str, seen: Occurrence) -> Version | None:
     spelt = name.replace("-", "[-_]")
     pattern = rf"(?i)(?:you(?:'ll)? have|user requested|you require) {spelt}[ =]+(\d[\w.]*\w)"
     found = re.search(pattern, seen.after) or re.search(pattern, seen.before)
-    try:
-        return Version(found[1]) if found else None
-    except InvalidVersion:
-        return None
+    return wheels.version_in(found[1]) if found else None
 
 
-def companion_finding(
-    name: str, version: Version | None, release: Version | None
-) -> Finding | None:
-    """`version` is the companion's, and `release` that of the TensorFlow beside it."""
+def mismatch_of(name: str, version: Version | None, release: Version | None) -> Finding | None:
+    """`version` is that of a companion, and `release` that of the TensorFlow beside it."""
     if not wheels.is_companion(name):
         return None
     own = next((each for each in offers(name) if each.version == version), None)
-    said = [f"Each version of {name} is made for certain releases, and this one not for yours."]
+    said = f"Each version of {name} is made for certain releases, and this one not for yours."
     if own and own.tensorflow:
-        said = [f"{name} {version} is made for tensorflow{own.tensorflow}."]
-    fitting = wheels.version_for(name, release) if release else None
-    said += wheels.choice_of(name, release)
-    command = wheels.pip_command([fitting]) if fitting else None
-    return Finding(kind="companion", name=name, text=" ".join(said), command=command)
+        said = f"{name} {version} is made for tensorflow{own.tensorflow}."
+    return wheels.companion_finding(name, release, said)
 
 
 READERS = (

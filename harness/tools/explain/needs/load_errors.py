@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from harness.tools.explain.finding import Finding, Reader
 from harness.tools.explain.needs import wheels
-from harness.tools.explain.needs.install_errors import companion_finding
+from harness.tools.explain.needs.install_errors import mismatch_of
 from harness.tools.explain.needs.wheels import Offer, offer_for, offers
 from harness.tools.explain.occurrence import Occurrence
 
@@ -111,7 +111,7 @@ def _companion(name: str | None) -> Callable[[Occurrence, Version | None], Findi
     def answer(seen: Occurrence, release: Version | None) -> Finding | None:
         had = _HAD.search(seen.after)
         package = name or seen.parts["package"].replace("_", "-")
-        finding = companion_finding(package, None, Version(had[1]) if had else release)
+        finding = mismatch_of(package, None, Version(had[1]) if had else release)
         is_warning = "Warning" in seen.text
         return finding and finding.model_copy(update={"fatal": not is_warning})
 
@@ -119,13 +119,13 @@ def _companion(name: str | None) -> Callable[[Occurrence, Version | None], Findi
 
 
 def _keras_too_new(seen: Occurrence, release: Version | None) -> Finding:
-    fitting = wheels.version_for("keras", release) if release else None
+    fitting = wheels.version_for("keras", release) or "keras<2.4"
     said = (
         "Keras 2.4 and 2.5 only pass on to the tf.keras of TensorFlow 2.2 or later, and say this "
         "whenever that cannot be imported. Upgrade TensorFlow, or keep it and install "
-        f"{fitting or 'keras<2.4'}. If it is new enough, the error before this one is the cause."
+        f"{fitting}. If it is new enough, the error before this one is the cause."
     )
-    command = wheels.pip_command([fitting or "keras<2.4"])
+    command = wheels.pip_command([fitting])
     return Finding(kind="companion", name="keras", text=said, command=command)
 
 

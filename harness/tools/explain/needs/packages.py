@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from harness.engine.config import affected_releases
 from harness.engine.config.axes import TENSORFLOW_NAME
@@ -21,7 +21,7 @@ from harness.errors import UsageError
 from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.needs import wheels
-from harness.tools.explain.needs.wheels import Offer, offer_for, offers
+from harness.tools.explain.needs.wheels import Offer, offer_for, offers, version_in
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ def listed_in(files: Sequence[Path]) -> Holdings:
     exact = (found.python or "").removeprefix("==").removesuffix(".*")
     return Holdings(
         packages,
-        _version(pinned.removesuffix(".*")) if pinned else None,
+        version_in(pinned.removesuffix(".*")) if pinned else None,
         found.tensorflow[0].name if found.tensorflow else "tensorflow",
-        exact if _version(exact) else None,
+        exact if version_in(exact) else None,
     )
 
 
 def installed_in(build: AsIs) -> Holdings:
     found = inventory_of(build)
-    versions = {name: text for name, text in found.versions.items() if _version(text)}
+    versions = {name: text for name, text in found.versions.items() if version_in(text)}
     return Holdings(
         {name: SpecifierSet(f"=={text}") for name, text in versions.items()},
         Version(found.versions[found.distribution]),
@@ -146,7 +146,7 @@ def _known(
             ):
                 continue
             for pin in map(read_requirement, case.requirements):
-                breaking, mine = _version(exact_version(pin.specifier)), _exact(have, pin.name)
+                breaking, mine = version_in(exact_version(pin.specifier)), _exact(have, pin.name)
                 if pin.name not in kept and breaking and mine and mine >= _series(breaking):
                     line = f"{pin.name}<{_series(breaking)}"
                     yield f"{pin.name} {mine} is too new for it: see {scenario.name}.", line
@@ -160,17 +160,10 @@ def _series(version: Version) -> Version:
 def _overlap(one: SpecifierSet, other: SpecifierSet) -> bool:
     """Two ranges that meet, meet at or just above one of their bounds, or at the very start."""
     bounds = [each.version.removesuffix(".*") for each in (*one, *other)]
-    versions = list(filter(None, map(_version, bounds)))
+    versions = list(filter(None, map(version_in, bounds)))
     tried = [Version("0"), *versions, *(Version(f"{each.base_version}.0.0.1") for each in versions)]
     return any((one & other).contains(each, prereleases=True) for each in tried)
 
 
 def _exact(have: Holdings, name: str) -> Version | None:
-    return _version(exact_version(have.packages.get(name, SpecifierSet())))
-
-
-def _version(text: str | None) -> Version | None:
-    try:
-        return Version(text or "")
-    except InvalidVersion:
-        return None
+    return version_in(exact_version(have.packages.get(name, SpecifierSet())))

@@ -13,11 +13,12 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.markers import applies, read_requirement, split_extra
 from harness.engine.config.platforms import Platform
+from harness.tools.explain.finding import Finding
 from harness.tools.explain.names.index import minor_of, runs, shipped_index
 
 FILE = Path(__file__).with_name("needs.json.xz")
@@ -75,9 +76,16 @@ def offer_for(release: Version, name: str = "tensorflow") -> Offer | None:
     return (exact or same)[-1] if same else None
 
 
-def version_for(package: str, release: Version) -> str | None:
+def version_in(text: str | None) -> Version | None:
+    try:
+        return Version(text or "")
+    except InvalidVersion:
+        return None
+
+
+def version_for(package: str, release: Version | None) -> str | None:
     """The requirement for a dependency or a companion that goes with the release."""
-    own = offer_for(release)
+    own = offer_for(release) if release else None
     if own is None or package == "tensorflow":
         return None
     if needed := own.dependencies().get(package):
@@ -117,6 +125,12 @@ def pip_command(requirements: Iterable[str], python: str = "python") -> str:
     return " ".join([program, "-m pip install", *(f'"{each}"' for each in requirements)])
 
 
+def command_for(package: str, release: Version | None) -> str | None:
+    """The one that installs the version which goes with the release."""
+    fitting = version_for(package, release)
+    return pip_command([fitting]) if fitting else None
+
+
 def minor_ranges(chosen: Iterable[Offer], among: Sequence[Offer]) -> str:
     minors = {minor_of(each.version) for each in chosen}
     return runs(minors, dict.fromkeys(minor_of(each.version) for each in among))
@@ -137,14 +151,15 @@ def is_companion(package: str) -> bool:
     return bool(offers(package)) and not TENSORFLOW_NAME.fullmatch(package)
 
 
-def choice_of(companion: str, release: Version | None) -> list[str]:
-    """Sentences on which of its versions to take."""
-    if release and (fitting := version_for(companion, release)):
-        return [f"With {release} goes {fitting}."]
-    last = offers(companion)[-1]
-    said = [f"Its last, {last.version}, is for tensorflow{last.tensorflow}."] * bool(
-        last.tensorflow
-    )
-    if release:
-        return [f"None of its versions is made for {release}.", *said]
-    return [*said, "Give your release with --tf to see which goes with it."]
+def companion_finding(name: str, release: Version | None, trouble: str) -> Finding:
+    """What is wrong with a companion, and which of its versions to take."""
+    last = offers(name)[-1]
+    of_last = f" Its last, {last.version}, is for tensorflow{last.tensorflow}."
+    of_last = of_last if last.tensorflow else ""
+    if fitting := version_for(name, release):
+        text = f"{trouble} With {release} goes {fitting}."
+    elif release:
+        text = f"{trouble} None of its versions is made for {release}.{of_last}"
+    else:
+        text = f"{trouble}{of_last} Give your release with --tf to see which goes with it."
+    return Finding(kind="companion", name=name, text=text, command=command_for(name, release))
