@@ -9,10 +9,17 @@ from rich.console import Console
 from rich.text import Text
 
 from harness import logs
-from harness.tools.check_build.answer import Answer, BuildKind, Capability, Identity, Plugin, Status
+from harness.tools.check_build.answer import (
+    BuildAnswer,
+    BuildKind,
+    Capability,
+    Identity,
+    Plugin,
+    Status,
+)
 
 if TYPE_CHECKING:
-    from harness.tools.check_build.compiling.plan import BuildPlan
+    from harness.tools.build.plan import BuildPlan
 
 _STYLES = {
     Status.YES: "bold green",
@@ -22,7 +29,7 @@ _STYLES = {
 }
 
 
-def print_answer(out: Console, answer: Answer, required: list[str]) -> None:
+def print_answer(out: Console, answer: BuildAnswer, required: list[str]) -> None:
     """`gs` and what is required are explained. The other schemes get a line each."""
     out.print(logs.printable(f"{answer.target} ({answer.kind})\n"))
     for name, capability in answer.capabilities.items():
@@ -60,7 +67,7 @@ def _how(capability: Capability) -> str:
     return f"run; reading alone gave {capability.read}"
 
 
-def _rows(answer: Answer) -> Iterator[tuple[str, str]]:
+def _rows(answer: BuildAnswer) -> Iterator[tuple[str, str]]:
     build = answer.build
     known = {
         "version": build.version,

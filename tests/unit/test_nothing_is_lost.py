@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from harness import places
-from harness.tools.check_build.compiling import pipeline
+from harness.tools.build import pipeline
 from harness.tools.triage.bug_report import reports_in
 from tests.driver import COMMAND, ROOT, environment
 from tests.samples import report, result

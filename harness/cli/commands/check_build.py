@@ -1,17 +1,12 @@
 """`tf-harness check-build`."""
 
-import math
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from harness.cli import flags
 from harness.cli.flags import option, switch
-from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
-from harness.errors import UsageError, nearest, parsed
-
-if TYPE_CHECKING:
-    from harness.tools.check_build.asking import BazelQuestion
+from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice
 
 
 def command(
@@ -66,49 +61,27 @@ def command(
 ) -> None:
     """Say whether a build of TensorFlow supports gs://, why not, and what to change."""
     from harness.cli import writing
-    from harness.engine.config.platforms import parse_platform
-    from harness.engine.judging.masking import Mask
     from harness.render.builds import print_answer
     from harness.render.console import console
-    from harness.tools.check_build.answer import SCHEMES
-    from harness.tools.check_build.check import CheckOptions, check_build
-    from harness.tools.check_build.targets import find_target
+    from harness.tools.check_build.check import BuildQuestion, check_build
 
-    required = read_required(require, SCHEMES)
-    if not 0 < timeout < math.inf:
-        raise UsageError("--timeout: give a number of seconds above 0.")
-    if bazel_flags and not bazel_flags[0].startswith(("-", "//", "@")):
-        raise UsageError(f"'{bazel_flags[0]}' is not a Bazel flag. Check one target at a time.")
-    planned = [f"--config={name}" for name in config or ()]
-    planned += [f"--define={pair}" for pair in define or ()] + (bazel_flags or [])
-    where = parsed("--platform", parse_platform, platform) if platform else None
-    passed = Options.of(Request(env=env or ()))
-    notify = console(errors=True).print
-    how = CheckOptions(notify, static, backend, timeout, passed.variables, bucket)
-    if (bazel or library) and not ask_bazel:
-        raise UsageError(f"{'--bazel' if bazel else '--library'} needs --ask-bazel.")
-    question = _question(bazel, library or []) if ask_bazel else None
-    answer = check_build(find_target(target), how, planned, where, question)
-    answer = answer.masked(Mask(passed.secrets.values()))
-    writing.emit_json(json, answer)
-    print_answer(writing.console_beside(json), answer, required)
-    raise typer.Exit(answer.exit_code(required))
-
-
-def _question(bazel: str | None, libraries: list[str]) -> "BazelQuestion":
-    from harness.tools.check_build.asking import BazelQuestion
-    from harness.tools.check_build.compiling.request import parse_bazel, parse_label
-
-    return BazelQuestion(
-        parsed("--bazel", parse_bazel, bazel) if bazel else None,
-        [parsed("--library", parse_label, label) for label in libraries],
+    asked = BuildQuestion(
+        target,
+        require=require or (),
+        static=static,
+        bucket=bucket,
+        env=env or (),
+        backend=backend,
+        timeout=timeout,
+        config=config or (),
+        define=define or (),
+        bazel_flags=bazel_flags or (),
+        platform=platform,
+        ask_bazel=ask_bazel,
+        bazel=bazel,
+        library=library or (),
     )
-
-
-def read_required(values: flags.Values, known: tuple[str, ...]) -> list[str]:
-    names = [name for value in values or () for name in value.split(",")]
-    names = [name.strip().lower().removesuffix("://") for name in names]
-    for name in names:
-        if name not in known:
-            raise UsageError(f"--require: '{name}' is not a file system. {nearest(name, known)}")
-    return names
+    answer = check_build(asked, console(errors=True).print)
+    writing.emit_json(json, answer)
+    print_answer(writing.console_beside(json), answer, list(answer.required))
+    raise typer.Exit(answer.exit_code)

@@ -1,1 +1,1 @@
-"""Whether a build of TensorFlow supports `gs://`, and the making of one from source."""
+"""Whether a build of TensorFlow supports `gs://`, why not, and what to change."""

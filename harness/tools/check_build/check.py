@@ -5,113 +5,201 @@ What running needs is imported where it is used, so that reading a wheel stays q
 
 import contextlib
 import functools
+import math
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice
-from harness.engine.config.platforms import Platform, host_platform
-from harness.errors import Fault, Unavailable, Uncontained, UsageError
-from harness.tools.check_build.answer import SWITCH, Answer, BuildKind, Capability, Method, Status
+from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
+from harness.engine.config.other_builds import prefix_of, python_in
+from harness.engine.config.platforms import Platform, host_platform, parse_platform
+from harness.engine.judging.masking import Mask
+from harness.errors import Fault, Unavailable, Uncontained, UsageError, nearest, parsed
+from harness.tools.check_build import static
+from harness.tools.check_build.answer import (
+    SCHEMES,
+    SWITCH,
+    BuildAnswer,
+    BuildKind,
+    Status,
+    by_running,
+)
 from harness.tools.check_build.probe.running import run_probe
 from harness.tools.check_build.probe.verdict import judge_bucket
-from harness.tools.check_build.source.archive import unpack_tree
-from harness.tools.check_build.source.reading import read_tree
-from harness.tools.check_build.static import reading
-from harness.tools.check_build.static.library import read_library
-from harness.tools.check_build.static.wheel import open_wheel
-from harness.tools.check_build.targets import NamedBuild
+from harness.tools.check_build.source.archive import is_source_archive, unpack_tree
+from harness.tools.check_build.source.conditions import Planned, plan_tree
+from harness.tools.check_build.source.tree import is_source_tree
+from harness.tools.check_build.source.verdict import read_tree
+from harness.tools.check_build.wheel import open_wheel
 
-if TYPE_CHECKING:
-    from harness.tools.check_build.asking import BazelQuestion
+_LIBRARY_NAME = re.compile(r".+\.(so|dylib|dll|pyd)(\.\d+)*", re.IGNORECASE)
+_KINDS = (
+    "Name a wheel, a library, a Python, an environment's folder, a source tree or its archive, or "
+    "docker:IMAGE."
+)
+
+Notify = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class CheckOptions:
-    notify: Callable[[str], None]
+class BuildQuestion:
+    """Each field is the argument or the flag of `check-build` that has its name, as typed."""
+
+    target: str
+    require: Sequence[str] = ()
     static: bool = False
+    bucket: str | None = None
+    env: Sequence[str] = ()
     backend: BackendChoice = BackendChoice.AUTO
     timeout: float = DEFAULT_TIMEOUT
-    variables: Mapping[str, str] = field(default_factory=dict)
-    bucket: str | None = None
+
+    # For a source tree.
+    config: Sequence[str] = ()
+    define: Sequence[str] = ()
+    bazel_flags: Sequence[str] = ()
+    platform: str | None = None
+    ask_bazel: bool = False
+    bazel: str | None = None
+    library: Sequence[str] = ()
 
     @property
-    def with_switch(self) -> dict[str, str]:
-        """The switch counts where the shell has it, as it will when the user runs the build."""
-        return {name: os.environ[name] for name in {SWITCH} & set(os.environ)} | {**self.variables}
+    def planned_flags(self) -> list[str]:
+        configs = [f"--config={name}" for name in self.config]
+        return [*configs, *(f"--define={pair}" for pair in self.define), *self.bazel_flags]
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return Options.of(Request(env=self.env)).variables
+
+    @property
+    def switch(self) -> str | None:
+        """It counts where the shell has it, as it will when the user runs the build."""
+        return self.variables.get(SWITCH, os.environ.get(SWITCH))
 
 
-def check_build(
-    target: NamedBuild,
-    how: CheckOptions,
-    bazel_flags: Sequence[str],
-    platform: Platform | None,
-    question: "BazelQuestion | None" = None,
-) -> Answer:
-    """The flags and the platform are those that a source tree will be built with."""
-    is_tree = target.kind is BuildKind.SOURCE
-    _check_bucket(how.bucket, runs=not (how.static or is_tree or target.kind is BuildKind.LIBRARY))
-    if is_tree:
-        return _source(target, how, bazel_flags, platform or host_platform(), question)
-    if bazel_flags or platform or question:
-        flag = bazel_flags[0] if bazel_flags else "--platform" if platform else "--ask-bazel"
-        raise UsageError(f"{flag} applies only to a source tree.")
-    return check_built(target, how)
+def check_build(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
+    required = _required(asked.require)
+    secrets = Options.of(Request(env=asked.env)).secrets
+    kind, path = _find(asked.target)
+    _refuse_wrong_flags(asked, kind)
+    match kind:
+        case BuildKind.SOURCE:
+            answer = _source(path, asked, notify)
+        case BuildKind.LIBRARY:
+            answer = static.read_library(path, asked.switch)
+        case BuildKind.WHEEL:
+            answer = _wheel(path, asked, notify)
+        case BuildKind.ENVIRONMENT:
+            answer = _environment(path, asked, notify)
+        case BuildKind.IMAGE:
+            answer = _image(asked, notify)
+    if asked.bucket and "bucket" not in answer.capabilities:
+        reason = f"{asked.bucket} was not read, because this build does not run natively here"
+        answer = answer.with_capabilities({"bucket": by_running(Status.UNKNOWN, None, reason)})
+    return answer.masked(Mask(secrets.values())).model_copy(update={"required": required})
 
 
-def check_built(target: NamedBuild, how: CheckOptions) -> Answer:
-    checks = {
-        BuildKind.WHEEL: _wheel,
-        BuildKind.LIBRARY: _library,
-        BuildKind.ENVIRONMENT: _environment,
-        BuildKind.IMAGE: _image,
-    }
-    answer = checks[target.kind](target, how)
-    if how.bucket and "bucket" not in answer.capabilities:
-        reason = f"{how.bucket} was not read, because this build does not run natively here"
-        unread = Capability(status=Status.UNKNOWN, method=Method.RUN, evidence=(reason,))
-        return _with_bucket(answer, unread)
-    return answer
+def combine(read: BuildAnswer, run: BuildAnswer) -> BuildAnswer:
+    both = {name: run.capabilities[name].over(seen) for name, seen in read.capabilities.items()}
+    facts = {"build": run.build.over(read.build), "variables": read.variables | run.variables}
+    return run.with_capabilities(both).model_copy(update=facts)
 
 
-def combine(read: Answer, run: Answer) -> Answer:
-    """Running has the last word: code that is there but cannot be shown to work is not a yes."""
-    capabilities = {}
-    for name, ran in run.capabilities.items():
-        seen = read.capabilities[name]
-        update = {"evidence": (*ran.evidence, *seen.evidence), "read": seen.status}
-        capabilities[name] = ran.model_copy(update=update)
-    return run.model_copy(
-        update={
-            "capabilities": capabilities,
-            "build": run.build.over(read.build),
-            "variables": read.variables | run.variables,
-        }
+def _required(typed: Sequence[str]) -> tuple[str, ...]:
+    names = [name.strip().lower().removesuffix("://") for each in typed for name in each.split(",")]
+    for name in names:
+        if name not in SCHEMES:
+            raise UsageError(f"--require: '{name}' is not a file system. {nearest(name, SCHEMES)}")
+    return tuple(names)
+
+
+def _find(target: str) -> tuple[BuildKind, Path]:
+    """Only what is named like a Python is ever run."""
+    path = Path(os.path.expanduser(target))
+    if target.startswith("docker:"):
+        return BuildKind.IMAGE, path
+    if target and path.is_dir():
+        return _find_in(path)
+    if not path.is_file():
+        if not (program := shutil.which(target)):
+            raise UsageError(f"'{target}' does not exist. {_KINDS}")
+        path = Path(program)
+    if is_source_archive(path):
+        return BuildKind.SOURCE, _absolute(path)
+    if _LIBRARY_NAME.fullmatch(path.name):
+        return BuildKind.LIBRARY, _absolute(path)
+    if path.suffix.lower() in (".whl", ".zip"):
+        return BuildKind.WHEEL, path
+    is_program = os.access(path, os.X_OK) or path.suffix.lower() == ".exe"
+    if is_program and path.name.lower().startswith("python"):
+        return BuildKind.ENVIRONMENT, path
+    raise UsageError(f"{path} is neither a wheel nor a Python. {_KINDS}")
+
+
+def _find_in(folder: Path) -> tuple[BuildKind, Path]:
+    if is_source_tree(folder):
+        return BuildKind.SOURCE, _absolute(folder)
+    if python := python_in(folder):
+        return BuildKind.ENVIRONMENT, python
+    wheel = next(folder.glob("*.whl"), None)
+    raise UsageError(
+        f"{folder} is not a TensorFlow source tree (it has no tensorflow/ beside a WORKSPACE or "
+        f".bazelrc), and holds no Python. {f'Did you mean {wheel}?' if wheel else _KINDS}"
     )
 
 
-def _source(
-    target: NamedBuild,
-    how: CheckOptions,
-    flags: Sequence[str],
-    platform: Platform,
-    question: "BazelQuestion | None",
-) -> Answer:
-    if question and how.static:
-        raise UsageError("--ask-bazel runs the tree's rules, and --static runs nothing.")
-    if question and platform is not host_platform():
-        raise UsageError(f"--ask-bazel answers for this machine, which is not {platform}.")
-    with _tree_of(target.path) as tree:
-        answer = read_tree(tree, flags, platform)
-        if question:
-            from harness.tools.check_build.asking import ask_bazel
+def _absolute(path: Path) -> Path:
+    """Links are kept: a virtual environment's Python is a link that leads out of it."""
+    return Path(os.path.abspath(path))
 
-            answer = ask_bazel(tree, flags, question, answer, how.variables, how.notify)
-    return answer.model_copy(update={"target": str(target.path)})
+
+def _refuse_wrong_flags(asked: BuildQuestion, kind: BuildKind) -> None:
+    if not 0 < asked.timeout < math.inf:
+        raise UsageError("--timeout: give a number of seconds above 0.")
+    if asked.bazel_flags and not (first := asked.bazel_flags[0]).startswith(("-", "//", "@")):
+        raise UsageError(f"'{first}' is not a Bazel flag. Check one target at a time.")
+    if (asked.bazel or asked.library) and not asked.ask_bazel:
+        raise UsageError(f"{'--bazel' if asked.bazel else '--library'} needs --ask-bazel.")
+    bucket = asked.bucket
+    if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
+        raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
+    if bucket and (asked.static or kind in (BuildKind.SOURCE, BuildKind.LIBRARY)):
+        raise UsageError(
+            "--bucket needs a build that is run: not a tree or a library, nor --static."
+        )
+    flags = asked.planned_flags
+    if kind is not BuildKind.SOURCE and (flags or asked.platform or asked.ask_bazel):
+        flag = flags[0] if flags else "--platform" if asked.platform else "--ask-bazel"
+        raise UsageError(f"{flag} applies only to a source tree.")
+    if kind is BuildKind.IMAGE and (asked.static or bucket):
+        flag = "--static" if asked.static else "--bucket"
+        raise UsageError(f"{flag} does not apply to an image, which is run with no network.")
+    if asked.ask_bazel and asked.static:
+        raise UsageError("--ask-bazel runs the tree's rules, and --static runs nothing.")
+
+
+def _source(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
+    named = asked.platform
+    platform = parsed("--platform", parse_platform, named) if named else host_platform()
+    if asked.ask_bazel and platform is not host_platform():
+        raise UsageError(f"--ask-bazel answers for this machine, which is not {platform}.")
+    with _tree_of(path) as tree:
+        planned = plan_tree(tree, asked.planned_flags, platform)
+        answer = _ask_bazel(planned, asked, notify) if asked.ask_bazel else read_tree(planned)
+    return answer.model_copy(update={"target": str(path)})
+
+
+def _ask_bazel(planned: Planned, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
+    from harness.tools.check_build.source.conda_tools import parse_bazel
+    from harness.tools.check_build.source.cquery import ask_bazel, parse_label
+
+    bazel = parsed("--bazel", parse_bazel, asked.bazel) if asked.bazel else None
+    labels = [parsed("--library", parse_label, label) for label in asked.library]
+    return ask_bazel(planned, asked.planned_flags, bazel, labels, asked.variables, notify)
 
 
 @contextlib.contextmanager
@@ -125,88 +213,72 @@ def _tree_of(path: Path) -> Iterator[Path]:
         yield unpack_tree(path, scratch.new_folder("tree"))
 
 
-def _library(target: NamedBuild, how: CheckOptions) -> Answer:
-    return read_library(target.path, how.with_switch)
-
-
-def _wheel(target: NamedBuild, how: CheckOptions) -> Answer:
-    with open_wheel(Path(target.name)) as wheel:
-        read = reading.read_wheel(wheel, how.with_switch)
+def _wheel(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
+    with open_wheel(path) as wheel:
+        read = static.read_wheel(wheel, asked.switch)
         if read is None:
-            return reading.read_stub(wheel)
-    if how.static:
+            return static.read_stub(wheel)
+    if asked.static:
         return read
     try:
-        return _run_wheel(target, wheel.platform, read, how)
+        return combine(read, _run_wheel(path, wheel.platform, asked, notify))
     except (Unavailable, Uncontained, Fault) as obstacle:
-        if isinstance(obstacle, Fault) and how.backend is not BackendChoice.AUTO:
+        if isinstance(obstacle, Fault) and asked.backend is not BackendChoice.AUTO:
             raise
         return read.noting(f"The wheel was read and not run: {str(obstacle).rstrip('.')}.")
 
 
 def _run_wheel(
-    target: NamedBuild, platform: Platform | None, read: Answer, how: CheckOptions
-) -> Answer:
+    path: Path, platform: Platform | None, asked: BuildQuestion, notify: Notify
+) -> BuildAnswer:
     from harness.engine.environments.scratch import open_scratch
     from harness.tools.check_build.probe.installed import InstalledWheel
 
     with open_scratch() as scratch:
-        installed = InstalledWheel(target.path, platform, how.backend, scratch, how.notify)
-        probe = functools.partial(installed.probe, how.timeout)
-        answer = combine(read, run_probe(probe, target.name, BuildKind.WHEEL, how.with_switch))
+        installed = InstalledWheel(_absolute(path), platform, asked.backend, scratch, notify)
+        probe = functools.partial(installed.probe, asked.timeout)
+        switch = {} if asked.switch is None else {SWITCH: asked.switch}
+        answer = run_probe(probe, str(path), BuildKind.WHEEL, {**asked.variables, **switch})
         if installed.emulation:
             return answer.model_copy(update={"emulation": (installed.emulation, *answer.emulation)})
-        if how.bucket and platform is host_platform():
-            return _try_bucket(answer, installed.own_python(), how)
+        if asked.bucket and platform is host_platform():
+            return _try_bucket(answer, installed.own_python(), asked)
         return answer
 
 
-def _environment(target: NamedBuild, how: CheckOptions) -> Answer:
-    if how.static:
-        return reading.read_environment(target.prefix, how.with_switch)
-    if target.path.suffix.lower() == ".exe" and sys.platform != "win32":
-        read = reading.read_environment(target.prefix, how.with_switch)
+def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
+    python = _absolute(path)
+    if asked.static:
+        return static.read_environment(prefix_of(python), asked.switch)
+    if python.suffix.lower() == ".exe" and sys.platform != "win32":
+        read = static.read_environment(prefix_of(python), asked.switch)
         return read.noting("The environment was read and not run: its Python is for Windows.")
     from harness.tools.check_build.probe.python import probe_python
 
-    probe = functools.partial(probe_python, target.path, how.timeout)
-    answer = run_probe(probe, target.name, BuildKind.ENVIRONMENT, how.variables)
-    return _try_bucket(answer, target.path, how)
+    probe = functools.partial(probe_python, python, asked.timeout)
+    answer = run_probe(probe, str(path), BuildKind.ENVIRONMENT, asked.variables)
+    return _try_bucket(answer, python, asked)
 
 
-def _image(target: NamedBuild, how: CheckOptions) -> Answer:
-    if how.static or how.bucket:
-        flag = "--static" if how.static else "--bucket"
-        raise UsageError(f"{flag} does not apply to an image, which is run with no network.")
+def _image(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     from harness.engine.backends.docker import Docker
     from harness.tools.check_build.probe.image import ensure_image, probe_image
 
+    if not (image := asked.target.removeprefix("docker:").removeprefix("//")):
+        raise UsageError("Name the image, as in docker:tensorflow/tensorflow:2.16.1.")
     try:
-        engine = Docker(how.notify)
+        engine = Docker(notify)
     except Fault as fault:
         raise Fault(f"The image cannot be checked: {fault}.") from fault
-    ensure_image(engine, target.name)
-    probe = functools.partial(probe_image, engine, target.name, how.timeout)
-    return run_probe(probe, f"docker:{target.name}", BuildKind.IMAGE, how.variables)
+    ensure_image(engine, image)
+    probe = functools.partial(probe_image, engine, image, asked.timeout)
+    return run_probe(probe, f"docker:{image}", BuildKind.IMAGE, asked.variables)
 
 
-def _try_bucket(answer: Answer, python: Path, how: CheckOptions) -> Answer:
-    if not how.bucket:
+def _try_bucket(answer: BuildAnswer, python: Path, asked: BuildQuestion) -> BuildAnswer:
+    if not asked.bucket:
         return answer
     from harness.tools.check_build.probe.python import read_bucket
 
-    transcript = read_bucket(python, how.timeout, how.variables, how.bucket)
-    return _with_bucket(answer, judge_bucket(transcript, how.bucket))
-
-
-def _with_bucket(answer: Answer, bucket: Capability) -> Answer:
-    return answer.model_copy(update={"capabilities": answer.capabilities | {"bucket": bucket}})
-
-
-def _check_bucket(bucket: str | None, *, runs: bool) -> None:
-    if bucket is not None and not re.match(r"gs://[a-z0-9][a-z0-9._-]*(/|$)", bucket):
-        raise UsageError(f"--bucket: write '{bucket}' as gs://BUCKET or gs://BUCKET/PATH.")
-    if bucket and not runs:
-        raise UsageError(
-            "--bucket needs a build that is run: not a tree or a library, nor --static."
-        )
+    transcript = read_bucket(python, asked.timeout, asked.variables, asked.bucket)
+    return answer.with_capabilities({"bucket": judge_bucket(transcript, asked.bucket)})

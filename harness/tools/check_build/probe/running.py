@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 
 from harness.errors import UsageError
-from harness.tools.check_build import advice
 from harness.tools.check_build.answer import (
     SCHEMES,
     SWITCH,
-    Answer,
+    UNSET_SWITCH,
+    BuildAnswer,
     BuildKind,
     Capability,
     Method,
     Status,
-    all_unknown,
+    by_running,
     is_on,
 )
 from harness.tools.check_build.probe import verdict
@@ -22,7 +22,9 @@ Probe = Callable[[Mapping[str, str]], Transcript]
 """Runs the probe once, with these variables set."""
 
 
-def run_probe(probe: Probe, target: str, kind: BuildKind, variables: Mapping[str, str]) -> Answer:
+def run_probe(
+    probe: Probe, target: str, kind: BuildKind, variables: Mapping[str, str]
+) -> BuildAnswer:
     transcript = probe(variables)
     if "installed" not in transcript.steps:
         raise UsageError(f"{target} does not run as a Python from 3.6 on: {transcript.ending}.")
@@ -33,7 +35,7 @@ def run_probe(probe: Probe, target: str, kind: BuildKind, variables: Mapping[str
         capabilities = {scheme: verdict.judge(transcript, scheme) for scheme in SCHEMES}
     else:
         capabilities = _unimportable(transcript, probe, variables)
-    return Answer(
+    return BuildAnswer(
         target=target,
         kind=kind,
         capabilities=capabilities,
@@ -54,8 +56,8 @@ def _unimportable(
             status=Status.NO,
             method=Method.RUN,
             evidence=(failure, f"it succeeds without {SWITCH}={switch}"),
-            advice=advice.UNSET_SWITCH,
+            advice=UNSET_SWITCH,
         )
         return dict.fromkeys(SCHEMES, blamed)
     fix = "Mend the import first. --static reads the build without running it."
-    return all_unknown(Method.RUN, failure, fix)
+    return dict.fromkeys(SCHEMES, by_running(Status.UNKNOWN, fix, failure))

@@ -4,7 +4,6 @@ import re
 from enum import Enum, auto
 
 from harness.engine.config.platforms import parse_platform
-from harness.tools.check_build import advice
 from harness.tools.check_build.answer import (
     SWITCH,
     Capability,
@@ -12,11 +11,14 @@ from harness.tools.check_build.answer import (
     Method,
     Plugin,
     Status,
+    cuda_facts,
+    fix_for_missing,
+    fix_for_partial,
     is_on,
 )
-from harness.tools.check_build.identity import from_build_info
 from harness.tools.check_build.probe.transcript import Transcript
 
+_BINARY_UPLOADS = "Write binary files, such as checkpoints, to a local disk and upload them apart."
 _WAYS = {"gfile": "tf.io.gfile", "operations": "the file operations"}
 _UNREGISTERED = re.compile(r"File system scheme '?\w+'? not implemented")
 # The clients' own refusals of a path with no bucket, or of a machine with no Hadoop.
@@ -46,13 +48,13 @@ def judge(transcript: Transcript, scheme: str) -> Capability:
         and not transcript.succeeded("every byte")
     ):
         evidence.append(f"an upload with control bytes failed: {transcript.failure('every byte')}")
-        caveat = advice.BINARY_UPLOADS
+        caveat = _BINARY_UPLOADS
     if _Seen.UNCLEAR in seen.values():
         return _run(Status.UNKNOWN, "Mend the error in the evidence, and check again.", evidence)
     if not registered:
         return _run(Status.NO, _fix_for_missing(transcript, scheme), evidence)
     if len(registered) == 1:
-        fix = advice.for_partial(scheme, gfile_works=registered == ["gfile"])
+        fix = fix_for_partial(scheme, gfile_works=registered == ["gfile"])
         return _run(Status.PARTIAL, f"{fix} {caveat or ''}".strip(), evidence)
     if not proven:
         fix = "The client is there but did not work with the emulator. Try it with --bucket."
@@ -75,7 +77,7 @@ def judge_bucket(transcript: Transcript, bucket: str) -> Capability:
 
 def identity(transcript: Transcript) -> Identity:
     facts = dict(transcript.value("identity") or {})
-    recorded = from_build_info(facts.pop("build_info", {}))
+    recorded = cuda_facts(facts.pop("build_info", {}))
     try:
         facts["platform"] = parse_platform(facts.get("platform", ""))
     except ValueError:
@@ -136,7 +138,7 @@ def _fix_for_missing(transcript: Transcript, scheme: str) -> str:
     for name in transcript.steps:
         if name.startswith(lead) and _seen(transcript, name) is _Seen.REGISTERED:
             return f"Import {name.removeprefix(lead)} first: it registers {scheme}://."
-    fix = advice.for_missing(scheme, windows="windows" in (identity(transcript).platform or ""))
+    fix = fix_for_missing(scheme, windows="windows" in (identity(transcript).platform or ""))
     if scheme == "gs" and is_on(transcript.value("switch")):
         return f"Unset {SWITCH}, which switches the built-in client off, and check again."
     return fix

@@ -18,14 +18,14 @@ from typing import IO
 from harness import interrupts
 from harness.errors import UsageError
 from harness.files import GIGABYTE, MEGABYTE
-from harness.tools.check_build.source.layout import TOP_FILES, is_source_tree
+from harness.tools.check_build.source.tree import TOP_FILES, is_source_tree
+from harness.tools.check_build.wheel import leads_out
 
 MOST_BYTES = 4 * GIGABYTE
 MOST_FILES = 200_000
 """TensorFlow has about 35,000, of 0.4 GB in all."""
 
 _TAR = re.compile(r"\.(tar(\.(gz|xz|bz2))?|tgz|txz)$", re.IGNORECASE)
-_LEADS_OUT = re.compile(r"^/|^.:|(^|/)\.\.(/|$)")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 _LONGEST_LINK = 4096
 
@@ -79,8 +79,8 @@ def _unpack(archive: Path, folder: Path) -> None:
         if size > MOST_BYTES or count > MOST_FILES:
             limits = f"{MOST_BYTES // GIGABYTE} GB or {MOST_FILES:,} files"
             raise UsageError(f"{archive} is refused: it expands past the limit of {limits}.")
-        if _LEADS_OUT.search(member.name.replace("\\", "/")):
-            raise _leads_out(archive, member)
+        if leads_out(member.name):
+            raise _escape(archive, member)
         if member.link is not None:
             links.append(member)
         else:
@@ -90,12 +90,12 @@ def _unpack(archive: Path, folder: Path) -> None:
     for member in links:
         path = folder / member.name
         if not path.parent.resolve().is_relative_to(folder):
-            raise _leads_out(archive, member)
+            raise _escape(archive, member)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(member.link or "")
     for member in links:
         if not Path(os.path.realpath(folder / member.name)).is_relative_to(folder):
-            raise _leads_out(archive, member)
+            raise _escape(archive, member)
 
 
 def _write(member: _Member, path: Path) -> None:
@@ -109,7 +109,7 @@ def _write(member: _Member, path: Path) -> None:
         path.chmod(0o755)
 
 
-def _leads_out(archive: Path, member: _Member) -> UsageError:
+def _escape(archive: Path, member: _Member) -> UsageError:
     return UsageError(f"{archive} is refused: {member.name[:200]} leads out of the archive.")
 
 

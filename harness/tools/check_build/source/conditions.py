@@ -1,16 +1,17 @@
 """Whether a `config_setting` holds for the planned build: True, False, or None when unsure."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.engine.config.platforms import Platform
 from harness.tools.check_build.source import starlark
-from harness.tools.check_build.source.layout import BazelPackage, text_of
-from harness.tools.check_build.source.options import BazelOptions
-from harness.tools.check_build.source.starlark import Unreadable
+from harness.tools.check_build.source.bazelrc import RcFiles, read_rc_files
+from harness.tools.check_build.source.options import BazelOptions, effective_options
+from harness.tools.check_build.source.starlark import Rule, Unreadable
+from harness.tools.check_build.source.tree import BazelPackage, text_of
 
 Demand = tuple[str, str]
 """`define`, `constraint` or the name of an option, with the value that it must have."""
@@ -43,7 +44,10 @@ class Condition:
 
 @dataclass(frozen=True)
 class Planned:
+    """A tree, with the options and the platform that it will be built with."""
+
     tree: Path
+    rc: RcFiles
     options: BazelOptions
     platform: Platform
 
@@ -56,22 +60,24 @@ class Planned:
     def _condition(self, label: str, written_in: BazelPackage, depth: int) -> Condition:
         if label.startswith("@platforms//"):
             return Condition(self._constraint(label), label, frozenset({("constraint", label)}))
+        package, rule, fields = self._rule(label, written_in, depth)
+        if rule.kind == "config_setting":
+            demands = _demands(fields, rule.place)
+            return Condition(_all(self._meets(*each) for each in demands), rule.place, demands)
+        if rule.kind == "alias":
+            return self.condition(str(fields.get("actual")), package, depth + 1)
+        members = fields.get("match_any") or fields.get("match_all")
+        if rule.kind != "selects.config_setting_group" or not isinstance(members, list):
+            raise Unreadable(f"{rule.place} is not a config_setting")
+        held = [self.condition(str(member), package, depth + 1).holds for member in members]
+        return Condition(_any(held) if fields.get("match_any") else _all(held), rule.place)
+
+    def _rule(
+        self, label: str, written_in: BazelPackage, depth: int
+    ) -> tuple[BazelPackage, Rule, dict[str, Any]]:
         if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
             raise Unreadable(f"{label} is not defined in this tree")
         package, name = resolved
-        place, rule, fields = self._rule(package, name)
-        if rule == "config_setting":
-            demands = _demands(fields, place)
-            return Condition(_all(self._meets(*each) for each in demands), place, demands)
-        if rule == "alias":
-            return self.condition(str(fields.get("actual")), package, depth + 1)
-        members = fields.get("match_any") or fields.get("match_all")
-        if rule != "selects.config_setting_group" or not isinstance(members, list):
-            raise Unreadable(f"{place} is not a config_setting")
-        held = [self.condition(str(member), package, depth + 1).holds for member in members]
-        return Condition(_any(held) if fields.get("match_any") else _all(held), place)
-
-    def _rule(self, package: BazelPackage, name: str) -> tuple[str, str, dict[str, Any]]:
         if not (rule := starlark.rules(self.tree, package).get(name)):
             raise Unreadable(f"{package.file('BUILD').as_posix()} does not define {name}")
         fields = {
@@ -79,7 +85,7 @@ class Planned:
             for key, node in rule.fields.items()
             if key != "visibility" and not key.endswith("_properties")
         }
-        return rule.place, rule.kind, fields
+        return package, rule, fields
 
     def _meets(self, kind: str, wanted: str) -> bool | None:
         if kind == "define":
@@ -123,14 +129,11 @@ class Planned:
             return self._host()
         if apple := _APPLE_PLATFORM.fullmatch(label):
             return apple.groupdict()
-        if depth > _DEEPEST or not (resolved := written_in.resolve(label)):
-            raise Unreadable(f"{label} is not defined in this tree")
-        package, name = resolved
-        place, rule, fields = self._rule(package, name)
-        if rule == "alias":
+        package, rule, fields = self._rule(label, written_in, depth)
+        if rule.kind == "alias":
             return self._platform(str(fields.get("actual")), package, depth + 1)
-        if rule != "platform" or "flags" in fields:
-            raise Unreadable(f"{place} is not a plain platform")
+        if rule.kind != "platform" or "flags" in fields:
+            raise Unreadable(f"{rule.place} is not a plain platform")
         found: dict[str, str] = {}
         for parent in fields.get("parents", []):
             found |= self._platform(str(parent), package, depth + 1)
@@ -138,8 +141,23 @@ class Planned:
             if stated := re.fullmatch(r"@platforms//(os|cpu):(\w+)", constraint):
                 found[stated[1]] = stated[2]
             elif fields.get("parents"):
-                raise Unreadable(f"{place} may replace its parent's constraints by other names")
+                raise Unreadable(
+                    f"{rule.place} may replace its parent's constraints by other names"
+                )
         return found
+
+
+def plan_tree(
+    tree: Path,
+    flags: Sequence[str],
+    platform: Platform,
+    *,
+    users_rc: bool = True,
+    answers: Mapping[str, str] | None = None,
+) -> Planned:
+    """With `answers`, it is as it will be once `configure` has been given them."""
+    rc = read_rc_files(tree, users_too=users_rc, answers=answers)
+    return Planned(tree, rc, effective_options(rc, flags, platform.system), platform)
 
 
 def _demands(fields: dict[str, Any], place: str) -> frozenset[Demand]:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from harness.tools.check_build.source import starlark
 from harness.tools.check_build.source.conditions import Planned
-from harness.tools.check_build.source.deciding import conditions_of, possible_branches
-from harness.tools.check_build.source.layout import DECIDING_FUNCTION, BazelPackage
+from harness.tools.check_build.source.selects import conditions_of, possible_branches
 from harness.tools.check_build.source.starlark import Branch, Rule, Select, Unreadable
+from harness.tools.check_build.source.tree import DECIDING_FUNCTION, BazelPackage
 
 _Target = tuple[BazelPackage, str]
 _MAIN_LIBRARIES = (
@@ -127,9 +127,8 @@ class Dependencies:
         given = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
         arguments = {key: (value, home) for key, value in defaults}
         arguments |= {str(key): (value, scope) for key, value in given}
-        match function.body[1:] if ast.get_docstring(function) else function.body:
-            case [ast.Return(ast.expr() as value)]:
-                return value, _Scope(home.package, home.file, arguments, scope.depth + 1)
+        if value := starlark.returned_by(function):
+            return value, _Scope(home.package, home.file, arguments, scope.depth + 1)
         return None
 
     def _find_macro(

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.errors import UsageError, nearest
-from harness.tools.check_build.source.bazelrc import RcFiles, Word
+from harness.tools.check_build.source.bazelrc import RcFiles, RcPlace, Word
 
-COMMAND_LINE = "the command line"
+COMMAND_LINE = RcPlace()
 
 _COMMANDS = ("always", "common", "build")  # A later one wins, wherever its line stands.
 _BY_PLATFORM = "enable_platform_specific_config"
@@ -31,7 +31,7 @@ class UndefinedConfig(UsageError):
 class BazelOption:
     name: str
     value: str | None
-    place: str
+    place: RcPlace
     through: tuple["BazelOption", ...] = ()
     """The `--config` options that selected it, outermost first."""
 

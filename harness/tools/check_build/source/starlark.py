@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.tools.check_build.source.layout import BazelPackage, text_of
+from harness.tools.check_build.source.tree import BazelPackage, text_of
 
 _SAME_LABEL = ("clean_dep", "Label", "str")
 
@@ -68,12 +68,12 @@ def rules(tree: Path, package: BazelPackage) -> dict[str, Rule]:
     return found
 
 
-def returned_by(function: ast.FunctionDef, file: Path) -> list[Any]:
-    """The items of the list that it returns, among them each `Select`."""
+def returned_by(function: ast.FunctionDef) -> ast.expr | None:
+    """None if it does more than return one expression."""
     match function.body[1:] if ast.get_docstring(function) else function.body:
-        case [ast.Return(ast.expr() as value)] if isinstance(items := evaluate(value, file), list):
-            return items
-    raise Unreadable(f"{file.as_posix()}:{function.lineno} does more than return a list")
+        case [ast.Return(value)]:
+            return value
+    return None
 
 
 def evaluate(node: ast.expr | None, file: Path) -> Any:

@@ -7,11 +7,9 @@ import tarfile
 
 import pytest
 
-from harness.engine.config.platforms import Platform
 from harness.errors import UsageError
-from harness.tools.check_build.check import CheckOptions, check_build
+from harness.tools.check_build.check import BuildQuestion, check_build
 from harness.tools.check_build.source import archive as archives
-from harness.tools.check_build.targets import find_target
 from tests.unit.tools.check_build.trees import MINIATURE, miniature
 
 with_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
@@ -23,7 +21,7 @@ def _own_cache(tmp_path, monkeypatch):
 
 
 def check(path, *flags):
-    return check_build(find_target(str(path)), CheckOptions(print), flags, Platform.LINUX_X86_64)
+    return check_build(BuildQuestion(str(path), bazel_flags=flags, platform="linux-x86_64"), print)
 
 
 def pack(tmp_path, *extras):

@@ -4,8 +4,7 @@ import pytest
 
 from harness.errors import UsageError
 from harness.tools.check_build.answer import SWITCH
-from harness.tools.check_build.check import CheckOptions, check_built
-from harness.tools.check_build.targets import find_target
+from harness.tools.check_build.check import BuildQuestion, check_build
 
 ELF, PE, MACH_O = b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe"
 REGISTRY, CLIENT = b"\0FileSystemRegistryImpl", b"\0RetryingGcsFileSystem"
@@ -18,8 +17,9 @@ def check(tmp_path, monkeypatch):
 
     def check(name, content, **variables):
         (tmp_path / name).write_bytes(content)
-        how = CheckOptions(print, variables=variables)
-        return check_built(find_target(str(tmp_path / name)), how).capabilities["gs"].status
+        env = [f"{key}={value}" for key, value in variables.items()]
+        asked = BuildQuestion(str(tmp_path / name), env=env)
+        return check_build(asked, print).capabilities["gs"].status
 
     return check
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.tools.check_build.answer import Answer, Capability
+from harness.tools.check_build.answer import BuildAnswer, Capability
 from harness.tools.check_build.check import combine
 from harness.tools.check_build.probe.transcript import Step, Transcript, parse_steps
 from harness.tools.check_build.probe.verdict import judge
@@ -71,7 +71,7 @@ def answer(**statuses):
         name: Capability(status=status, method="read", evidence=())
         for name, status in statuses.items()
     }
-    return Answer(target="t", kind="wheel", capabilities=capabilities)
+    return BuildAnswer(target="t", kind="wheel", capabilities=capabilities)
 
 
 @pytest.mark.parametrize("ran", ["no", "partial", "unknown"])
@@ -93,4 +93,4 @@ def test_running_overrules_a_yes_that_was_read(ran):
     ],
 )
 def test_the_exit_code_follows_what_is_required(code, required, statuses):
-    assert answer(**statuses).exit_code(required) == code
+    assert answer(**statuses).model_copy(update={"required": required}).exit_code == code

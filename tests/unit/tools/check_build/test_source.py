@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from harness.engine.config.platforms import Platform
 from harness.errors import UsageError
 from harness.tools.check_build.source.bazelrc import split_line
+from harness.tools.check_build.source.conditions import plan_tree
 from harness.tools.check_build.source.options import without_targets
-from harness.tools.check_build.source.reading import read_tree
+from harness.tools.check_build.source.verdict import read_tree
 from tests.folders import write
 from tests.unit.tools.check_build.trees import BUILD_CONFIG, OFF, RULES, miniature, opting_in
 
@@ -23,7 +24,7 @@ def tree(tmp_path, monkeypatch):
 
 
 def gs(tree, *flags, platform=Platform.LINUX_X86_64):
-    return read_tree(tree, flags, platform).capabilities["gs"]
+    return read_tree(plan_tree(tree, flags, platform)).capabilities["gs"]
 
 
 def deciding(expression):
@@ -147,7 +148,7 @@ def test_what_cannot_be_evaluated_is_unknown(tree, files):
 
 def test_a_configure_file_that_nothing_imports_is_not_read(tree):
     write(tree, {".bazelrc": "", ".tf_configure.bazelrc": f"build {OFF}"})
-    answer = read_tree(tree, (), Platform.LINUX_X86_64)
+    answer = read_tree(plan_tree(tree, (), Platform.LINUX_X86_64))
     assert answer.capabilities["gs"].status == "yes"
     assert "No rc file imports" in answer.notes[0]
 
@@ -155,8 +156,8 @@ def test_a_configure_file_that_nothing_imports_is_not_read(tree):
 def test_cuda_is_read_from_what_configure_wrote(tree):
     lines = ['TF_CUDA_VERSION="10.2"', "TF_CUDNN_VERSION=7", "TF_CUDA_COMPUTE_CAPABILITIES=6.1,7.5"]
     write(tree, {".tf_configure.bazelrc": "".join(f"build --action_env {x}\n" for x in lines)})
-    assert read_tree(tree, (), Platform.LINUX_X86_64).build.cuda_build is False
-    build = read_tree(tree, ["--config=cuda"], Platform.LINUX_X86_64).build
+    assert read_tree(plan_tree(tree, (), Platform.LINUX_X86_64)).build.cuda_build is False
+    build = read_tree(plan_tree(tree, ["--config=cuda"], Platform.LINUX_X86_64)).build
     assert (build.cuda, build.cudnn, build.compute_capabilities) == ("10.2", "7", ("6.1", "7.5"))
 
 
@@ -181,7 +182,7 @@ def test_any_rc_file_gets_an_answer_or_a_message(tree, text):
 
 
 def test_a_config_that_configure_defines_is_answered_before_it_has_run(tree):
-    answer = read_tree(tree, ["--config=opt"], Platform.LINUX_X86_64)
+    answer = read_tree(plan_tree(tree, ["--config=opt"], Platform.LINUX_X86_64))
     assert answer.capabilities["gs"].status == "yes"
     assert "./configure defines --config=opt" in answer.notes[1]
     write(tree, {".tf_configure.bazelrc": ""})

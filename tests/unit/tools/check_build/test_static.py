@@ -7,11 +7,10 @@ import pytest
 
 from harness.errors import UsageError
 from harness.files import MEGABYTE
+from harness.tools.check_build import wheel as wheels
 from harness.tools.check_build.answer import SWITCH
-from harness.tools.check_build.check import CheckOptions, check_built
-from harness.tools.check_build.static import wheel as wheels
-from harness.tools.check_build.static.scan import scan
-from harness.tools.check_build.targets import find_target
+from harness.tools.check_build.check import BuildQuestion, check_build
+from harness.tools.check_build.native import scan
 
 FRAMEWORK = "tensorflow/libtensorflow_framework.so.2"
 BINDING = "tensorflow/python/_pywrap_tensorflow_internal.so"
@@ -36,9 +35,8 @@ def pack(tmp_path, monkeypatch):
 
 
 def check(path, **variables):
-    return check_built(
-        find_target(str(path)), CheckOptions(print, static=True, variables=variables)
-    )
+    env = [f"{name}={value}" for name, value in variables.items()]
+    return check_build(BuildQuestion(str(path), static=True, env=env), print)
 
 
 def mach_o(symbol, kind):

@@ -9,10 +9,10 @@ import rattler
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import conda
 from harness.errors import Fault, Unavailable
-from harness.tools.check_build.compiling.container import access
-from harness.tools.check_build.compiling.plan import plan_build
-from harness.tools.check_build.compiling.request import BuildRequest
-from harness.tools.check_build.compiling.toolchain import prove_toolchain
+from harness.tools.build.container import access
+from harness.tools.build.plan import plan_build
+from harness.tools.build.request import BuildRequest
+from harness.tools.build.toolchain import prove_toolchain
 from tests.unit.tools.check_build.trees import miniature
 
 CHANNEL = {"python": ["3.11.9"], "bazel": ["3.7.2", "4.0.0", "6.0.0", "6.5.0", "6.6.0", "7.7.1"]}

@@ -2,21 +2,24 @@
 
 import ast
 import contextlib
+import os
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
+from typing import Protocol
 
 from harness.files import MEGABYTE
-from harness.tools.check_build.answer import SWITCH, Identity
-from harness.tools.check_build.identity import from_build_info
-from harness.tools.check_build.static import linkage
-from harness.tools.check_build.static.contents import (
-    PACKAGES,
-    Contents,
-    read_small_text,
-    read_whole,
+from harness.tools.check_build.answer import SWITCH, Identity, cuda_facts
+from harness.tools.check_build.native import (
+    CLIENTS,
+    Format,
+    Library,
+    compiler_of,
+    imports_default_env,
+    scan,
 )
-from harness.tools.check_build.static.scan import CLIENTS, Format, Library, scan
 
 _SUFFIX = r"(\.[\w-]+)*\.(so|dylib|dll|pyd)(\.\d+)*"
 _BINDING = rf"python/_pywrap_tensorflow(_internal)?{_SUFFIX}"
@@ -29,6 +32,32 @@ _MAIN_LIBRARIES = (
 )
 _GFILE_MODULE = rf"python/(lib/io/)?_pywrap_file_io{_SUFFIX}"
 _LARGEST_MODULE = 48 * MEGABYTE
+_PACKAGES = ("tensorflow_core", "tensorflow")
+"""In 1.15 to 2.1 the code is in the first."""
+
+
+class Contents(Protocol):
+    """The files of a build, by their paths within site-packages, wherever they are kept."""
+
+    @property
+    def names(self) -> Collection[str]: ...
+
+    def chunks(self, name: str) -> Iterator[bytes]: ...
+
+
+class SitePackages:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.names = {name for package in _PACKAGES for name in self._walk(package)}
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        return chunks_of(self._folder / name)
+
+    def _walk(self, package: str) -> Iterator[str]:
+        for parent, folders, files in os.walk(self._folder / package):
+            folders[:] = set(folders) - {"include", "__pycache__"}
+            within = Path(parent).relative_to(self._folder).as_posix()
+            yield from (f"{within}/{name}" for name in files)
 
 
 class Gfile(Enum):
@@ -54,12 +83,12 @@ class PackageFacts:
 
 def read_package(contents: Contents) -> PackageFacts | None:
     """None when TensorFlow's native code is not there."""
-    root = next((name for name in PACKAGES if _find(contents, name, _BINDING)), None)
+    root = next((name for name in _PACKAGES if _find(contents, name, _BINDING)), None)
     if root is None:
         return None
     libraries = _scan_main_libraries(contents, root)
     name = _find(contents, root, _GFILE_MODULE)
-    data = read_whole(contents, name, _LARGEST_MODULE) if name else None
+    data = _read_whole(contents, name, _LARGEST_MODULE) if name else None
     module = scan(name, iter([data])) if name and data else None
     if module and data:
         gfile = _registry_of(module, data)
@@ -68,13 +97,11 @@ def read_package(contents: Contents) -> PackageFacts | None:
         gfile = Gfile.UNCLEAR if name or "_pywrap_file_io" in wrapper else Gfile.SHARED
     identity = Identity(
         git_revision=next(filter(None, (library.revision for library in libraries)), None),
-        compiler=linkage.compiler_of(data or b""),
+        compiler=compiler_of(data or b""),
     )
     recorded = _literals(read_small_text(contents, f"{root}/python/platform/build_info.py"))
     loads_plugin = SWITCH in read_small_text(contents, f"{root}/__init__.py")
-    return PackageFacts(
-        libraries, gfile, module, loads_plugin, identity.over(from_build_info(recorded))
-    )
+    return PackageFacts(libraries, gfile, module, loads_plugin, identity.over(cuda_facts(recorded)))
 
 
 def _find(contents: Contents, root: str, pattern: str) -> str | None:
@@ -93,7 +120,7 @@ def _scan_main_libraries(contents: Contents, root: str) -> tuple[Library, ...]:
 
 
 def _registry_of(module: Library, data: bytes) -> Gfile:
-    imports = linkage.imports_default_env(data)
+    imports = imports_default_env(data)
     if imports:
         return Gfile.SHARED
     # Only on Windows is a module's own copy certain to be used. Elsewhere the loader may merge it.
@@ -113,3 +140,25 @@ def _literals(source: str) -> dict[str, object]:
                 case ast.Assign([ast.Name(name)], ast.Constant(constant)):
                     facts[name] = constant
     return facts
+
+
+def _read_whole(contents: Contents, name: str, limit: int) -> bytes | None:
+    """None when the file is absent or longer than the limit."""
+    if name not in contents.names:
+        return None
+    data = bytearray()
+    for chunk in contents.chunks(name):
+        data += chunk
+        if len(data) > limit:
+            return None
+    return bytes(data)
+
+
+def read_small_text(contents: Contents, name: str) -> str:
+    return (_read_whole(contents, name, MEGABYTE) or b"").decode("utf-8", "replace")
+
+
+def chunks_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(MEGABYTE):
+            yield chunk

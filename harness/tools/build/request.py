@@ -22,23 +22,11 @@ class BuildRequest:
     secrets: Collection[str] = ()
     """The names of those variables whose values were not typed, and are never shown."""
     distdir: Path | None = None
-
-
-def parse_bazel(text: str) -> str:
-    if re.fullmatch(r"\d+\.\d+\.\d+\w*", text):
-        return text
-    program = Path(os.path.expanduser(text))
-    if not (program.is_file() and os.access(program, os.X_OK)):
-        raise ValueError(f"'{text}' is neither a version like 6.5.0 nor the path of a program.")
-    return str(program.resolve())
-
-
-def parse_label(text: str) -> str:
-    if not re.fullmatch(r"(@[\w.-]*)?//[\w./-]*(:[\w./-]+)?", text) or text.endswith(
-        ("...", ":all")
-    ):
-        raise ValueError(f"'{text}' is not one label, like //tensorflow:tensorflow_framework.")
-    return text
+    out: Path = Path("dist")
+    without_gs: bool = False
+    offline: bool = False
+    static: bool = False
+    dry_run: bool = False
 
 
 def parse_distdir(text: str) -> Path:

@@ -1,4 +1,4 @@
-"""Run one of the build's scripts in a container, on a kept copy of the tree."""
+"""Run a step of the build's script in a container, on a kept copy of the tree."""
 
 import codecs
 import hashlib
@@ -15,13 +15,13 @@ from harness.engine.backends.containers import ContainerGuest, create_container
 from harness.engine.backends.daemon import Daemon
 from harness.engine.backends.protocol import GUEST
 from harness.engine.judging.masking import Mask
+from harness.engine.planning.jobs import GUEST_FOLDER
 from harness.errors import Fault
 from harness.files import remove_tree
-from harness.tools.check_build.compiling.plan import DISTDIR, BuildPlan
-from harness.tools.check_build.compiling.toolchain import Toolchain
-from harness.tools.check_build.probe.session import GUEST_FOLDER
+from harness.tools.build.plan import DISTDIR, BuildPlan
+from harness.tools.build.toolchain import Toolchain
 
-_SCRIPTS = Path(__file__).with_name("scripts")
+_SCRIPT = Path(__file__).with_name("build.sh")
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class BuildFolder:
             remove_tree(self.folder / name)
         for name in ("results", "home", "source"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
-        shutil.copytree(_SCRIPTS, self.folder / "inputs")
         shutil.copytree(GUEST_FOLDER, self.folder / "inputs" / GUEST)
+        shutil.copy(_SCRIPT, self.folder / "inputs")
         self.log.write_bytes(b"")
 
 
@@ -80,8 +80,8 @@ class Builder:
             troubles = guest.close()
         interrupts.check()
         if not (self.workspace.results / f"{step}.done").exists():
-            said = "" if "supervisor ended" in troubles else f" {logs.one_line(troubles)}"
-            raise Fault(f"The {step} step failed. Its log is {self.workspace.log}.{said}".strip())
+            said = logs.one_line(troubles)
+            raise Fault(f"The {step} step failed. Its log is {self.workspace.log}. {said}".strip())
 
     def _start(self, step: str, arguments: Sequence[str]) -> ContainerGuest:
         """Under the guest's entry, which ends the compile if the harness is killed."""
@@ -89,7 +89,7 @@ class Builder:
         container = create_container(
             self.daemon.client,
             self.image,
-            [*entry, "bash", f"/work/inputs/{step}.sh", *arguments],
+            [*entry, "bash", _SCRIPT.name, step, *arguments],
             read_only=self._read_only(),
             writable={"/work": self.workspace.folder},
             network=self.network,
@@ -116,7 +116,7 @@ class Builder:
         read_only["/tree"] = self.plan.tree
         if self.plan.distdir:
             read_only[DISTDIR] = self.plan.distdir
-        if Path(self.plan.bazel).is_absolute():
+        if self.plan.has_own_bazel:
             read_only["/own/bazel"] = Path(self.plan.bazel)
         return read_only
 

@@ -1,9 +1,13 @@
 """Work out, from the tree and the flags, what a build needs and what it will run."""
 
+import contextlib
 import datetime
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 from pydantic import Field
 
@@ -17,15 +21,20 @@ from harness.engine.environments.releases import usual_python
 from harness.engine.environments.tags import minor_of
 from harness.engine.results.record import Record
 from harness.errors import UsageError
-from harness.tools.check_build.answer import Answer
-from harness.tools.check_build.compiling.packages import release_day, requirements_of
-from harness.tools.check_build.compiling.request import BuildRequest
-from harness.tools.check_build.source import revision
-from harness.tools.check_build.source.bazel_version import bazel_of
-from harness.tools.check_build.source.configuring import script_of
-from harness.tools.check_build.source.layout import is_source_tree, text_of
+from harness.tools.build.request import BuildRequest
+from harness.tools.check_build.answer import BuildAnswer
+from harness.tools.check_build.source.conditions import plan_tree
 from harness.tools.check_build.source.options import COMMAND_LINE, BazelOptions, UndefinedConfig
-from harness.tools.check_build.source.reading import plan_tree, read_tree
+from harness.tools.check_build.source.tree import (
+    Commit,
+    bazel_of,
+    commit_of,
+    configure_script,
+    is_source_tree,
+    text_of,
+    version_of,
+)
+from harness.tools.check_build.source.verdict import read_tree
 
 DISTDIR = "/distdir"
 """Where the container has the user's archives."""
@@ -38,6 +47,8 @@ _DECLINED = (
     *("TF_NEED_ROCM", "TF_NEED_TENSORRT", "TF_NEED_OPENCL_SYCL", "TF_NEED_MPI"),
     *("TF_DOWNLOAD_CLANG", "TF_SET_ANDROID_WORKSPACE", "TF_CONFIGURE_IOS"),
 )
+_ALWAYS_NEEDED = ("numpy", "packaging", "requests", "setuptools", "six", "wheel")
+_NEEDED_IF_NAMED = ("keras-applications", "keras-preprocessing", "opt-einsum")
 
 
 class BuildPlan(Record):
@@ -67,6 +78,10 @@ class BuildPlan(Record):
     def environment(self) -> dict[str, str]:
         return self.variables | self.secrets
 
+    @property
+    def has_own_bazel(self) -> bool:
+        return Path(self.bazel).is_absolute()
+
 
 def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) -> BuildPlan:
     """`index` dates a tree that has no commit."""
@@ -77,7 +92,7 @@ def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) ->
     if taken := sorted(request.variables.keys() & _OURS):
         raise UsageError(f"--env: {taken[0]} is set by the build itself.")
     tree = tree.resolve()
-    version, commit = revision.version_of(tree), revision.commit_of(tree)
+    version, commit = version_of(tree), commit_of(tree)
     configure = text_of(tree / "configure.py")
     cuda = _cuda_variables(tree, request, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
     options = _options(tree, *request.flags) or _options(tree) or BazelOptions(())
@@ -112,7 +127,7 @@ def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) ->
         own_compiler=own_compiler,
         cuda=next((value for name, value in cuda.items() if name.endswith("_CUDA_VERSION")), None),
         image=request.image,
-        packages=() if brings_python else requirements_of(tree),
+        packages=() if brings_python else _requirements(tree),
         packages_as_of=None if brings_python else _month(commit, version, index),
         variables={**answers, **cuda, **request.variables, **dict.fromkeys(secrets, HIDDEN)},
         secrets=secrets,
@@ -126,32 +141,47 @@ def build_platform() -> Platform:
     return parse_platform(f"linux-{host_platform().machine}")
 
 
-def check_unconfigured(plan: BuildPlan) -> Answer | str:
-    """What the tree will give, or which config it may lack until `configure` has run."""
+def check_unconfigured(plan: BuildPlan, notify: Callable[[str], None]) -> BuildAnswer | None:
+    """What the tree will give. None if it may lack a config until `configure` has run."""
     try:
-        return read_tree(
+        planned = plan_tree(
             plan.tree, plan.flags, build_platform(), users_rc=False, answers=plan.environment
         )
     except UndefinedConfig as undefined:
-        if not re.search(rf"\b{re.escape(undefined.name)}\b", script_of(plan.tree)[1]):
+        if not re.search(rf"\b{re.escape(undefined.name)}\b", configure_script(plan.tree)[1]):
             raise
-        return str(undefined)
+        notify(f"The check waits for `configure`, which may define this: {undefined}")
+        return None
+    return read_tree(planned)
 
 
-def _month(
-    commit: revision.Commit | None, version: str | None, index: Index | None
-) -> datetime.date:
+def _requirements(tree: Path) -> tuple[str, ...]:
+    """Each within the bounds of the tree's `setup.py`, since a later NumPy breaks the compile."""
+    setup = text_of(tree / _PACKAGING / "setup.py")
+    listed = re.search(r"(?ms)^REQUIRED_PACKAGES = \[(.*?)^\]", setup)
+    stated = []
+    for _, text in re.findall(r"""(?m)^\s*(['"])(.+)\1,""", listed[1] if listed else ""):
+        with contextlib.suppress(InvalidRequirement):
+            stated.append(Requirement(text))
+    needed = (*_ALWAYS_NEEDED, *_NEEDED_IF_NAMED)
+    wanted = [each for each in stated if canonicalize_name(each.name) in needed]
+    return tuple(sorted({*_ALWAYS_NEEDED, *map(str, wanted)}))
+
+
+def _month(commit: Commit | None, version: str | None, index: Index | None) -> datetime.date:
     """Not the day, or each new commit would bring a new toolchain and lose Bazel's cache."""
-    day = commit.day if commit else None
-    if not day and index and (release := _release(version)):
-        day = release_day(release, index)
-    return (day or datetime.date.today()).replace(day=1)
+    day = commit.day if commit else datetime.date.today()
+    if not commit and index and (release := _release(version)):
+        files = (each for each in index.wheels("tensorflow") if each.version >= release)
+        later = [(each.version, each.uploaded.date()) for each in files if each.uploaded]
+        day = min(later)[1] if later else day
+    return day.replace(day=1)
 
 
 def _options(tree: Path, *flags: str) -> BazelOptions | None:
     """Without the tree's own .tf_configure.bazelrc, which the build replaces."""
     try:
-        return plan_tree(tree, flags, build_platform(), users_rc=False, answers={})[0].options
+        return plan_tree(tree, flags, build_platform(), users_rc=False, answers={}).options
     except UndefinedConfig:
         return None
 

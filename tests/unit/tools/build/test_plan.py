@@ -6,8 +6,8 @@ from packaging.version import Version
 
 from harness.engine.environments.index import Published
 from harness.errors import UsageError
-from harness.tools.check_build.compiling.plan import check_unconfigured, plan_build
-from harness.tools.check_build.compiling.request import BuildRequest, parse_distdir
+from harness.tools.build.plan import check_unconfigured, plan_build
+from harness.tools.build.request import BuildRequest, parse_distdir
 from tests.folders import write
 from tests.unit.tools.check_build.trees import ASKING, miniature, opting_in
 
@@ -91,7 +91,8 @@ def test_what_the_tree_does_not_say_is_asked_for(new_tree, file, message):
 
 
 def foreseen(tree, **asked):
-    return check_unconfigured(plan_build(tree, BuildRequest(**asked))).capabilities["gs"].status
+    plan = plan_build(tree, BuildRequest(**asked))
+    return check_unconfigured(plan, print).capabilities["gs"].status
 
 
 @pytest.mark.parametrize("script", ASKING)

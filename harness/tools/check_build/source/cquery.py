@@ -5,7 +5,6 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness import interrupts, logs, places
@@ -13,42 +12,36 @@ from harness.engine.config.platforms import host_platform
 from harness.engine.environments import folders
 from harness.engine.environments.scratch import open_scratch
 from harness.errors import Fault, UsageError
-from harness.tools.check_build import advice
-from harness.tools.check_build.answer import Answer, Capability, Method, Status
-from harness.tools.check_build.compiling.toolchain import ensure_bazel
-from harness.tools.check_build.source.bazel_version import bazel_of
-from harness.tools.check_build.source.bazelrc import RcFiles
-from harness.tools.check_build.source.deciding import TARGETS, core_libraries
-from harness.tools.check_build.source.options import BazelOptions, without_targets
-from harness.tools.check_build.source.reading import doubt_of_gfile, plan_tree
+from harness.tools.check_build.answer import BuildAnswer, Capability, Status, by_running
+from harness.tools.check_build.source.conda_tools import ensure_bazel
+from harness.tools.check_build.source.conditions import Planned
+from harness.tools.check_build.source.options import without_targets
+from harness.tools.check_build.source.selects import TARGETS, core_libraries
 from harness.tools.check_build.source.starlark import Unreadable
+from harness.tools.check_build.source.tree import bazel_of
+from harness.tools.check_build.source.verdict import AFTER_BUILDING, doubt_of_gfile, read_tree
 
 _BAD_COMMAND = 2
 _DECIDES = re.compile(r"--(define|config|cpu|platforms|crosstool_top|apple_platform_type)\b")
 _TEN_YEARS = 10 * 365 * 24 * 3600
-
-
-@dataclass(frozen=True)
-class BazelQuestion:
-    bazel: str | None = None
-    """A version, or a program's path. None is the one on PATH, or else the tree's version."""
-    libraries: Sequence[str] = ()
-    """Labels. None of them means the libraries of TensorFlow's core."""
+_MEND_THE_QUERY = "Mend what is named. For its downloads, Bazel needs a network or a --distdir."
+_LINK_THE_CLIENTS = "Add tf_additional_core_deps() to the deps of that library."
 
 
 def ask_bazel(
-    tree: Path,
+    planned: Planned,
     flags: Sequence[str],
-    question: BazelQuestion,
-    read: Answer,
+    bazel: str | None,
+    labels: Sequence[str],
     variables: Mapping[str, str],
     notify: Callable[[str], None],
-) -> Answer:
+) -> BuildAnswer:
     """Bazel has the last word, and where it gives none the answer is unknown."""
-    libraries = " + ".join(question.libraries or _usual_libraries(tree))
+    tree, read = planned.tree, read_tree(planned)
+    libraries = " + ".join(labels or _usual_libraries(tree))
     query = f'filter(":({"|".join(TARGETS.values())})$", deps({libraries}))'
     with open_scratch() as scratch:
-        start = _start(tree, question.bazel, notify)
+        start = _start(tree, bazel, notify)
         notify(f"Asking Bazel about {libraries}. It first downloads what they depend on.")
         command = [
             *(*start, "--batch", f"--output_base={scratch.new_folder('bazel')}"),
@@ -63,44 +56,31 @@ def ask_bazel(
             raise Fault(f"{start[0]} cannot be run: {error.strerror}.") from error
     if done.returncode == _BAD_COMMAND:
         raise UsageError(f"Bazel refuses the command: {_first_error(done.stderr)}")
-    failure = _first_error(done.stderr) if done.returncode else None
-    planned, rc = plan_tree(tree, flags, host_platform())
-    doubt = doubt_of_gfile(planned)
-    failure = failure or _only_for_queries(rc, planned.options)
-    capabilities = {
-        scheme: _failed(failure, seen)
-        if failure
-        else _judge(scheme, libraries, done.stdout, doubt, seen)
-        for scheme, seen in read.capabilities.items()
-    }
-    return read.model_copy(update={"capabilities": capabilities})
+    failure = _first_error(done.stderr) if done.returncode else _only_for_queries(planned)
 
+    def judge(scheme: str, seen: Capability) -> Capability:
+        if failure:
+            return by_running(Status.UNKNOWN, _MEND_THE_QUERY, f"Bazel gave no answer: {failure}")
+        target = TARGETS[scheme]
+        if not (found := re.search(rf"(?m)^\S*//\S*:{target}(?= |$)", done.stdout)):
+            fix = seen.advice if seen.status is Status.NO else _LINK_THE_CLIENTS
+            return by_running(Status.NO, fix, f"Bazel finds no {target} in the deps of {libraries}")
+        linked = f"Bazel finds {found[0]} in the deps of {libraries}"
+        if doubt := doubt_of_gfile(planned):
+            return by_running(Status.UNKNOWN, AFTER_BUILDING, linked, doubt)
+        return by_running(Status.YES, None, linked)
 
-def _judge(
-    scheme: str, libraries: str, listed: str, doubt: str | None, seen: Capability
-) -> Capability:
-    target = TARGETS[scheme]
-    if not (found := re.search(rf"(?m)^\S*//\S*:{target}(?= |$)", listed)):
-        fix = seen.advice if seen.status is Status.NO else advice.LINK_THE_CLIENTS
-        return _asked(Status.NO, fix, seen, f"Bazel finds no {target} in the deps of {libraries}")
-    linked = f"Bazel finds {found[0]} in the deps of {libraries}"
-    if doubt:
-        return _asked(Status.UNKNOWN, advice.AFTER_BUILDING, seen, linked, doubt)
-    return _asked(Status.YES, None, seen, linked)
-
-
-def _failed(error: str, seen: Capability) -> Capability:
-    return _asked(Status.UNKNOWN, advice.MEND_THE_QUERY, seen, f"Bazel gave no answer: {error}")
-
-
-def _asked(status: Status, fix: str | None, seen: Capability, *evidence: str) -> Capability:
-    return Capability(
-        status=status,
-        method=Method.RUN,
-        evidence=tuple(dict.fromkeys((*evidence, *seen.evidence))),
-        advice=fix,
-        read=seen.status,
+    return read.with_capabilities(
+        {scheme: judge(scheme, seen).over(seen) for scheme, seen in read.capabilities.items()}
     )
+
+
+def parse_label(text: str) -> str:
+    if not re.fullmatch(r"(@[\w.-]*)?//[\w./-]*(:[\w./-]+)?", text) or text.endswith(
+        ("...", ":all")
+    ):
+        raise ValueError(f"'{text}' is not one label, like //tensorflow:tensorflow_framework.")
+    return text
 
 
 def _usual_libraries(tree: Path) -> list[str]:
@@ -126,18 +106,19 @@ def _first_error(printed: str) -> str:
     return logs.one_line(found[0] or "it printed nothing", 1000)
 
 
-def _only_for_queries(rc: RcFiles, options: BazelOptions) -> str | None:
+def _only_for_queries(planned: Planned) -> str | None:
     """`cquery` also takes the rc files' lines for `test`, which `build` does not."""
-    selected = ["", *(f":{each.value}" for each in options.ordered if each.name == "config")]
-    selected.append(f":{host_platform().system}")
+    configs = (each.value for each in planned.options.ordered if each.name == "config")
+    selected = ["", *(f":{name}" for name in (*configs, planned.platform.system))]
     for section in (command + suffix for command in ("test", "cquery") for suffix in selected):
-        for word in rc.sections.get(section, []):
+        for word in planned.rc.sections.get(section, []):
             if _DECIDES.match(word.text):
                 return f"{word.place} gives cquery a {word.text} that a build would not get"
     return None
 
 
 def _start(tree: Path, asked: str | None, notify: Callable[[str], None]) -> list[str]:
+    """`asked` is a version or a path."""
     bazel = asked or shutil.which("bazel") or shutil.which("bazelisk") or bazel_of(tree)
     if Path(bazel).is_file():
         return [os.path.abspath(bazel)]

@@ -6,10 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from harness.tools.check_build.source import layout, starlark
+from harness.tools.check_build.source import starlark
 from harness.tools.check_build.source.conditions import Condition, Planned
-from harness.tools.check_build.source.layout import DECIDING_FUNCTION, BazelPackage
 from harness.tools.check_build.source.starlark import Branch, Rule, Select, Unreadable
+from harness.tools.check_build.source.tree import (
+    BUILD_CONFIGS,
+    CORE_PACKAGES,
+    DECIDING_FUNCTION,
+    BazelPackage,
+)
 
 TARGETS = {"gs": "gcs_file_system", "s3": "s3_file_system", "hdfs": "hadoop_file_system"}
 _CORE_LIBRARIES = ("core_cpu_internal", "core")
@@ -59,7 +64,7 @@ def core_libraries(tree: Path) -> dict[str, Rule]:
     """By label, the libraries that bring the clients into TensorFlow's core, or usually do."""
     return {
         f"//{package.path}:{name}": rule
-        for package in layout.CORE_PACKAGES
+        for package in CORE_PACKAGES
         for name, rule in starlark.rules(tree, package).items()
         if rule.kind != "alias" and (name in _CORE_LIBRARIES or _calls_the_function(rule))
     }
@@ -76,7 +81,7 @@ def _check_that_it_is_called(planned: Planned) -> None:
 
 
 def _definitions(planned: Planned) -> Iterator[tuple[BazelPackage, ast.FunctionDef]]:
-    for package in layout.build_configs():
+    for package in BUILD_CONFIGS:
         for statement in starlark.parse(planned.tree, package.file("build_config.bzl")).body:
             if isinstance(statement, ast.FunctionDef) and statement.name == DECIDING_FUNCTION:
                 yield package, statement
@@ -86,8 +91,10 @@ def _decide(
     planned: Planned, package: BazelPackage, function: ast.FunctionDef, target: str
 ) -> Decision:
     file = package.file("build_config.bzl")
-    items = starlark.returned_by(function, file)
     place = f"{file.as_posix()}:{function.lineno}"
+    returned = starlark.returned_by(function)
+    if not returned or not isinstance(items := starlark.evaluate(returned, file), list):
+        raise Unreadable(f"{place} does more than return a list")
     if _names(items, target):
         return Decision(True, f"{place}: {DECIDING_FUNCTION}() always links {target}")
     decisions = [

@@ -17,16 +17,16 @@ from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import tags
 from harness.errors import UsageError
-from harness.files import MEGABYTE
-from harness.tools.check_build.static.contents import read_small_text
+from harness.files import GIGABYTE, MEGABYTE
+from harness.tools.check_build.answer import Identity
+from harness.tools.check_build.package import read_small_text
 
-MOST_BYTES = 8 * 1024 * MEGABYTE
+MOST_BYTES = 8 * GIGABYTE
 MOST_EXPANSION = 100
 """For each file above `_SMALL`. TensorFlow's libraries expand about 6 times."""
 
 _SMALL = 16 * MEGABYTE
 _INSTALLED_AT_TOP = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
-_LEADS_OUT = re.compile(r"^/|^.:|(^|/)\.\.(/|$)")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 _MARKER_WORDS = {
     "linux": {"platform_system": "Linux", "sys_platform": "linux"},
@@ -48,6 +48,15 @@ class WheelFile:
         """By the wheel's own record. None for one that the harness never runs."""
         suited = [platform for platform in Platform if tags.is_for(self.tags, platform)]
         return suited[0] if len(suited) == 1 else None
+
+    @property
+    def identity(self) -> Identity:
+        platforms = ", ".join(sorted({tag.platform for tag in self.tags}))
+        return Identity(
+            version=self.metadata.get("Version"),
+            platform=self.platform or platforms or None,
+            python=", ".join(sorted({tag.interpreter for tag in self.tags})) or None,
+        )
 
     def chunks(self, name: str) -> Iterator[bytes]:
         try:
@@ -106,13 +115,17 @@ def open_wheel(path: Path) -> Iterator[WheelFile]:
         yield WheelFile(path, archive)
 
 
+def leads_out(member: str) -> bool:
+    return bool(re.search(r"^/|^.:|(^|/)\.\.(/|$)", member.replace("\\", "/")))
+
+
 def _refusal(members: list[zipfile.ZipInfo]) -> str | None:
     """Stated sizes are enough, because zipfile stops reading a file at its stated size."""
     if sum(member.file_size for member in members) > MOST_BYTES:
-        return f"it expands past the limit of {MOST_BYTES // MEGABYTE // 1024} GB"
+        return f"it expands past the limit of {MOST_BYTES // GIGABYTE} GB"
     for member in members:
         name = member.filename
-        if _LEADS_OUT.search(name.replace("\\", "/")):
+        if leads_out(name):
             return f"the path {name[:200]} leads out of the archive"
         if member.file_size > max(_SMALL, member.compress_size * MOST_EXPANSION):
             return f"{name[:200]} expands past the limit of {MOST_EXPANSION} times its packed size"

@@ -1,87 +1,48 @@
 """The answer for a source tree, with the flags that the user plans to build it with."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-
-from harness.engine.config.platforms import Platform
-from harness.tools.check_build import advice
 from harness.tools.check_build.answer import (
     SCHEMES,
-    Answer,
+    BuildAnswer,
     BuildKind,
     Capability,
     Identity,
-    Method,
     Status,
-    all_unknown,
+    by_reading,
+    fix_for_missing,
 )
-from harness.tools.check_build.source import revision
-from harness.tools.check_build.source.bazelrc import RcFiles, read_rc_files, split_line
 from harness.tools.check_build.source.conditions import Planned
-from harness.tools.check_build.source.configuring import (
-    foreseen_configs,
-    foreseen_defines,
-    script_of,
-)
-from harness.tools.check_build.source.deciding import TARGETS, Decision, decide, mending_define
 from harness.tools.check_build.source.dependencies import Dependencies
-from harness.tools.check_build.source.layout import CONFIGURED, BazelPackage
-from harness.tools.check_build.source.options import BazelOptions, effective_options
+from harness.tools.check_build.source.options import BazelOptions
+from harness.tools.check_build.source.selects import TARGETS, Decision, decide, mending_define
 from harness.tools.check_build.source.starlark import Unreadable
+from harness.tools.check_build.source.tree import (
+    CONFIGURED,
+    BazelPackage,
+    commit_of,
+    configure_script,
+    version_of,
+)
 
+AFTER_BUILDING = "Build it, then run check-build on the wheel."
+
+_ASK_BAZEL = "Add --ask-bazel, or build it and run check-build on the wheel."
 _OFF_SWITCHES = {"gs": "no_gcp_support", "s3": "no_aws_support", "hdfs": "no_hdfs_support"}
 
 
-def read_tree(
-    tree: Path,
-    flags: Sequence[str],
-    platform: Platform,
-    *,
-    users_rc: bool = True,
-    answers: Mapping[str, str] | None = None,
-) -> Answer:
-    """With `answers`, it is read as it will be once `configure` has been given them."""
-    planned, rc = plan_tree(tree, flags, platform, users_rc=users_rc, answers=answers)
-    if rc.unread:
-        reason = f"{rc.unread[0]} imports a file only under some versions of Bazel"
-        capabilities = all_unknown(Method.READ, reason, advice.AFTER_BUILDING)
+def read_tree(planned: Planned) -> BuildAnswer:
+    if unread := planned.rc.unread:
+        reason = f"{unread[0]} imports a file only under some versions of Bazel"
+        capabilities = dict.fromkeys(SCHEMES, by_reading(Status.UNKNOWN, AFTER_BUILDING, reason))
     else:
         others = Dependencies(planned)
         capabilities = {scheme: _judge(planned, scheme, others) for scheme in SCHEMES}
-    return Answer(
-        target=str(tree),
+    return BuildAnswer(
+        target=str(planned.tree),
         kind=BuildKind.SOURCE,
         capabilities=capabilities,
         build=_identity(planned),
-        notes=_notes(planned, rc),
+        notes=_notes(planned),
     )
-
-
-def plan_tree(
-    tree: Path,
-    flags: Sequence[str],
-    platform: Platform,
-    *,
-    users_rc: bool = True,
-    answers: Mapping[str, str] | None = None,
-) -> tuple[Planned, RcFiles]:
-    rc = _foreseen_rc(tree, users_rc=users_rc, answers=answers)
-    return Planned(tree, effective_options(rc, flags, platform.system), platform), rc
-
-
-def _foreseen_rc(tree: Path, *, users_rc: bool, answers: Mapping[str, str] | None) -> RcFiles:
-    """The rc files, and what `configure` has yet to add to them."""
-    if answers is None and (tree / CONFIGURED).is_file():
-        return read_rc_files(tree, users_too=users_rc)
-    defines = [] if answers is None else list(foreseen_defines(tree, answers))
-    rc = read_rc_files(tree, users_too=users_rc, configured=defines)
-    # What it adds to a config that is already there depends on its answers.
-    defined = {section.partition(":")[2] for section in rc.sections}
-    for line in foreseen_configs(tree):
-        words = split_line(line.text)
-        if words[0].partition(":")[2] not in defined:
-            rc.add(words, line.place)
-    return rc
 
 
 def _judge(planned: Planned, scheme: str, others: Dependencies) -> Capability:
@@ -90,7 +51,7 @@ def _judge(planned: Planned, scheme: str, others: Dependencies) -> Capability:
         # A scheme that the function never names has left TensorFlow, and is not looked for.
         route = None if decision.linked or not decision.named else others.route_to(TARGETS[scheme])
     except Unreadable as unreadable:
-        return _read(Status.UNKNOWN, advice.AFTER_BUILDING, str(unreadable))
+        return by_reading(Status.UNKNOWN, AFTER_BUILDING, str(unreadable))
     keys = dict.fromkeys(define.partition("=")[0] for define in decision.defines)
     evidence = [decision.evidence]
     evidence += [
@@ -101,14 +62,14 @@ def _judge(planned: Planned, scheme: str, others: Dependencies) -> Capability:
         verb = "links" if route.sure else "may link"
         evidence.append(f"another path {verb} it: {' -> '.join(route.steps)}")
         if not route.sure:
-            return _read(Status.UNKNOWN, advice.ASK_BAZEL, *evidence)
+            return by_reading(Status.UNKNOWN, _ASK_BAZEL, *evidence)
     elif not decision.linked:
-        return _read(Status.NO, _fix(planned, scheme, decision), *evidence)
+        return by_reading(Status.NO, _fix(planned, scheme, decision), *evidence)
     if (off := _OFF_SWITCHES[scheme]) not in keys and (ignored := planned.options.define(off)):
         evidence.append(f"{ignored.origin} has no effect: the select does not ask about it")
     if doubt := doubt_of_gfile(planned):
-        return _read(Status.UNKNOWN, advice.AFTER_BUILDING, *evidence, doubt)
-    return _read(Status.YES, None, *evidence)
+        return by_reading(Status.UNKNOWN, AFTER_BUILDING, *evidence, doubt)
+    return by_reading(Status.YES, None, *evidence)
 
 
 def doubt_of_gfile(planned: Planned) -> str | None:
@@ -135,16 +96,16 @@ def _fix(planned: Planned, scheme: str, decision: Decision) -> str:
         outermost = next((each for each in culprit.through if each.name == "config"), culprit)
         return f"Remove {outermost} from {outermost.place}, or add {addition}."
     if scheme != "gs":
-        return advice.for_missing(scheme, windows=False)
+        return fix_for_missing(scheme, windows=False)
     return "No define brings it back. Build for another platform, or change that select."
 
 
 def _identity(planned: Planned) -> Identity:
     options = planned.options
-    commit = revision.commit_of(planned.tree)
+    commit = commit_of(planned.tree)
     compilers = ("CLANG_CUDA_COMPILER_PATH", "CLANG_COMPILER_PATH", "GCC_HOST_COMPILER_PATH", "CC")
     return Identity(
-        version=revision.version_of(planned.tree),
+        version=version_of(planned.tree),
         git_revision=commit and commit.hash,
         compiler=options.variable(*compilers),
         platform=planned.platform,
@@ -167,23 +128,19 @@ def _cuda(options: BazelOptions) -> Identity:
     )
 
 
-def _notes(planned: Planned, rc: RcFiles) -> tuple[str, ...]:
+def _notes(planned: Planned) -> tuple[str, ...]:
     tree = planned.tree
     if not (tree / CONFIGURED).is_file():
-        script = f"{script_of(tree)[0]}:"
+        script = configure_script(tree)[0]
         foreseen = dict.fromkeys(
-            f"./configure defines {option.through[-1]}, which was read from {script[:-1]}."
+            f"./configure defines {option.through[-1]}, which was read from {script}."
             for option in planned.options.ordered
-            if option.through and option.place.startswith(script)
+            if option.through and option.place.file == script
         )
         return (
             f"There is no {CONFIGURED}. Check again after ./configure has written it.",
             *foreseen,
         )
-    if (tree / CONFIGURED).resolve() not in rc.files:
+    if (tree / CONFIGURED).resolve() not in planned.rc.files:
         return (f"No rc file imports {CONFIGURED}, so Bazel does not read it.",)
     return ()
-
-
-def _read(status: Status, fix: str | None, *evidence: str) -> Capability:
-    return Capability(status=status, method=Method.READ, evidence=evidence, advice=fix)
