@@ -118,11 +118,11 @@ def bench(session: nox.Session) -> None:
         session.run(python_with(session), f"benchmarks/{name}.py")
 
 
-def add_command(name: str) -> None:
+def add_command(name: str, summary: str) -> None:
     def forward(session: nox.Session) -> None:
         harness(session, name)
 
-    forward.__doc__ = f"tf-harness {name}"
+    forward.__doc__ = summary
     nox.session(name=name, default=False)(forward)
 
 
@@ -155,7 +155,7 @@ def environments() -> dict[str, list[Column]]:
     return found
 
 
-for command in commands.modules():
-    add_command(command)
+for command, summary in commands.SUMMARIES.items():
+    add_command(command, summary)
 for environment, its_columns in environments().items():
     add_environment(environment, its_columns)

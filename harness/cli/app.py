@@ -1,33 +1,59 @@
-"""The `tf-harness` command, and the one place where an error becomes a message and an exit code.
-
-Commands import what they need when they run, so that `--help` and `list` stay quick.
-"""
+"""The `tf-harness` command, and the one place where an error becomes a message and an exit code."""
 
 import importlib
+import inspect
+import io
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from harness import __version__, interrupts
-from harness.cli import commands, guards
-from harness.cli.jobs import ByJob
+from harness.cli import commands
 from harness.errors import Exit, HarnessError
-from harness.logs import printable
+
+
+def load(name: str) -> Any:
+    """The command of this name, with its flags."""
+    from harness.cli import flags
+
+    job = next(job for job in commands.JOBS if name in job.summaries)
+    module = importlib.import_module(f"{commands.__name__}.{job.module}")
+    function = getattr(module, f"{name.replace('-', '_')}_command")
+    text = f"{job.summaries[name]}\n\n{inspect.getdoc(function) or ''}"
+    alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+    alone.command(name, cls=flags.Parser, help=text)(flags.for_typer(name, function))
+    return typer.main.get_command(alone)
+
+
+class _Commands(TyperGroup):
+    """It knows each command by its summary alone, until one is called."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, summary in commands.SUMMARIES.items():
+            self.add_command(TyperCommand(name, help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, load(name) if name else None, rest
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job in commands.JOBS:
+            with formatter.section(job.title):
+                formatter.write_dl([(n.ljust(width), text) for n, text in job.summaries.items()])
+
 
 app = typer.Typer(
     no_args_is_help=True,
-    cls=ByJob,
+    cls=_Commands,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for name, module in commands.modules().items():
-    found = importlib.import_module(module)
-    app.command(name, cls=getattr(found, "PARSER", None))(
-        guards.with_outputs_checked(name, found.command)
-    )
 
 
 def _print_version(asked: bool) -> None:
@@ -49,7 +75,7 @@ def _root(
 
 
 def run_app() -> None:
-    guards.make_streams_safe()
+    _make_streams_safe()
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
@@ -78,6 +104,30 @@ def _interrupt(number: int, frame: object) -> None:
         _fail("Interrupted.", Exit.INTERRUPTED)
 
 
-def _fail(message: str, code: Exit) -> None:
+def _fail(message: str, code: Exit) -> NoReturn:
+    from harness.logs import printable
+
     print(f"tf-harness: {printable(message)}", file=sys.stderr)
     sys.exit(code)
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _make_streams_safe() -> None:
+    """They take any text, and a reader that leaves, like `head`, changes no file or exit code."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if not isinstance(stream, io.TextIOWrapper):
+            continue
+        if not stream.isatty():
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            setattr(
+                sys, name, stream := io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
+            )
+        stream.reconfigure(errors="backslashreplace")

@@ -7,7 +7,6 @@ import threading
 import pytest
 
 from harness import api
-from harness.cli.flags import RunFlags
 from harness.engine.environments.uv import Uv
 from tests.driver import ROOT
 from tests.unit.fakes import passes, raises
@@ -23,13 +22,6 @@ def test_the_manual_has_every_public_name_and_every_field_of_a_request():
     fields = {field.name for field in dataclasses.fields(api.Request)}
     assert {*api.__all__, *fields} - manual == set()
     assert all(hasattr(api, name) for name in api.__all__)
-
-
-def test_a_flag_and_its_field_have_one_default():
-    request = api.Request()
-    assert all(
-        (getattr(request, name) or None) == (own or None) for name, own in vars(RunFlags()).items()
-    )
 
 
 def test_a_plan_is_run_as_it_was_made_though_a_release_has_come_since(world, breaks):

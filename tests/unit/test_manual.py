@@ -4,14 +4,13 @@ import re
 import shlex
 
 import pytest
-import typer
 
-from harness.cli.app import app
+from harness.cli import app, commands
 from tests.driver import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WRITTEN = [page for page in PAGES if page.name != "catalogue.md"]
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = {name: app.load(name) for name in commands.SUMMARIES}
 
 
 def prose(page):

@@ -121,6 +121,17 @@ class Axes(Section):
     def __getitem__(self, key: str) -> tuple[Any, ...]:
         return tuple(getattr(self, key))
 
+    def flags(self) -> list[str]:
+        """The flags that ask for these values."""
+        return [
+            word
+            for key, axis in MATRIX_AXES.items()
+            if self[key]
+            for value in axis.choices(self[key])
+            for text in axis.texts(value) or ["none"]
+            for word in (str(axis.flag), text)
+        ]
+
     def covers(self, column: Column) -> bool:
         return all(
             any(axis.matches(named, getattr(column, axis.field)) for named in self[key])

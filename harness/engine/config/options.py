@@ -64,6 +64,8 @@ class Option:
     """One that bears on a cell's result has this, to write a value in a repeat command."""
     reads_empty: bool = False
     """Otherwise empty text, as from a variable that a CI job has not set, leaves it out."""
+    is_joined: bool = False
+    """Its flag may be repeated, and a request holds the values joined by commas."""
     name: str = ""
     type: object = None
     """These two are taken from its field."""
@@ -277,6 +279,7 @@ class Request(_Declared[OneOrMore, OneOrMore, str | Path | None, str | None, str
         "[METRIC=]N[%]",
         "How far a number may move; default 1%, or 20% if measured.",
         scope=Scope.COMPARING,
+        is_joined=True,
     )
 
     baseline: str | Path | None = _option(

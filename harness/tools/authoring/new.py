@@ -14,7 +14,7 @@ from harness.engine.config.catalogue import folded, load_scenario
 from harness.engine.config.matrix import read_axes, select_entries
 from harness.engine.config.notebook import LIMIT, is_notebook
 from harness.engine.config.options import Request
-from harness.engine.config.scenario import Symptom, parse_pattern
+from harness.engine.config.scenario import Symptom
 from harness.engine.config.schemas import schema_text
 from harness.engine.config.yaml_file import parse_name
 from harness.engine.planning.request import check, read_options
@@ -94,7 +94,7 @@ class Draft:
         return Path(os.path.relpath(file, self.folder.resolve())).as_posix()
 
 
-def needs_of(script: Path | None) -> tuple[str, ...]:
+def _needs_of(script: Path | None) -> tuple[str, ...]:
     """A scenario lists its packages, so those of a notebook are taken from its cells once."""
     if not (script and is_notebook(script)):
         return ()
@@ -102,11 +102,14 @@ def needs_of(script: Path | None) -> tuple[str, ...]:
     return (*found.requirements, *found.optional)
 
 
-def start_scenario(draft: Draft, script: Path | None, match: str | None, where: Request) -> None:
+def start_scenario(
+    name: str, script: Path | None, where: Request, *, title: str | None, report: str | None
+) -> Draft:
     """All is checked before anything is written. `where` says on what it will be measured."""
-    parsed("NAME", parse_name, draft.name)
-    match = None if match is None else parsed("--match", parse_pattern, match)
-    read_options(where)
+    parsed("NAME", parse_name, name)
+    options = read_options(where)
+    catalogue, match = options.scenarios or Path("scenarios"), options.match
+    draft = Draft(catalogue, name, title, report, options.timeout, _needs_of(script))
     if where.tf or where.profile:
         if not script:
             raise UsageError("There is nothing to measure yet. Name a script with --from.")
@@ -120,12 +123,16 @@ def start_scenario(draft: Draft, script: Path | None, match: str | None, where: 
     writable(draft.file)
     write_text(draft.script, text)
     draft.write([Symptom(exception=match), Symptom(log=match)] if match else [])
+    return draft
 
 
 def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result]:
     """Symptoms that are worded from one run are checked by a second, which is the one kept."""
     folder = draft.folder.resolve()
-    request = replace(where, targets=f"{folder}{os.sep}", scenarios=folder, every_entry=True)
+    # The pattern of `match` is one of the scenario's own symptoms by now.
+    request = replace(
+        where, targets=f"{folder}{os.sep}", scenarios=folder, match=None, every_entry=True
+    )
 
     def run() -> Sequence[Result]:
         results = api.run(request, observer).results

@@ -1,0 +1,89 @@
+"""`bisect`, `blame`, `diff` and `history`."""
+
+from typing import Annotated
+
+import typer
+
+from harness import api
+from harness.cli import flags, writing
+from harness.cli.flags import AnswerFlags, Takes, argument, option
+from harness.engine.config.options import Request, Scope
+
+_COMPARED = (*flags.RUNNING, "compare_output", Scope.COMPARING)
+_SIDE = "A run (an id, last, last~N), a result or baseline file, or a release or build to run."
+
+From = Annotated[str | None, option("--from", "V", "The first release.")]
+To = Annotated[str | None, option("--to", "V", "The second release.")]
+
+
+def bisect_command(
+    first: From = None,
+    last: To = None,
+    around: Annotated[
+        str | None,
+        option("--around", "V", "A release that shows it: find where it starts and ends."),
+    ] = None,
+    *,
+    request: Annotated[Request, Takes(*_COMPARED, targets=flags.OneTarget)],
+    files: AnswerFlags,
+) -> None:
+    """With --from alone it searches forwards, and with --to alone backwards. With neither it goes
+    back from the release that the requirements pin, or from the newest.
+    """
+    from harness.render.changes import print_bisection
+
+    with writing.progress(quiet=True).shown() as progress:
+        answer = api.bisect(request, first, last, progress, around=around)
+    writing.emit_json(files.json, answer)
+    print_bisection(writing.console_beside(*files.paths), answer)
+    raise typer.Exit(answer.exit_code)
+
+
+def blame_command(
+    first: From = None,
+    last: To = None,
+    *,
+    request: Annotated[Request, Takes("tf", *_COMPARED, targets=flags.OneTarget)],
+    files: AnswerFlags,
+) -> None:
+    """They are --from and --to, or one --tf with two values of --deps or --python. The first value
+    goes with the first environment.
+    """
+    from harness.render.changes import print_blame
+
+    with writing.progress(quiet=True).shown() as progress:
+        answer = api.blame(request, first, last, progress)
+    writing.emit_json(files.json, answer)
+    print_blame(writing.console_beside(*files.paths), answer)
+    raise typer.Exit(answer.exit_code)
+
+
+def diff_command(
+    before: Annotated[str, argument("A", _SIDE)],
+    after: Annotated[str, argument("B", _SIDE)],
+    request: Annotated[Request, Takes(*_COMPARED, targets=flags.Targets)],
+    files: AnswerFlags,
+) -> None:
+    """It exits with 1 on a regression."""
+    from harness.render.differences import print_diff
+    from harness.render.markdown import diff_markdown
+
+    with writing.progress().shown() as progress:
+        answer = api.diff(before, after, request, progress)
+    writing.emit_json(files.json, answer)
+    if files.markdown:
+        writing.emit(files.markdown, diff_markdown(answer))
+    print_diff(writing.console_beside(*files.paths), answer)
+    raise typer.Exit(answer.exit_code)
+
+
+def history_command(
+    target: Annotated[str, argument("SCENARIO[/CASE] | SCRIPT.py")],
+    only: flags.OnlyColumns,
+    files: AnswerFlags,
+) -> None:
+    from harness.render.changes import print_history
+
+    history = api.history(target, {**only.axes, "tensorflow": only.tf})
+    writing.emit_json(files.json, history)
+    print_history(writing.console_beside(*files.paths), history)

@@ -1,0 +1,152 @@
+"""`show`, `report`, `import`, `list`, `shell` and `image`."""
+
+import dataclasses
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import flags
+from harness.cli.flags import RUNNING, ReportFlags, Takes, argument, option, switch
+from harness.engine.config.options import Options, Request
+from harness.errors import UsageError
+from harness.logs import one_line, printable
+from harness.tools.listing import Listed, Listing
+
+Gate = Annotated[Request, Takes("baseline", "tolerance")]
+
+
+def show_command(
+    target: Annotated[
+        str | None, argument("[SCENARIO[/CASE] | SCRIPT.py]", "By default, the whole run.")
+    ] = None,
+    *,
+    only: flags.OnlyColumns,
+    environment: Annotated[
+        str | None, option("--environment", "NAME", "Only this environment.")
+    ] = None,
+    run: Annotated[
+        str | None,
+        option("--run", "RUN", "An id, last or last~N; default: the newest with the cell."),
+    ] = None,
+    lock: Annotated[bool, switch("--lock", "Print the cell's lock instead.")] = False,
+) -> None:
+    from harness.engine.config.matrix import read_axes
+    from harness.engine.results.store import open_store
+    from harness.lab.lookup import find_cells
+    from harness.render import terminal
+    from harness.render.cell import print_cell
+    from harness.render.console import console
+
+    axes = read_axes({**only.axes, "tensorflow": only.tf})
+    out = console()
+    with open_store() as store:
+        if target is None:
+            if axes.model_fields_set or environment or lock:
+                raise UsageError("Name a scenario, a case or a script to choose a cell of.")
+            terminal.print_report(out, store.report(store.find_run(run or "last")))
+            return
+        found = find_cells(store, target, axes, environment, run)
+        if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
+            terminal.print_grids(out, [stored.result for stored in found])
+            out.print(terminal.how_to_show(found[-1].result))
+            return
+        for number, run_id, result in found:
+            record = store.environments(run_id)[result.environment]
+            if lock:
+                text = store.lock_text(record.lock or "")
+                print(printable(text or f"{result.environment} was not locked."))
+            else:
+                print_cell(
+                    out,
+                    store.find_run(run_id),
+                    result.model_copy(update={"logs": store.logs(number, run_id)}),
+                    record,
+                )
+                out.print()
+
+
+def report_command(
+    run: Annotated[str, argument("[RUN]", "An id, last~N or a result file.")] = "last",
+    *,
+    against: Gate,
+    files: ReportFlags,
+) -> None:
+    from harness import api
+    from harness.cli import writing
+    from harness.engine.results.outputs import HTML, check_outputs
+    from harness.tools.diff.gate import gate_for
+
+    if not files.paths:
+        files = dataclasses.replace(files, html=(page := Path("report.html")))
+        check_outputs({"--html": (page, HTML)}, [run])
+    writing.write_reports(gate_for(against)(api.report(run)), files)
+    for path in files.paths:
+        if path != Path("-"):
+            writing.console_beside(*files.paths).print(f"Wrote {path}.")
+
+
+def import_command(
+    results: Annotated[list[Path], argument("RESULTS.json...")], against: Gate, files: ReportFlags
+) -> None:
+    """It exits as that run would, or with 3 if its shards do not add up."""
+    from harness.cli import writing
+    from harness.engine.results.files import read_report
+    from harness.engine.results.merging import merge
+    from harness.engine.results.store import open_store
+    from harness.tools.diff.gate import gate_for
+
+    gate = gate_for(against)
+    merged = merge([read_report(path) for path in results])
+    with open_store() as store:
+        run, is_new = store.put_report(merged)
+    out = writing.console_beside(*files.paths)
+    writing.publish(report := gate(merged.model_copy(update={"run": run})), files)
+    if run.id != merged.run.id:
+        out.print(one_line(f"Another run has the id {merged.run.id}, so this one is {run.id}."))
+    if not is_new:
+        out.print("This run was in the store already.")
+    raise typer.Exit(report.exit_code(no_skips=files.no_skips))
+
+
+def list_command(
+    subject: Annotated[
+        Listed | None,
+        typer.Argument(case_sensitive=False, help="By default, scenarios and environments."),
+    ] = None,
+    *,
+    request: Annotated[Request, Takes("matrix", "profile", "scenarios")],
+    json: flags.JsonFile = None,
+) -> None:
+    listing = Listing(subject, Options.of(request))
+    if json:
+        from harness.cli import writing
+
+        writing.emit_json(json, dumps({"format": 1, **listing.tables}, indent=1))
+    if json != Path("-"):
+        print(listing.text())
+
+
+def shell_command(
+    words: Annotated[list[str], argument("SCENARIO/CASE | SCRIPT.py [-- COMMAND...]")],
+    request: Annotated[Request, Takes("tf", "lock", *RUNNING)],
+) -> None:
+    from harness.cli import writing
+    from harness.engine.running.shell import open_shell
+
+    target, instead = (words, words) if request.project else (words[:1], words[1:])
+    request = dataclasses.replace(request, targets=target)
+    raise typer.Exit(open_shell(request, instead, writing.progress()))
+
+
+def image_command(
+    request: Annotated[Request, Takes("tf", "lock", *RUNNING, targets=flags.OneTarget)],
+    tag: Annotated[
+        str | None, option("--tag", "NAME[:TAG]", "Default: from the case and the environment.")
+    ] = None,
+) -> None:
+    from harness.cli import writing
+    from harness.engine.running.shell import make_image
+
+    print(make_image(request, tag, writing.progress()))

@@ -1,0 +1,149 @@
+"""`run`, `upgrade`, `prepare` and `lock`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness import api, interrupts
+from harness.cli import flags, writing
+from harness.cli.flags import RUNNING, AnswerFlags, ReportFlags, Takes, argument, option, switch
+from harness.engine.config.options import Options, Request, Scope
+from harness.errors import Interrupted, UsageError
+
+
+def run_command(
+    request: Annotated[
+        Request,
+        Takes(
+            Scope.MATRIX,
+            *RUNNING,
+            "compare_output",
+            Scope.COMPARING,
+            "baseline",
+            targets=flags.Targets,
+        ),
+    ],
+    files: ReportFlags,
+    dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and run nothing.")] = False,
+) -> None:
+    from harness.render.plan import print_plan
+
+    if dry_run:
+        print_plan(writing.console_beside(*files.paths), api.plan(request, writing.progress()))
+        return
+    with writing.progress().shown() as progress:
+        report = api.run(request, progress)
+    is_users_code = any(each.is_users_code for each in report.run.scenarios.values())
+    catalogue = Path(request.scenarios) if request.scenarios else None
+    writing.publish(report, files, catalogue, explain=is_users_code)
+    interrupts.check()
+    raise typer.Exit(report.exit_code(no_skips=files.no_skips))
+
+
+def upgrade_command(
+    folder: Annotated[
+        Path | None, argument("[DIR | NOTEBOOK] [-- COMMAND]", "Default: this folder, and pytest.")
+    ] = None,
+    words: flags.AfterDashes = None,
+    first: Annotated[str | None, option("--from", "V", "Default: the project's own.")] = None,
+    last: Annotated[str | None, option("--to", "V", "Default: the newest release.")] = None,
+    every: Annotated[bool, switch("--all", "Run the whole suite on every minor between.")] = False,
+    restart: Annotated[bool, switch("--restart", "Take no result from an earlier run.")] = False,
+    write: Annotated[
+        Path | None, option("--write", "FILE", "Write the requirements that passed.")
+    ] = None,
+    *,
+    files: AnswerFlags,
+    request: Annotated[Request, Takes(*RUNNING, Scope.COMPARING)],
+) -> None:
+    """It exits with 0 if the target is safe as it is, and with 1 if something fails there.
+
+    Its Markdown is the text of a pull request.
+    """
+    from harness.render.upgrade import print_upgrade, upgrade_markdown
+
+    if folder and request.project:
+        raise UsageError("Name the project once: as DIR, or with --project.")
+    if write == Path("-"):
+        raise UsageError("--write takes the name of a file.")
+    if write and write.resolve() in map(Path.resolve, files.paths):
+        raise UsageError(f"--write and a report both name {write}. Give each a file of its own.")
+    request = replace(request, targets=words or (), project=folder or request.project)
+    out = writing.console_beside(*files.paths)
+    with writing.progress(quiet=True, out=out).shown() as progress:
+        try:
+            answer = api.upgrade(
+                request, first, last, progress, every=every, resume=not restart, write=write
+            )
+        except Interrupted:
+            progress.note("What has run is stored. The same command goes on from there.")
+            raise
+    try:
+        writing.emit_json(files.json, answer)
+        if files.html:
+            from harness.render.page.searches import upgrade_page
+
+            writing.emit(files.html, upgrade_page(answer, write))
+        if files.markdown:
+            writing.emit(files.markdown, upgrade_markdown(answer))
+    finally:
+        print_upgrade(out, answer, write)
+    raise typer.Exit(answer.exit_code)
+
+
+def prepare_command(
+    request: Annotated[Request, Takes(Scope.MATRIX, *RUNNING, targets=flags.Targets)],
+    dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and prepare nothing.")] = False,
+    no_skips: flags.NoSkips = False,
+    json: flags.JsonFile = None,
+    markdown: flags.MarkdownFile = None,
+) -> None:
+    """It runs no case."""
+    from harness.render.markdown import plan_markdown
+    from harness.render.plan import plan_json, print_plan
+
+    with writing.progress().shown() as progress:
+        plan = api.plan(request, progress) if dry_run else api.prepare(request, progress)
+    writing.emit_json(json, plan_json(plan))
+    if markdown:
+        writing.emit(markdown, plan_markdown(plan, prepared=not dry_run))
+    print_plan(writing.console_beside(json, markdown), plan, prepared=not dry_run)
+    raise typer.Exit(plan.exit_code(no_skips=no_skips))
+
+
+def lock_command(
+    request: Annotated[
+        Request,
+        Takes(
+            "matrix",
+            "scenarios",
+            profile=("NAME", "Only this profile; default: all."),
+            axis_platform=("P", "For entries that name none; default: linux-x86_64."),
+        ),
+    ],
+    keep: Annotated[
+        bool, switch("--keep", "Write only the locks that are missing or stale.")
+    ] = False,
+    check: Annotated[
+        bool, switch("--check", "Write nothing; exit 1 if a lock is missing or stale.")
+    ] = False,
+) -> None:
+    from harness.engine.config.matrix import read_axes
+    from harness.engine.planning.committed_locks import update_locks
+    from harness.engine.running.session import requirements_in
+
+    options = Options.of(request)
+    file = options.matrix or Path("matrix.yaml")
+    code = update_locks(
+        file,
+        print,
+        lambda: requirements_in(file, writing.progress(quiet=True)),
+        profile=options.profile,
+        catalogue=options.scenarios,
+        platforms=read_axes(request.axes)["platform"],
+        keep=keep,
+        check=check,
+    )
+    raise typer.Exit(code)
