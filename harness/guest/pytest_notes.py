@@ -14,6 +14,7 @@ from .noting import PIECE, NoteFile, capture_file, failure, is_among, only_tests
 from .pytest_ids import Ids
 from .unseen import names_of, uncollected
 
+_WRAPPERS = ("CollectError", "ConftestImportFailure")  # Around an error in an import.
 _PROJECT = os.getcwd()
 _ONLY = only_tests()
 _THREAD_DIED = "PytestUnhandledThreadExceptionWarning"
@@ -91,10 +92,7 @@ class Notes:
             ]
 
     def pytest_exception_interact(self, call: Any, report: Any) -> None:
-        error = call.excinfo.value
-        if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
-            error = error.__cause__ or error.__context__ or error
-        _attach(error, report)
+        _attach(call.excinfo.value, report)
 
     def pytest_collectreport(self, report: Any) -> None:
         if not self._is_collecting:
@@ -216,6 +214,8 @@ class Notes:
 
 def _attach(error: BaseException, report: Any) -> None:
     """To the report, which may come to us from another process."""
+    while type(error).__name__ in _WRAPPERS and error.__context__:
+        error = error.__context__
     lookup = getattr(report.longrepr, "errorstring", None)  # A fixture that does not exist.
     report.tf_harness = failure(error)
     if lookup:

@@ -211,3 +211,12 @@ def test_the_gate_tells_a_test_that_was_removed_from_one_that_is_hidden(tmp_path
     assert (hidden.code, gaps) == (3, ["test_b.py::test_old_api", "test_c.py::test_ignored"])
     lost = run(folder, "--baseline", "known.json", "--env", "BROKEN=1")
     assert lost.code == 1 and "test_d.py could not be collected: AssertionError" in lost.out
+
+
+def test_an_import_error_is_one_cause_wherever_pytest_wraps_it(tmp_path, local):
+    files = {"lib.py": "from os import absent", "sub/__init__.py": "import lib"}
+    files |= {"test_a.py": "import lib", "sub/test_b.py": "def test_b(): pass"}
+    command = "pytest --import-mode=importlib --continue-on-collection-errors"
+    done = run(project(tmp_path, files, tests=command))
+    (cause,) = done.json["causes"]
+    assert (len(cause["cells"]), cause["message"][:11]) == (2, "ImportError"), done

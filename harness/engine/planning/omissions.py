@@ -76,8 +76,7 @@ def excused(parts: Attempts, missing: Sequence[str], snapshot: Snapshot) -> Atte
 def _package_lacked(attempt: Attempt, snapshot: Snapshot) -> str | None:
     if attempt.outcome is not Outcome.FAIL or attempt.symptom:
         return None
-    is_told_by_log = attempt.cause is Cause.EXIT or attempt.exception == "CollectError"
-    last_lines = attempt.log.splitlines()[-_LAST_LINES:] if is_told_by_log else []
+    last_lines = attempt.log.splitlines()[-_LAST_LINES:] if attempt.cause is Cause.EXIT else []
     for name in _NO_PACKAGE.findall("\n".join([attempt.message or "", *last_lines])):
         is_own = not snapshot.lacks_extensions and any(
             (snapshot.folder / root / name / "__init__.py").exists() for root in ("", "src")
