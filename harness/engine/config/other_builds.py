@@ -60,10 +60,13 @@ class CondaForge:
     version: Version | None = None
 
     @property
+    def is_plain(self) -> bool:
+        """Its spec says no more than the version, which is in an environment's name already."""
+        return bool(re.fullmatch(r"tensorflow(==?[\d.]+)?", self.spec))
+
+    @property
     def label(self) -> str:
-        """The version is in the name already, so a spec that says no more adds nothing."""
-        is_plain = re.fullmatch(r"tensorflow(==?[\d.]+)?", self.spec)
-        return "conda" if is_plain else f"conda-{_short(self.spec, self.spec)}"
+        return "conda" if self.is_plain else f"conda-{_short(self.spec, self.spec)}"
 
     def __str__(self) -> str:
         return f"conda:{self.spec}"

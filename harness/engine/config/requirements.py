@@ -21,7 +21,7 @@ from harness.engine.config.sources import (
     NotInstallable,
     direct_requirement,
     local_path,
-    shown,
+    safe_name,
     wheel_pin,
 )
 from harness.errors import UsageError
@@ -227,7 +227,7 @@ class Requirements:
             if is_of_another_machine:  # As in every freeze of a conda environment.
                 self.left_out.append(_from_elsewhere(name, where))
             else:
-                place = shown(local_path(url, folder).name) if url.startswith("file:") else ""
+                place = safe_name(local_path(url, folder).name) if url.startswith("file:") else ""
                 self.lack(f"{name or place or 'a package'} ({where}), {why}", name)
             return
         self.add_direct(replace(direct, sha256=tuple(sha256) or direct.sha256))

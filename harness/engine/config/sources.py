@@ -118,7 +118,7 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text))
 
 
-def shown(name: str) -> str:
+def safe_name(name: str) -> str:
     """A name for a message, which by mistake may be a URL with a password."""
     return name.rpartition("@")[2]
 

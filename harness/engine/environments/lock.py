@@ -64,7 +64,7 @@ class LockRequest(_Part):
 def _build_of(recipe: Recipe) -> str | None:
     """Specs of conda's that share an environment's name share their lock too."""
     release = recipe.release
-    if isinstance(release, CondaForge) and release.label == "conda":
+    if isinstance(release, CondaForge) and release.is_plain:
         return f"conda:tensorflow={release.version}"
     return None if isinstance(release, Exact | Wheel) else str(release)
 

@@ -12,13 +12,24 @@ from harness.errors import Fault
 
 
 @dataclass(frozen=True)
+class Reason:
+    """Why a pin cannot stay as it is written."""
+
+    text: str = ""
+    cannot_be_had: bool = False
+    """It cannot be installed here with any release."""
+    fits: str | None = None
+    """The releases that its package asks for, as a specifier."""
+
+
+@dataclass(frozen=True)
 class Pin:
     """A line of the project's, and what is left of it."""
 
     written: str
     standing: Standing
     line: str | None
-    reason: str = ""
+    reason: Reason = Reason()
 
     @property
     def name(self) -> str:
@@ -37,7 +48,7 @@ class Pin:
         """The others only limit a package that something else brings in."""
         return self.standing in (Standing.REQUIRED, Standing.OPTIONAL)
 
-    def freed(self, reason: str) -> "Pin":
+    def freed(self, reason: Reason) -> "Pin":
         """Any version will do."""
         line = _limited_to(self.written, "") if self.installs else None
         return replace(self, line=line, reason=reason)
@@ -73,7 +84,7 @@ def ease(pins: Sequence[Pin], conflict: Conflict) -> list[Pin]:
         range(len(pins)), key=lambda at: (bool(eased[at].line), pins[at].standing.value)
     )
     for at in (at for at in firmest_first if eased[at] != pins[at]):
-        step, reason = pins[at], ""
+        step, reason = pins[at], None
         while step.line != eased[at].line and (
             why := conflict([*eased[:at], step, *eased[at + 1 :]])
         ):
@@ -119,17 +130,18 @@ def _limited_to(line: str, specifier: str) -> str:
     return str(requirement)
 
 
-def _reason(name: str, explanation: str) -> str:
+def _reason(name: str, explanation: str) -> Reason:
     if "Failed to build" in explanation:
-        return "it cannot be built"
+        return Reason("it cannot be built", cannot_be_had=True)
     if "no usable wheels" in explanation:
-        return "it has no wheel, and is not to be built from source"
+        return Reason("it has no wheel, and is not to be built from source", cannot_be_had=True)
     text = re.sub(r"\{[^}]*\}", "", explanation)  # A marker.
     own, limit = re.escape(name), r"[<>=!~]\S*[\w*]"
     if needs := re.search(rf"(\S+) depends on (?:\S+ and )?({own}{limit})", text):
-        return f"{needs[1]} needs {needs[2]}"
+        return Reason(f"{needs[1]} needs {needs[2]}")
     if needs := re.search(rf"(?<![\w-]){own}(?:{limit})? depends? on ([\w-]+{limit})", text):
-        return f"it needs {needs[1]}"
+        release = re.match(r"tensorflow([<>=][^;]+)", needs[1])
+        return Reason(f"it needs {needs[1]}", fits=release[1] if release else None)
     if re.search(rf"no versions? of {own}|{own}\S* (was not found|has no )", text):
-        return "the index lacks it for this Python and platform"
-    return "it conflicts with the release's own dependencies"
+        return Reason("the index lacks it for this Python and platform", cannot_be_had=True)
+    return Reason("it conflicts with the release's own dependencies")

@@ -3,9 +3,9 @@
 import contextlib
 import datetime
 import platform
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -19,7 +19,14 @@ from harness.engine.config.requirements import Standing
 from harness.engine.environments import conda, cuda, tags
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock, LockRequest, MovedPin, Package
-from harness.engine.environments.pins import Pin, ease, is_conflict, named_in, suspects_first
+from harness.engine.environments.pins import (
+    Pin,
+    Reason,
+    ease,
+    is_conflict,
+    named_in,
+    suspects_first,
+)
 from harness.engine.environments.releases import (
     COMPANIONS,
     Build,
@@ -35,7 +42,6 @@ GRACE = datetime.timedelta(days=7)
 _KNOWN_TO_UV = range(31, 37)  # Up to that of the default image.
 
 _LOOKUPS_AT_ONCE = 8
-_CANNOT_BE_HAD = ("the index lacks it", "it cannot be built", "it has no wheel")
 
 
 def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
@@ -182,7 +188,9 @@ class ProjectPins:
         for pin in (pin for pin in self._resolver.pins if pin.has_moved):
             now, allowed = versions.get(pin.name), Requirement(pin.written).specifier
             if not allowed.contains(now, prereleases=True) if now else pin.installs:
-                yield MovedPin(name=pin.name, before=str(allowed), after=now, reason=pin.reason)
+                yield MovedPin(
+                    name=pin.name, before=str(allowed), after=now, reason=pin.reason.text
+                )
 
     def _counts(self, line: str) -> bool:
         """Not if it is for another platform or Python, or `with` replaces it."""
@@ -241,18 +249,20 @@ class ProjectPins:
         with interrupts.thread_pool(_LOOKUPS_AT_ONCE) as pool:
             return list(pool.map(checked, pins))
 
-    def _why_outdated(self, pin: Pin) -> str | None:
+    def _why_outdated(self, pin: Pin) -> Reason | None:
         allowed, target = Requirement(pin.written).specifier, self._recipe.target
         has_no_upper_limit = all(each.operator in (">", ">=", "!=") for each in allowed)
         if has_no_upper_limit or pin.name in self._resolver.direct:
             return None
         written_for, python = self._project.written_for, self._resolver.python
         if pin.name in COMPANIONS and written_for and not self._is_home and self._may_move(pin):
-            return f"it goes with TensorFlow {written_for}"
+            return Reason(f"it goes with TensorFlow {written_for}")
         wheels = [each.tags for each in self._index.wheels(pin.name) if each.version in allowed]
         own = [each for each in wheels if tags.is_for(each, target) and tags.pythons(each)]
         if own and all(tags.ranking(target, python).keys().isdisjoint(each) for each in wheels):
-            return f"it has no wheel for Python 3.{tags.minor_of(python)}"
+            return Reason(
+                f"it has no wheel for Python 3.{tags.minor_of(python)}", cannot_be_had=True
+            )
         return None
 
     def _if_it_exists(self, pin: Pin) -> Pin:
@@ -264,17 +274,14 @@ class ProjectPins:
             return pin
         if self._resolver.exists(pin.written):  # A pre-release.
             return pin
-        reason = "the index lacks it"
-        has_others = self._index.versions(pin.name)
-        return Pin(
-            pin.written, pin.standing, pin.freed(reason).line if has_others else None, reason
-        )
+        freed = pin.freed(Reason("the index lacks it", cannot_be_had=True))
+        return freed if self._index.versions(pin.name) else replace(freed, line=None)
 
     def _may_move(self, pin: Pin) -> bool:
         if pin.standing is Standing.LOCKED:
             return True
         is_required, movable = pin.standing is Standing.REQUIRED, self._project.movable
-        if pin.reason.startswith(_CANNOT_BE_HAD) and (movable or pin.standing is Standing.OPTIONAL):
+        if pin.reason.cannot_be_had and (movable or pin.standing is Standing.OPTIONAL):
             return True
         return movable and (not is_required or bool(pin.line))
 
@@ -286,12 +293,11 @@ class ProjectPins:
         else:
             lacking = ", ".join(pin.name for pin in blockers if pin.installs and not pin.line)
             advice = f"No version of {lacking} goes with it"
-        reasons = "; ".join(f"{pin.name}: {pin.reason}" for pin in blockers)
-        needed = re.search(r"it needs tensorflow([<>=][^\s;]+)", reasons)
+        reasons = "; ".join(f"{pin.name}: {pin.reason.text}" for pin in blockers)
         return Blocked(
             f"{names} {verb} TensorFlow {self._recipe.version}. {advice}. {reasons}",
             [pin.name for pin in blockers],
-            needed[1] if needed else None,
+            next((pin.reason.fits for pin in blockers if pin.reason.fits), None),
         )
 
     def _rebuild_freeze(

@@ -10,7 +10,8 @@ from harness.engine.judging.observation import Ending
 from harness.engine.results.records import Attempt
 from harness.outcomes import Cause, Outcome
 
-CANNOT_VERIFY = "cannot verify: "
+OF_THE_RELEASE = ("tensorflow", "tensorflow_core", "tensorflow_estimator", "keras", "numpy")
+"""Modules that come with TensorFlow, so that the lack of one is the release's own doing."""
 
 _LAST_CHARACTERS = 4000
 _COLAB = re.compile(r"No module named 'google(\.colab[\w.]*)?'|cannot import name 'colab'")
@@ -22,7 +23,6 @@ _NO_NETWORK = re.compile(
 )
 _RUNS_PIP = re.compile(r"CalledProcessError: .*\bpip3?\W+install\b|No module named '?pip\b")
 _NO_MODULE = re.compile(r"No module named '(\w+)'")
-_OF_THE_RELEASE = re.compile(r"tensorflow(_core|_estimator)?|keras|numpy|pkg_resources")
 
 
 def why_unverifiable(attempt: Attempt, ending: Ending, notebook: Notebook) -> str | None:
@@ -35,7 +35,7 @@ def why_unverifiable(attempt: Attempt, ending: Ending, notebook: Notebook) -> st
         why = "it restarts its kernel, and then needs its earlier cells to be run again"
     if not why and ending.failed_download:
         why = f"it failed after a download with {ending.failed_download} had failed"
-    return f"{CANNOT_VERIFY}{why} ({ending.cell or notebook.name})" if why else None
+    return f"{why} ({ending.cell or notebook.name})" if why else None
 
 
 def what_is_lacking(failure: Attempt, imported: Set[str]) -> str | None:
@@ -54,6 +54,6 @@ def what_is_lacking(failure: Attempt, imported: Set[str]) -> str | None:
     if _RUNS_PIP.search(said):
         return "it runs pip from Python; name the packages with --with"
     for module in set(_NO_MODULE.findall(said)) & imported - sys.stdlib_module_names:
-        if not _OF_THE_RELEASE.fullmatch(module):
+        if module not in (*OF_THE_RELEASE, "pkg_resources"):
             return f"it imports {module}, which is not installed; name its package with --with"
     return None

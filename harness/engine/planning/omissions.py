@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from harness.engine.judging.surroundings import OF_THE_RELEASE
 from harness.engine.planning.snapshot import Snapshot
 from harness.engine.results.records import Attempt
 from harness.outcomes import Cause, Outcome
@@ -22,7 +23,6 @@ _NOT_FOUND = re.compile(r"not ?found|n[o']t (exist|find|open)|unable to (open|fi
 _NO_PACKAGE = re.compile(
     r"(?:No module named '?|No package metadata was found for |DistributionNotFound: The ')(\w+)"
 )
-_OF_THE_RELEASE = re.compile(r"tensorflow(_core|_estimator)?|keras|numpy")
 
 Attempts = Mapping[str | None, Sequence[Attempt]]
 """A cell's own under None, and under their ids those of its tests."""
@@ -81,7 +81,7 @@ def _package_lacked(attempt: Attempt, snapshot: Snapshot) -> str | None:
         is_own = not snapshot.lacks_extensions and any(
             (snapshot.folder / root / name / "__init__.py").exists() for root in ("", "src")
         )
-        if not (is_own or name in sys.stdlib_module_names or _OF_THE_RELEASE.fullmatch(name)):
+        if not (is_own or name in sys.stdlib_module_names or name in OF_THE_RELEASE):
             return str(name)
     return None
 

@@ -12,7 +12,7 @@ from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.scenario import Need
 from harness.engine.planning.cells import Cell
 from harness.engine.results.record import Record
-from harness.errors import Exit, Unavailable
+from harness.errors import Exit, NoGpu, Unavailable
 from harness.outcomes import Outcome
 
 
@@ -35,10 +35,12 @@ class Placement:
 class NotRun:
     outcome: Outcome
     reason: str
+    without_gpu: bool = False
 
     @classmethod
     def because(cls, error: Exception) -> "NotRun":
-        return cls(Outcome.SKIP if isinstance(error, Unavailable) else Outcome.ERROR, str(error))
+        outcome = Outcome.SKIP if isinstance(error, Unavailable) else Outcome.ERROR
+        return cls(outcome, str(error), isinstance(error, NoGpu))
 
 
 class SiteAbilities(Protocol):

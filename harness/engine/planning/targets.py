@@ -105,7 +105,8 @@ class Target:
         verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
         attempt = Attempt(**dict(verdict), log=observation.output.log)
         if self.notebook and (why := why_unverifiable(attempt, observation.ending, self.notebook)):
-            return Attempt(outcome=Outcome.ERROR, reason=why, log=attempt.log)
+            reason = f"cannot verify: {why}"
+            return Attempt(outcome=Outcome.ERROR, reason=reason, unverifiable=why, log=attempt.log)
         return attempt
 
 

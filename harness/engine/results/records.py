@@ -59,6 +59,10 @@ def _migrated_unreached(fields: dict[str, Any]) -> bool:
     return fields.get("reason") == NOT_REACHED
 
 
+def _migrated_without_gpu(fields: dict[str, Any]) -> bool:
+    return fields.get("reason") == "no GPU"
+
+
 class Verdict(Record):
     """What one attempt at a cell came to."""
 
@@ -82,6 +86,10 @@ class Verdict(Record):
     reason: str | None = None
     unreached: bool = Field(default_factory=_migrated_unreached)
     """A test that was skipped because its suite stopped before it."""
+    without_gpu: bool = Field(default_factory=_migrated_without_gpu)
+    """It was skipped because the machine has no GPU at all."""
+    unverifiable: str | None = None
+    """For the `error` of a notebook: what it needs that a run cannot give it."""
     phase: Phase = Phase.CASE
     seconds: float = 0.0
     forked: bool = False

@@ -122,13 +122,13 @@ def summary(results: Sequence[Result]) -> list[str]:
         notes.append(f"{reused} reused")
     lines = [f"{count(len(results), 'cell')}: {', '.join(parts)}; {', '.join(notes)}."]
     on_gpu = [result for result in results if result.device is Device.GPU]
-    without_gpu = [result for result in on_gpu if result.reason == "no GPU"]
+    without_gpu = [result for result in on_gpu if result.without_gpu]
     if on_gpu:
         ran = sum(result.outcome.is_verdict for result in on_gpu)
         lines.append(
             f"{ran} of {count(len(on_gpu), 'GPU cell')} ran{': no GPU' * bool(without_gpu)}."
         )
-    return lines + _not_run([result for result in results if result.reason != "no GPU"])
+    return lines + _not_run([result for result in results if not result.without_gpu])
 
 
 def _not_run(results: Sequence[Result]) -> list[str]:

@@ -197,7 +197,7 @@ class Recorder:
 
     def not_run(self, cell: Cell, why: NotRun, backend: str | None = None) -> None:
         if not self.is_adding:
-            self._put(cell, Verdict(outcome=why.outcome, reason=why.reason), backend)
+            self._put(cell, Verdict(**vars(why)), backend)
 
     def collected(self, cell: Cell, folder: Path) -> None:
         if self._options.artifacts:

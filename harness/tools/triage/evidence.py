@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from harness.engine.config.column import Column
 from harness.engine.config.declarations.notebooks import imported_by
 from harness.engine.config.platforms import Device
-from harness.engine.judging.surroundings import CANNOT_VERIFY, what_is_lacking
+from harness.engine.judging.surroundings import what_is_lacking
 from harness.engine.results import printed
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.records import Attempt, Result
@@ -119,7 +119,7 @@ class BySymptom(Prober):
 def why_it_cannot_run(report: BugReport, result: Result) -> str | None:
     """These stand even if the report shows the same error, which then has another cause."""
     if not result.outcome.is_verdict:
-        return str(result.reason).removeprefix(CANNOT_VERIFY)
+        return result.unverifiable or str(result.reason)
     if result.outcome is not Outcome.FAIL or result.symptom:
         return None
     if _NO_FILE.search(result.message or "") and not _WRITES.search(report.code):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from harness.engine.config.notebook import LIMIT, is_notebook
-from harness.errors import Fault, UsageError
+from harness.errors import Fault, UsageError, without_credentials
 from harness.files import MEGABYTE, decode
 from harness.logs import one_line
 
@@ -50,7 +50,8 @@ def is_url(text: str) -> bool:
 
 def public(source: str) -> str:
     """A source as others may see it. An address may hold a token before its host, or in a query."""
-    return re.sub(r"(?<=://)[^/]*@|\?[^#]*", "", source) if is_url(source) else source
+    address = without_credentials(source.replace(" ", "%20"))
+    return re.sub(r"\?[^#]*", "", address) if is_url(source) else source
 
 
 def is_supported(url: str) -> bool:

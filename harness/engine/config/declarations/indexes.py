@@ -18,9 +18,9 @@ from harness.engine.config.sources import (
     is_url,
     local_path,
     path_url,
-    shown,
+    safe_name,
 )
-from harness.errors import UsageError
+from harness.errors import UsageError, without_credentials
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def index_url(written: str, folder: Path) -> str:
 
 
 def host_of(url: str) -> str:
-    return re.sub(r"^\w+://([^/]*@)?|/.*", "", url)
+    return re.sub(r"^\w+://|/.*", "", _bare(url))
 
 
 def add_indexes(
@@ -80,9 +80,8 @@ def add_indexes(
 
 
 def undeclared(tie: Tie, where: str) -> UsageError:
-    return UsageError(
-        f"{where}: {tie.package} is tied to the index '{shown(tie.index)}', which is not declared."
-    )
+    what = f"{tie.package} is tied to the index '{safe_name(tie.index)}'"
+    return UsageError(f"{where}: {what}, which is not declared.")
 
 
 def tie_to_url(package: str, url: str, marker: str, where: str, found: Requirements) -> None:
@@ -90,15 +89,15 @@ def tie_to_url(package: str, url: str, marker: str, where: str, found: Requireme
     indexes = found.indexes
     if is_public(url) or not found.may_name_index(where):
         return
-    index = next((each for each in indexes.named if _is_same(each.url, url)), None)
+    index = next((each for each in indexes.named if _bare(each.url) == _bare(url)), None)
     if index is None:
         links = (*indexes.find_links, *(path_url(it, Path()) for it in indexes.find_links))
         known = (indexes.index_url or "", *indexes.extra_index_urls)
         folder = local_path(url, Path()) if url.startswith("file:") else None
-        is_flat = any(_is_same(each, url) for each in links) or bool(
+        is_flat = _bare(url) in map(_bare, links) or bool(
             folder and os.path.isdir(folder) and not (folder / package).is_dir()
         )
-        url = next((each for each in known if _is_same(each, url)), url)
+        url = next((each for each in known if _bare(each) == _bare(url)), url)
         index = _add(indexes, NamedIndex("locked", url, explicit=True, flat=is_flat))
     _tie(indexes, Tie(package, index.name, marker))
 
@@ -183,7 +182,6 @@ def _add(indexes: Indexes, index: NamedIndex) -> NamedIndex:
     return indexes.named[-1]
 
 
-def _is_same(one: str, other: str) -> bool:
-    """But for a password and a last slash."""
-    first, second = (re.sub(r"(?<=://)[^/]*@|/+$", "", url) for url in (one, other))
-    return first == second
+def _bare(url: str) -> str:
+    """Without what two spellings of one index may differ in. A password may hold a space."""
+    return without_credentials(url.replace(" ", "%20")).rstrip("/")

@@ -23,6 +23,7 @@ from harness.engine.config.declarations.tables import LockEntry, Place, Table, l
 from harness.engine.config.markers import checked_marker
 from harness.engine.config.requirements import Requirements, Standing
 from harness.engine.config.sources import DirectRequirement, with_fragment
+from harness.errors import without_credentials
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
 PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")
@@ -118,7 +119,7 @@ def _is_current(revision: str, entry: LockEntry) -> bool:
 
 
 def _code_of(direct: DirectRequirement) -> tuple[str, str]:
-    place = re.sub(r"^\w+://([^/]*@)?|(\.git)?/*$", "", direct.location)
+    place = re.sub(r"^\w+://|(\.git)?/*$", "", without_credentials(direct.location))
     return place.lower(), direct.subdirectory
 
 

@@ -19,7 +19,7 @@ from packaging.requirements import InvalidRequirement
 from harness.engine.config.declarations.lockfiles import PYLOCK, read_lock
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.requirements import Requirements, Standing
-from harness.engine.config.sources import is_url, local_path, path_url, shown, standard_line
+from harness.engine.config.sources import is_url, local_path, path_url, safe_name, standard_line
 from harness.errors import UsageError
 from harness.files import read_text
 
@@ -113,7 +113,7 @@ class ListReader:
         try:
             text = read_text(file)
         except UsageError:
-            self.found.lack(f"the list {shown(file.name)} ({where}), which cannot be read")
+            self.found.lack(f"the list {safe_name(file.name)} ({where}), which cannot be read")
         else:
             if PYLOCK.fullmatch(file.name):
                 read_lock(file, self.found, self.standing)

@@ -38,7 +38,7 @@ def test_every_pin_that_blocks_moves_and_no_other(seed):
 
 def test_a_pin_keeps_its_floor_if_it_can_and_says_what_needs_it_moved():
     up, down = ease(pins("a==2", "b==2"), release_needing({"a": "3", "b": "1"}))
-    assert (up.line, up.reason, down.line) == ("a>=2", "tensorflow==9 needs a==3", "b")
+    assert (up.line, up.reason.text, down.line) == ("a>=2", "tensorflow==9 needs a==3", "b")
 
 
 def test_a_conflict_that_names_no_pin_is_not_put_on_one():
