@@ -3,16 +3,17 @@
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, model_validator
+from pydantic import BeforeValidator, ConfigDict, ValidationError
 
 from harness import logs
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.results.measured import Measurement
 from harness.engine.results.merging import shard_gaps
-from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.record import Record
 from harness.engine.results.records import (
+    SCRIPT,
     EnvironmentRecord,
     Report,
     Result,
@@ -20,10 +21,24 @@ from harness.engine.results.records import (
     ScenarioRecord,
     VersionText,
 )
-from harness.errors import Fault
-from harness.outcomes import Cause, Level, Outcome, Role
+from harness.errors import Fault, UsageError
+from harness.outcomes import Outcome, Role
 
 KIND = "tf-harness baseline"
+BASELINE_FORMAT = 2
+
+# A row keeps every field of a result but these, so a new field is kept unless it is added here.
+_LEFT_OUT = {
+    # The row's place in the file says these, or its column or scenario does.
+    *("scenario", "case", "test", "source", "has_symptoms", "warnings"),
+    *("environment", "tensorflow", "platform", "cuda", "variant", "axes", "device"),
+    # These are what a scenario expects, and not what was seen.
+    *("role", "trigger", "expected", "expected_symptom", "expected_level"),
+    *("unverified", "not_measured", "surprise", "unreached"),
+    # These change from run to run, or from machine to machine.
+    *("seconds", "usage", "numbers", "comparisons", "attempts", "reruns", "forked", "logs"),
+    *("backend", "emulation", "network", "read_only", "reused", "key", "command"),
+}
 
 
 class _Written(Record):
@@ -39,18 +54,11 @@ class _Column(_Written):
     warnings: tuple[str, ...] = ()
 
 
-class _Known(_Written):
-    """All that `diff` compares, and nothing that changes from run to run."""
+class _Known(Record):
+    """Its other keys are fields of a result."""
 
-    outcome: Outcome
-    cause: Cause | None = None
-    exception: str | None = None
-    signal: str | None = None
-    symptom: str | None = None
-    level: Level | None = None
-    metrics: dict[str, float] = {}
-    measurement: Measurement | None = None
-    """The one exception, for a run that was asked to measure."""
+    model_config = ConfigDict(extra="allow")
+
     on: tuple[str, ...] = ()
     """The columns, unless it is all of them."""
 
@@ -65,58 +73,67 @@ _Rows = dict[str, Annotated[list[_Known], BeforeValidator(_spelt_out)]]
 
 class _Scenario(_Written):
     is_users_code: bool = False
+    source: str | None = None
+    """A script's path from the working directory, by which it is known to have been removed."""
     cases: _Rows = {}
     tests: _Rows = {}
 
 
 class Baseline(_Written):
-    format: int = FORMAT
+    format: int = BASELINE_FORMAT
     kind: Literal["tf-harness baseline"]
     columns: dict[str, _Column]
+    declared: dict[str, tuple[str, ...]] = {}
+    """As in a run, but with paths from the working directory."""
     scenarios: dict[str, _Scenario]
-
-    @model_validator(mode="after")
-    def _names_its_own_columns(self) -> Self:
-        for _, case, _, known in self._entries():
-            if unknown := set(known.on) - self.columns.keys():
-                raise ValueError(f"'{case}' names the column '{min(unknown)}', which is not listed")
-        return self
 
     def as_report(self, name: str) -> Report:
         results = []
-        warned = set()
-        for scenario, case, is_test, known in self._entries():
+        warnings = {label: column.warnings for label, column in self.columns.items()}
+        for row, known in self._entries():
             for label in known.on or self.columns:
-                column = self.columns[label]
-                results.append(
-                    Result(
-                        scenario=scenario,
-                        case=case,
-                        test=case if is_test else None,
-                        role=Role.REPRODUCTION,
-                        environment=label,
-                        **column.model_dump(exclude={"warnings"}),
-                        **known.model_dump(exclude={"on"}),
-                        has_symptoms=not self.scenarios[scenario].is_users_code,
-                        warnings=() if label in warned else column.warnings,
-                    )
-                )
-                warned.add(label)
-        scenarios = {
-            name: ScenarioRecord(title=name, is_users_code=each.is_users_code)
-            for name, each in self.scenarios.items()
-        }
-        return Report(
-            run=Run(id=name, started="", finished="unknown", harness="", scenarios=scenarios),
-            environments=dict.fromkeys(self.columns, EnvironmentRecord()),
-            results=tuple(results),
+                where = f"{name}: '{row['case']}'"
+                if label not in self.columns:
+                    raise UsageError(f"{where} names the column '{label}', which is not listed.")
+                column = dict(self.columns[label], warnings=warnings.pop(label, ()))
+                fields = (known.model_extra or {}) | row | column | {"environment": label}
+                results.append(_result(fields, where))
+        run = Run(
+            id=name,
+            started="",
+            finished="unknown",
+            harness="",
+            scenarios={
+                title: ScenarioRecord(title=title, is_users_code=each.is_users_code)
+                for title, each in self.scenarios.items()
+            },
+            declared={place and _absolute(place): names for place, names in self.declared.items()},
         )
+        environments = dict.fromkeys(self.columns, EnvironmentRecord())
+        return Report(run=run, environments=environments, results=tuple(results))
 
-    def _entries(self) -> Iterator[tuple[str, str, bool, _Known]]:
+    def _entries(self) -> Iterator[tuple[dict[str, Any], _Known]]:
+        """Each with the fields that its place in the file gives it."""
         for name, scenario in self.scenarios.items():
+            common = {
+                "scenario": name,
+                "role": Role.REPRODUCTION,
+                "source": scenario.source and _absolute(scenario.source),
+                "has_symptoms": not scenario.is_users_code,
+            }
             for is_test, rows in ((False, scenario.cases), (True, scenario.tests)):
                 for case, entries in rows.items():
-                    yield from ((name, case, is_test, known) for known in entries)
+                    row = common | {"case": case, "test": case if is_test else None}
+                    yield from ((row, known) for known in entries)
+
+
+def _result(fields: dict[str, Any], where: str) -> Result:
+    try:
+        return Result.model_validate(fields, extra="forbid")
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        raise UsageError(f"{where}: {key}: {first['msg']}.") from invalid
 
 
 def baseline_text(report: Report) -> str:
@@ -127,24 +144,37 @@ def baseline_text(report: Report) -> str:
     if gap := next(itertools.chain(report.incomplete, shard_gaps([report]), errors), None):
         raise Fault(f"No baseline was written, since it would hide what did not run. {gap}")
     columns: dict[str, list[Result]] = {}
-    rows: dict[str, dict[str, dict[str, list[Result]]]] = {}
+    scenarios: dict[str, list[Result]] = {}
     for result in sorted(report.results, key=lambda each: (each.scenario, each.case, each.column)):
         columns.setdefault(result.column.label, []).append(result)
-        groups = rows.setdefault(result.scenario, {"cases": {}, "tests": {}})
-        groups["tests" if result.test else "cases"].setdefault(result.case, []).append(result)
-    users = {name for name, each in report.run.scenarios.items() if each.is_users_code}
-    scenarios = {
-        name: {"is_users_code": name in users}
-        | {
-            group: {case: _Line(_row(results, len(columns))) for case, results in cases.items()}
-            for group, cases in groups.items()
-            if cases
-        }
-        for name, groups in rows.items()
+        scenarios.setdefault(result.scenario, []).append(result)
+    document = {
+        "format": BASELINE_FORMAT,
+        "kind": KIND,
+        "columns": {label: _column(columns[label]) for label in sorted(columns)},
+        "declared": _declared(report.run),
+        "scenarios": {
+            name: _scenario(results, report.run.scenarios.get(name), len(columns))
+            for name, results in scenarios.items()
+        },
     }
-    described = {label: _column(columns[label]) for label in sorted(columns)}
-    document = {"format": FORMAT, "kind": KIND, "columns": described, "scenarios": scenarios}
-    return _laid_out(document) + "\n"
+    return _laid_out({key: value for key, value in document.items() if value}) + "\n"
+
+
+def _declared(run: Run) -> dict[str, list[str]]:
+    found = {place and _relative(place): sorted(names) for place, names in run.declared.items()}
+    return {place: found[place] for place in sorted(each for each in found if each is not None)}
+
+
+def _scenario(results: Sequence[Result], about: ScenarioRecord | None, columns: int) -> object:
+    described: dict[str, Any] = {"is_users_code": bool(about and about.is_users_code)}
+    if results[0].case == SCRIPT and (source := _relative(results[0].source or "")):
+        described["source"] = source
+    for case, group in itertools.groupby(results, lambda each: each.case):
+        row = list(group)
+        rows = described.setdefault("tests" if row[0].test else "cases", {})
+        rows[case] = _Line(_row(row, columns))
+    return described
 
 
 def _column(results: Sequence[Result]) -> dict[str, Any]:
@@ -158,19 +188,43 @@ def _column(results: Sequence[Result]) -> dict[str, Any]:
 def _row(results: Sequence[Result], columns: int) -> object:
     alike: dict[str, list[str]] = {}
     for result in results:
-        known = _Known(
-            **{name: getattr(result, name) for name in _Known.model_fields.keys() - {"on"}}
-        )
-        if not (result.measurement and result.measurement.judged):
-            known = known.model_copy(update={"measurement": None})
-        text = known.model_dump_json(exclude_defaults=True)
-        alike.setdefault(text, []).append(result.column.label)
+        alike.setdefault(json.dumps(_lasting(result)), []).append(result.column.label)
     entries = [
         json.loads(text) | ({"on": on} if len(on) < columns else {}) for text, on in alike.items()
     ]
     if len(entries) > 1:
         return entries
     return entries[0] if len(entries[0]) > 1 else entries[0]["outcome"]
+
+
+def _lasting(result: Result) -> dict[str, Any]:
+    """What another run of the same code would say again, and any samples that were asked for."""
+    is_known_by_cause = result.outcome is Outcome.FAIL or result.troubled
+    is_measured = result.measurement and result.measurement.judged
+    steady = result.model_copy(
+        update={
+            "message": result.gist if is_known_by_cause else None,
+            "reason": result.reason and logs.cause_in(result.reason),
+            "exit_code": result.exit_code or None,
+            "counts": dict.fromkeys(sorted(result.counts), 1) if result.flaky else {},
+            "measurement": result.measurement if is_measured else None,
+        }
+    )
+    text = steady.model_dump_json(exclude={*_LEFT_OUT, "troubled"}, exclude_defaults=True)
+    kept: dict[str, Any] = json.loads(text)
+    if result.outcome is Outcome.WARN:  # Where it is not said, it is guessed as for an old file.
+        kept["troubled"] = result.troubled
+    return kept
+
+
+def _relative(path: str) -> str | None:
+    """None outside the working directory, where it would name this machine's folders."""
+    here = Path.cwd().resolve()
+    return Path(path).relative_to(here).as_posix() if Path(path).is_relative_to(here) else None
+
+
+def _absolute(path: str) -> str:
+    return str(Path.cwd().resolve() / path)
 
 
 class _Line:

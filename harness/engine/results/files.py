@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from harness.engine.config.other_builds import names_other_build
-from harness.engine.results.baseline import KIND, Baseline
+from harness.engine.results.baseline import BASELINE_FORMAT, KIND, Baseline
 from harness.engine.results.record import FORMAT
 from harness.engine.results.records import Report
 from harness.engine.results.store import Store
@@ -31,8 +31,8 @@ def read_report(path: Path, *, or_baseline: bool = False) -> Report:
         nor = f", nor a baseline, which has a whole `format` and the `kind` '{KIND}'"
         what = f"not a result file{nor if or_baseline else ''}"
         raise UsageError(f"{path} is {what}. `tf-harness run --json` writes one.")
-    if found > FORMAT:
-        raise NewerFormat(path, found, FORMAT)
+    if found > (newest := BASELINE_FORMAT if is_baseline else FORMAT):
+        raise NewerFormat(path, found, newest)
     try:
         if is_baseline:
             return Baseline.model_validate(data).as_report(str(path))

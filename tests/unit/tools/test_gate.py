@@ -165,7 +165,8 @@ def test_a_baseline_fails_only_what_is_new_and_says_how_to_refresh_it(world):
     first = (world.folder / "known.json").read_text()
     assert '    "b.py::ok": "pass"\n' in first
 
-    same = run(world, known, "--baseline known.json --write-baseline known.json --junit r.xml")
+    refresh = "--baseline known.json --write-baseline known.json --junit r.xml"
+    same = run(world, known, refresh, edited=False)
     assert same.code == 0 and "To accept" not in same.out
     assert (world.folder / "known.json").read_text() == first
     assert ElementTree.parse("r.xml").getroot().get("failures") == "0"
@@ -218,7 +219,8 @@ def test_a_run_with_a_gap_is_no_baseline(world):
         ('"pass"', '{"outcome": "pass", "on": ["2.9"]}', "names the column '2.9'"),
         ('"cases"', '"case"', "case: Extra inputs"),
         (' "columns"', '<<<<<<< HEAD\n "columns"', "known.json:4: not valid JSON"),
-        ('"format": 1', '"format": 2', "has format 2"),
+        ('"pass"', '{"outcome": "pass", "metric": {}}', "'script': metric: Extra inputs"),
+        ('"format": 2', '"format": 3', "has format 3"),
     ],
 )
 def test_a_wrong_baseline_is_refused_before_anything_runs(world, old, new, said):
