@@ -28,9 +28,7 @@ from harness.engine.running.observer import Observer
 from harness.engine.running.scheduler import prepare_cells
 from harness.engine.running.session import Session, open_session
 from harness.errors import Exit, HarnessError, UsageError
-from harness.lab import lookup
 from harness.lab.comparator import ChangeKind, Comparator, Compared
-from harness.lab.history import History
 from harness.lab.lab import open_lab
 from harness.lab.pairing import Absence
 from harness.lab.prober import Prober
@@ -42,6 +40,8 @@ from harness.tools.blame.search import find_packages
 from harness.tools.diff.answer import Change, Diff, MeasuredCell
 from harness.tools.diff.compare import diff_sides
 from harness.tools.diff.gate import Gate, GatedReport, gate_for
+from harness.tools.history import lookup
+from harness.tools.history.answer import History
 from harness.tools.triage.answer import (
     Triage,
     TriagedFolder,

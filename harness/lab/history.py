@@ -6,9 +6,8 @@ from enum import StrEnum
 
 from packaging.version import Version
 
-from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.record import Record
 from harness.engine.results.records import Result
-from harness.engine.results.trends import Trend
 from harness.lab.comparator import ChangeKind, Comparator
 from harness.outcomes import Outcome, Role
 
@@ -49,23 +48,6 @@ class Series(Record):
         """The releases with a verdict, in runs that say the same."""
         judged = [result for result in self.results if result.outcome.is_verdict]
         return [list(run) for _, run in itertools.groupby(judged, lambda result: result.signature)]
-
-
-class Drift(Record):
-    """A cell whose outcome has not been the same in every run."""
-
-    case: str
-    column: str
-    device: str
-    last_seen: dict[Outcome, str]
-
-
-class History(Record):
-    format: int = FORMAT
-    series: tuple[Series, ...]
-    drifts: tuple[Drift, ...] = ()
-    trends: tuple[Trend, ...] = ()
-    """What was measured: across releases, and then across the runs of each."""
 
 
 def series_of(results: Iterable[Result]) -> list[Series]:

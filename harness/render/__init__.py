@@ -1,1 +1,1 @@
-"""Results, drawn for people and for other programs."""
+"""One document, drawn for a terminal, as Markdown and as a web page."""

@@ -1,43 +1,20 @@
-"""Lay a trend out as rows on one scale, and draw them in a terminal. The page draws the same."""
+"""Lay a trend out as rows on one scale."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from rich.console import Console
-from rich.text import Text
-
-from harness import logs
 from harness.engine.results import amounts
 from harness.engine.results.measured import Shift
 from harness.engine.results.trends import Point, Trend
+from harness.render.document import Chart, ChartRow, Tone
 
-MOST_POINTS = 60
+_MOST_POINTS = 60
 _MARKS = {Shift.WORSE: "! worse", Shift.BETTER: "+ better", Shift.UNKNOWN: "? unknown"}
-_STYLES = {Shift.WORSE: "red", Shift.BETTER: "green", Shift.UNKNOWN: "magenta"}
+_TONES = {Shift.WORSE: Tone.BAD, Shift.BETTER: Tone.GOOD, Shift.UNKNOWN: Tone.UNKNOWN}
 _NARROWEST = math.log(2)  # So that noise is not drawn as large as a step.
 
 
-@dataclass(frozen=True)
-class ChartRow:
-    label: str
-    value: str
-    interval: str
-    places: tuple[float, float, float]
-    """Of the interval's start, the value and the interval's end, from 0 to 1."""
-    shift: Shift | None
-    mark: str
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    caption: str
-    rows: Sequence[ChartRow]
-
-
 def chart(trend: Trend) -> Chart:
-    points = trend.points[-MOST_POINTS:]
+    points = trend.points[-_MOST_POINTS:]
     is_logarithmic = min(point.value for point in points) > 0 < min(point.low for point in points)
 
     def scaled(value: float) -> float:
@@ -59,7 +36,7 @@ def chart(trend: Trend) -> Chart:
             shown(point.value),
             f"{shown(point.low)} to {shown(point.high)}",
             (place(point.low), place(point.value), place(point.high)),
-            point.shift,
+            _TONES.get(point.shift or Shift.SAME, Tone.PLAIN),
             _mark(point),
         )
         for point in points
@@ -83,33 +60,3 @@ def _mark(point: Point) -> str:
     size = amounts.ratio(point.step) if point.step else ""
     has_no_way = point.shift is Shift.WORSE and point.step and point.step.better is None
     return f"{'! moved' if has_no_way else _MARKS[point.shift]} {size}".strip()
-
-
-def print_trends(out: Console, trends: Sequence[Trend]) -> None:
-    for trend in trends:
-        for line in _lines(chart(trend), out.width):
-            out.print(line)
-        out.print()
-
-
-def _lines(drawn: Chart, width: int) -> Iterator[Text]:
-    labels, values, intervals, marks = (
-        max(len(getattr(row, part)) for row in drawn.rows)
-        for part in ("label", "value", "interval", "mark")
-    )
-    room = min(max(width - labels - values - intervals - marks - 13, 12), 48)
-    yield Text(logs.one_line(drawn.title), "bold")
-    for row in drawn.rows:
-        low, middle, high = (round(place * (room - 1)) for place in row.places)
-        bar = (" " * low + "-" * (middle - low) + "o" + "-" * (high - middle)).ljust(room)
-        style = _STYLES.get(row.shift, "") if row.shift else ""
-        line = Text.assemble(
-            f"  {row.label:<{labels}}  {row.value:>{values}}  ",
-            (f"{row.interval:<{intervals}}  |", "dim"),
-            (bar, style),
-            ("|", "dim"),
-            (f" {row.mark}", style),
-        )
-        line.rstrip()
-        yield line
-    yield Text(logs.one_line(f"  {drawn.caption}", 1000), "dim")

@@ -1,53 +1,43 @@
-"""Draw a grid as text that fits a terminal and reads without colour."""
+"""Arrange results as grids of cases by release: one grid for each platform, variant and device."""
 
-import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from rich.text import Text
+from packaging.version import Version
 
-from harness import logs
+from harness.engine.results import words
 from harness.engine.results.records import Result
 from harness.outcomes import Outcome, Role
-from harness.render.layout import Grid, is_workaround
+from harness.render.document import Block, Line, Section, Table, Tone
 
-STYLES = {
-    Outcome.PASS: "green",
-    Outcome.WARN: "yellow",
-    Outcome.FAIL: "red",
-    Outcome.SKIP: "dim",
-    Outcome.ERROR: "magenta",
-}
-_LETTERS = {
-    "pass": ".",
-    "warn": "W",
-    "fail": "F",
-    "skip": "-",
-    "error": "E",
-    "broken": "B",
-    "lost": "L",
-    "unmeasured": "u",
-}
 MARKS = {"?": "fails differently", "!": "surprise", "~": "flaky", "*": "with a stand-in"}
+TONES = {
+    Outcome.PASS: Tone.GOOD,
+    Outcome.WARN: Tone.WARNING,
+    Outcome.FAIL: Tone.BAD,
+    Outcome.SKIP: Tone.QUIET,
+    Outcome.ERROR: Tone.UNKNOWN,
+}
+_MOST_TESTS = 60
+_Key = TypeVar("_Key")
 
 
-def draw(grid: Grid, width: int) -> Iterator[Text]:
-    """In words where they fit, else in letters, and in as many blocks as the width needs."""
-    cases = [f"  {case}" for cases in grid.rows.values() for case in cases]
-    labels = min(max(map(len, [*grid.rows, *cases])), max(width // 2, 12))
-    keys = {scenario: _symptom_keys(grid.results(scenario)) for scenario in grid.rows}
-    table = _Table(grid, keys, labels, compact=False)
-    if len(table.blocks(width)) > 1:
-        table = _Table(grid, keys, labels, compact=True)
-    yield Text(grid.title, "bold")
-    for block in table.blocks(width):
-        yield from table.draw(block)
-    yield from _legend(table, keys)
+@dataclass(frozen=True)
+class Grid:
+    place: str
+    title: str
+    releases: list[str]
+    rows: dict[str, dict[str, dict[str, Result]]]
+    """By scenario, then case, then release."""
 
+    def results(self, scenario: str) -> list[Result]:
+        return [result for row in self.rows[scenario].values() for result in row.values()]
 
-def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
-    """A letter for each symptom, where a scenario shows more than one."""
-    symptoms = list(dict.fromkeys(result.symptom for result in results if result.symptom))
-    return dict(zip(symptoms, string.ascii_lowercase, strict=False)) if len(symptoms) > 1 else {}
+    @property
+    def is_skipped(self) -> bool:
+        every = (result for scenario in self.rows for result in self.results(scenario))
+        return all(result.outcome is Outcome.SKIP for result in every)
 
 
 def word(result: Result) -> str:
@@ -69,90 +59,67 @@ def marks(result: Result) -> str:
     return "".join(mark for mark, present in zip(MARKS, shown, strict=True) if present)
 
 
-class _Table:
-    def __init__(
-        self, grid: Grid, keys: Mapping[str, Mapping[str, str]], labels: int, *, compact: bool
-    ):
-        self.grid = grid
-        self.compact = compact
-        self._keys = keys
-        self._labels = labels
-        self._gap = 1 if compact else 2
-        self._widths = {release: max(map(len, self._heading(release))) for release in grid.releases}
-        for result in self.results():
-            widest = max(self._widths[result.tensorflow], len(self._cell(result)))
-            self._widths[result.tensorflow] = widest
-
-    def results(self) -> list[Result]:
-        return [result for scenario in self.grid.rows for result in self.grid.results(scenario)]
-
-    def blocks(self, width: int) -> list[list[str]]:
-        blocks: list[list[str]] = [[]]
-        used = self._labels
-        for release, needed in self._widths.items():
-            if blocks[-1] and used + self._gap + needed > width:
-                blocks.append([])
-                used = self._labels
-            blocks[-1].append(release)
-            used += self._gap + needed
-        return blocks
-
-    def draw(self, releases: list[str]) -> Iterator[Text]:
-        for parts in zip(*map(self._heading, releases), strict=True):
-            yield self._line(
-                "",
-                {
-                    release: Text(part, "bold")
-                    for release, part in zip(releases, parts, strict=True)
-                },
-            )
-        for scenario, cases in self.grid.rows.items():
-            alone = list(cases) == ["script"]
-            if not alone:
-                yield Text(logs.one_line(scenario), "bold")
-            for case, row in cases.items():
-                cells = {
-                    release: self._cell(row[release]) if release in row else Text()
-                    for release in releases
-                }
-                label = f"{'+' if is_workaround(row) else ' '} {logs.one_line(case)}"
-                yield self._line(logs.one_line(scenario) if alone else label, cells)
-
-    def _heading(self, release: str) -> list[str]:
-        """Compact headings stand upright: major, minor, patch."""
-        return [*release.split(".", 2), ""][:3] if self.compact else [release]
-
-    def _cell(self, result: Result) -> Text:
-        key = self._keys[result.scenario].get(result.symptom or "", "")
-        shown = word(result)
-        text = _LETTERS[shown] + key if self.compact else f"{shown} {key}".strip()
-        return Text(
-            text + marks(result), STYLES[result.outcome] + " bold reverse" * result.surprise
-        )
-
-    def _line(self, label: str, cells: Mapping[str, Text]) -> Text:
-        if len(label) > self._labels:
-            label = ("+ .." if label.startswith("+ ") else "  ..") + label[4 - self._labels :]
-        line = Text(label)
-        line.pad_right(self._labels - line.cell_len)
-        for release, cell in cells.items():
-            line.append(" " * self._gap).append(cell).append(
-                " " * (self._widths[release] - len(cell))
-            )
-        line.rstrip()
-        return line
+def is_workaround(row: dict[str, Result]) -> bool:
+    return any(result.role is Role.WORKAROUND for result in row.values())
 
 
-def _legend(table: _Table, keys: Mapping[str, Mapping[str, str]]) -> Iterator[Text]:
-    results = table.results()
-    words = {word(result) for result in results} if table.compact else set()
-    used = "".join(map(marks, results))
-    entries = [f"{letter} {name}" for name, letter in _LETTERS.items() if name in words]
-    entries += [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]
-    entries += ["+ workaround"] * any(result.role is Role.WORKAROUND for result in results)
-    if entries:
-        yield Text("   ".join(entries), "dim")
-    for scenario, letters in keys.items():
-        if letters:
-            listed = "   ".join(f"{letter} {symptom}" for symptom, letter in letters.items())
-            yield Text(logs.printable(f"Symptoms of {scenario}:   {listed}"), "dim")
+def abridged(results: Sequence[Result]) -> tuple[list[Result], str | None]:
+    """Of a large suite only the tests that are worth a row, with a line on the others."""
+    tests = {result.name for result in results if result.test}
+    if len(tests) <= _MOST_TESTS:
+        return list(results), None
+    notable = [each for each in results if each.test and (each.flaky or each.outcome != "pass")]
+    notable.sort(key=lambda each: -each.outcome.severity)
+    names = list(dict.fromkeys(each.name for each in notable))
+    shown = set(names[:_MOST_TESTS])
+    parts = {"that pass": len(tests) - len(names), "others": len(names) - len(shown)}
+    left_out = " and ".join(f"{number} {what}" for what, number in parts.items() if number)
+    kept = [result for result in results if not result.test or result.name in shown]
+    return kept, f"Tests not drawn: {left_out}."
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], _Key]) -> dict[_Key, list[Result]]:
+    groups: dict[_Key, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
+
+
+def grids(results: Iterable[Result]) -> list[Grid]:
+    return [_grid(group) for group in grouped(results, lambda each: each.column.place).values()]
+
+
+def _grid(results: list[Result]) -> Grid:
+    rows: dict[str, dict[str, dict[str, Result]]] = {}
+    for result in results:
+        rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
+    first = results[0]
+    backends = sorted({result.backend for result in results if result.backend})
+    parts = [first.column.place, *backends]
+    releases = sorted({result.tensorflow for result in results}, key=Version)
+    title = ", ".join(parts)
+    if emulated := words.emulations(results):
+        title += f" (stand-ins: {', '.join(emulated)})"
+    return Grid(first.column.place, title, releases, rows)
+
+
+def as_tables(results: Sequence[Result]) -> Iterator[Block]:
+    results, left_out = abridged(results)
+    for grid in (each for each in grids(results) if not each.is_skipped):
+        rows = [
+            [
+                f"{scenario}/{case}{' (workaround)' if is_workaround(row) else ''}",
+                *(_cell(row[release]) if release in row else "" for release in grid.releases),
+            ]
+            for scenario, cases in grid.rows.items()
+            for case, row in cases.items()
+        ]
+        used = "".join(marks(each) for scenario in grid.rows for each in grid.results(scenario))
+        legend = ", ".join(f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
+        yield Section(grid.title, [Table(("Case", *grid.releases), rows, legend)])
+    if left_out:
+        yield Line(left_out, Tone.QUIET)
+
+
+def _cell(result: Result) -> Line:
+    return Line(word(result) + marks(result), TONES[result.outcome])

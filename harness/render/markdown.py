@@ -1,122 +1,151 @@
-"""Markdown, for an issue or a CI summary."""
+"""Write a document as Markdown, for an issue, a pull request or a CI summary."""
 
-from collections.abc import Iterable, Iterator
+import html
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import assert_never
 
-from harness.engine.planning.plan import Plan
-from harness.engine.results import words
 from harness.engine.results.outputs import MARKDOWN_MARK
-from harness.engine.results.records import Report, by_cause
-from harness.engine.results.trends import across_releases
-from harness.render import charts, differences, grid, layout
-from harness.render.conclusions import conclusions
-from harness.render.escaping import escaped
-from harness.render.plan import state, totals
-from harness.render.terminal import findings_in
-from harness.tools.diff.answer import Diff
-from harness.tools.diff.gate import GatedReport
+from harness.engine.results.words import count
+from harness.logs import printable
+from harness.render.document import (
+    Block,
+    Chart,
+    Code,
+    Document,
+    Extra,
+    Facts,
+    Grids,
+    Item,
+    Items,
+    Line,
+    Quoted,
+    Section,
+    Table,
+    Typed,
+    as_line,
+    inline,
+)
+from harness.render.grid import as_tables
 
-_MOST_FINDINGS = 100
+_LONGEST_COMMENT = 65_400  # GitHub takes 65,536 characters. The rest is for our last line.
+_MARKUP = re.compile(
+    r"""
+      [\\`*\[\]<>|~&$\#@]
+    | (?<![^\W_])_ | _(?![^\W_])  # An underscore inside a word is no markup, and names have many.
+    | ^[+-]
+    """,
+    re.VERBOSE,
+)
+_NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def report_markdown(report: Report) -> str:
-    lines = [MARKDOWN_MARK, f"## tf-harness run {escaped(report.run.id)}", ""]
-    lines += _in_bold(report.run.notes)
-    if isinstance(report, GatedReport):
-        lines += [
-            f"Against {escaped(report.baseline.before)}:",
-            "",
-            *_differences(report.baseline),
-            "",
-        ]
-    else:
-        lines += _in_bold(differences.alerts(report))
-    lines += [
-        f"- {escaped(line)}"
-        for line in (*words.summary(report.results), *words.broken_installs(report))
-    ]
-    if findings := findings_in(report):
-        rows = [
-            (
-                words.listed(each.name for each in group),
-                words.listed(map(words.place, group)),
-                words.finding(group[0]),
-                "; ".join(filter(None, (group[0].message, words.origin(group)))),
-            )
-            for group in by_cause(findings)
-        ]
-        lines += [
-            "",
-            "### Needs attention",
-            "",
-            *table(("Case", "Where", "Result", "Message"), rows[:_MOST_FINDINGS]),
-        ]
-        lines += ["", f"And {len(rows) - _MOST_FINDINGS} more."] * (len(rows) > _MOST_FINDINGS)
-    for found in conclusions(report):
-        lines += ["", f"### {escaped(f'{found.scenario}: {found.title}')}", ""]
-        lines += [f"- **{label}** {escaped(text)}" for label, text in found.lines]
-    drawn, left_out = layout.abridged(report.results)
-    for each in layout.grids(drawn):
-        cases = [
-            (f"{scenario}/{case}" + " (workaround)" * layout.is_workaround(row), row)
-            for scenario, cases in each.rows.items()
-            for case, row in cases.items()
-        ]
-        if not each.is_skipped:
-            cells = [
-                (
-                    name,
-                    *(
-                        grid.word(row[tf]) + grid.marks(row[tf]) if tf in row else ""
-                        for tf in each.releases
-                    ),
-                )
-                for name, row in cases
-            ]
-            lines += ["", f"### {escaped(each.title)}", "", *table(("Case", *each.releases), cells)]
-    for drawing in map(charts.chart, across_releases(report.results)):
-        points = [(row.label, row.value, row.interval, row.mark) for row in drawing.rows]
-        lines += ["", f"### {escaped(drawing.title)}", ""]
-        lines += table(("Release", "Value", "Interval", "Step"), points)
-    lines += ["", left_out] if left_out else []
-    lines += ["", escaped(", ".join(f"{mark} {meaning}" for mark, meaning in grid.MARKS.items()))]
+def markdown(document: Document) -> str:
+    mark = f"<!-- tf-harness {document.command} -->" if document.is_comment else MARKDOWN_MARK
+    start = [mark, f"## {escaped(document.title)}"] if document.title else [mark]
+    blocks = [*document.answer, *document.totals, *document.next_steps]
+    blocks += [*document.findings, *document.evidence]
+    lines = [*start, *_spaced(blocks)]
+    if document.is_comment and _length(lines) > _LONGEST_COMMENT:
+        lines = _cut([*start, *_spaced(map(_unless_folded, blocks))])
     return "\n".join(lines) + "\n"
 
 
-def diff_markdown(diff: Diff) -> str:
-    lines = [MARKDOWN_MARK, f"## {escaped(diff.before)} to {escaped(diff.after)}", ""]
-    lines += [*_in_bold(diff.notes), *_differences(diff)]
-    for environment in diff.environments:
-        rows = [
-            (each.name, each.before or "absent", each.after or "absent")
-            for each in environment.packages
-        ]
-        lines += ["", *table(("Package", environment.before, environment.after), rows)]
-    return "\n".join(lines) + "\n"
+def escaped(text: str) -> str:
+    line = inline(text)
+    if isinstance(text, Quoted) and line:
+        return f"{_ticks(line, 1)} {line} {_ticks(line, 1)}"
+    return _NUMBERING.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
-def plan_markdown(plan: Plan, *, prepared: bool) -> str:
-    rows = [
-        (each.environment, each.device, str(each.cells), state(each)) for each in plan.environments
-    ]
-    lines = table(("Environment", "Device", "Cells", "State"), rows)
-    return "\n".join([MARKDOWN_MARK, escaped(totals(plan, prepared=prepared)), "", *lines]) + "\n"
+def table_lines(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """Of cells that are Markdown already."""
+    first, *others = (f"| {' | '.join(row)} |" for row in (heading, *rows))
+    return [first, "|" + "---|" * len(heading), *others]
 
 
-def _in_bold(sentences: Iterable[str]) -> list[str]:
-    return [line for each in sentences for line in (f"**{escaped(each)}**", "")]
+def _spaced(blocks: Iterable[Block]) -> Iterator[str]:
+    """A block of code counts as one line, so that no cut leaves it open."""
+    for block in blocks:
+        if lines := list(_lines(block)):
+            yield from lines if isinstance(block, Grids | Extra) else ("", *lines)
 
 
-def _differences(diff: Diff) -> Iterator[str]:
-    yield from (f"**{escaped(differences.answer(diff))}** {differences.totals(diff)}", "")
-    for each in differences.differences(diff):
-        yield f"- **{each.label}** {escaped('; '.join((each.text, *each.details)))}"
+def _lines(block: Block) -> Iterator[str]:
+    match block:
+        case Line(text, _, is_bold):
+            yield _bold(text) if is_bold else escaped(text)
+        case Typed(purpose, command):
+            yield f"{escaped(purpose)}:\n\n{_fenced(command)}"
+        case Items():
+            for item in block.shortened():
+                yield from _item(item)
+        case Facts(facts):
+            yield from (f"- {_bold(each.label + ':')} {escaped(each.text)}" for each in facts)
+        case Table(heading, rows, caption):
+            yield from table_lines([*map(_cell, heading)], ([*map(_cell, row)] for row in rows))
+            yield from ("", escaped(caption)) if caption else ()
+        case Code(text, language):
+            yield _fenced(text, language)
+        case Chart(title, caption, rows):
+            points = [(row.label, row.value, row.interval, row.mark) for row in rows]
+            table = Table(("Release", "Value", "Interval", "Step"), points, caption)
+            yield from _lines(Section(title, [table]))
+        case Grids(results):
+            yield from _spaced(as_tables(results))
+        case Section(heading, blocks, is_folded=True):
+            yield f"<details><summary>{html.escape(inline(heading))}</summary>"
+            yield from (*_spaced(blocks), "", "</details>")
+        case Section(heading, blocks):
+            yield from (f"### {escaped(heading)}", *_spaced(blocks))
+        case Extra(blocks, is_in_markdown):
+            yield from _spaced(blocks if is_in_markdown else ())
+        case _:
+            assert_never(block)
 
 
-def table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
-    yield _row(heading)
-    yield "|" + "---|" * len(heading)
-    yield from map(_row, rows)
+def _item(item: Item) -> Iterator[str]:
+    yield " ".join(filter(None, ("-", _bold(item.label), escaped(item.text))))
+    details = map(escaped, (*item.evidence, *item.details))
+    yield from (f"  - {each}" for each in details if each)
 
 
-def _row(cells: tuple[str, ...]) -> str:
-    return f"| {' | '.join(map(escaped, cells))} |"
+def _bold(text: str) -> str:
+    line = escaped(text)
+    return f"**{line}**" if line else ""
+
+
+def _cell(cell: str | Line) -> str:
+    """A table is split at its bars before spans are read, and a backslash may undo an escape."""
+    text = as_line(cell).text
+    return escaped(Quoted(text.replace("|", "\u00a6")) if isinstance(text, Quoted) else text)
+
+
+def _fenced(text: str, language: str = "") -> str:
+    text = printable(text)
+    return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _length(lines: Iterable[str]) -> int:
+    """A browser sends two characters for the end of a line."""
+    return sum(len(line) + line.count("\n") + 2 for line in lines)
+
+
+def _unless_folded(block: Block) -> Block:
+    if isinstance(block, Section) and block.is_folded:
+        return Line(f"{block.heading} is too long for a comment; --html has it.")
+    return block
+
+
+def _cut(lines: list[str]) -> list[str]:
+    ends = itertools.accumulate(_length([line]) for line in lines)
+    kept = sum(end <= _LONGEST_COMMENT for end in ends)
+    if kept == len(lines):
+        return lines
+    left_out = count(len(lines) - kept, "more line")
+    return [*lines[:kept], "", f"A comment has no room for {left_out}; --html has them all."]

@@ -1,142 +1,197 @@
-"""A run's report for a terminal: the grids, what needs attention, and the totals."""
+"""Draw a document on a terminal."""
 
-import shlex
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import assert_never
 
-from rich.console import Console
+from rich.console import Console, ConsoleRenderable, RenderHook
 from rich.text import Text
 
-from harness import logs
-from harness.engine.results import words
-from harness.engine.results.records import Report, Result, by_cause, without_echoes
-from harness.engine.results.trends import across_releases
-from harness.lab.history import series_of, turn_phrase
-from harness.outcomes import Outcome
-from harness.render import charts, differences, grid, layout, numbers
-from harness.render.conclusions import conclusions
-from harness.render.console import print_labelled
-from harness.tools.diff.gate import GatedReport
+from harness.logs import printable
+from harness.render.document import (
+    Block,
+    Chart,
+    Code,
+    Document,
+    Extra,
+    Fact,
+    Facts,
+    Grids,
+    Items,
+    Line,
+    Section,
+    Table,
+    Tone,
+    Typed,
+    as_line,
+    inline,
+)
 
-_MOST_FINDINGS = 20
-_MOST_TURNS = 100
-_LABELS = 18
+STYLES = {
+    Tone.PLAIN: "",
+    Tone.QUIET: "dim",
+    Tone.GOOD: "green",
+    Tone.WARNING: "yellow",
+    Tone.BAD: "red",
+    Tone.UNKNOWN: "magenta",
+}
+_NARROWEST = 20
+_WIDEST_PROSE = 100
+_INDENT = "  "
 
 
-def print_grids(out: Console, results: Sequence[Result]) -> None:
-    results, left_out = layout.abridged(results)
-    for each in layout.grids(results):
-        if not each.is_skipped:
-            for line in grid.draw(each, out.width):
-                out.print(line)
-            out.print()
-    if left_out:
-        out.print(Text(f"{left_out}\n", "dim"))
+class _NoControls(RenderHook):
+    """Any field of a result may come from a file that someone else wrote."""
+
+    def process_renderables(self, renderables: list[ConsoleRenderable]) -> list[ConsoleRenderable]:
+        for text in (each for each in renderables if isinstance(each, Text)):
+            text.plain = printable(text.plain)
+        return renderables
 
 
-def print_report(out: Console, report: Report) -> None:
-    """Against a baseline, what is new takes the place of what needs attention."""
-    print_grids(out, report.results)
-    numbers.print_metrics(out, report.results)
-    charts.print_trends(out, across_releases(report.results))
-    _print_conclusions(out, report)
-    for line in words.broken_installs(report):
-        out.print(Text(line, "red"))
-    findings = [each for each in findings_in(report) if not each.is_told_by_steps]
-    if isinstance(report, GatedReport):
-        differences.print_differences(out, report.baseline)
-    else:
-        findings = _print_turns(out, report.results, findings)
-        _print_findings(out, findings)
-    for line in numbers.steps_in(report.results):
-        out.print(logs.one_line(line))
-    for line in filter(None, (numbers.conclusion(report.results), *words.summary(report.results))):
+def console(*, errors: bool = False) -> Console:
+    """It reads no markup, and leaves wrapping to the terminal so that commands can be copied."""
+    made = Console(stderr=errors, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    made.push_render_hook(_NoControls())
+    if not made.is_terminal and made.width == 80:
+        made.width = 120
+    return made
+
+
+def print_document(out: Console, document: Document) -> None:
+    if document.opening:
+        out.print(Text(inline(document.opening), "bold"))
+    ending = [*document.totals, *document.answer, *document.next_steps]
+    if print_blocks(out, [*document.evidence, *document.findings]) and ending:
+        out.print()
+    print_blocks(out, ending)
+
+
+def print_blocks(out: Console, blocks: Sequence[Block]) -> bool:
+    """Return whether there was anything to print."""
+    lines = list(_spaced(blocks, out.width))
+    for line in lines:
         out.print(line)
-    ran = [result for result in report.results if result.attempts]
-    notable = sorted((each for each in ran if each.message), key=lambda each: not each.surprise)
-    if example := next(iter(findings or notable or ran), None):
-        out.print(Text(f"Run {logs.one_line(report.run.id)}. {how_to_show(example)}", "dim"))
-    differences.print_notes(out, report.run.notes)
-    if isinstance(report, GatedReport):
-        out.print(f"\nAgainst {report.baseline.before}: ", end="")
-        differences.print_answer(out, report.baseline)
-        if refresh := differences.how_to_refresh(report):
-            out.print(refresh)
+    return bool(lines)
+
+
+def _spaced(blocks: Sequence[Block], width: int, indent: str = "") -> Iterator[Text]:
+    """Sentences follow one another, and anything else stands apart."""
+    last: Block | None = None
+    for block in blocks:
+        if lines := list(_lines(block, width, indent)):
+            if last and not all(isinstance(each, Line | Typed) for each in (last, block)):
+                yield Text()
+            yield from lines
+            last = block
+
+
+def _lines(block: Block, width: int, indent: str) -> Iterator[Text]:
+    match block:
+        case Line(text, tone, is_bold):
+            yield Text(indent + inline(text), f"{'bold' if is_bold else ''} {STYLES[tone]}".strip())
+        case Typed(purpose, command):
+            yield Text(f"{indent}{inline(purpose)}: {printable(command)}")
+        case Items():
+            yield from _items(block, indent)
+        case Facts(facts, label_width):
+            for fact in facts:
+                yield _fact(fact, indent + inline(fact.label).ljust(label_width - 1) + " ", width)
+        case Table():
+            yield from _table(block, width, indent)
+        case Code():
+            yield from _code(block)
+        case Chart():
+            yield from _chart(block, width)
+        case Grids(results):
+            from harness.render.terminal_grid import draw_grids  # It loads the records of a run.
+
+            yield from draw_grids(results, width)
+        case Section(_, blocks, is_folded=True):
+            for each in blocks:
+                yield from _lines(each, width, indent)
+        case Section(heading, blocks):
+            yield Text(inline(heading), "bold")
+            yield from _spaced(blocks, width, _INDENT)
+        case Extra():
+            pass
+        case _:
+            assert_never(block)
+
+
+def _items(block: Items, indent: str) -> Iterator[Text]:
+    under = indent + " " * max(block.label_width, 4)
+    for item in block.shortened(block.most_in_terminal):
+        if item.label:
+            label = inline(item.label).ljust(block.label_width - 1)
+            yield Text.assemble(indent, (label, STYLES[item.tone]), " ", inline(item.text))
+        else:
+            yield Text(indent + inline(item.text), STYLES[item.tone])
+        yield from (Text(f"{under}- {inline(each)}") for each in item.evidence)
+        yield from (Text(under + inline(each)) for each in item.details)
+
+
+def _fact(fact: Fact, lead: str, width: int) -> Text:
+    if fact.is_prose:
+        lines = _wrapped(inline(fact.text), min(width, _WIDEST_PROSE) - len(lead))
     else:
-        differences.print_notes(out, differences.alerts(report), "bold red")
+        lines = printable(fact.text).split("\n")
+    return Text.assemble((lead, "dim"), (_hanging(lines, len(lead)), STYLES[fact.tone]))
 
 
-def _print_conclusions(out: Console, report: Report) -> None:
-    for each in conclusions(report):
-        out.print(Text(logs.one_line(f"{each.scenario}: {each.title}"), "bold"))
-        for label, text in each.lines:
-            print_labelled(out, f"  {label}".ljust(_LABELS), text, width=out.width)
-        out.print()
+def _table(table: Table, width: int, indent: str) -> Iterator[Text]:
+    """Only the last column is wrapped."""
+    rows = [[inline(as_line(cell).text) for cell in row] for row in (table.heading, *table.rows)]
+    if table.row_format:
+        yield from (Text(indent + table.row_format.format(*row)) for row in rows[1:])
+    else:
+        widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+        for number, (*cells, last) in enumerate(rows):
+            lead = indent + "".join(map(str.ljust, cells, widths))
+            line = lead + _hanging(_wrapped(last, width - len(lead)), len(lead))
+            yield Text(line.rstrip(), "" if number else "dim")
+    if table.caption:
+        yield Text(indent + inline(table.caption), "dim")
 
 
-def _print_findings(out: Console, findings: Sequence[Result]) -> None:
-    groups = by_cause(findings)
-    for group in groups[:_MOST_FINDINGS]:
-        mark = "!" if group[0].surprise else "~" if group[0].flaky else "-"
-        where = words.listed(map(words.place, group))
-        _print_group(
-            out, group, f"{mark} {words.subject(group)} on {where}: {words.finding(group[0])}"
+def _code(code: Code) -> Iterator[Text]:
+    lines = printable(code.text).split("\n")
+    shown = lines[: code.most_in_terminal]
+    lead = "Code      " if code.file else ""
+    if code.file:
+        yield Text.assemble((lead, "dim"), inline(code.file))
+    under = " " * len(lead)
+    yield Text(under + _hanging(shown, len(lead)))
+    if more := len(lines) - len(shown):
+        yield Text(f"{under}... and {more} more lines", "dim")
+
+
+def _chart(chart: Chart, width: int) -> Iterator[Text]:
+    labels, values, intervals, marks = (
+        max(len(getattr(row, part)) for row in chart.rows)
+        for part in ("label", "value", "interval", "mark")
+    )
+    room = min(max(width - labels - values - intervals - marks - 13, 12), 48)
+    yield Text(inline(chart.title), "bold")
+    for row in chart.rows:
+        low, middle, high = (round(place * (room - 1)) for place in row.places)
+        bar = (" " * low + "-" * (middle - low) + "o" + "-" * (high - middle)).ljust(room)
+        line = Text.assemble(
+            f"  {inline(row.label):<{labels}}  {row.value:>{values}}  ",
+            (f"{row.interval:<{intervals}}  |", "dim"),
+            (bar, STYLES[row.tone]),
+            ("|", "dim"),
+            (f" {row.mark}", STYLES[row.tone]),
         )
-    if more := sum(map(len, groups[_MOST_FINDINGS:])):
-        out.print(f"... and {more} more.")
-    if findings:
-        out.print()
+        line.rstrip()
+        yield line
+    yield Text(inline(chart.caption), "dim")
 
 
-def _print_turns(out: Console, results: Sequence[Result], findings: list[Result]) -> list[Result]:
-    """Tell users' code by the release at which it changed, and return the other findings."""
-    told = set()
-    turns: dict[str, list[Result]] = {}
-    for series in series_of(result for result in results if result.expected is None):
-        if all(each.is_told_by_steps for each in series.results):
-            continue
-        by_release = {result.tensorflow: result for result in series.results}
-        for event in series.events:
-            after = by_release[event.after]
-            turns.setdefault(turn_phrase(event, after), []).append(after)
-        for stretch in series.stretches()[1:]:
-            told |= {id(result) for result in stretch if not result.flaky}
-    groups = [
-        (phrase, group)
-        for phrase, turned in turns.items()
-        for group in (
-            by_cause(without_echoes(turned)) if any(each.message for each in turned) else [turned]
-        )
-    ]
-    for phrase, group in groups[:_MOST_TURNS]:
-        _print_group(out, group, f"{words.subject(group)}: {phrase}")
-    if more := sum(len(group) for _, group in groups[_MOST_TURNS:]):
-        out.print(f"... and {more} more.")
-    if told:
-        out.print()
-    return [result for result in findings if id(result) not in told]
+def _wrapped(text: str, room: int) -> list[str]:
+    room = max(room, _NARROWEST)
+    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
 
 
-def _print_group(out: Console, group: Sequence[Result], heading: str) -> None:
-    out.print(Text(logs.one_line(heading), grid.STYLES[group[0].outcome]))
-    if group[0].message:
-        out.print(f"    {logs.one_line(group[0].message, max(out.width - 4, 200))}")
-    has_several = len({result.name for result in group}) > 1
-    names = words.listed(result.test or result.name for result in group) if has_several else None
-    for line in filter(None, (words.origin(group), names)):
-        out.print(Text(f"    {logs.one_line(line)}", "dim"))
-
-
-def how_to_show(result: Result) -> str:
-    command = shlex.join(["tf-harness", "show", result.name, "--tf", result.tensorflow])
-    return logs.printable(f"For a cell's log: {command}")
-
-
-def findings_in(report: Report) -> list[Result]:
-    return without_echoes(filter(_needs_attention, report.results))
-
-
-def _needs_attention(result: Result) -> bool:
-    """A broken install is told once, not for each of its cells."""
-    unexpected_warning = result.expected is None and result.outcome is Outcome.WARN
-    is_odd = (result.flaky or unexpected_warning) and not result.is_told_by_steps
-    return (result.surprise or is_odd) and not result.is_broken_install
+def _hanging(lines: Sequence[str], column: int) -> str:
+    return ("\n" + " " * column).join(lines)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.render.page import html_page
+from harness.tools.report.page import html_page
 from tests.driver import missing
 from tests.samples import report, result
 

@@ -10,7 +10,7 @@ from harness.engine.config import affected_releases
 from harness.engine.config.catalogue import load_catalogue
 from harness.engine.config.schemas import MODELS, schema_text
 from harness.outcomes import Role
-from harness.render.catalogue_page import catalogue_page
+from harness.tools.report.catalogue import catalogue_page
 from tests.driver import ROOT, harness
 
 CATALOGUE = load_catalogue(None)

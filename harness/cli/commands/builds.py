@@ -5,12 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-import typer
-
-from harness.cli import flags
+from harness.cli import flags, output
 from harness.cli.flags import AnswerFlags, Takes, argument, option, switch
 from harness.engine.config.options import DEFAULT_TIMEOUT, Options, Request
 from harness.errors import parsed
+from harness.render.document import Block
 
 T = TypeVar("T")
 
@@ -64,9 +63,7 @@ def check_build_command(
     ],
     files: AnswerFlags,
 ) -> None:
-    from harness.cli import writing
-    from harness.render.builds import print_answer
-    from harness.render.console import console
+    from harness.render.terminal import console
     from harness.tools.check_build.check import BuildQuestion, check_build
 
     options = Options.of(request)
@@ -86,10 +83,7 @@ def check_build_command(
         bazel=bazel,
         library=library or (),
     )
-    answer = check_build(asked, console(errors=True).print)
-    writing.emit_json(files.json, answer)
-    print_answer(writing.console_beside(files.json), answer, list(answer.required))
-    raise typer.Exit(answer.exit_code)
+    output.send(check_build(asked, console(errors=True).print), files)
 
 
 def build_command(
@@ -118,10 +112,10 @@ def build_command(
 ) -> None:
     """It is experimental."""
     from harness.engine.config.axes import parse_python
-    from harness.render.builds import print_answer, print_build_plan, print_capability, print_row
-    from harness.render.console import console
+    from harness.render.terminal import console, print_blocks
     from harness.tools.build import request
     from harness.tools.build.pipeline import BuildObserver, build
+    from harness.tools.check_build.document import explained, planned, rows
     from harness.tools.check_build.source.conda_tools import parse_bazel
 
     def read(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
@@ -147,14 +141,16 @@ def build_command(
         static=static,
         dry_run=dry_run,
     )
-    shown = console()
+
+    def say(block: Block) -> None:
+        print_blocks(console(), [block])
+
     observer = BuildObserver(
         notify=console(errors=True).print,
-        planned=lambda plan, folder: print_build_plan(shown, plan, folder, out),
-        foreseen=lambda gs: print_capability(shown, "gs", gs, explained=True),
-        resolved=lambda name, version: print_row(shown, name, f"{version} can be had"),
+        planned=lambda plan, folder: say(planned(plan, folder, out)),
+        foreseen=lambda gs: say(explained("gs", gs)),
+        resolved=lambda name, version: say(rows((name, f"{version} can be had"))),
         show=lambda text: print(text, end="", file=sys.stderr, flush=True),
     )
     if answer := build(tree, asked, observer):
-        print_answer(shown, answer, list(answer.required))
-        raise typer.Exit(answer.exit_code)
+        output.send(answer, AnswerFlags())

@@ -2,10 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from harness import api
-from harness.cli import flags, writing
+from harness.cli import flags, output
 from harness.cli.flags import AnswerFlags, Takes, argument, option
 from harness.engine.config.options import Request, Scope
 
@@ -30,13 +28,9 @@ def bisect_command(
     """With --from alone it searches forwards, and with --to alone backwards. With neither it goes
     back from the release that the requirements pin, or from the newest.
     """
-    from harness.render.changes import print_bisection
-
-    with writing.progress(quiet=True).shown() as progress:
+    with output.progress(quiet=True).shown() as progress:
         answer = api.bisect(request, first, last, progress, around=around)
-    writing.emit_json(files.json, answer)
-    print_bisection(writing.console_beside(*files.paths), answer)
-    raise typer.Exit(answer.exit_code)
+    output.send(answer, files)
 
 
 def blame_command(
@@ -49,13 +43,9 @@ def blame_command(
     """They are --from and --to, or one --tf with two values of --deps or --python. The first value
     goes with the first environment.
     """
-    from harness.render.changes import print_blame
-
-    with writing.progress(quiet=True).shown() as progress:
+    with output.progress(quiet=True).shown() as progress:
         answer = api.blame(request, first, last, progress)
-    writing.emit_json(files.json, answer)
-    print_blame(writing.console_beside(*files.paths), answer)
-    raise typer.Exit(answer.exit_code)
+    output.send(answer, files)
 
 
 def diff_command(
@@ -65,16 +55,9 @@ def diff_command(
     files: AnswerFlags,
 ) -> None:
     """It exits with 1 on a regression."""
-    from harness.render.differences import print_diff
-    from harness.render.markdown import diff_markdown
-
-    with writing.progress().shown() as progress:
+    with output.progress().shown() as progress:
         answer = api.diff(before, after, request, progress)
-    writing.emit_json(files.json, answer)
-    if files.markdown:
-        writing.emit(files.markdown, diff_markdown(answer))
-    print_diff(writing.console_beside(*files.paths), answer)
-    raise typer.Exit(answer.exit_code)
+    output.send(answer, files)
 
 
 def history_command(
@@ -82,8 +65,4 @@ def history_command(
     only: flags.OnlyColumns,
     files: AnswerFlags,
 ) -> None:
-    from harness.render.changes import print_history
-
-    history = api.history(target, {**only.axes, "tensorflow": only.tf})
-    writing.emit_json(files.json, history)
-    print_history(writing.console_beside(*files.paths), history)
+    output.send(api.history(target, {**only.axes, "tensorflow": only.tf}), files)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
+from packaging.version import Version
 
-from harness.cli import flags
+from harness.cli import flags, output
 from harness.cli.flags import AnswerFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
 from harness.errors import UsageError, parsed
@@ -46,13 +47,12 @@ def explain_command(
     request: Annotated[Request, Takes("scenarios")],
     files: AnswerFlags,
 ) -> None:
-    from harness.cli.answering import own_release, send_answer
     from harness.tools.explain.answer import answer_for, release_in
     from harness.tools.explain.log_text import decoded
     from harness.tools.explain.search import READERS, search, symptoms_in
 
     scenarios = Options.of(request).scenarios
-    release = own_release(tf)
+    release = _own_release(tf)
     have = _holdings(requirement, python)
     symptoms = symptoms_in(scenarios)
     if have and log == "-" and sys.stdin.isatty():
@@ -69,7 +69,7 @@ def explain_command(
         is_told = held.fatal or scan.is_empty
         more = {"findings": [*answer.findings, held]} if is_told else {"checked": held.text}
         answer = answer.model_copy(update=more)
-    send_answer(answer, files.json, files.markdown)
+    output.send(answer, files)
 
 
 def _holdings(files: list[Path] | None, python: str | None) -> "Holdings | None":
@@ -106,15 +106,23 @@ def api_command(
     *,
     files: AnswerFlags,
 ) -> None:
-    from harness.cli.answering import own_release, send_answer
     from harness.tools.explain.answer import answer_about
     from harness.tools.explain.names.lookup import ask
 
-    release = own_release(tf)
-    nothing = "That is no name of tensorflow, keras or tf_keras. Begin it with one, or with tf."
-    send_answer(
-        answer_about(release, findings=ask(name, release)), files.json, files.markdown, nothing
-    )
+    release = _own_release(tf)
+    output.send(answer_about(release, findings=ask(name, release), is_of_a_name=True), files)
+
+
+def _own_release(text: str | None) -> Version | None:
+    from harness.engine.config.releases import typed_release
+
+    if text is None:
+        return None
+    release = None if any(mark in text for mark in ("..", ",", "<", ">")) else typed_release(text)
+    if release is None:
+        problem = f"'{one_line(text, 80)}' is not one release. Write it as 2.16.1 or 2.16."
+        raise UsageError(f"--tf: {problem}")
+    return release
 
 
 def triage_command(
@@ -149,8 +157,6 @@ def triage_command(
     paste, and nothing is posted.
     """
     from harness import api
-    from harness.cli import writing
-    from harness.render import triage as shown
     from harness.tools.triage.reproducer import Question
 
     is_folder = Path(source).is_dir()
@@ -162,39 +168,24 @@ def triage_command(
         return
     how = {"nightly": nightly, "search": question.search, "blame": blame}
     again = _repeating(source, request, question)
-    out = writing.console_beside(*files.paths)
-    with writing.progress(quiet=True).shown() as progress:
+    with output.progress(quiet=True).shown() as progress:
         answer = (
             api.triage_folder(source, request, progress, **how)
             if is_folder
             else api.triage(source, request, progress, code=code, symptom=symptom, **how)
         )
-    writing.emit_json(files.json, answer)
-    if files.html:
-        from harness.render.page.searches import triage_page
-
-        writing.emit(files.html, triage_page(answer, again))
-    if files.markdown:
-        writing.emit(files.markdown, shown.answer_markdown(answer, again))
-    shown.print_answer(out, answer)
-    raise typer.Exit(answer.exit_code)
+    output.send(answer.model_copy(update={"command": again}), files)
 
 
 def _print_understood(source: str, request: Request, question: "Question") -> None:
-    from harness.render.console import console
-    from harness.render.triage import print_understood
     from harness.tools.triage.answer import Triage
     from harness.tools.triage.bug_report import reports_in
+    from harness.tools.triage.document import dry_run_document
     from harness.tools.triage.route import read_all
 
-    out = console()
     names = list(map(str, reports_in(Path(source)))) if Path(source).is_dir() else [source]
     for name, case in zip(names, read_all(names, request, question), strict=True):
-        out.print(name, style="bold")
-        if isinstance(case, Triage):
-            out.print(f"{case.verdict}: {case.reason}")
-        else:
-            print_understood(out, case.understood, whole=True)
+        output.show(dry_run_document(name, case if isinstance(case, Triage) else case.understood))
 
 
 def _repeating(source: str, request: Request, question: "Question") -> str:

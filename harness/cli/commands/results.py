@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import flags
+from harness.cli import flags, output
 from harness.cli.flags import RUNNING, ReportFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
 from harness.errors import UsageError
@@ -34,23 +34,20 @@ def show_command(
 ) -> None:
     from harness.engine.config.matrix import read_axes
     from harness.engine.results.store import open_store
-    from harness.lab.lookup import find_cells
-    from harness.render import terminal
-    from harness.render.cell import print_cell
-    from harness.render.console import console
+    from harness.tools.history.lookup import find_cells
+    from harness.tools.report.cell import cell_document, cells_document
+    from harness.tools.report.document import run_document
 
     axes = read_axes({**only.axes, "tensorflow": only.tf})
-    out = console()
     with open_store() as store:
         if target is None:
             if axes.model_fields_set or environment or lock:
                 raise UsageError("Name a scenario, a case or a script to choose a cell of.")
-            terminal.print_report(out, store.report(store.find_run(run or "last")))
+            output.show(run_document(store.report(store.find_run(run or "last"))))
             return
         found = find_cells(store, target, axes, environment, run)
         if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
-            terminal.print_grids(out, [stored.result for stored in found])
-            out.print(terminal.how_to_show(found[-1].result))
+            output.show(cells_document([stored.result for stored in found]))
             return
         for number, run_id, result in found:
             record = store.environments(run_id)[result.environment]
@@ -58,13 +55,9 @@ def show_command(
                 text = store.lock_text(record.lock or "")
                 print(printable(text or f"{result.environment} was not locked."))
             else:
-                print_cell(
-                    out,
-                    store.find_run(run_id),
-                    result.model_copy(update={"logs": store.logs(number, run_id)}),
-                    record,
-                )
-                out.print()
+                whole = result.model_copy(update={"logs": store.logs(number, run_id)})
+                output.show(cell_document(store.find_run(run_id), whole, record))
+                print()
 
 
 def report_command(
@@ -74,24 +67,22 @@ def report_command(
     files: ReportFlags,
 ) -> None:
     from harness import api
-    from harness.cli import writing
     from harness.engine.results.outputs import HTML, check_outputs
     from harness.tools.diff.gate import gate_for
 
     if not files.paths:
         files = dataclasses.replace(files, html=(page := Path("report.html")))
         check_outputs({"--html": (page, HTML)}, [run])
-    writing.write_reports(gate_for(against)(api.report(run)), files)
+    output.write_reports(gate_for(against)(api.report(run)), files)
     for path in files.paths:
         if path != Path("-"):
-            writing.console_beside(*files.paths).print(f"Wrote {path}.")
+            output.console_beside(*files.paths).print(f"Wrote {path}.")
 
 
 def import_command(
     results: Annotated[list[Path], argument("RESULTS.json...")], against: Gate, files: ReportFlags
 ) -> None:
     """It exits as that run would, or with 3 if its shards do not add up."""
-    from harness.cli import writing
     from harness.engine.results.files import read_report
     from harness.engine.results.merging import merge
     from harness.engine.results.store import open_store
@@ -101,8 +92,8 @@ def import_command(
     merged = merge([read_report(path) for path in results])
     with open_store() as store:
         run, is_new = store.put_report(merged)
-    out = writing.console_beside(*files.paths)
-    writing.publish(report := gate(merged.model_copy(update={"run": run})), files)
+    out = output.console_beside(*files.paths)
+    output.send_report(report := gate(merged.model_copy(update={"run": run})), files)
     if run.id != merged.run.id:
         out.print(one_line(f"Another run has the id {merged.run.id}, so this one is {run.id}."))
     if not is_new:
@@ -121,9 +112,7 @@ def list_command(
 ) -> None:
     listing = Listing(subject, Options.of(request))
     if json:
-        from harness.cli import writing
-
-        writing.emit_json(json, dumps({"format": 1, **listing.tables}, indent=1))
+        output.emit_json(json, dumps({"format": 1, **listing.tables}, indent=1))
     if json != Path("-"):
         print(listing.text())
 
@@ -132,12 +121,11 @@ def shell_command(
     words: Annotated[list[str], argument("SCENARIO/CASE | SCRIPT.py [-- COMMAND...]")],
     request: Annotated[Request, Takes("tf", "lock", *RUNNING)],
 ) -> None:
-    from harness.cli import writing
     from harness.engine.running.shell import open_shell
 
     target, instead = (words, words) if request.project else (words[:1], words[1:])
     request = dataclasses.replace(request, targets=target)
-    raise typer.Exit(open_shell(request, instead, writing.progress()))
+    raise typer.Exit(open_shell(request, instead, output.progress()))
 
 
 def image_command(
@@ -146,7 +134,6 @@ def image_command(
         str | None, option("--tag", "NAME[:TAG]", "Default: from the case and the environment.")
     ] = None,
 ) -> None:
-    from harness.cli import writing
     from harness.engine.running.shell import make_image
 
-    print(make_image(request, tag, writing.progress()))
+    print(make_image(request, tag, output.progress()))

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from harness import api, interrupts
-from harness.cli import flags, writing
+from harness.cli import flags, output
 from harness.cli.flags import RUNNING, AnswerFlags, ReportFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request, Scope
 from harness.errors import Interrupted, UsageError
+from harness.tools.report.plan import plan_document, plan_json
 
 
 def run_command(
@@ -28,16 +29,18 @@ def run_command(
     files: ReportFlags,
     dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and run nothing.")] = False,
 ) -> None:
-    from harness.render.plan import print_plan
-
     if dry_run:
-        print_plan(writing.console_beside(*files.paths), api.plan(request, writing.progress()))
+        output.show(plan_document(api.plan(request, output.progress())), *files.paths)
         return
-    with writing.progress().shown() as progress:
+    with output.progress().shown() as progress:
         report = api.run(request, progress)
+    explained = []
     is_users_code = any(each.is_users_code for each in report.run.scenarios.values())
-    catalogue = Path(request.scenarios) if request.scenarios else None
-    writing.publish(report, files, catalogue, explain=is_users_code)
+    if is_users_code and not request.baseline:
+        from harness.tools.explain.document import known_failures
+
+        explained = known_failures(report, Options.of(request).scenarios)
+    output.send_report(report, files, explained)
     interrupts.check()
     raise typer.Exit(report.exit_code(no_skips=files.no_skips))
 
@@ -62,8 +65,6 @@ def upgrade_command(
 
     Its Markdown is the text of a pull request.
     """
-    from harness.render.upgrade import print_upgrade, upgrade_markdown
-
     if folder and request.project:
         raise UsageError("Name the project once: as DIR, or with --project.")
     if write == Path("-"):
@@ -71,8 +72,8 @@ def upgrade_command(
     if write and write.resolve() in map(Path.resolve, files.paths):
         raise UsageError(f"--write and a report both name {write}. Give each a file of its own.")
     request = replace(request, targets=words or (), project=folder or request.project)
-    out = writing.console_beside(*files.paths)
-    with writing.progress(quiet=True, out=out).shown() as progress:
+    out = output.console_beside(*files.paths)
+    with output.progress(quiet=True, out=out).shown() as progress:
         try:
             answer = api.upgrade(
                 request, first, last, progress, every=every, resume=not restart, write=write
@@ -80,17 +81,7 @@ def upgrade_command(
         except Interrupted:
             progress.note("What has run is stored. The same command goes on from there.")
             raise
-    try:
-        writing.emit_json(files.json, answer)
-        if files.html:
-            from harness.render.page.searches import upgrade_page
-
-            writing.emit(files.html, upgrade_page(answer, write))
-        if files.markdown:
-            writing.emit(files.markdown, upgrade_markdown(answer))
-    finally:
-        print_upgrade(out, answer, write)
-    raise typer.Exit(answer.exit_code)
+    output.send(answer, files)
 
 
 def prepare_command(
@@ -101,15 +92,12 @@ def prepare_command(
     markdown: flags.MarkdownFile = None,
 ) -> None:
     """It runs no case."""
-    from harness.render.markdown import plan_markdown
-    from harness.render.plan import plan_json, print_plan
-
-    with writing.progress().shown() as progress:
+    with output.progress().shown() as progress:
         plan = api.plan(request, progress) if dry_run else api.prepare(request, progress)
-    writing.emit_json(json, plan_json(plan))
-    if markdown:
-        writing.emit(markdown, plan_markdown(plan, prepared=not dry_run))
-    print_plan(writing.console_beside(json, markdown), plan, prepared=not dry_run)
+    output.emit_json(json, plan_json(plan))
+    document = plan_document(plan, prepared=not dry_run)
+    output.emit_markdown(markdown, document)
+    output.show(document, json, markdown)
     raise typer.Exit(plan.exit_code(no_skips=no_skips))
 
 
@@ -139,7 +127,7 @@ def lock_command(
     code = update_locks(
         file,
         print,
-        lambda: requirements_in(file, writing.progress(quiet=True)),
+        lambda: requirements_in(file, output.progress(quiet=True)),
         profile=options.profile,
         catalogue=options.scenarios,
         platforms=read_axes(request.axes)["platform"],

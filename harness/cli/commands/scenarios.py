@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli import flags, writing
+from harness.cli import flags, output
 from harness.cli.flags import Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
 from harness.engine.results.outputs import MARKDOWN, SCHEMA, check_outputs
@@ -47,7 +47,7 @@ def new_command(
     print(printable(f"Wrote {draft.file}."), flush=True)
     code = Exit.OK
     if request.tf or request.profile:
-        with writing.progress().shown() as progress:
+        with output.progress().shown() as progress:
             results = measure(draft, request, progress)
         code = _print_measured(results)
     print("Check its symptoms, and add its cause and a workaround. Then measure every release:")
@@ -101,10 +101,10 @@ def catalogue_command(
     request: Annotated[Request, Takes("scenarios")], out: Out = Path("-")
 ) -> None:
     from harness.engine.config.catalogue import load_catalogue
-    from harness.render.catalogue_page import catalogue_page
+    from harness.tools.report.catalogue import catalogue_page
 
     check_outputs({"--out": (out, MARKDOWN)})
-    writing.emit(out, catalogue_page(load_catalogue(Options.of(request).scenarios).values()))
+    output.emit(out, catalogue_page(load_catalogue(Options.of(request).scenarios).values()))
 
 
 class SchemaName(StrEnum):
@@ -119,4 +119,4 @@ def schema_command(
     from harness.engine.config.schemas import schema_text
 
     check_outputs({"--out": (out, SCHEMA)})
-    writing.emit(out, schema_text(subject))
+    output.emit(out, schema_text(subject))

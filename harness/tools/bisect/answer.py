@@ -6,6 +6,8 @@ from harness.engine.results.trends import Trend
 from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.prober import ProbeRecord
+from harness.render.answer import Answer
+from harness.render.document import Document
 
 
 class BoundaryRecord(Record):
@@ -26,7 +28,7 @@ class BoundaryRecord(Record):
     compared: Compared = Compared()
 
 
-class Bisection(Record):
+class Bisection(Answer):
     format: int = FORMAT
     boundaries: tuple[BoundaryRecord, ...] = ()
     stepped_over: dict[str, str] = {}
@@ -42,3 +44,8 @@ class Bisection(Record):
     @property
     def exit_code(self) -> Exit:
         return Exit.OK if self.boundaries and not self.incomplete else Exit.NO_ANSWER
+
+    def document(self) -> Document:
+        from harness.tools.bisect.document import document
+
+        return document(self)

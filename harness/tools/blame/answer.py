@@ -6,6 +6,8 @@ from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.lab.comparator import Compared
 from harness.lab.prober import ProbeRecord
+from harness.render.answer import Answer
+from harness.render.document import Document
 
 
 class BlamedPackage(Record):
@@ -16,7 +18,7 @@ class BlamedPackage(Record):
     unknown: tuple[str, ...] = ()
 
 
-class Blame(Record):
+class Blame(Answer):
     format: int = FORMAT
     packages: tuple[BlamedPackage, ...] = ()
     reverse: bool | None = None
@@ -39,3 +41,8 @@ class Blame(Record):
     @property
     def exit_code(self) -> Exit:
         return Exit.OK if self.is_confirmed and not self.incomplete else Exit.NO_ANSWER
+
+    def document(self) -> Document:
+        from harness.tools.blame.document import document
+
+        return document(self)

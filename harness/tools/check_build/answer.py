@@ -8,6 +8,8 @@ from pydantic import Field
 
 from harness.engine.results.record import Record
 from harness.errors import Exit
+from harness.render.answer import Answer
+from harness.render.document import Document
 
 FORMAT = 1
 SCHEMES = ("gs", "s3", "hdfs")
@@ -77,7 +79,7 @@ class Plugin(Record):
     detail: str | None = None
 
 
-class BuildAnswer(Record):
+class BuildAnswer(Answer):
     format: int = FORMAT
     target: str
     kind: BuildKind
@@ -115,6 +117,11 @@ class BuildAnswer(Record):
         if Status.UNKNOWN in (statuses or {self.capabilities["gs"].status}):
             return Exit.NO_ANSWER
         return Exit.OK
+
+    def document(self) -> Document:
+        from harness.tools.check_build.document import document
+
+        return document(self)
 
 
 def by_reading(status: Status, fix: str | None, *evidence: str) -> Capability:

@@ -6,6 +6,8 @@ from harness.engine.results.records import Result
 from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.pairing import Absence
+from harness.render.answer import Answer
+from harness.render.document import Document
 
 
 class Change(Record):
@@ -52,7 +54,7 @@ class EnvironmentChange(Record):
     """Set when TensorFlow comes from another, such as its CUDA build for want of a CPU wheel."""
 
 
-class Diff(Record):
+class Diff(Answer):
     format: int = FORMAT
     before: str
     after: str
@@ -79,3 +81,8 @@ class Diff(Record):
             return Exit.SURPRISE
         has_gap = self.incomplete or any(change.gap for change in self.changes)
         return Exit.OK if self.has_compared and not has_gap else Exit.NO_ANSWER
+
+    def document(self) -> Document:
+        from harness.tools.diff.document import document
+
+        return document(self)

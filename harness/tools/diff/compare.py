@@ -10,7 +10,6 @@ from harness.engine.results.files import find_report, is_release
 from harness.engine.results.records import EnvironmentRecord, Report, Result
 from harness.engine.results.store import open_store
 from harness.engine.running.observer import Observer
-from harness.lab import lookup
 from harness.lab.comparator import ChangeKind, Comparator, Compared, Contrast
 from harness.lab.lab import Lab, OpenRun, comparator_for, open_lab
 from harness.lab.pairing import Cells, Rows, named_like, paired_columns
@@ -22,6 +21,7 @@ from harness.tools.diff.answer import (
     NewWarning,
     PackageChange,
 )
+from harness.tools.history import lookup
 
 Side = Report | str | Path
 """A run, the name of a stored one, a result or baseline file, or a release."""

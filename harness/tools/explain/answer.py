@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from packaging.version import Version
+from pydantic import Field
 
 from harness.engine.config import affected_releases
 from harness.engine.config.affected_releases import Conditions
@@ -11,7 +12,10 @@ from harness.engine.config.catalogue import Scenario
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.scenario import Case
 from harness.engine.results.record import FORMAT, Record
+from harness.errors import Exit
 from harness.outcomes import Role
+from harness.render.answer import Answer
+from harness.render.document import Document
 from harness.tools.explain.finding import Certainty, Finding
 from harness.tools.explain.occurrence import suits
 from harness.tools.explain.search import Hit, Scan
@@ -59,7 +63,7 @@ class Match(KnownFailure):
     """For a possible match, what would decide it."""
 
 
-class Explanation(Record):
+class Explanation(Answer):
     format: int = FORMAT
     tensorflow: str | None = None
     measured_on: str | None = None
@@ -72,6 +76,21 @@ class Explanation(Record):
     unknown_error: str | None = None
     checked: str | None = None
     """What came of holding the user's packages against the release, where none is amiss."""
+    is_of_a_name: bool = Field(False, exclude=True)
+    """It answers `api`, and not a log."""
+
+    @property
+    def is_answered(self) -> bool:
+        return bool(self.matches or self.findings)
+
+    @property
+    def exit_code(self) -> Exit:
+        return Exit.OK if self.is_answered else Exit.NO_ANSWER
+
+    def document(self) -> Document:
+        from harness.tools.explain.document import document
+
+        return document(self)
 
 
 def release_in(scan: Scan) -> Version | None:

@@ -2,8 +2,12 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
+from harness.render.answer import Answer
+from harness.render.document import Document
 from harness.tools.bisect.answer import BoundaryRecord
 from harness.tools.blame.answer import Blame
 from harness.tools.triage.claims import Seen
@@ -46,7 +50,7 @@ class TriageRun(Record):
     summary: str
 
 
-class Triage(Record):
+class Triage(Answer):
     format: int = FORMAT
     source: str
     title: str = ""
@@ -65,17 +69,30 @@ class Triage(Record):
     search_notes: tuple[str, ...] = ()
     blame: tuple[Blame, ...] = ()
     """With `--blame`: one for each boundary, or one for the dependencies that it takes."""
+    command: str | None = Field(None, exclude=True)
+    """With which someone else repeats it."""
 
     @property
     def exit_code(self) -> Exit:
         answers = (TriageVerdict.REPRODUCED, TriageVerdict.NOT_REPRODUCED)
         return Exit.OK if self.verdict in answers else Exit.NO_ANSWER
 
+    def document(self) -> Document:
+        from harness.tools.triage.document import document
 
-class TriagedFolder(Record):
+        return document(self)
+
+
+class TriagedFolder(Answer):
     format: int = FORMAT
     reports: tuple[Triage, ...]
+    command: str | None = Field(None, exclude=True)
 
     @property
     def exit_code(self) -> Exit:
         return max(each.exit_code for each in self.reports)
+
+    def document(self) -> Document:
+        from harness.tools.triage.document import folder_document
+
+        return folder_document(self)

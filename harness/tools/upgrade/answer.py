@@ -1,5 +1,7 @@
 """What `upgrade` found. As JSON this is a public format."""
 
+from pathlib import Path
+
 from pydantic import AliasChoices, ConfigDict, Field
 
 from harness.engine.environments.lock import MovedPin
@@ -8,6 +10,8 @@ from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.lab.comparator import Compared
 from harness.outcomes import Outcome
+from harness.render.answer import Answer
+from harness.render.document import Document
 from harness.tools.diff.answer import NewWarning
 from harness.tools.explain.answer import Match
 
@@ -79,7 +83,7 @@ class TriedRelease(Record):
     """What was measured, and is worse than at the start."""
 
 
-class Upgrade(Record):
+class Upgrade(Answer):
     model_config = ConfigDict(serialize_by_alias=True)
 
     format: int = FORMAT
@@ -106,6 +110,8 @@ class Upgrade(Record):
     """Why a failure could be missing from the answer, in sentences."""
     left_to_change: tuple[str, ...] = ()
     """What `--write` could not do in the project's file, in sentences."""
+    written: Path | None = Field(None, exclude=True)
+    """The file of `--write`."""
 
     @property
     def proven(self) -> Setup | None:
@@ -119,3 +125,8 @@ class Upgrade(Record):
         if any(each.outcome.is_verdict and each.seen_on == self.to for each in self.causes):
             return Exit.SURPRISE
         return Exit.OK if self.highest_safe == self.to and not self.doubts else Exit.NO_ANSWER
+
+    def document(self) -> Document:
+        from harness.tools.upgrade.document import document
+
+        return document(self)

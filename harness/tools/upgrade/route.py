@@ -56,7 +56,7 @@ def upgrade(
         read = session.planner.request.requirements
         platform = session.planner.columns(answer.to)[0].target
         left = write_requirements(write, answer, read, platform, session.locks.index)
-        return answer.model_copy(update={"left_to_change": tuple(left)})
+        return answer.model_copy(update={"left_to_change": tuple(left), "written": write})
 
 
 def _completed(request: Request, write: Path | None) -> Request:

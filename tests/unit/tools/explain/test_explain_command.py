@@ -5,7 +5,8 @@ import pytest
 from rich.console import Console
 
 from harness.engine.results.records import Attempt, Report, Result, Run
-from harness.render.explanation import print_script_matches
+from harness.render.terminal import print_blocks
+from harness.tools.explain.document import known_failures
 from tests.driver import harness, harness_json
 
 SCENARIO = """
@@ -134,7 +135,7 @@ def printed_for(*cells):
     ]
     report = Report(run=Run(id="1", started="", harness=""), environments={}, results=results)
     out = Console(file=io.StringIO(), width=200, markup=False)
-    print_script_matches(out, report)
+    print_blocks(out, known_failures(report))
     return out.file.getvalue()
 
 

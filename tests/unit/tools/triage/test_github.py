@@ -10,7 +10,7 @@ import pytest
 from harness.engine.config.notebook import LIMIT, notebook_text
 from harness.engine.environments.index import Index
 from harness.errors import HarnessError
-from harness.render.triage import answer_markdown
+from harness.render.markdown import markdown
 from harness.tools.triage.answer import Triage, TriagedFolder, TriageVerdict, Understood
 from harness.tools.triage.bug_report import read_report
 from harness.tools.triage.github import fetch
@@ -158,6 +158,9 @@ def test_a_comment_fits_on_github_and_says_what_it_leaves_out():
     def answer(code):
         verdict, understood = TriageVerdict.REPRODUCED, Understood(code=code)
         return Triage(source="a.md", verdict=verdict, reason="why " * 99, understood=understood)
+
+    def answer_markdown(answer, command):
+        return markdown(answer.model_copy(update={"command": command}).document())
 
     long = answer_markdown(answer("x = 1\n" * 11_000), "tf-harness triage a.md")
     many = answer_markdown(TriagedFolder(reports=[answer("")] * 1000), "tf-harness triage .")

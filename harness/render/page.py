@@ -1,0 +1,30 @@
+"""Write a document as a web page that needs no other file."""
+
+from pathlib import Path
+
+import jinja2
+
+from harness.logs import printable
+from harness.render.document import Document, as_line, inline
+from harness.render.grid import as_tables
+
+_FOLDER = Path(__file__).parent
+
+
+def page(document: Document) -> str:
+    return filled(_FOLDER / "page.html", document=document)
+
+
+def filled(template: Path, **values: object) -> str:
+    """Another folder's template may extend `page.html`, and import `blocks.html`."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([_FOLDER, template.parent]),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.filters.update(inline=inline, kind=lambda block: type(block).__name__)
+    templates.globals.update(as_line=as_line, as_tables=as_tables)
+    style = (_FOLDER / "page.css").read_text("utf-8")
+    return printable(templates.get_template(template.name).render(style=style, **values))

@@ -1,0 +1,112 @@
+"""What `bisect` says."""
+
+from collections.abc import Iterator, Sequence
+
+from packaging.version import Version
+
+from harness.engine.results import amounts, words
+from harness.engine.results.measured import Comparison
+from harness.lab.comparator import ChangeKind
+from harness.lab.prober import ProbeRecord
+from harness.logs import one_line
+from harness.render.charts import chart
+from harness.render.document import (
+    Document,
+    Extra,
+    Item,
+    Items,
+    Line,
+    Section,
+    Table,
+    Tone,
+    Typed,
+)
+from harness.tools.bisect.answer import Bisection, BoundaryRecord
+from harness.tools.diff.document import TONES
+
+
+def document(bisection: Bisection) -> Document:
+    edges = bisection.boundaries
+    stepped_over = (f"Stepped over {each}: {why}" for each, why in bisection.stepped_over.items())
+    tried = f"{words.count(len({each.environment for each in bisection.probes}), 'release')} tried."
+    if edges:
+        tried += " Both sides of each boundary were repeated in fresh processes."
+    by_release = sorted(bisection.probes, key=lambda each: Version(each.tensorflow))
+    return Document(
+        command="bisect",
+        title=_title(edges),
+        answer=[
+            Items([_boundary(edge) for edge in edges]),
+            *(Line(one_line(each)) for each in stepped_over),
+            *([Line(bisection.note), *end_to_end(bisection.measured)] if bisection.note else []),
+            Line(tried),
+            *gaps(bisection.incomplete),
+        ],
+        next_steps=list(_next_steps(bisection)),
+        evidence=[*map(chart, bisection.trends), probes_table(by_release)],
+    )
+
+
+def end_to_end(comparisons: Sequence[Comparison]) -> list[Line]:
+    return [Line(f"From end to end, {each}") for each in amounts.sentences(comparisons)]
+
+
+def gaps(reasons: Sequence[str]) -> list[Line]:
+    said = ["No full answer.", *reasons] if reasons else []
+    return [Line(each, Tone.BAD, is_bold=True) for each in said]
+
+
+def unjudged(versions: Sequence[str]) -> list[str]:
+    if not versions:
+        return []
+    return [f"It may be in any of {', '.join(versions)}, which could not be judged."]
+
+
+def probes_table(probes: Sequence[ProbeRecord]) -> Extra:
+    """A terminal has shown each as it ran."""
+    rows = [
+        (each.environment, each.summary + (", repeated" if each.confirmation else ""))
+        for each in probes
+    ]
+    table = Table(("Environment", "Result"), rows)
+    return Extra([Section("What was run", [table])] if rows else [], is_in_markdown=True)
+
+
+def _title(edges: Sequence[BoundaryRecord]) -> str:
+    if len(edges) > 1:
+        return f"{len(edges)} changes between {edges[0].before} and {edges[-1].after}"
+    return _heading(edges[0]) if edges else "No release was found at which it changes"
+
+
+def _heading(edge: BoundaryRecord) -> str:
+    kind = "improved" if edge.measured and edge.kind is ChangeKind.FIXED else edge.kind
+    return f"{kind.capitalize()} between {edge.before} and {edge.after}"
+
+
+def _boundary(edge: BoundaryRecord) -> Item:
+    sides = "" if edge.measured else f": {edge.before_summary} -> {edge.after_summary}"
+    details = [
+        *([one_line(edge.message, 200)] if edge.message else []),
+        *amounts.sentences(edge.measured),
+        *unjudged(edge.unknown),
+        *_between_nightlies(edge),
+    ]
+    return Item(one_line(_heading(edge) + sides), details, tone=TONES[edge.kind])
+
+
+def _between_nightlies(edge: BoundaryRecord) -> Iterator[str]:
+    if edge.commits:
+        yield f"Commits {edge.commits[0]} to {edge.commits[1]}: {edge.compare}"
+    if edge.keras and edge.keras[0] == edge.keras[1]:
+        yield f"Keras did not move: both have {edge.keras[0]}."
+    elif edge.keras:
+        yield f"Keras moved too, from {edge.keras[0]} to {edge.keras[1]}. `blame` tells which."
+
+
+def _next_steps(bisection: Bisection) -> Iterator[Typed]:
+    regressions = (each for each in bisection.boundaries if each.kind is ChangeKind.REGRESSED)
+    if edge := next(regressions, None) or next(iter(bisection.boundaries), None):
+        if probe := next((p for p in bisection.probes if p.tensorflow == edge.after), None):
+            yield Typed(f"To see it again on {edge.after}", probe.command)
+        blame = f"tf-harness blame TARGET --from {edge.before} --to {edge.after}"
+        yield Typed("To name the package that did it", blame)

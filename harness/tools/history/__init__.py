@@ -1,0 +1,1 @@
+"""`history`: what the stored runs say of one target."""

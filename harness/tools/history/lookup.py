@@ -1,0 +1,159 @@
+"""Find stored results by the names that a user types."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from packaging.version import Version
+
+from harness.engine.config.catalogue import folded, is_script
+from harness.engine.config.matrix import Axes
+from harness.engine.config.other_builds import AsIs, CondaForge, Vendor, Wheel
+from harness.engine.config.releases import Exact, Minor, Onwards, Release
+from harness.engine.results.records import Report, Result
+from harness.engine.results.store import Store, StoredResult
+from harness.engine.results.trends import Trend, across_releases, trends_of
+from harness.errors import UsageError, nearest
+from harness.lab.history import series_of
+from harness.tools.history.answer import Drift, History
+
+
+def _stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
+    """The scenario, the script's path if one was named, and the case if one was."""
+    source = case = None
+    if is_script(target) and (
+        Path(target).is_file() or target.partition("/")[0] not in store.scenarios()
+    ):
+        script = Path(target).expanduser()
+        name = script.stem
+        source = str(script.parent.resolve() / script.name)
+    else:
+        name, _, case = target.partition("/")
+    known = store.scenarios()
+    name = next(
+        (other for other in known if other.lower() == name.lower() and name not in known), name
+    )
+    if name not in known:
+        advice = nearest(name, known) if known else "Nothing has been run yet."
+        raise UsageError(f"No result is stored for '{name}'. {advice}")
+    return name, source, case or None
+
+
+def _chooser(
+    results: Sequence[Result], source: str | None, case: str | None, axes: Axes
+) -> Callable[[Result], bool]:
+    """A test for the results that were asked for. A case that `results` lack is refused."""
+    cases = sorted({result.case for result in results})
+    if case and case not in cases:
+        raise UsageError(f"No result is stored for the case '{case}'. {nearest(case, cases)}")
+    return lambda result: (
+        source in (None, result.source) and case in (None, result.case) and _is_on(result, axes)
+    )
+
+
+def find_cells(
+    store: Store, target: str, axes: Axes, environment: str | None, run: str | None
+) -> list[StoredResult]:
+    """The newest result of each cell that fits. A named release is taken from one run."""
+    scenario, source, case = _stored_scenario(store, target)
+    found = store.newest_results(scenario, store.find_run(run) if run else None)
+    is_chosen = _chooser([stored.result for stored in found], source, case, axes)
+    found = [
+        stored
+        for stored in found
+        if is_chosen(stored.result) and environment in (None, stored.result.environment)
+    ]
+    if not found:
+        raise UsageError(f"No stored cell of {target} fits. See `tf-harness show {scenario}`.")
+    if axes["tensorflow"] or environment:
+        found = [stored for stored in found if stored.run == found[-1].run]
+        found = [stored for stored in found if stored.result.attempts] or found
+    return found
+
+
+def find_history(store: Store, target: str, axes: Axes) -> History:
+    """A cell stands at its newest verdict: a later skip or error does not wipe one out."""
+    scenario, source, case = _stored_scenario(store, target)
+    cells = store.last_seen(scenario)
+    is_chosen = _chooser([cell[0][1] for cell in cells], source, case, axes)
+    results, drifts = [], []
+    for cell in (cell for cell in cells if is_chosen(cell[0][1])):
+        verdicts = [(time, result) for time, result in cell if result.outcome.is_verdict]
+        newest = (verdicts or cell)[-1][1]
+        if "lock" not in newest.axes:  # A search's mix of packages is no release.
+            results.append(newest)
+        if len(verdicts) > 1:
+            seen = {result.outcome: time for time, result in verdicts}
+            drifts.append(
+                Drift(
+                    case=newest.case,
+                    column=newest.column.name,
+                    device=newest.device,
+                    last_seen=seen,
+                )
+            )
+    if not results:
+        raise UsageError(f"No stored result of {target} fits.")
+    measured = [
+        (time, result)
+        for time, result in store.measured(scenario)
+        if is_chosen(result) and "lock" not in result.axes
+    ]
+    return History(
+        series=tuple(series_of(results)), drifts=tuple(drifts), trends=tuple(_trends(measured))
+    )
+
+
+def _trends(measured: Sequence[tuple[str, Result]]) -> Iterator[Trend]:
+    """Each release stands at its newest samples, and one that `run` measured often has its own."""
+    cells: dict[object, list[tuple[str, Result]]] = {}
+    for time, result in measured:
+        label = time[:19].replace("T", " ")
+        cells.setdefault((result.source, result.case, result.column), []).append((label, result))
+    yield from across_releases(runs[-1][1] for runs in cells.values())
+    for every in cells.values():
+        runs = [run for run in every if not (run[1].measurement and run[1].measurement.is_probe)]
+        if len(runs) > 1:
+            column = runs[0][1].column
+            yield from trends_of(runs, f"{column.tensorflow}, {column.place}")
+
+
+def cut_to(report: Report, targets: Sequence[str]) -> Report:
+    """The report with only the targets' results. No target means all."""
+    if not targets:
+        return report
+    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
+    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
+    if absent := sorted(wanted - present):
+        raise UsageError(
+            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
+        )
+    kept = [
+        result
+        for result in report.results
+        if wanted & {folded(result.scenario), folded(result.name)}
+    ]
+    return report.model_copy(update={"results": tuple(kept)})
+
+
+def _is_on(result: Result, axes: Axes) -> bool:
+    return (
+        (not axes["tensorflow"] or any(_covers(release, result) for release in axes["tensorflow"]))
+        and (not axes["platform"] or result.platform in axes["platform"])
+        and (not axes["device"] or result.device in axes["device"])
+    )
+
+
+def _covers(release: Release, result: Result) -> bool:
+    version = Version(result.tensorflow)
+    minor = Minor(version.major, version.minor)
+    match release:
+        case Exact() | Wheel():
+            return version == release.version
+        case Vendor() | CondaForge() | AsIs():
+            return result.axes.get("tensorflow") == (str(release),)
+        case Minor():
+            return minor == release
+        case Onwards():
+            return minor >= release.first
+        case _:
+            raise UsageError(f"Stored results go by version. Name one in place of '{release}'.")

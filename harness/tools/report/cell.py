@@ -1,0 +1,97 @@
+"""Everything that is known of one cell."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.engine.results import amounts, words
+from harness.engine.results.records import EnvironmentRecord, Result, Run
+from harness.logs import printable
+from harness.render.document import Code, Document, Fact, Facts, Grids, Section, Tone
+from harness.render.grid import TONES
+from harness.tools.report.document import how_to_show
+
+_PROSE = ("Packages", "Cause", "Advice")
+
+
+def facts(run: Run, result: Result, environment: EnvironmentRecord) -> dict[str, str]:
+    network = {True: "network open", False: "no network", None: None}[result.network]
+    files = {True: "your files read-only", False: "your files writable", None: None}
+    about = run.scenarios.get(result.scenario) if result.symptom else None
+    known = {
+        "Outcome": words.got(result),
+        "Expected": words.expected(result),
+        "Message": result.message,
+        "Where": ", in ".join(filter(None, (result.location, result.raised_in))),
+        "Reason": result.reason,
+        "Metrics": ", ".join(f"{name} {value:.6g}" for name, value in result.metrics.items()),
+        **(amounts.used(result.usage, forked=result.forked) if result.usage else {}),
+        "Samples": "\n".join(_samples(result)),
+        "Compared": "\n".join(amounts.sentences(result.comparisons)),
+        "Machine": result.measurement and result.measurement.hardware,
+        "Warnings": "\n".join(result.warnings) if result.test else None,
+        "Broken": environment.broken,
+        "Cause": about.cause if about else None,
+        "Advice": about.advice if about else None,
+        "Role": ", ".join(
+            filter(None, (result.role, result.trigger and f"{result.trigger} trigger"))
+        ),
+        "Source": result.source,
+        "Run": run.id + (f", reused from {result.reused}" if result.reused else ""),
+        "Backend": ", ".join(filter(None, (result.backend, network, files[result.read_only]))),
+        "Stand-in": result.emulation,
+        "GPU": ", ".join(f"{key} {value}" for key, value in (environment.gpu or {}).items()),
+        "Python": environment.python,
+        "Packages": " ".join(
+            f"{name}=={version}" for name, version in environment.packages.items()
+        ),
+        "As of": environment.as_of,
+        "Lock": environment.lock,
+        "Repeat": result.command,
+    }
+    return {label: printable(value) for label, value in known.items() if value}
+
+
+def _samples(result: Result) -> Iterator[str]:
+    if own := result.measurement:
+        for name in (name for name in own.judged if name in own.samples):
+            values = ", ".join(amounts.amount(name, each) for each in own.samples[name].values)
+            yield f"{amounts.title(name)}: {own.samples[name].problem or values}"
+
+
+def shown_logs(result: Result) -> Iterator[tuple[str, str]]:
+    """Each under its heading. Of a measured cell's, only the first and the last are kept."""
+    for position, attempt in enumerate(result.logs):
+        if not result.measurement or position in (0, len(result.logs) - 1):
+            yield _log_heading(result, position), printable(attempt.log)
+
+
+def _log_heading(result: Result, position: int) -> str:
+    attempt = result.logs[position]
+    process = "forked" if attempt.forked else "fresh process"
+    verdict = words.verdict_phrase(attempt)
+    return printable(
+        f"Log {position + 1} of {len(result.logs)}: {verdict}, {process}, {attempt.seconds} s"
+    )
+
+
+def cell_document(run: Run, result: Result, environment: EnvironmentRecord) -> Document:
+    tones = {"Outcome": TONES[result.outcome]}
+    known = [
+        Fact(label, value, label in _PROSE, tones.get(label, Tone.PLAIN))
+        for label, value in facts(run, result, environment).items()
+    ]
+    logs = [
+        Section(heading, [Code(log.rstrip() or "(no output)")])
+        for heading, log in shown_logs(result)
+    ]
+    return Document(command="show", opening=title(result), evidence=[Facts(known), *logs])
+
+
+def cells_document(results: Sequence[Result]) -> Document:
+    """Where several fit what was asked for."""
+    return Document(
+        command="show", next_steps=[how_to_show(results[-1])], evidence=[Grids(results)]
+    )
+
+
+def title(result: Result) -> str:
+    return f"{result.name} on {words.place(result)}"

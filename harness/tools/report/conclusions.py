@@ -1,0 +1,154 @@
+"""What a run found of each documented failure, in a few lines that claim no more than ran."""
+
+import collections
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from harness import logs
+from harness.engine.results import words
+from harness.engine.results.gaps import spans
+from harness.engine.results.records import ColumnRecord, Report, Result
+from harness.lab.history import Event, Turn, event_phrase
+from harness.outcomes import Outcome, Role
+from harness.render.grid import grouped
+
+_MOST_REASONS = 3
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    scenario: str
+    title: str
+    lines: list[tuple[str, str]]
+    """Each with its label."""
+
+
+def conclusions(report: Report) -> list[Conclusion]:
+    """For the scenarios of a catalogue of which a reproduction was asked for."""
+    found = []
+    cells = collections.Counter(result.column.place for result in report.results)
+    places = [place for place, _ in cells.most_common()]
+    for name, results in grouped(report.results, lambda each: each.scenario).items():
+        about = report.run.scenarios.get(name)
+        is_documented = about and not about.is_users_code and any(r.expected for r in results)
+        if about and is_documented and any(each.role is Role.REPRODUCTION for each in results):
+            lines = _Scenario(results, about.cases, places).lines()
+            found.append(Conclusion(name, about.title, list(lines)))
+    return found
+
+
+class _Scenario:
+    def __init__(self, results: list[Result], summaries: dict[str, str], places: list[str]) -> None:
+        self._results = results
+        self._summaries = summaries
+        self._places = places
+        """Those of the whole run, the usual one first."""
+        judged = [each for each in results if each.outcome.is_verdict]
+        self._workarounds = grouped(
+            (each for each in judged if each.role is Role.WORKAROUND), lambda each: each.case
+        )
+        self._reproductions = grouped(
+            (each for each in judged if each.role is Role.REPRODUCTION), lambda each: each.column
+        )
+        self._showing = [each for each in self._reproductions if self._cases_that_show(each)]
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        others = [each for each in self._reproductions if each not in self._showing]
+        passing = [
+            column
+            for column in others
+            if all(each.outcome is Outcome.PASS for each in self._reproductions[column])
+        ]
+        unclear = [each for each in others if each not in passing]
+        shown = (each for c in self._showing for each in self._reproductions[c] if each.symptom)
+        stand_ins = ", ".join(words.emulations(shown))
+        if self._showing:
+            yield (
+                "Reproduced",
+                self._where(self._showing, in_full=True)
+                + f". Stand-ins: {stand_ins}" * bool(stand_ins),
+            )
+        if passing:
+            yield "Not reproduced", self._where(passing, in_full=True)
+        if unclear:
+            yield (
+                "Cannot tell",
+                f"{self._where(unclear, in_full=True)}, where it goes wrong in another way",
+            )
+        if not self._reproductions:
+            yield "Cannot tell", "no reproduction ran"
+        yield from (("Changes", line) for line in self._changes())
+        for case, results in self._workarounds.items() if self._showing else ():
+            yield "Workaround", self._workaround(case, results)
+        yield from (("Could not run", line) for line in self._could_not_run())
+
+    def _cases_that_show(self, column: ColumnRecord) -> set[str]:
+        return {each.case for each in self._reproductions[column] if each.symptom}
+
+    def _cases_that_pass(self, column: ColumnRecord) -> set[str]:
+        return {each.case for each in self._reproductions[column] if each.outcome is Outcome.PASS}
+
+    def _at(self, place: str, *, in_full: bool = False) -> str:
+        """The first lines name every place. After them the usual one goes without saying."""
+        is_named = len(self._places) > 1 if in_full else place != self._places[0]
+        return f" ({place})" * is_named
+
+    def _where(self, columns: Sequence[ColumnRecord], *, in_full: bool = False) -> str:
+        parts = []
+        for place in dict.fromkeys(column.place for column in columns):
+            among = (each.tensorflow for each in self._results if each.column.place == place)
+            releases = (column.tensorflow for column in columns if column.place == place)
+            parts.append(spans(releases, among) + self._at(place, in_full=in_full))
+        return "on " + "; ".join(parts)
+
+    def _changes(self) -> Iterator[str]:
+        ordered = sorted(self._reproductions, key=lambda column: Version(column.tensorflow))
+        for place in dict.fromkeys(column.place for column in self._reproductions):
+            if events := list(self._events([each for each in ordered if each.place == place])):
+                yield "; ".join(map(event_phrase, events)) + self._at(place)
+
+    def _events(self, columns: Sequence[ColumnRecord]) -> Iterator[Event]:
+        """Two releases are compared only by cases that ran on both."""
+        has_shown = False
+        for before, after in itertools.pairwise(columns):
+            earlier, later = self._cases_that_show(before), self._cases_that_show(after)
+            has_shown = has_shown or bool(earlier)
+            if earlier and not later and earlier <= self._cases_that_pass(after):
+                turn = Turn.FIXED
+            elif not earlier and later & self._cases_that_pass(before):
+                turn = Turn.CAME_BACK if has_shown else Turn.APPEARED
+            else:
+                continue
+            yield Event(turn=turn, before=before.tensorflow, after=after.tensorflow)
+
+    def _workaround(self, case: str, results: Sequence[Result]) -> str:
+        """A pass counts only where there was a failure to work around."""
+        outcomes = {each.column: each.outcome for each in results}
+        holding = [each for each in self._showing if outcomes.get(each) is Outcome.PASS]
+        untried = [each for each in self._showing if each not in outcomes]
+        failing = [column for column, outcome in outcomes.items() if outcome is not Outcome.PASS]
+        where = "wherever it was reproduced" if holding == self._showing else self._where(holding)
+        parts = [
+            holding and f"holds {where}",
+            failing and f"does not hold {self._where(failing)}",
+            untried and f"was not run {self._where(untried)}",
+        ]
+        summary = self._summaries.get(case)
+        said = f"{case} {', and '.join(each for each in parts if isinstance(each, str))}"
+        return f"{said}: {summary}" if summary else said
+
+    def _could_not_run(self) -> Iterator[str]:
+        """A case that does not apply to a release is left out, since no machine would run it."""
+        reasons = collections.Counter(
+            logs.one_line(each.reason or "", 200).rstrip(".")
+            for each in self._results
+            if each.outcome is Outcome.ERROR
+            or (each.outcome is Outcome.SKIP and each.expected is not Outcome.SKIP)
+        ).most_common()
+        for reason, number in reasons[:_MOST_REASONS]:
+            yield f"{words.count(number, 'cell')}: {reason}"
+        if more := sum(number for _, number in reasons[_MOST_REASONS:]):
+            yield f"{words.count(more, 'cell')} for other reasons"
