@@ -1,9 +1,10 @@
 """Ask the TensorFlow in this Python about its file systems, and print each finding as it is made.
 
-    build_probe.py                    schemes, plugins, and a round trip if a bucket is provided
-    build_probe.py gs://BUCKET/PATH   one read, with whatever credentials are at hand
+    build_probe.py SECONDS ""                schemes, plugins, and a round trip to any emulator
+    build_probe.py SECONDS gs://BUCKET/PATH  one read, with whatever credentials are at hand
 
-A step is announced before it starts, so that the host can tell which one crashed or hung.
+The import may take SECONDS. A step is announced before it starts, so that the host can tell which
+one crashed or hung.
 """
 
 import faulthandler
@@ -16,7 +17,7 @@ import sys
 import warnings
 from typing import Any, Callable, Dict, Optional
 
-_STEP_SECONDS = 60
+_LONGEST_LIMIT = 24 * 3600  # Windows cannot set a timer for any time.
 _SCHEMES = ("gs", "s3", "hdfs")
 _PLUGINS = ("tensorflow_io_gcs_filesystem", "tensorflow_io")
 
@@ -31,10 +32,10 @@ def gist(error: Exception) -> str:
     return " ".join(line for line in lines if not line[:1].isspace())[:4000]
 
 
-def step(name: str, action: Callable[..., Any], *arguments: Any, timed: bool = True) -> bool:
-    say(step=name)
-    if timed:  # The client retries a failed connection for minutes, and may hold Python's lock.
-        faulthandler.dump_traceback_later(_STEP_SECONDS, exit=True)
+def step(name: str, action: Callable[..., Any], *arguments: Any, limit: float = 60) -> bool:
+    """The client retries a failed connection for minutes, and may hold Python's lock."""
+    say(step=name, limit=limit)
+    faulthandler.dump_traceback_later(min(limit, _LONGEST_LIMIT), exit=True)
     try:
         value = action(*arguments)
     except Exception as error:
@@ -170,11 +171,13 @@ def main() -> None:
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     os.environ["GCS_RETRY_CONFIG_MAX_RETRIES"] = "1"
+    seconds, bucket = sys.argv[1:]
+    faulthandler.enable()
     step("switch", os.environ.get, "TF_USE_MODULAR_FILESYSTEM")
     step("installed", is_installed, "tensorflow")
-    if step("import", load, timed=False):
-        if sys.argv[1:]:
-            step("bucket", read_own, sys.argv[1])
+    if step("import", load, limit=float(seconds)):
+        if bucket:
+            step("bucket", read_own, bucket)
         else:
             examine(os.environ.get("TF_HARNESS_BUCKET"))
 

@@ -18,6 +18,7 @@ from harness.engine.config.options import Options, Request
 from harness.engine.environments.lock import Lock
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.request import measuring_of
+from harness.engine.planning.targets import Target
 from harness.engine.results.absences import holders
 from harness.engine.results.metrics import read_tolerance
 from harness.engine.results.records import ColumnRecord, EnvironmentRecord, Report, Result
@@ -64,8 +65,14 @@ class Observed:
 
 
 @contextlib.contextmanager
-def open_lab(request: Request, observer: Observer | None = None) -> Iterator["Lab"]:
-    with open_session(request, observer) as session:
+def open_lab(
+    request: Request,
+    observer: Observer | None = None,
+    target: Target | None = None,
+    *,
+    is_stored: bool = True,
+) -> Iterator["Lab"]:
+    with open_session(request, observer, target, is_stored=is_stored) as session:
         yield Lab(session)
 
 

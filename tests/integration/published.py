@@ -1,11 +1,10 @@
 """Published wheels and installed releases, for tests that check a build. Both are cached."""
 
 import pypi_simple
-from packaging.version import Version
 
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform, host_platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import parse_releases
 from harness.engine.environments import folders
 from harness.engine.environments.cache import ensure_environment
 from harness.engine.environments.index import Index
@@ -32,8 +31,8 @@ def wheel(name):
     return folder / name
 
 
-def environment(scratch, version, platform=None):
+def environment(scratch, release, platform=None):
     """The release's folder, which no other run removes while `scratch` is open."""
-    recipe = Recipe(Exact(Version(version)), Platform(platform or host_platform()))
+    recipe = Recipe(parse_releases(str(release))[0], Platform(platform or host_platform()))
     lock = Locks((), Index(print), print).get(recipe)
     return ensure_environment(recipe, lock, scratch, Uv()).folder

@@ -1,6 +1,8 @@
 """`check-build` on published builds. The slow tests download 2.4 GB of wheels."""
 
 import json
+import os
+import shutil
 import sys
 import tarfile
 import venv
@@ -11,12 +13,10 @@ import pytest
 from harness.engine.backends.docker import Docker
 from harness.engine.backends.local import LocalGuest
 from harness.engine.backends.protocol import GUEST
-from harness.engine.config.options import BackendChoice
-from harness.engine.config.platforms import host_platform
 from harness.engine.environments.scratch import open_scratch
+from harness.engine.planning.jobs import GUEST_FOLDER
+from harness.engine.services.stand_ins import GcsEmulator
 from harness.tools.check_build.answer import SWITCH
-from harness.tools.check_build.probe import session
-from harness.tools.check_build.probe.installed import InstalledWheel
 from tests.driver import COMMAND, environment, harness, harness_json, x86_only
 from tests.folders import write
 from tests.integration import published
@@ -154,23 +154,26 @@ def test_an_import_that_the_switch_breaks_is_blamed_on_it(local, scratch):
 
 @pytest.fixture
 def smallest_installed(local, scratch):
-    wheel = published.wheel(SMALLEST)
-    installed = InstalledWheel(wheel, host_platform(), BackendChoice.LOCAL, scratch, print)
-    return installed.environment.folder
+    return published.environment(scratch, published.wheel(SMALLEST))
 
 
 @x86_only
 @pytest.mark.parametrize(("path", "status", "code"), [("", "yes", 0), ("/absent", "no", 1)])
-def test_the_users_bucket_is_read_with_their_own_settings(smallest_installed, path, status, code):
+def test_the_users_bucket_is_read_with_their_own_settings(
+    smallest_installed, scratch, path, status, code
+):
     """The whole command runs where the only network leads to an emulator."""
-    with session.open_inputs(emulator=True) as (inputs, provision):
-        options = ["--isolate", *session.relay_options(provision)]
+    inputs = scratch.new_folder("in")
+    shutil.copytree(GUEST_FOLDER, inputs / GUEST)
+    with GcsEmulator().provide(inputs, isolated=True) as provision:
+        paths = {name: str(inputs / file) for name, file in provision.path_variables.items()}
+        options = ["--isolate", *(f"--relay={port}={to}" for port, to in provision.relays.items())]
         options += [f"--overlay={at}={name}" for at, name in provision.overlays.items()]
         command = [*COMMAND, "check-build", str(smallest_installed), "--json=-"]
         command += [f"--bucket=gs://tf-harness{path}"]
         guest = LocalGuest(
             [sys.executable, "-m", GUEST, "entry", *options, "--", *command],
-            environment(**session.variables_for(provision, str(inputs))),
+            environment(**provision.variables, **paths),
             inputs,
         )
         answer = b"".join(guest.messages())
@@ -203,6 +206,21 @@ def test_an_image_is_run_with_its_own_python(image):
     done = check(f"docker:{image}", "--require", "gs")
     assert (done.code, done.json["kind"], done.json["build"]["version"]) == (0, "image", "1.2.1")
     assert done.json["emulation"] == ["gcs-emulator"]
+
+
+@pytest.mark.slow
+@x86_only
+def test_an_image_is_run_as_its_own_user(engine, image):
+    """Many keep their Python in /root, which no other user may read."""
+    private = f"{image}-private"
+    container = engine.containers.create(image, ["chmod", "700", "/env"], user="0")
+    try:
+        container.start()
+        container.wait()
+        container.commit(*private.split(":"), changes=["USER root"])
+    finally:
+        container.remove(v=True)
+    assert gs(check(f"docker:{private}"))["status"] == "yes"
 
 
 def test_an_image_without_python_and_an_absent_image_are_refused(engine):
@@ -238,6 +256,29 @@ def test_an_import_that_fails_is_unknown_with_its_cause(empty, source, said):
     done = check(empty, "--require=gs", f"--timeout={3 if 'sleep' in source else 300}")
     assert (done.code, gs(done)["status"]) == (3, "unknown")
     assert said in done.out
+
+
+SAYS_WHAT_IT_SEES = """import os
+names = ("MODULE_ROOT", "GOOGLE_APPLICATION_CREDENTIALS", "MY_TOKEN")
+raise ImportError("sees " + " and ".join(name for name in names if name in os.environ) + ".")
+"""
+
+
+def test_a_python_gets_the_shells_variables_but_no_credentials(empty, tmp_path):
+    """As on a cluster, where a module puts TensorFlow on the path with no metadata."""
+    write(tmp_path, {"module/tensorflow/__init__.py": SAYS_WHAT_IT_SEES})
+    path = os.pathsep.join(filter(None, (str(tmp_path / "module"), os.getenv("PYTHONPATH"))))
+    shell = {"MODULE_ROOT": "/m", "GOOGLE_APPLICATION_CREDENTIALS": "/k", "MY_TOKEN": "sesame-1234"}
+    done = check(empty, PYTHONPATH=path, **shell)
+    assert gs(done)["evidence"][0].endswith("ImportError: sees MODULE_ROOT.")
+
+
+def test_a_check_stores_no_run_and_reads_no_matrix(empty, tmp_path):
+    write(next(empty.glob("lib/*/site-packages")), {"tensorflow/__init__.py": ""})
+    write(tmp_path, {"matrix.yaml": "matrix: ["})
+    done = check(empty, cwd=tmp_path, TF_HARNESS_STORE=str(tmp_path / "results.db"))
+    assert gs(done)["evidence"][0].startswith("`import tensorflow` fails"), done
+    assert not (tmp_path / "results.db").exists()
 
 
 def test_a_tree_is_checked_with_the_planned_flags(tmp_path):

@@ -50,6 +50,8 @@ class Backends:
         first = self._first
         if isinstance(first, Fault):
             reason = str(first)
+        elif recipe.as_is and recipe.as_is.is_examined:
+            return first  # Its Python has answered there, even if it is for another processor.
         elif obstacle := first.obstacle(recipe):
             reason = obstacle
         else:

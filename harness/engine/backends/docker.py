@@ -27,6 +27,7 @@ from harness.engine.backends.containers import (
 )
 from harness.engine.backends.daemon import PREFIX, Daemon
 from harness.engine.backends.gpus import host_gpus
+from harness.engine.backends.images import find_image, may_pull
 from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
@@ -39,10 +40,14 @@ from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
 from harness.engine.services.stand_ins import Dial
-from harness.errors import Fault
+from harness.errors import Fault, UsageError
 from harness.guest import tunnel
 
 NOBODY = "65534:65534"
+_FIND_PYTHON = (
+    'python=$(command -v python3 || command -v python) && exec "$python" "$@";'
+    " echo there is no python3 or python on its PATH >&2"
+)
 
 HOSTS_FILE = "/etc/hosts"
 
@@ -93,9 +98,11 @@ class Docker:
 
     def inventory_of(self, build: AsIs) -> Inventory:
         """Of the Python on an image's PATH, as the user who runs cases finds it."""
-        find = 'exec "$(command -v python3 || command -v python || echo python3)" "$@"'
-        command = ["sh", "-c", find, "sh", *as_is.inventory_arguments()]
-        printed, troubles = self.daemon.output(self.images.get("linux", build.image), command)
+        command = ["sh", "-c", _FIND_PYTHON, "sh", *as_is.inventory_arguments()]
+        if build.is_examined and not (may_pull() or find_image(self.client, str(build.image))):
+            raise UsageError(f"The image {build.image} is absent, and TF_HARNESS_NO_PULL is set.")
+        image = self.images.get("linux", build.image)
+        printed, troubles = self.daemon.output(image, command, user=self._user_in(build))
         return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
 
     def start(self, launch: Launch) -> ContainerGuest:
@@ -194,7 +201,14 @@ class Docker:
         """Data that only its owner may read needs its owner, who is never root here."""
         if sys.platform == "linux" and launch.data and os.getuid() and not self.daemon.is_rootless:
             return f"{os.getuid()}:{os.getgid()}"
-        return NOBODY
+        return self._user_in(launch.environment.recipe.as_is)
+
+    def _user_in(self, build: AsIs | None) -> str:
+        """An image's own user may be the only one who can read its Python or its packages."""
+        if not (build and build.is_examined):
+            return NOBODY
+        with asking_engine(f"look at {build.image}"):
+            return self.client.images.get(str(build.image)).attrs["Config"].get("User") or "0"
 
     def _mounts(self, launch: Launch) -> dict[str, Path | str]:
         return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}

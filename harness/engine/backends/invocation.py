@@ -1,5 +1,6 @@
 """The guest's command and variables, which are the same in every backend but for the paths."""
 
+import os
 import posixpath
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from harness.engine.backends.protocol import GUEST, Launch
 from harness.engine.environments.pythons import executable, site_packages
 
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ def _variables_of_environment(launch: Launch, view: View) -> dict[str, str]:
     if as_is and as_is.found.user_base:
         del common["PYTHONNOUSERSITE"]
         common["PYTHONUSERBASE"] = as_is.found.user_base
+    if as_is and as_is.python and as_is.is_examined:  # The Python itself may need them to start.
+        common |= {name: os.environ[name] for name in _LIBRARY_PATHS if name in os.environ}
     if launch.environment.platform.system == "windows":
         return common | _windows_variables(view)
     if as_is:  # An image has its own PATH, and either has its own libraries.

@@ -99,6 +99,8 @@ class AsIs:
     inventory: Inventory | None = None
     is_typed: bool = field(default=True, compare=False, repr=False)
     """False if a matrix file names it, which may be a stranger's."""
+    is_examined: bool = False
+    """For `check-build`, which takes it as its owner runs it, with whatever TensorFlow it finds."""
 
     @property
     def found(self) -> Inventory:
@@ -139,11 +141,11 @@ def parse_other_build(text: str, folder: Path) -> OtherBuild | None:
     """None for what can only be a release. Paths are relative to `folder`."""
     path = folder / os.path.expanduser(text)
     if text.startswith("docker:"):
-        return AsIs(image=_image(text))
+        return AsIs(image=parse_image(text))
     if text.startswith("conda:"):
         return _conda(text.removeprefix("conda:").strip())
     if text.lower().endswith(".whl"):
-        return _wheel(path.resolve())
+        return parse_wheel(path.resolve())
     if _PYTHON_NAME.fullmatch(text) and not os.path.lexists(path):
         return _python(Path(shutil.which(text) or path))
     if "==" in text and not os.path.lexists(path):
@@ -160,7 +162,7 @@ def parse_python(text: str) -> AsIs:
     return _python(path if os.path.lexists(path) else Path(shutil.which(text) or path))
 
 
-def _image(text: str) -> str:
+def parse_image(text: str) -> str:
     image = text.removeprefix("docker:").removeprefix("//")
     if not re.fullmatch(r"\w[\w./:@-]*", image):
         raise ValueError("name the image, as in docker:tensorflow/tensorflow:2.16.1.")
@@ -188,7 +190,7 @@ def _python(path: Path) -> AsIs:
     return AsIs(python=Path(os.path.abspath(python)))
 
 
-def _wheel(path: Path) -> Wheel:
+def parse_wheel(path: Path) -> Wheel:
     if not path.is_file():
         raise ValueError(f"there is no wheel at {path}.")
     try:

@@ -24,6 +24,7 @@ from harness.errors import Unavailable, UsageError
 
 INSTALLED = "installed"
 """Stands in a lock for the file that a package came from."""
+_UNKNOWN_RELEASE = "0.0"
 
 
 def inventory_arguments() -> list[str]:
@@ -58,12 +59,10 @@ def read_inventory(build: AsIs, printed: str, troubles: str) -> Inventory:
         packages.setdefault(name, (name, _word(version), digest))
         holders += [name] if has_code else []
     found = holders or [name for name in packages if TENSORFLOW_NAME.fullmatch(name)]
-    if not found:
-        raise UsageError(f"{build} has no TensorFlow installed.")
-    if len({packages[name][1] for name in holders}) > 1:
-        both = " and ".join(" ".join(packages[name][:2]) for name in holders)
-        raise UsageError(f"{build} has {both} installed over each other, so it is no one release.")
-    _check_release(build, packages[found[0]][1])
+    if doubt := _why_no_release(found, holders, packages):
+        if not build.is_examined:
+            raise UsageError(f"{build} has {doubt}.")
+        found, packages["tensorflow"] = ["tensorflow"], ("tensorflow", _UNKNOWN_RELEASE, "0" * 64)
     where = (facts["executable"], facts["prefix"], facts["user_base"])
     return Inventory(python, *where, platform, found[0], tuple(sorted(packages.values())))
 
@@ -111,13 +110,20 @@ def _is_met(requirement: Requirement, found: Inventory) -> bool:
         return not requirement.specifier
 
 
-def _check_release(build: AsIs, text: str) -> None:
+def _why_no_release(
+    found: list[str], holders: list[str], packages: dict[str, tuple[str, str, str]]
+) -> str | None:
+    if not found:
+        return "no TensorFlow installed"
+    if len({packages[name][1] for name in holders}) > 1:
+        both = " and ".join(" ".join(packages[name][:2]) for name in holders)
+        return f"{both} installed over each other, so it is no one release"
+    text = packages[found[0]][1]
     try:
         is_known = (version := Version(text)) >= OLDEST and len(version.release) > 1
     except InvalidVersion:
         is_known = False
-    if not is_known:
-        raise UsageError(f"{build} has TensorFlow {text}, which is no release from {OLDEST} on.")
+    return None if is_known else f"TensorFlow {text}, which is no release from {OLDEST} on"
 
 
 def _word(text: str) -> str:

@@ -14,7 +14,7 @@ from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.matrix import Axes, Entry, find_matrix, read_axes, select_entries
 from harness.engine.config.options import listed
 from harness.engine.config.other_builds import AsIs, CondaForge
-from harness.engine.config.releases import Newest
+from harness.engine.config.releases import Newest, Release
 from harness.engine.config.requirements import exact_version
 from harness.engine.environments import as_is, folders
 from harness.engine.environments.cache import folder_of
@@ -104,7 +104,7 @@ class Planner:
         columns = self._pin(self._entries(), listed(request.asked.environment))
         return self._plan(cross(columns, request.targets))
 
-    def columns(self, release: str | None = None, flag: str = "--tf") -> list[Column]:
+    def columns(self, release: str | Release | None = None, flag: str = "--tf") -> list[Column]:
         """Those of the request's axes alone, with no matrix. `release` replaces its own."""
         axes = self.request.axes
         if release:
@@ -274,6 +274,7 @@ class Planner:
             )
 
 
-def _with_release(axes: Axes, release: str, flag: str = "--tf") -> Axes:
-    releases = read_axes({"tensorflow": release}, flag)["tensorflow"]
+def _with_release(axes: Axes, release: str | Release, flag: str = "--tf") -> Axes:
+    is_text = isinstance(release, str)
+    releases = read_axes({"tensorflow": release}, flag)["tensorflow"] if is_text else (release,)
     return axes.model_copy(update={"tensorflow": releases})

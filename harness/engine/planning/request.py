@@ -60,13 +60,13 @@ class CheckedRequest:
         return selection.scripts_beside(self.targets)
 
 
-def check(request: Request) -> CheckedRequest:
+def check(request: Request, target: Target | None = None) -> CheckedRequest:
     """Read all that it names. What is wrong is refused here, before anything is downloaded."""
     options = read_options(request)
     if project := _project(request.targets, options):
         data, artifacts = request.data or project.data, request.artifacts or project.artifacts
         options = read_options(replace(request, data=data, artifacts=artifacts))
-    targets = _targets(listed(request.targets), project, options)
+    targets = [target] if target else _targets(listed(request.targets), project, options)
     if options.tests and not any(target.has_tests for target in targets):
         raise UsageError("--test is for a project whose command is pytest or unittest.")
     if options.compare_output and any(target.has_tests for target in targets):

@@ -42,6 +42,7 @@ class Target:
     has_tests: ClassVar[bool] = False
     is_searched_whole: ClassVar[bool] = True
     """Whether `bisect` and `blame` take it with no test named."""
+    needs_health_check: ClassVar[bool] = True
     packages: ClassVar[tuple[str, ...]] = ()
     """What must be installed for it to start."""
 

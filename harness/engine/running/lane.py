@@ -71,7 +71,8 @@ class Lane:
         self._recorder = recorder
         self._setting = Setting()
         self._open = list(tasks)
-        self._health: Health | None = None
+        is_checked = any(task.cell and task.cell.target.needs_health_check for task in tasks)
+        self._health = None if is_checked else Health()
         self._health_file: Path | None = None
         self._is_health_recalled = False
         self._after_health: list[Batch] = []
@@ -104,7 +105,7 @@ class Lane:
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with any health check foremost. `width` may run at once."""
-        health = [] if self._recalls_health() else [self._health_check()]
+        health = [] if self._health or self._recalls_health() else [self._health_check()]
         plain = [] if self.is_measured else self._open
         forks = [task for task in plain if self._can_fork(task)]
         fresh = [task for task in plain if self._can_share(task) and not self._can_fork(task)]

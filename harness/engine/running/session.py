@@ -22,6 +22,7 @@ from harness.engine.judging import masking
 from harness.engine.planning.planner import Planner
 from harness.engine.planning.request import CheckedRequest, check
 from harness.engine.planning.snapshot import Snapshots
+from harness.engine.planning.targets import Target
 from harness.engine.results.store import Store, open_store
 from harness.engine.running.direct_dependencies import DirectDependencies
 from harness.engine.running.observer import Observer
@@ -43,9 +44,16 @@ class Session:
 
 
 @contextlib.contextmanager
-def open_session(request: Request, observer: Observer | None) -> Iterator[Session]:
+def open_session(
+    request: Request,
+    observer: Observer | None,
+    target: Target | None = None,
+    *,
+    is_stored: bool = True,
+) -> Iterator[Session]:
+    """A tool's own `target` replaces the request's. Unstored runs end with the session."""
     observer = observer or Observer()
-    checked = check(request)
+    checked = check(request, target)
     cache.budget()  # A wrong one is refused before anything runs.
     for name, value in checked.options.secrets.items():
         if 0 < len(value) < masking.SHORTEST:
@@ -53,7 +61,7 @@ def open_session(request: Request, observer: Observer | None) -> Iterator[Sessio
     options, uv = checked.options, Uv(checked.requirements.indexes)
     locks = Locks([checked.locks], Index(observer.note, uv), observer.note)
     with (
-        open_store() as store,
+        open_store(None if is_stored else Path(":memory:")) as store,
         open_scratch() as scratch,
         _open_site(checked, observer, scratch, uv) as site,
     ):

@@ -4,7 +4,6 @@ What running needs is imported where it is used, so that reading a wheel stays q
 """
 
 import contextlib
-import functools
 import math
 import os
 import re
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
-from harness.engine.config.other_builds import prefix_of, python_in
+from harness.engine.config.other_builds import AsIs, parse_image, parse_wheel, prefix_of, python_in
 from harness.engine.config.platforms import Platform, host_platform, parse_platform
 from harness.engine.judging.masking import Mask
 from harness.errors import Fault, Unavailable, Uncontained, UsageError, nearest, parsed
@@ -28,8 +27,6 @@ from harness.tools.check_build.answer import (
     Status,
     by_running,
 )
-from harness.tools.check_build.probe.running import run_probe
-from harness.tools.check_build.probe.verdict import judge_bucket
 from harness.tools.check_build.source.archive import is_source_archive, unpack_tree
 from harness.tools.check_build.source.conditions import Planned, plan_tree
 from harness.tools.check_build.source.tree import is_source_tree
@@ -231,19 +228,19 @@ def _wheel(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
 def _run_wheel(
     path: Path, platform: Platform | None, asked: BuildQuestion, notify: Notify
 ) -> BuildAnswer:
-    from harness.engine.environments.scratch import open_scratch
-    from harness.tools.check_build.probe.installed import InstalledWheel
+    from harness.tools.check_build.probe import Probe
 
-    with open_scratch() as scratch:
-        installed = InstalledWheel(_absolute(path), platform, asked.backend, scratch, notify)
-        probe = functools.partial(installed.probe, asked.timeout)
-        switch = {} if asked.switch is None else {SWITCH: asked.switch}
-        answer = run_probe(probe, str(path), BuildKind.WHEEL, {**asked.variables, **switch})
-        if installed.emulation:
-            return answer.model_copy(update={"emulation": (installed.emulation, *answer.emulation)})
-        if asked.bucket and platform is host_platform():
-            return _try_bucket(answer, installed.own_python(), asked)
-        return answer
+    if platform is None:
+        raise Unavailable("it is for a platform that the harness does not run")
+    try:
+        wheel = parse_wheel(path.resolve())
+    except ValueError:
+        raise Unavailable("it cannot be installed under this file name") from None
+    notify(f"Installing {path.name} to run it; --static would only read it.")
+    variables = {**asked.variables, SWITCH: asked.switch} if asked.switch else asked.variables
+    probe = Probe(wheel, asked.backend, variables, asked.timeout, notify, platform)
+    bucket = asked.bucket if platform is host_platform() else None
+    return probe.examine(str(path), BuildKind.WHEEL, bucket)
 
 
 def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
@@ -253,32 +250,16 @@ def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswe
     if python.suffix.lower() == ".exe" and sys.platform != "win32":
         read = static.read_environment(prefix_of(python), asked.switch)
         return read.noting("The environment was read and not run: its Python is for Windows.")
-    from harness.tools.check_build.probe.python import probe_python
+    from harness.tools.check_build.probe import Probe
 
-    probe = functools.partial(probe_python, python, asked.timeout)
-    answer = run_probe(probe, str(path), BuildKind.ENVIRONMENT, asked.variables)
-    return _try_bucket(answer, python, asked)
+    build = AsIs(python=python, is_examined=True)
+    probe = Probe(build, BackendChoice.LOCAL, asked.variables, asked.timeout, notify)
+    return probe.examine(str(path), BuildKind.ENVIRONMENT, asked.bucket)
 
 
 def _image(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
-    from harness.engine.backends.docker import Docker
-    from harness.tools.check_build.probe.image import ensure_image, probe_image
+    from harness.tools.check_build.probe import Probe
 
-    if not (image := asked.target.removeprefix("docker:").removeprefix("//")):
-        raise UsageError("Name the image, as in docker:tensorflow/tensorflow:2.16.1.")
-    try:
-        engine = Docker(notify)
-    except Fault as fault:
-        raise Fault(f"The image cannot be checked: {fault}.") from fault
-    ensure_image(engine, image)
-    probe = functools.partial(probe_image, engine, image, asked.timeout)
-    return run_probe(probe, f"docker:{image}", BuildKind.IMAGE, asked.variables)
-
-
-def _try_bucket(answer: BuildAnswer, python: Path, asked: BuildQuestion) -> BuildAnswer:
-    if not asked.bucket:
-        return answer
-    from harness.tools.check_build.probe.python import read_bucket
-
-    transcript = read_bucket(python, asked.timeout, asked.variables, asked.bucket)
-    return answer.with_capabilities({"bucket": judge_bucket(transcript, asked.bucket)})
+    build = AsIs(image=parsed(asked.target, parse_image, asked.target), is_examined=True)
+    probe = Probe(build, BackendChoice.DOCKER, asked.variables, asked.timeout, notify)
+    return probe.examine(str(build), BuildKind.IMAGE)

@@ -2,10 +2,11 @@
 
 import pytest
 
+from harness.engine.results.records import Attempt
 from harness.tools.check_build.answer import BuildAnswer, Capability
 from harness.tools.check_build.check import combine
-from harness.tools.check_build.probe.transcript import Step, Transcript, parse_steps
-from harness.tools.check_build.probe.verdict import judge
+from harness.tools.check_build.findings import Findings, Step, judge, read_findings
+from tests.samples import result
 
 THERE = {"done": True, "error": "InvalidArgumentError", "message": "GCS path doesn't contain"}
 ABSENT = {
@@ -21,7 +22,7 @@ STEPS = ("gfile gs", "operations gs", "gfile round trip", "operations round trip
 
 def transcript(findings, names=STEPS, no_round_trip=None):
     steps = {name: Step(step=name, **found) for name, found in zip(names, findings, strict=False)}
-    return Transcript(steps, "it hung", no_round_trip)
+    return Findings(steps, "it hung", no_round_trip)
 
 
 @pytest.mark.parametrize(
@@ -55,15 +56,19 @@ def test_a_failed_upload_of_control_bytes_is_not_kept_quiet():
 
 
 def test_a_plugin_that_brings_the_scheme_is_the_fix():
-    names = (*STEPS[:2], "gfile gs with tensorflow_io")
-    assert judge(transcript([ABSENT, ABSENT, THERE], names), "gs").advice.startswith(
-        "Import tensorflow_io first"
-    )
+    names = (*STEPS[:2], "plugins", "gfile gs with tensorflow_io")
+    installed = DONE | {"value": {"tensorflow_io": "0.37.1"}}
+    answer = judge(transcript([ABSENT, ABSENT, installed, THERE], names), "gs")
+    assert answer.advice.startswith("Import tensorflow_io first")
 
 
-def test_a_line_that_a_crash_cut_short_leaves_its_step_unfinished():
-    steps = parse_steps('build-probe: {"step": "import"}\nbuild-probe: {"step": "import", "do')
-    assert not steps["import"].done
+@pytest.mark.parametrize(
+    "spoilt", ['{"step": "import", "do', '{"step": "import", "done": true, "***": "OSError"}']
+)
+def test_a_line_that_a_crash_cut_short_or_a_mask_changed_leaves_its_step_unfinished(spoilt):
+    log = f'build-probe: {{"step": "import"}}\nbuild-probe: {spoilt}'
+    row = result().model_copy(update={"logs": (Attempt(outcome="fail", log=log),)})
+    assert not read_findings(row).steps["import"].done
 
 
 def answer(**statuses):

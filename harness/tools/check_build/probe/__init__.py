@@ -1,1 +1,0 @@
-"""Answer by running the build."""
