@@ -38,15 +38,8 @@ def supervisor_command(launch: Launch, view: View) -> list[str]:
     """To be run in the inputs."""
     python = python_of(launch, view.prefix)
     program = "supervisor" if launch.attached is None else "shell"
-    command = [
-        python,
-        "-m",
-        GUEST,
-        program,
-        view.inputs,
-        f"{view.work}/batch",
-        *(launch.attached or ()),
-    ]
+    command = [python, "-m", GUEST, program, view.inputs, f"{view.work}/batch"]
+    command += launch.attached or ()
     return [view.wine, *command] if view.wine else command
 
 
@@ -54,7 +47,7 @@ def entry_command(launch: Launch, view: View, python: str, *options: str) -> lis
     """The supervisor under the entry, which `python` runs."""
     relays = [f"--relay={port}={name}" for port, name in launch.relays.items()]
     template = [f"--wine-template={view.wine_template}"] if view.wine else []
-    attached = ["--attached"] * (launch.attached is not None)
+    attached = [] if launch.attached is None else ["--attached"]
     entry = [python, "-S", "-m", GUEST, "entry", *options, *relays, *template, *attached]
     return [*entry, "--", *supervisor_command(launch, view)]
 

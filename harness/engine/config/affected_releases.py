@@ -27,7 +27,8 @@ class Conditions:
 
     def __str__(self) -> str:
         wheel = f" with the wheel named {self.distribution}" if self.distribution else ""
-        return f"{self.platform}{' with a GPU' * (self.device is Device.GPU)}{wheel}"
+        gpu = " with a GPU" if self.device is Device.GPU else ""
+        return f"{self.platform}{gpu}{wheel}"
 
     def expected(self, case: Case, release: Version) -> list[Expectation]:
         """A case with inputs has one for each range of releases that may have saved them."""

@@ -121,7 +121,7 @@ def remove_downloads(*, everything: bool) -> bool:
         return False
     downloads.remove_all()
     always = ["pythons", "wine", "index", "reports", "health", "direct"]
-    for name in always + ["locks", "builds"] * everything:
+    for name in [*always, "locks", "builds"] if everything else always:
         remove_tree(places.cache() / name)
     return True
 

@@ -23,7 +23,7 @@ class Unreachable(Exception):
 
 
 @contextlib.contextmanager
-def fetching(
+def open_url(
     url: str, settings: IndexSettings, source: IndexSource | None = None, accept: str = "*/*"
 ) -> Iterator[Any]:
     """The response, whatever its status, with its content still to be read."""

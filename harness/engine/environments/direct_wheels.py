@@ -101,12 +101,12 @@ def check_out(direct: DirectRequirement, commit: str, folder: Path) -> str:
 
 
 def download(url: str, folder: Path, settings: IndexSettings) -> Path:
-    from harness.engine.environments.connection import Unreachable, fetching  # Slow to load.
+    from harness.engine.environments.connection import Unreachable, open_url  # Slow to load.
 
     name = urllib.parse.unquote(urllib.parse.urlsplit(url).path).replace("\\", "/").split("/")[-1]
     file = folder / (name.strip(".") or "archive")
     try:
-        with fetching(url, settings) as response, file.open("wb") as opened:
+        with open_url(url, settings) as response, file.open("wb") as opened:
             if not response.ok:
                 raise Fault(f"it cannot be downloaded (HTTP {response.status_code})")
             shutil.copyfileobj(response.raw, opened)

@@ -110,7 +110,7 @@ def _listed(distribution: str, source: IndexSource, settings: IndexSettings) -> 
     from pip._internal.index.collector import IndexContent, parse_links
     from pip._internal.utils.urls import url_to_path
 
-    from harness.engine.environments.connection import Unreachable, fetching
+    from harness.engine.environments.connection import Unreachable, open_url
 
     url = source.address if source.flat else f"{source.address.rstrip('/')}/{distribution}/"
     if url.startswith("file:") and (folder := Path(url_to_path(url))).is_dir():
@@ -121,7 +121,7 @@ def _listed(distribution: str, source: IndexSource, settings: IndexSettings) -> 
     is_extra = not (source.default or settings.ties_of(distribution))
     lacking = (404, 403) if is_extra else (404,)
     try:
-        with fetching(url, settings, source, _ACCEPTED) as response:
+        with open_url(url, settings, source, _ACCEPTED) as response:
             if response.status_code in (*lacking, *source.more.get("ignore-error-codes", ())):
                 return []
             if not response.ok:

@@ -1,15 +1,20 @@
-"""A lock: every file of an environment by name, version and SHA-256, and no URL."""
+"""A lock: every file of an environment by name, version and SHA-256, and no URL.
+
+Two locks can be mixed, a package at a time, to find which package makes a difference.
+"""
 
 import datetime
 import functools
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import ProjectRequirements, Recipe
 from harness.engine.config.other_builds import CondaForge, Wheel
 from harness.engine.config.platforms import Platform
@@ -22,6 +27,10 @@ FORMAT = 1
 # A lock's words end up in a requirements file and in URLs, so none may hold a separator.
 Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.+!=-]*$")]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+TENSORFLOW = "tensorflow"
+INTERPRETER = "python"
+"""Stands for all of a lock's conda packages: Python's patch release, and older CUDA."""
 
 
 class _Part(BaseModel):
@@ -183,3 +192,42 @@ def _check_content(lock: Lock) -> None:
         raise ValueError(f"it does not hold {lock.distribution} {release}")
     if not any(package.name == "python" for package in lock.conda):
         raise ValueError("it holds no Python")
+
+
+def differences(first: Lock, second: Lock) -> list[str]:
+    """What can be swapped between two locks for one minor version of Python."""
+    changed = {
+        _unit(package, first, second) for package in set(first.packages) ^ set(second.packages)
+    }
+    ordered = sorted(changed, key=lambda name: (name != TENSORFLOW, name))
+    return ordered if first.conda == second.conda else [*ordered, INTERPRETER]
+
+
+def version_of(lock: Lock, unit: str) -> str | None:
+    if unit == INTERPRETER:
+        return lock.python
+    return lock.versions.get(lock.distribution if unit == TENSORFLOW else unit)
+
+
+def splice(base: Lock, donor: Lock, units: Collection[str]) -> Lock:
+    """`base`, with the donor's version of each unit, or without it if the donor has none."""
+    kept = [package for package in base.packages if _unit(package, base, donor) not in units]
+    taken = [package for package in donor.packages if _unit(package, base, donor) in units]
+    owner = donor if TENSORFLOW in units else base
+    return _rebuilt(owner, [*kept, *taken], (donor if INTERPRETER in units else base).conda)
+
+
+def with_package(lock: Lock, package: Package) -> Lock:
+    others = [other for other in lock.packages if other.name != package.name]
+    return _rebuilt(lock, [*others, package], lock.conda)
+
+
+def _rebuilt(lock: Lock, packages: list[Package], conda: object) -> Lock:
+    ordered = sorted(packages, key=lambda package: package.name)
+    return Lock.model_validate(dict(lock.model_dump(), packages=ordered, conda=conda))
+
+
+def _unit(package: Package, *locks: Lock) -> str:
+    """TensorFlow is one thing, however many distributions carry it."""
+    is_own = any(package.name == lock.distribution for lock in locks)
+    return TENSORFLOW if is_own or TENSORFLOW_NAME.fullmatch(package.name) else package.name

@@ -53,7 +53,7 @@ class Pin:
         line = _limited_to(self.written, "") if self.installs else None
         return replace(self, line=line, reason=reason)
 
-    def eased(self) -> "Pin":
+    def relaxed(self) -> "Pin":
         """One step on: without its upper limit, then in any version, then left out."""
         if self.line is None or not self.installs:
             return replace(self, line=None)
@@ -70,27 +70,27 @@ Conflict = Callable[[Sequence[Pin]], str | None]
 """The resolver's explanation of why the pins cannot be met, or None if they can."""
 
 
-def ease(pins: Sequence[Pin], conflict: Conflict) -> list[Pin]:
+def relax(pins: Sequence[Pin], conflict: Conflict) -> list[Pin]:
     """A resolver names one conflict at a time, with bystanders. Those are put back at the end."""
-    eased = list(pins)
-    while why := conflict(eased):
-        named = {pin for pin in named_in(why, eased) if pin.line}
+    relaxed = list(pins)
+    while why := conflict(relaxed):
+        named = {pin for pin in named_in(why, relaxed) if pin.line}
         if not named:
             raise Fault(why)
         limiting = {pin for pin in named if Requirement(pin.line or "").specifier} or named
         yielding = {pin for pin in limiting if pin.standing is Standing.LOCKED} or limiting
-        eased = [pin.eased() if pin in yielding else pin for pin in eased]
+        relaxed = [pin.relaxed() if pin in yielding else pin for pin in relaxed]
     firmest_first = sorted(
-        range(len(pins)), key=lambda at: (bool(eased[at].line), pins[at].standing.value)
+        range(len(pins)), key=lambda at: (bool(relaxed[at].line), pins[at].standing.value)
     )
-    for at in (at for at in firmest_first if eased[at] != pins[at]):
+    for at in (at for at in firmest_first if relaxed[at] != pins[at]):
         step, reason = pins[at], None
-        while step.line != eased[at].line and (
-            why := conflict([*eased[:at], step, *eased[at + 1 :]])
+        while step.line != relaxed[at].line and (
+            why := conflict([*relaxed[:at], step, *relaxed[at + 1 :]])
         ):
-            step, reason = step.eased(), reason or _reason(step.name, why)
-        eased[at] = replace(step, reason=reason or step.reason)
-    return eased
+            step, reason = step.relaxed(), reason or _reason(step.name, why)
+        relaxed[at] = replace(step, reason=reason or step.reason)
+    return relaxed
 
 
 def suspects_first(conflict: Conflict, suspects: Iterable[str]) -> Conflict:

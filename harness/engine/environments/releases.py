@@ -68,7 +68,8 @@ def published_versions(recipe: Recipe, index: Index, *, nightly: bool) -> list[V
         wheels = [wheel for wheel in index.wheels("tensorflow") if not wheel.version.is_prerelease]
     versions = {wheel.version for wheel in wheels if not wheel.yanked and wheel.version >= OLDEST}
     if not versions:
-        raise Fault(f"The package index lists no {'nightly ' * nightly}release of TensorFlow.")
+        what = "nightly release" if nightly else "release"
+        raise Fault(f"The package index lists no {what} of TensorFlow.")
     return sorted(versions)
 
 
@@ -98,9 +99,7 @@ def allows_python(recipe: Recipe, minor: int) -> bool:
 def _exact_releases(recipe: Recipe, index: Index) -> list[Release]:
     release = recipe.release
     if isinstance(release, CondaForge) and release.version is None:
-        from harness.engine.environments.conda import (
-            tensorflow_version,  # Loads rattler, which is slow.
-        )
+        from harness.engine.environments.conda import tensorflow_version  # Slow to load.
 
         return [dataclasses.replace(release, version=tensorflow_version(recipe, release))]
     if isinstance(release, Exact | OtherBuild):
@@ -138,9 +137,8 @@ def _wheels(recipe: Recipe, index: Index) -> list[Published]:
         known |= {wheel.version for wheel in index.wheels("tensorflow")}
     if recipe.version not in known:
         raise _not_published(recipe.version, sorted(known), recipe.vendor or "TensorFlow")
-    raise Unavailable(
-        f"{recipe.release} has no {'CUDA ' * bool(recipe.cuda)}wheel for {recipe.target}"
-    )
+    what = "CUDA wheel" if recipe.cuda else "wheel"
+    raise Unavailable(f"{recipe.release} has no {what} for {recipe.target}")
 
 
 def _own_wheel(wheel: Wheel, platform: Platform, index: Index) -> Published:

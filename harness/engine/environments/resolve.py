@@ -22,9 +22,9 @@ from harness.engine.environments.lock import Lock, LockRequest, MovedPin, Packag
 from harness.engine.environments.pins import (
     Pin,
     Reason,
-    ease,
     is_conflict,
     named_in,
+    relax,
     suspects_first,
 )
 from harness.engine.environments.releases import (
@@ -65,7 +65,7 @@ def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
             undated = filter(index.has_undated_versions, sorted(set(names) - own_code))
             resolver.own_dates |= dict.fromkeys(undated, "false")
         if pins := recipe.project and ProjectPins(recipe.project, resolver, index, packages):
-            packages = pins.meet(cutoff)
+            packages = pins.resolve(cutoff)
         if recipe.requirements:
             packages = resolver.adding(recipe.requirements)
     found = (wheel_for(each, python, recipe.target, index) for each in packages if each not in own)
@@ -154,7 +154,7 @@ class ProjectPins:
         written_for = Version(project.written_for or "0")
         self._is_home = written_for.release[:2] == self._recipe.version.release[:2]
 
-    def meet(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
+    def resolve(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
         project, resolver = self._project, self._resolver
         resolver.direct = {
             each.name: each
@@ -178,7 +178,7 @@ class ProjectPins:
         if existing != pins and all(self._may_move(pin) for pin in existing if pin.has_moved):
             with contextlib.suppress(Fault):
                 return self._closest_to(cutoff, existing)
-        pins = ease(self._without_outdated(existing, firm_too=True), self._conflict)
+        pins = relax(self._without_outdated(existing, firm_too=True), self._conflict)
         if blockers := [pin for pin in pins if pin.has_moved and not self._may_move(pin)]:
             raise self._blocked(blockers)
         return self._closest_to(cutoff, pins)

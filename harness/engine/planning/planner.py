@@ -183,7 +183,8 @@ class Planner:
             return _with_release(axes, pinned) if pinned else axes
         allowed = declared_range(requirements, self._site.platform)
         if pinned := exact_version(allowed):
-            return _with_release(axes, str(Version(pinned)) + ".0" * (pinned.count(".") == 1))
+            patch = ".0" if pinned.count(".") == 1 else ""
+            return _with_release(axes, f"{Version(pinned)}{patch}")
         newest = self.allowed_releases()[-1]
         what = f"allows tensorflow{allowed}" if allowed else "names no release of TensorFlow"
         self._notify(f"The project {what}, so it runs on the newest that fits: {newest}.")

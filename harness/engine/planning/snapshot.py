@@ -21,7 +21,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.environments.scratch import Scratch
 from harness.engine.results.outputs import SCRIPT_SUFFIXES, is_report
 from harness.errors import UsageError
-from harness.files import read_text
+from harness.files import read_text, sha256_of
 
 MAX_BYTES = 2 * 1024**3
 MAX_FILES = 50_000
@@ -136,8 +136,7 @@ def _copy(path: Path, copy: Path) -> bytes:
         return b"folder"
     shutil.copyfile(path, copy)
     copy.chmod(mode := 0o755 if path.stat().st_mode & stat.S_IXUSR else 0o644)
-    with copy.open("rb") as file:
-        return b"%o" % mode + hashlib.file_digest(file, "sha256").digest()
+    return b"%o" % mode + bytes.fromhex(sha256_of(copy))
 
 
 class _Walk:
@@ -241,7 +240,7 @@ class _Ignored:
         if path.parent != self._root and self._is_ignored(path.parent):
             return True
         for folder in self._folders_above(path):
-            name = path.relative_to(folder).as_posix() + "/" * path.is_dir()
+            name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
             if (decided := self._rules_in(folder).check_file(name).include) is not None:
                 return decided
         return False

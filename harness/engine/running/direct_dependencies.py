@@ -190,9 +190,8 @@ def _take(
 
 def _likely_name(direct: DirectRequirement) -> str:
     """That of its folder, its repository or its file."""
-    last = re.split(
-        r"[/\\]", f"{direct.location.partition('?')[0]}/{direct.subdirectory}".rstrip("/\\")
-    )[-1]
+    place = f"{direct.location.partition('?')[0]}/{direct.subdirectory}".rstrip("/\\")
+    last = re.split(r"[/\\]", place)[-1]
     name = re.match(r"[^\W_]+([-_][A-Za-z][^\W_]*)*", last, re.ASCII)
     return canonicalize_name(name[0]) if name else UNNAMED
 

@@ -1,6 +1,5 @@
 """Build a project, or a dependency of it. A setup.py is a program, so it runs as a case does."""
 
-import configparser
 import contextlib
 import dataclasses
 import datetime
@@ -10,6 +9,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
+from importlib.metadata import PathDistribution
 from pathlib import Path, PurePosixPath
 
 from packaging.version import Version
@@ -47,7 +47,7 @@ _VERSION_VARIABLES = (
     "UV_DYNAMIC_VERSIONING_BYPASS",
 )
 
-PYTHON = "3.11"
+TOOLS_PYTHON = "3.11"
 """The last with `distutils` and `imp`, which older setup.py files import."""
 _WITH_PKG_RESOURCES = "setuptools<80"
 
@@ -169,8 +169,8 @@ def _last_tag(folder: Path) -> str:
 
 def tools_column(platform: Platform, requirements: Collection[str]) -> Column:
     """The small environment in which a build backend runs. It has no TensorFlow."""
-    column = Column(Exact(Version("0.0.0")), platform, python=PYTHON)
-    return dataclasses.replace(column, requirements=tuple(sorted(requirements)))
+    tools = tuple(sorted(requirements))
+    return Column(Exact(Version("0.0.0")), platform, python=TOOLS_PYTHON, requirements=tools)
 
 
 def lock_tools(column: Column, uv: Uv) -> Lock:
@@ -188,7 +188,7 @@ def lock_tools(column: Column, uv: Uv) -> Lock:
 def _resolve_tools(column: Column, uv: Uv) -> Lock:
     from harness.engine.environments import conda  # Loads rattler, which a warm run never needs.
 
-    interpreter = conda.solve(PYTHON, (), column.target)
+    interpreter = conda.solve(TOOLS_PYTHON, (), column.target)
     python = next(package.version for package in interpreter if package.name == "python")
     with tempfile.TemporaryDirectory(prefix="tf-harness-") as name:
         folder = Path(name)
@@ -249,12 +249,10 @@ def _files(unpacked: Path, copy: Path) -> Iterator[tuple[str, bytes]]:
                 PurePosixPath(SITE if root is None else root, *parts).as_posix(),
                 path.read_bytes(),
             )
-    for listing in unpacked.glob("*.dist-info/entry_points.txt"):
-        points = configparser.RawConfigParser(strict=False, delimiters=["="])
-        points.optionxform = str  # type: ignore[assignment, method-assign]
-        points.read(listing, "utf-8")
-        for name, target in points.items("console_scripts") if "console_scripts" in points else ():
-            yield f"{SITE}/bin/{PurePosixPath(name).name}", console_script(target).encode()
+    for about in map(PathDistribution, unpacked.glob("*.dist-info")):
+        for point in about.entry_points.select(group="console_scripts"):
+            name = PurePosixPath(point.name).name
+            yield f"{SITE}/bin/{name}", console_script(point.value).encode()
 
 
 def _is_source(path: Path) -> bool:

@@ -11,12 +11,7 @@ from dataclasses import dataclass, field, replace
 from harness.engine.backends import gpus, wine
 from harness.engine.backends.choice import Backends
 from harness.engine.backends.gpus import suited_gpus
-from harness.engine.backends.protocol import (
-    Backend,
-    Launch,
-    Setting,
-    environment_for,
-)
+from harness.engine.backends.protocol import Backend, Launch, Setting, environment_for
 from harness.engine.config import hardware
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.hardware import usual_jobs

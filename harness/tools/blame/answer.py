@@ -1,6 +1,6 @@
 """What `blame` found. As JSON this is a public format."""
 
-from harness.engine.environments.splice import INTERPRETER
+from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.engine.environments.splice import INTERPRETER
+from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results import words
 from harness.render.document import Block, Document, Line
 from harness.tools.bisect.document import end_to_end, gaps, probes_table, unjudged

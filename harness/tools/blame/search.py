@@ -8,11 +8,17 @@ from packaging.version import Version
 
 from harness.engine.config.column import AXES, Column
 from harness.engine.config.other_builds import AsIs, CondaForge
-from harness.engine.environments import splice, tags
-from harness.engine.environments.lock import Lock
+from harness.engine.environments import tags
+from harness.engine.environments.lock import (
+    INTERPRETER,
+    TENSORFLOW,
+    Lock,
+    splice,
+    version_of,
+    with_package,
+)
 from harness.engine.environments.releases import pin
 from harness.engine.environments.resolver import lock_package
-from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
 from harness.errors import Fault, Unavailable, UsageError
 from harness.lab import search
 from harness.lab.prober import Prober
@@ -128,14 +134,14 @@ class _Blame:
         if not units or not self._repeats(self._first, swaps.column(flipped)):
             return _FLAKY
         self._say(f"the second, with the first's {', '.join(units)}")
-        undone = self._prober.state(swaps.column(splice.splice(swaps.donor, swaps.base, units)))
+        undone = self._prober.state(swaps.column(splice(swaps.donor, swaps.base, units)))
         reverse = undone == self._before if undone in (self._before, self._after) else None
         culprits = tuple(self._narrow(unit, swaps, flipped) for unit in units)
         return Blame(packages=culprits, reverse=reverse)
 
     def _narrow(self, unit: str, swaps: Swaps, flipped: Lock) -> BlamedPackage:
         """Bisect one package's own versions, with the other culprits in place."""
-        old, new = splice.version_of(swaps.base, unit), splice.version_of(flipped, unit)
+        old, new = version_of(swaps.base, unit), version_of(flipped, unit)
         whole = BlamedPackage(name=unit, before=old, after=new)
         if unit in (TENSORFLOW, INTERPRETER) or old is None or new is None:
             return whole
@@ -144,12 +150,10 @@ class _Blame:
         def column(version: str) -> Column | None:
             self._say(f"with {unit} {version}")
             if version in (old, new):
-                return swaps.column(
-                    splice.splice(flipped, swaps.base, [unit] if version == old else [])
-                )
+                return swaps.column(splice(flipped, swaps.base, [unit] if version == old else []))
             try:
                 package = lock_package(flipped, unit, version, self._locks.index.uv)
-                return swaps.column(splice.with_package(flipped, package))
+                return swaps.column(with_package(flipped, package))
             except (Fault, Unavailable) as error:
                 self._prober.notify(f"  cannot be installed: {error}")
                 return None

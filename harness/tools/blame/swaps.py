@@ -4,8 +4,7 @@ import functools
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from harness.engine.config.column import Column
-from harness.engine.environments import splice
-from harness.engine.environments.lock import Lock
+from harness.engine.environments.lock import Lock, differences, splice
 from harness.engine.environments.locks import Locks
 from harness.lab import search
 
@@ -19,10 +18,10 @@ class Swaps:
         self._locks = locks
         self._ends = {end: locks.get(end) for end in (base, donor)}
         self.base, self.donor = self._ends[base], self._ends[donor]
-        self.differences = tuple(splice.differences(self.base, self.donor))
+        self.differences = tuple(differences(self.base, self.donor))
 
     def lock_with(self, packages: Collection[str]) -> Lock:
-        return splice.splice(self.base, self.donor, packages)
+        return splice(self.base, self.donor, packages)
 
     def column(self, mix: Lock) -> Column:
         """A mix that equals an end is that end, whose result is known."""

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.engine.config.credentials import shown
 from harness.engine.environments import tags
-from harness.engine.environments.lock import Lock, MovedPin
-from harness.engine.environments.splice import INTERPRETER
+from harness.engine.environments.lock import INTERPRETER, Lock, MovedPin
 from harness.engine.results import words
 from harness.engine.results.records import Result
 from harness.lab.comparator import Compared

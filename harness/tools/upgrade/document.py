@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import Version
 
-from harness.engine.environments.lock import MovedPin
-from harness.engine.environments.splice import INTERPRETER
+from harness.engine.environments.lock import INTERPRETER, MovedPin
 from harness.engine.results import amounts, words
 from harness.errors import Exit
 from harness.logs import one_line

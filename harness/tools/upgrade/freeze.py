@@ -16,7 +16,7 @@ from harness.engine.config.markers import applies, read_requirement
 from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import Requirements
 from harness.engine.environments.index import Index
-from harness.engine.environments.splice import INTERPRETER
+from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results import words
 from harness.engine.results.outputs import REQUIREMENTS, check_outputs, is_ours, write_output
 from harness.errors import UsageError

@@ -12,9 +12,8 @@ from harness.engine.config.matrix import load_matrix
 from harness.engine.config.notebook import is_notebook
 from harness.engine.config.options import Request, listed
 from harness.engine.environments import tags
-from harness.engine.environments.lock import MovedPin
+from harness.engine.environments.lock import INTERPRETER, TENSORFLOW, MovedPin
 from harness.engine.environments.releases import COMPANIONS, published_versions
-from harness.engine.environments.splice import INTERPRETER, TENSORFLOW
 from harness.engine.results.records import Result
 from harness.engine.running.observer import Observer
 from harness.engine.running.session import open_session

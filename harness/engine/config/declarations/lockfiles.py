@@ -1,17 +1,27 @@
-"""Read the versions, commits and indexes that uv, Poetry, PDM and Pipenv have locked."""
+"""Read pylock.toml, and the lock files of uv, Poetry, PDM and Pipenv."""
 
 import collections
 import itertools
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
+from packaging.markers import Marker
+from packaging.pylock import (
+    Package,
+    PackageArchive,
+    PackageSdist,
+    PackageWheel,
+    Pylock,
+    PylockValidationError,
+)
 from packaging.utils import canonicalize_name
-from pydantic import Field
+from pydantic import Field, RootModel
 
+from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.declarations.indexes import Tie, index_url, tie_to_url, undeclared
 from harness.engine.config.declarations.pipenv import (
     Entries,
@@ -19,14 +29,27 @@ from harness.engine.config.declarations.pipenv import (
     pipenv_indexes,
     pipenv_lines,
 )
-from harness.engine.config.declarations.tables import LockEntry, Place, Table, load, validated
-from harness.engine.config.markers import checked_marker
+from harness.engine.config.declarations.tables import PYLOCK, Place, Table, load, validated
+from harness.engine.config.markers import ALWAYS, NEVER, checked_marker
 from harness.engine.config.requirements import Requirements, Standing
-from harness.engine.config.sources import DirectRequirement, with_fragment
-from harness.errors import without_credentials
+from harness.engine.config.sources import DirectRequirement, is_public, with_fragment
+from harness.errors import UsageError, without_credentials
 
-LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
-PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")
+_CHOICE = re.compile(r'"([^"]*)" (not )?in (extras|dependency_groups)')
+
+
+@dataclass(frozen=True)
+class LockEntry:
+    """A locked package, whichever tool wrote it."""
+
+    name: str
+    line: str
+    """Empty if its version cannot be used."""
+    index: str = ""
+    is_direct: bool = False
+    asked: str = ""
+    """The branch or tag that was locked."""
+    needs: Sequence[str] = ()
 
 
 class _Locked(Place):
@@ -62,18 +85,10 @@ class _PipenvLock(Table):
     develop: Entries = {}
 
 
-def is_lock(file: Path) -> bool:
-    return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
-
-
 def read_lock(file: Path, found: Requirements, standing: Standing) -> None:
     """Unless its standing is LOCKED it says what to install, and not only in which version."""
     if PYLOCK.fullmatch(file.name):
-        from harness.engine.config.declarations.pylock import (
-            pylock_entries,  # Few projects need it.
-        )
-
-        entries = list(pylock_entries(file, found))
+        entries = list(_pylock_entries(file, found))
     else:
         entries = _pipenv_entries(file) if file.name == "Pipfile.lock" else _toml_entries(file)
         if standing is Standing.REQUIRED:  # They also hold what other platforms need.
@@ -196,10 +211,8 @@ def _index_of(package: _Locked, file: Path) -> str:
 def _needs(package: _Locked) -> list[str]:
     """uv lists tables, Poetry has the names as keys, and PDM lists lines."""
     items = list(package.dependencies)
-    if not package.source.keys() & {
-        "editable",
-        "virtual",
-    }:  # Of others, only used extras are locked.
+    # Of a package that is not the project's own, only the extras that are used are locked.
+    if not package.source.keys() & {"editable", "virtual"}:
         items += [it for each in package.optional_dependencies.values() for it in each]
     texts = (str(each.get("name") if isinstance(each, dict) else each) for each in items)
     return [canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in texts]
@@ -225,3 +238,65 @@ def _pipenv_entries(file: Path) -> list[LockEntry]:
             line = pipenv_lines({name: str(entry["version"])}, file)[0]
             entries.append(LockEntry(name, line, indexes[index]))
     return entries
+
+
+def _pylock_entries(file: Path, found: Requirements) -> Iterator[LockEntry]:
+    """With its default groups and no extra, as pip installs it."""
+    try:
+        lock = Pylock.from_dict(load(file, RootModel[dict[str, object]]).root)
+    except PylockValidationError as error:
+        raise UsageError(f"{file}: not a valid lock file: {error}.") from error
+    found.allow_python(lock.requires_python, file.name)
+    markers = [_pylock_marker(package, lock) for package in lock.packages]
+    chosen = [each for each in zip(lock.packages, markers, strict=True) if each[1] != NEVER]
+    yield LockEntry("", "", needs=[package.name for package, _ in chosen])
+    for package, marker in chosen:
+        if entry := _pylock_entry(package, file.parent):
+            yield replace(entry, line=f"{entry.line} ; {marker}") if marker else entry
+        else:
+            found.lack(
+                f"{package.name} ({file.name}), which names several files and no index",
+                package.name,
+            )
+
+
+def _pylock_marker(package: Package, lock: Pylock) -> str:
+    def answer(choice: re.Match[str]) -> str:
+        is_in = choice[3] != "extras" and choice[1] in (lock.default_groups or ())
+        return ALWAYS if is_in != bool(choice[2]) else NEVER
+
+    written = str(package.marker or "")
+    marker = _CHOICE.sub(answer, written)
+    if written and not re.sub(r"[() ]|\b(and|or)\b", "", _CHOICE.sub("", written)):
+        return "" if Marker(marker).evaluate() else NEVER
+    return marker
+
+
+def _pylock_entry(package: Package, folder: Path) -> LockEntry | None:
+    name, asked = package.name, ""
+    pin = f"{name}=={package.version}" if package.version else name
+    wheels = list(package.wheels or ())
+    files: list[PackageWheel | PackageSdist] = [*wheels, *filter(None, [package.sdist])]
+    if vcs := package.vcs:
+        written = {vcs.type: vcs.url or vcs.path, "subdirectory": vcs.subdirectory or ""}
+        url = Place.model_validate({**written, "rev": vcs.commit_id}).as_url(folder)
+        asked = vcs.requested_revision or ""
+    elif it := package.directory:
+        place = Place(path=it.path, subdirectory=it.subdirectory or "", editable=bool(it.editable))
+        url = place.as_url(folder)
+    elif archive := package.archive:
+        url = with_fragment(_file_url(archive, folder), subdirectory=archive.subdirectory)
+    elif package.index:
+        return LockEntry(name, pin, index_url(package.index, folder))
+    elif TENSORFLOW_NAME.fullmatch(name) or all(is_public(each.url or "") for each in files):
+        return LockEntry(name, pin)
+    else:  # It names files and no index, so only one of those files will do.
+        pure = [each for each in wheels if each.filename.endswith("-none-any.whl")]
+        usable = pure or (files if len(wheels) < 2 else [])
+        url = _file_url(usable[0], folder) if usable else ""
+    return LockEntry(name, f"{name} @ {url}", is_direct=True, asked=asked) if url else None
+
+
+def _file_url(file: PackageArchive | PackageWheel | PackageSdist, folder: Path) -> str:
+    url = Place(url=file.url or "", path=file.path or "").as_url(folder)
+    return with_fragment(url, sha256=file.hashes.get("sha256"))

@@ -14,7 +14,7 @@ from pydantic import ConfigDict
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage
-from harness.engine.config.declarations.tables import Table, load, validated
+from harness.engine.config.declarations.tables import Table, packages_locked_in, validated
 from harness.engine.config.markers import NEVER
 from harness.engine.config.sources import NamedIndex, is_public
 from harness.errors import UsageError
@@ -45,14 +45,6 @@ class _Pdm(Table):
     resolution: _Resolution = _Resolution()
 
 
-class _Named(Table):
-    name: str
-
-
-class _Lock(Table):
-    package: tuple[_Named, ...] = ()
-
-
 def pdm_groups(table: Mapping[str, Any], file: Path) -> Mapping[str, Sequence[str]]:
     return validated(table, file, _Pdm).dev_dependencies
 
@@ -63,7 +55,7 @@ def with_pdm(package: DeclaredPackage, table: Mapping[str, Any], file: Path) -> 
     if sources and all(each.name != "pypi" for each in sources):
         sources.insert(0, _Source(name="pypi"))
     lock = package.folder / "pdm.lock"
-    locked = [each.name for each in load(lock, _Lock).package] if sources and lock.is_file() else []
+    locked = [each.name for each in packages_locked_in(lock)] if sources else []
     ranked = [_index(each, package, is_locked=bool(locked)) for each in sources]
     if not locked and any(map(_has_pattern, sources)):
         # Which packages it matches is known only once they are resolved, so the private goes first.

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from harness.engine.config.declarations.indexes import Tie, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage, Source
-from harness.engine.config.declarations.tables import Place, Table, load, validated
+from harness.engine.config.declarations.tables import Place, packages_locked_in, validated
 from harness.engine.config.markers import split_extra
 from harness.engine.config.sources import NamedIndex
 from harness.errors import UsageError
@@ -24,10 +24,6 @@ _CONDITIONS = ("python", "platform", "markers", "extras")
 _WIDEST_GAP = 50
 
 _Entries = list[tuple[str, dict[str, Any]]]
-
-
-class _Lock(Table):
-    package: tuple[dict[str, Any], ...] = ()
 
 
 def with_poetry(package: DeclaredPackage, poetry: Mapping[str, Any], file: Path) -> DeclaredPackage:
@@ -173,11 +169,6 @@ def _gap(earlier: Any, later: Any) -> list[str]:
     return []
 
 
-def _locks_public_packages(folder: Path) -> bool:
-    lock = folder / "poetry.lock"
-    return lock.is_file() and any("source" not in each for each in load(lock, _Lock).package)
-
-
 def _ranked(sources: Any, folder: Path) -> list[NamedIndex]:
     """The public index is asked if it is named, or if no other is primary."""
     ranked: list[tuple[str, NamedIndex]] = []
@@ -192,9 +183,8 @@ def _ranked(sources: Any, folder: Path) -> list[NamedIndex]:
         )
     if ranked and all(index.name.lower() != "pypi" for _, index in ranked):
         is_replaced = any(priority in ("default", "primary") for priority, _ in ranked)
-        if not any(source.keys() & {"priority", "default"} for source in sources):
-            is_replaced = is_replaced and not _locks_public_packages(
-                folder
-            )  # As before Poetry 1.5.
+        if is_replaced and not any(source.keys() & {"priority", "default"} for source in sources):
+            locked = packages_locked_in(folder / "poetry.lock")  # As before Poetry 1.5.
+            is_replaced = all(each.source is not None for each in locked)
         ranked.append(("implicit", public_index(explicit=is_replaced)))
     return [index for _, index in sorted(ranked, key=lambda each: _PRIORITIES.index(each[0]))]

@@ -11,7 +11,6 @@ from packaging.specifiers import SpecifierSet
 
 from harness.engine.config.declarations.environment_lists import read_conda, read_pasted
 from harness.engine.config.declarations.indexes import as_its_own_command
-from harness.engine.config.declarations.lockfiles import LOCK_FILES, is_lock, read_lock
 from harness.engine.config.declarations.packages import (
     FOR_DEVELOPMENT,
     FOR_TESTS,
@@ -22,10 +21,9 @@ from harness.engine.config.declarations.packages import (
     with_metadata,
 )
 from harness.engine.config.declarations.pipenv import read_pipfile
-from harness.engine.config.declarations.pyproject import read_pyproject
+from harness.engine.config.declarations.pyproject import read_pyproject, workspace_root
 from harness.engine.config.declarations.requirements_txt import ListReader
-from harness.engine.config.declarations.tables import BuildSystem, pyproject_in
-from harness.engine.config.declarations.uv import workspace_root
+from harness.engine.config.declarations.tables import LOCK_FILES, BuildSystem, is_lock, pyproject_in
 from harness.engine.config.markers import applies
 from harness.engine.config.matrix import Project
 from harness.engine.config.platforms import Platform
@@ -152,7 +150,9 @@ def _read(file: Path, found: Requirements, *, alone: bool = False) -> None:
         add_package(package, found)
     else:
         if is_lock(file):
-            read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
+            from harness.engine.config.declarations import lockfiles  # Slow to load.
+
+            lockfiles.read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
         elif file.suffix.lower() in (".yml", ".yaml"):
             read_conda(file, read_text(file), found)
         elif alone:

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from packaging.requirements import InvalidRequirement
 
-from harness.engine.config.declarations.lockfiles import PYLOCK, read_lock
+from harness.engine.config.declarations.tables import PYLOCK
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.requirements import Requirements, Standing
 from harness.engine.config.sources import is_url, local_path, path_url, safe_name, standard_line
@@ -116,7 +116,9 @@ class ListReader:
             self.found.lack(f"the list {safe_name(file.name)} ({where}), which cannot be read")
         else:
             if PYLOCK.fullmatch(file.name):
-                read_lock(file, self.found, self.standing)
+                from harness.engine.config.declarations import lockfiles  # Slow to load.
+
+                lockfiles.read_lock(file, self.found, self.standing)
             else:
                 self.read(file, text)
 
@@ -163,9 +165,8 @@ class _Parser(optparse.OptionParser):
     """Prints nothing, and reads neither pip.conf nor PIP_* variables."""
 
     def error(self, msg: str) -> NoReturn:
-        raise Refused(
-            msg if "/" not in msg else msg.partition(":")[0]
-        )  # A URL may hold a password.
+        # A URL may hold a password.
+        raise Refused(msg if "/" not in msg else msg.partition(":")[0])
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -1,9 +1,8 @@
 """Load other tools' TOML and JSON files, as models of the keys that we read."""
 
 import json
+import re
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +14,8 @@ from harness.files import MEGABYTE, read_text
 
 M = TypeVar("M", bound=BaseModel)
 
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
+PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")
 _LIMIT = 32 * MEGABYTE  # A lock file lists every wheel of every package.
 
 _USUAL_BACKEND = "setuptools.build_meta:__legacy__"
@@ -76,20 +77,6 @@ class Place(Table):
             return ""
         editable = self.editable or self.develop
         return with_fragment(url, subdirectory=self.subdirectory, editable=editable)
-
-
-@dataclass(frozen=True)
-class LockEntry:
-    """A locked package, whichever tool wrote it."""
-
-    name: str
-    line: str
-    """Empty if its version cannot be used."""
-    index: str = ""
-    is_direct: bool = False
-    asked: str = ""
-    """The branch or tag that was locked."""
-    needs: Sequence[str] = ()
 
 
 class BuildSystem(Table):
@@ -173,3 +160,20 @@ class Pyproject(Table):
 def pyproject_in(folder: Path) -> Pyproject:
     file = folder / "pyproject.toml"
     return load(file, Pyproject) if file.is_file() else Pyproject()
+
+
+def is_lock(file: Path) -> bool:
+    return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
+
+
+class LockedName(Table):
+    name: str
+    source: Any = None
+
+
+class _LockedNames(Table):
+    package: tuple[LockedName, ...] = ()
+
+
+def packages_locked_in(file: Path) -> tuple[LockedName, ...]:
+    return load(file, _LockedNames).package if file.is_file() else ()

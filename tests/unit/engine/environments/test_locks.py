@@ -6,9 +6,8 @@ import pytest
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import parse_releases
-from harness.engine.environments import splice
 from harness.engine.environments.index import Index
-from harness.engine.environments.lock import parse_lock, read_lock
+from harness.engine.environments.lock import differences, parse_lock, read_lock, splice
 from harness.engine.environments.locks import Locks
 from harness.errors import NewerFormat, StaleLock, Unavailable, without_credentials
 from tests.driver import ROOT
@@ -59,9 +58,9 @@ def test_a_lock_survives_being_written():
 def test_swapping_every_difference_gives_the_other_lock_and_swapping_one_only_that():
     first = read_lock(FILE, RECIPE)
     second = parse_lock(FILE.with_name("2.20.0-linux-x86_64.json").read_text(), "second")
-    assert splice.splice(first, second, splice.differences(first, second)).digest == second.digest
-    mixed = splice.splice(first, second, ["keras", "tensorboard"])
-    assert splice.differences(first, mixed) == ["keras", "tensorboard"]
+    assert splice(first, second, differences(first, second)).digest == second.digest
+    mixed = splice(first, second, ["keras", "tensorboard"])
+    assert differences(first, mixed) == ["keras", "tensorboard"]
     assert mixed.request.tensorflow == "2.21.0"
 
 

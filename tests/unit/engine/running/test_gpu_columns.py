@@ -3,6 +3,7 @@ import pytest
 from harness.engine.config.platforms import Device
 from harness.engine.judging.health import read_health
 from harness.engine.results.records import Verdict
+from harness.errors import NoGpu
 from tests.unit.fakes import passes, raises
 
 
@@ -49,3 +50,14 @@ def test_cases_follow_a_health_check_that_passes(world):
     assert on_a_gpu(world).code == 0
     assert world.site.batches[0] == ["health.py"]
     assert sorted(world.site.batches[1:]) == [["other.py"], ["train.py"]]
+
+
+def test_a_skip_for_want_of_a_gpu_says_so_whatever_its_words(world, monkeypatch):
+    monkeypatch.setattr(NoGpu, "__str__", lambda _: "there is no card")
+    skipped = world.harness("run train.py --tf 2.30.0 --device gpu").only
+    assert (skipped["reason"], skipped["without_gpu"]) == ("there is no card", True)
+
+
+def test_a_stored_skip_that_has_only_the_words_is_known_too():
+    assert Verdict.model_validate({"outcome": "skip", "reason": "no GPU"}).without_gpu
+    assert not Verdict.model_validate({"outcome": "skip", "reason": "no wheel"}).without_gpu
