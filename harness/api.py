@@ -86,9 +86,8 @@ def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
 
 def run(what: Request | Plan, observer: Observer | None = None) -> Report:
     """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
-    gate = gate_for(request := _request(what))
-    with open_lab(request, observer) as lab:
-        return gate.run(lab, _cells(what, lab.session))
+    request = _request(what)
+    return gate_for(request).run(request, what if isinstance(what, Plan) else None, observer)
 
 
 def report(run: str | Path = "last") -> Report:

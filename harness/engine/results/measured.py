@@ -37,6 +37,8 @@ class Measurement(Record):
     """A cell's samples, one from each attempt, in order."""
 
     judged: tuple[str, ...]
+    metrics: tuple[str, ...] = ()
+    """Each `--metric` as it was given, so that a later run can measure the same."""
     samples: dict[str, Samples]
     trouble: str | None = None
     """What went wrong in an attempt, so that there are no samples."""

@@ -119,6 +119,7 @@ class Sitting:
             found = dict.fromkeys(judged, Samples(problem=subject.trouble))
         return Measurement(
             judged=judged,
+            metrics=tuple(map(str, self._measuring.metrics)),
             samples=found,
             trouble=subject.trouble,
             sitting=self._name,

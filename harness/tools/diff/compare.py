@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness import interrupts, logs
+from harness.engine.config.measuring import BUILT_IN
 from harness.engine.config.options import Request, listed
 from harness.engine.results.files import find_report, is_release
 from harness.engine.results.records import EnvironmentRecord, Report, Result
@@ -33,6 +34,7 @@ def diff_sides(before: Side, after: Side, request: Request, observer: Observer |
     stored = {at: _stored(side, request) for at, side in enumerate(sides) if not _is_to_run(side)}
     if len(stored) == len(sides):
         return diff(stored[0], stored[1], (first, second), by)
+    request = recording_like(request, next(iter(stored.values()), None))
     with open_lab(dataclasses.replace(request, reuse=True), observer) as lab:
         places = [at for at in range(len(sides)) if at not in stored]
         runs = dict(zip(places, _run(lab, [str(sides[at]) for at in places]), strict=True))
@@ -43,6 +45,19 @@ def diff_sides(before: Side, after: Side, request: Request, observer: Observer |
         lab.settle(runs.values(), lambda: contrasts(report(0), report(1), by))
         interrupts.check()
         return diff(report(0), report(1), (first, second), by)
+
+
+def recording_like(request: Request, other: Report | None) -> Request:
+    """With the flags that make it record what the other side did, unless it has its own."""
+    if other is None or request.compare_output or request.measure or request.metric:
+        return request
+    if any(result.outputs for result in other.results):
+        return dataclasses.replace(request, compare_output=True)
+    samples = next((each.measurement for each in other.results if each.measurement), None)
+    if samples is None or request.scheduler:
+        return request
+    built_in = [name for name in samples.judged if name in BUILT_IN]
+    return dataclasses.replace(request, measure=built_in, metric=samples.metrics)
 
 
 def contrasts(before: Report, after: Report, by: Comparator) -> list[Contrast]:

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.engine.config.options import Request
-from harness.engine.planning.cells import Cell
+from harness.engine.planning.plan import Plan
 from harness.engine.results.files import find_report
 from harness.engine.results.records import Report, Result
 from harness.engine.results.store import open_store
+from harness.engine.running.observer import Observer
 from harness.errors import Exit, UsageError
 from harness.lab.comparator import Comparator, Contrast
 from harness.lab.history import series_of
-from harness.lab.lab import Lab, comparator_for
+from harness.lab.lab import comparator_for, open_lab
 from harness.lab.pairing import paired_columns
 from harness.tools.diff.answer import Diff
-from harness.tools.diff.compare import contrasts, diff
+from harness.tools.diff.compare import contrasts, diff, recording_like
 
 
 class GatedReport(Report):
@@ -56,9 +57,11 @@ class Gate:
     baseline: Report | None = None
     name: str = ""
 
-    def run(self, lab: Lab, cells: Sequence[Cell]) -> Report:
-        (run,) = lab.run([cells], lab.session.options, self.baseline)
-        lab.settle([run], lambda: self._contrasts(run.report))
+    def run(self, request: Request, plan: Plan | None, observer: Observer | None) -> Report:
+        with open_lab(recording_like(request, self.baseline), observer) as lab:
+            cells = plan.cells if plan else lab.session.planner.cells()
+            (run,) = lab.run([cells], lab.session.options, self.baseline)
+            lab.settle([run], lambda: self._contrasts(run.report))
         return self(run.report)
 
     def __call__(self, report: Report) -> Report:
