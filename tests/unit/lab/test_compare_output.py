@@ -105,3 +105,30 @@ def test_blame_names_the_package_that_changed_the_number(world):
     }
     prints(world, lambda on: on.packages["numpy"])
     assert [each["name"] for each in world.harness(f"blame {ENDS}").json["packages"]] == ["numpy"]
+
+
+def test_the_flag_hides_no_death_of_a_child(world):
+    world.site.behaviour = lambda on: passes(
+        "done\n", deaths=["SIGABRT"] * (on.tensorflow > "2.35")
+    )
+    done = world.harness("diff 2.30.0 2.39.0 train.py --compare-output")
+    assert (done.code, "SIGABRT" in done.out) == (1, True)
+
+
+def test_a_run_compares_the_output_of_its_releases_and_so_do_its_reports(world):
+    prints(world, lambda on: "cat" if on.tensorflow < "2.35" else "dog")
+    done = world.harness("run train.py --tf 2.30.0,2.31.0,2.39.0 --compare-output")
+    assert [each["surprise"] for each in done.json["results"]] == [False, False, True]
+    assert (done.code, "cat -> dog" in done.out) == (1, True), done
+    assert world.harness("report last").json["results"] == done.json["results"]
+
+
+@pytest.mark.parametrize("baseline", ["last", "baseline.json"])
+def test_what_was_recorded_is_compared_without_the_flag(world, baseline):
+    prints(world, lambda on: "cat" if on.tensorflow < "2.35" else "dog")
+    for release, code in (("2.31.0", 0), ("2.39.0", 1)):
+        world.harness("run train.py --tf 2.30.0 --compare-output --write-baseline baseline.json")
+        done = world.harness(f"run train.py --tf {release} --baseline {baseline}")
+        assert done.code == code, done
+        assert world.harness("diff last~1 last").code == code
+        assert world.harness(f"diff baseline.json {release} train.py").code == code

@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
+
 from harness import api
 from harness.errors import Fault
 from harness.lab.lab import open_lab
-from tests.unit.fakes import passes, raises
+from tests.unit.fakes import passes, raises, uses
 
 DIFF = "diff 2.30.0 2.39.0 train.py"
 
@@ -70,3 +72,13 @@ def test_a_boundary_that_could_not_be_run_again_is_no_answer(world):
     world.site.behaviour = run
     done = world.harness("bisect train.py --from 2.30.0 --to 2.31.0")
     assert (done.code, done.json["boundaries"]) == (3, [])
+
+
+@pytest.mark.parametrize("baseline", ["last", "baseline.json"])
+def test_what_a_baseline_measured_is_measured_without_the_flags(world, baseline):
+    world.site.behaviour = lambda on: uses(log=f"err {5 if on.tensorflow > '2.35' else 9}\n")
+    flags = ["--measure", "time", "--metric", r"err:higher=err (\d+)"]
+    for release, code in (("2.31.0", 0), ("2.39.0", 1)):
+        world.harness("run train.py --tf 2.30.0 --write-baseline baseline.json", *flags)
+        done = world.harness(f"run train.py --tf {release} --baseline {baseline}")
+        assert (done.code, done.only["measurement"]["judged"]) == (code, ["time", "err"]), done
