@@ -210,8 +210,8 @@ def _lasting(result: Result) -> dict[str, Any]:
             "measurement": result.measurement if is_measured else None,
         }
     )
-    text = steady.model_dump_json(exclude={*_LEFT_OUT, "troubled"}, exclude_defaults=True)
-    kept: dict[str, Any] = json.loads(text)
+    text = steady.model_dump_json(exclude=_LEFT_OUT, exclude_defaults=True)
+    kept = {name: value for name, value in json.loads(text).items() if value is not False}
     if result.outcome is Outcome.WARN:  # Where it is not said, it is guessed as for an old file.
         kept["troubled"] = result.troubled
     return kept

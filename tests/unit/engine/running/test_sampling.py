@@ -181,7 +181,9 @@ def test_a_baseline_holds_samples_and_a_history_draws_the_runs(world):
     assert world.harness(f"{nightly} --baseline b.json").code == 1
     points = world.harness("history train.py").json["trends"][-1]["points"]
     assert [each["shift"] for each in points] == [None, "same", "worse"]
-    forgotten = world.harness("run train.py --tf 2.30.0 --baseline b.json")
+    assert world.harness("run train.py --tf 2.30.0 --baseline b.json").code == 1
+    world.harness("run train.py --tf 2.30.0")
+    forgotten = world.harness("diff b.json last")
     assert (forgotten.code, "it was not measured now" in forgotten.out) == (3, True)
 
 
