@@ -1,6 +1,6 @@
 """`accept`: turn a reviewed run's results into their scenarios' expectations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from packaging.version import Version
 
 from harness.engine.config.affected_releases import Conditions, measured_releases
 from harness.engine.config.catalogue import Scenario, scenario_file
-from harness.engine.config.scenario import Expectation
+from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.scenario import Case, Expectation
 from harness.engine.planning.selection import named_targets, scenarios_of
 from harness.engine.results.files import find_report
 from harness.engine.results.records import Result
@@ -16,8 +17,7 @@ from harness.engine.results.store import open_store
 from harness.errors import UsageError
 from harness.files import read_text, write_text
 from harness.outcomes import Outcome
-from harness.tools.authoring.editing import rewritten
-from harness.tools.authoring.expectations import revised, scope_of
+from harness.tools.authoring.scenario_text import rewritten
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def revisions(results: Sequence[Result], scenarios: Sequence[Scenario]) -> Itera
         for name, case in scenario.cases.items():
             new = case
             for place, measured in _measurements(results, scenario.name, name).items():
-                new = revised(new, place, measured, known)
+                new = _revised(new, place, measured, known)
             if new != case:
                 changes[name] = new
         if changes and (file := scenario_file(scenario.folder)):
@@ -90,4 +90,78 @@ def _measurements(
                 outcome=result.outcome, symptom=result.symptom, level=level
             )
             found.setdefault(place, {})[Version(Version(result.tensorflow).base_version)] = measured
-    return dict(sorted(found.items(), key=lambda item: sum(map(bool, scope_of(item[0]).values()))))
+    return dict(sorted(found.items(), key=lambda item: sum(map(bool, _scope_of(item[0]).values()))))
+
+
+def _scope_of(where: Conditions) -> dict[str, object]:
+    """Linux x86_64 on the CPU sets the rule, and anything else is an exception to it."""
+    return {
+        "platform": () if where.platform is Platform.LINUX_X86_64 else (where.platform,),
+        "device": () if where.device is Device.CPU else (where.device,),
+    }
+
+
+def _revised(
+    case: Case, where: Conditions, measured: Mapping[Version, Expectation], known: Sequence[Version]
+) -> Case:
+    """The case, expecting what was measured. The other `known` releases keep what they expected."""
+
+    def current(case: Case, version: Version) -> Expectation | None:
+        return case.expectation(version, where.platform, where.device, wine=where.wine)
+
+    before = case.expect
+    # A later patch of a measured release follows it, unless it has a rule of its own.
+    apart = [each for each in known if not any(_is_patch_of(one, each) for one in measured)]
+    wanted = {version: current(case, version) for version in apart} | dict(measured)
+    for version, expectation in sorted(wanted.items()):
+        now = current(case, version)
+        if expectation is None or (now and _holds(now, expectation)):
+            continue
+        is_first_of_minor = not any(_is_patch_of(other, version) for other in wanted)
+        since = f"{version.major}.{version.minor}" if is_first_of_minor else version.base_version
+        scope = _scope_of(where)
+        if now and now.precedence[1:4] > (False, bool(scope["platform"]), bool(scope["device"])):
+            scope = {"platform": now.platform, "device": now.device, "emulation": now.emulation}
+        if now and now.path_limit and expectation.outcome is Outcome.FAIL:
+            scope["path_limit"] = True
+        new = expectation.model_copy(update={"since": since, "emulation": None, **scope})
+        case = case.model_copy(update={"expect": _with(case.expect, new)})
+    if case.expect == before:
+        return case
+    return case.model_copy(update={"expect": _without_repeats(case.expect)})
+
+
+def _is_patch_of(earlier: Version, version: Version) -> bool:
+    return earlier < version and earlier.release[:2] == version.release[:2]
+
+
+def _holds(expected: Expectation, measured: Expectation) -> bool:
+    return (
+        (expected.outcome, expected.symptom) == (measured.outcome, measured.symptom)
+        and expected.level in (None, measured.level)
+        and expected.unverified == measured.unverified
+        and expected.not_measured == measured.not_measured
+    )
+
+
+def _with(expectations: Sequence[Expectation], new: Expectation) -> tuple[Expectation, ...]:
+    kept = [old for old in expectations if not old.clashes_with(new)]
+    later = (position for position, old in enumerate(kept) if old.precedence > new.precedence)
+    kept.insert(next(later, len(kept)), new)
+    return tuple(kept)
+
+
+def _without_repeats(expectations: Sequence[Expectation]) -> tuple[Expectation, ...]:
+    def is_repeat(expectation: Expectation) -> bool:
+        earlier = [
+            other
+            for other in expectations
+            if other.precedence < expectation.precedence
+            and other.model_copy(update={"since": expectation.since}).clashes_with(expectation)
+        ]
+        previous = max(earlier, key=lambda other: other.precedence, default=None)
+        return bool(
+            previous and previous.model_copy(update={"since": expectation.since}) == expectation
+        )
+
+    return tuple(expectation for expectation in expectations if not is_repeat(expectation))

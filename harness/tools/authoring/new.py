@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from harness import api, interrupts
+from harness import interrupts
 from harness.engine.config.catalogue import folded, load_scenario
 from harness.engine.config.matrix import read_axes, select_entries
 from harness.engine.config.notebook import LIMIT, is_notebook
@@ -21,13 +22,20 @@ from harness.engine.planning.request import check, read_options
 from harness.engine.results.outputs import SCHEMA, may_replace
 from harness.engine.results.records import Result
 from harness.engine.running.observer import Observer
+from harness.engine.running.run import run_cells
+from harness.engine.running.session import open_session
 from harness.errors import UsageError, parsed
 from harness.files import MEGABYTE, read_text, writable, write_text
+from harness.outcomes import Cause, Outcome
 from harness.tools.authoring.accept import revisions
-from harness.tools.authoring.symptoms import symptoms_seen
 
 CASE = "reproduce"
 _SCHEMA = "scenario.schema.json"
+
+_LONGEST = 120
+_VARYING = re.compile(r"(0x[0-9a-fA-F]+|(?<!\w)(?:[A-Za-z]:\\|/)[^\s'\"]+|\d+)")
+_NODES = re.compile(r"(?:\{\{.*?\}\} )+")  # Some releases name the graph's nodes first.
+_SPECIAL = re.compile(r"[][\\.^$*+?{}()|]")
 
 
 @dataclass(frozen=True)
@@ -135,9 +143,10 @@ def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result
     )
 
     def run() -> Sequence[Result]:
-        results = api.run(request, observer).results
+        with open_session(request, observer) as session:
+            (report,) = run_cells(session, [session.planner.cells()], session.options)
         interrupts.check()
-        return results
+        return report.results
 
     results = run()
     if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
@@ -146,6 +155,53 @@ def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result
     for change in revisions(results, [load_scenario(draft.file)]):
         change.write()
     return results
+
+
+def symptoms_seen(results: Iterable[Result]) -> list[Symptom]:
+    """A failure in a broken install is not the script's own."""
+    failures = [
+        result
+        for result in results
+        if result.outcome is Outcome.FAIL and not result.is_broken_install
+    ]
+    return list(dict.fromkeys(filter(None, map(_symptom, failures))))
+
+
+def pattern_for(message: str) -> str:
+    """The message's first sentence, with room for addresses, paths and numbers to vary."""
+    sentence = _NODES.sub("\0", message).partition(". ")[0]
+    if len(sentence) > _LONGEST:
+        sentence = sentence[:_LONGEST].rsplit(" ", 1)[0]
+    return "".join(
+        r"\S+" if position % 2 else _SPECIAL.sub(r"\\\g<0>", part)
+        for position, part in enumerate(_VARYING.split(sentence))
+    ).replace("\0", ".*")
+
+
+def _symptom(result: Result) -> Symptom | None:
+    match result.cause:
+        case Cause.EXCEPTION if result.message:
+            return Symptom(exception=_as_raised(pattern_for(result.message), result))
+        case Cause.TIMEOUT:
+            return Symptom(timeout=True)
+        case Cause.SIGNAL:
+            return _signal(result.signal)
+        case Cause.EXIT:
+            return Symptom(exit=result.exit_code)
+    return None
+
+
+def _as_raised(pattern: str, result: Result) -> str:
+    """A result's message is on one line, and the exception's own text may not have been."""
+    is_exact = any(re.search(pattern, attempt.log) for attempt in result.logs)
+    return pattern if is_exact else pattern.replace(" ", r"\s+")
+
+
+def _signal(name: str | None) -> Symptom | None:
+    try:
+        return Symptom(signal=name)
+    except ValueError:  # Not one of the signals that a scenario can declare.
+        return None
 
 
 def _named(symptoms: Iterable[Symptom]) -> list[tuple[str, Symptom]]:

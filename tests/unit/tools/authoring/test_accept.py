@@ -8,7 +8,7 @@ from harness.engine.config.catalogue import load_scenario
 from harness.engine.config.scenario import Expectation
 from harness.errors import UsageError
 from harness.tools.authoring.accept import revisions
-from harness.tools.authoring.editing import rewritten
+from harness.tools.authoring.scenario_text import rewritten
 from tests.driver import ROOT
 from tests.samples import result
 

@@ -3,7 +3,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.tools.authoring.symptoms import pattern_for
+from harness.tools.authoring.new import pattern_for
 from harness.tools.explain.patterns import Squeezed, finder_for
 
 PARTS = ["a", "b", " ", r"\.", "[ab]", r"\w", ".", "(a|b )", "(?:ab)", r"\s", "(?!b)", "|", "$"]
