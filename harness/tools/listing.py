@@ -2,10 +2,15 @@
 
 import functools
 from enum import StrEnum
+from pathlib import Path
+from typing import Any
 
-from harness.engine.config.catalogue import load_catalogue
+import yaml
+
+from harness.engine.config.catalogue import load_catalogue, load_scenario, scenario_files
 from harness.engine.config.matrix import Matrix, find_matrix, load_matrix
 from harness.engine.config.options import Options
+from harness.engine.config.yaml_file import LOADER
 from harness.logs import one_line
 
 _MOST_RUNS = 20
@@ -18,7 +23,8 @@ class Listed(StrEnum):
     RUNS = "runs"
 
 
-Rows = list[dict[str, object]]
+Row = dict[str, object]
+Rows = list[Row]
 _COLUMNS = {
     Listed.SCENARIOS: ("scenario", "cases", "title"),
     Listed.CASES: ("case", "role", "summary"),
@@ -51,10 +57,8 @@ class Listing:
         return load_matrix(find_matrix(self._options.matrix))
 
     def _scenarios(self) -> Rows:
-        return [
-            {"scenario": each.name, "cases": len(each.cases), "title": each.title}
-            for each in load_catalogue(self._options.scenarios).values()
-        ]
+        folder = self._options.scenarios
+        return list(map(_checked if folder else _shipped, scenario_files(folder)))
 
     def _cases(self) -> Rows:
         return [
@@ -75,6 +79,21 @@ class Listing:
             }
             for column, scenarios in dict.fromkeys(columns)
         ]
+
+
+def _checked(file: Path) -> Row:
+    scenario = load_scenario(file)
+    return {"scenario": scenario.name, "cases": len(scenario.cases), "title": scenario.title}
+
+
+def _shipped(file: Path) -> Row:
+    """The tests check these, and to do so again would take half of the command's time."""
+    try:
+        root: Any = yaml.compose(file.read_bytes(), LOADER)
+        keys = {key.value: node.value for key, node in root.value}
+        return {"scenario": file.parent.name, "cases": len(keys["cases"]), "title": keys["title"]}
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
+        return _checked(file)  # One that is being written in a checkout: say what is wrong.
 
 
 def _runs() -> Rows:

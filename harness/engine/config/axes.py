@@ -171,6 +171,18 @@ def parse_variable(text: str) -> str:
     return text
 
 
+def parse_pattern(text: str) -> str:
+    import regex  # Too slow for a command that reads no pattern.
+
+    try:
+        matches_nothing = regex.compile(text).search("", timeout=1)
+    except (regex.error, RecursionError, OverflowError, TimeoutError) as error:
+        raise ValueError(f"'{text}' is not a regular expression: {error}.") from None
+    if matches_nothing:
+        raise ValueError(f"the pattern '{text}' matches empty text, so any output would match.")
+    return text
+
+
 def parse_python(text: str) -> str:
     found = re.fullmatch(r"(?:python|py|v)?\s*(3\.(\d{1,2})(\.\d{1,2})?)", text.strip().lower())
     if not found or int(found[2]) < 6:

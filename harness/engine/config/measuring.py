@@ -5,9 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import regex
-
-from harness.engine.config.scenario import parse_pattern
+from harness.engine.config.axes import parse_pattern
 from harness.errors import UsageError, nearest, parsed
 from harness.outcomes import Better
 
@@ -94,6 +92,8 @@ def _parse_built_in(word: str) -> str:
 
 
 def _parse_metric(text: str) -> Metric:
+    import regex  # Too slow for a command that reads no pattern.
+
     head, has_pattern, pattern = text.partition("=")
     name, _, way = (part.strip() for part in head.partition(":"))
     if not re.fullmatch(r"\w[\w./ -]{0,99}", name):

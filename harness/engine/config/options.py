@@ -13,10 +13,9 @@ from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from harness.engine.config.axes import parse_variable
+from harness.engine.config.axes import parse_pattern, parse_variable
 from harness.engine.config.credentials import is_secret
 from harness.engine.config.measuring import Measuring
-from harness.engine.config.scenario import parse_pattern
 from harness.errors import choice, parsed
 from harness.files import writable
 

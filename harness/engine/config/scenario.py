@@ -4,7 +4,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import regex
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -12,7 +11,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from harness.engine.config import yaml_file
-from harness.engine.config.axes import parse_requirement, parse_variable
+from harness.engine.config.axes import parse_pattern, parse_requirement, parse_variable
 from harness.engine.config.platforms import Device, Platform, parse_platform
 from harness.engine.config.releases import parse_version
 from harness.engine.config.yaml_file import Many, Misplaced, Name, Section, from_text
@@ -20,16 +19,6 @@ from harness.errors import choice, nearest
 from harness.outcomes import Cause, Level, Outcome, Role
 
 SYSTEMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
-
-
-def parse_pattern(text: str) -> str:
-    try:
-        matches_nothing = regex.compile(text).search("", timeout=1)
-    except (regex.error, RecursionError, OverflowError, TimeoutError) as error:
-        raise ValueError(f"'{text}' is not a regular expression: {error}.") from None
-    if matches_nothing:
-        raise ValueError(f"the pattern '{text}' matches empty text, so any output would match.")
-    return text
 
 
 def _parse_system(text: str) -> str:

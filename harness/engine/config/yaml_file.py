@@ -7,9 +7,8 @@ has no bound on aliases, and ruamel.yaml takes 40 times as long over a catalogue
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -26,7 +25,7 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_DEPTH = 32
 MAX_VALUES = 200_000  # With aliases expanded.
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _HINTS = {
     "\t": "Indent with spaces, not tabs.",
     "\N{NO-BREAK SPACE}": "This line or the one before has a no-break space; type a plain one.",
@@ -125,8 +124,7 @@ def parse_name(text: str) -> str:
 Name = Annotated[str, from_text(parse_name)]
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
     size: int = 1
@@ -153,7 +151,7 @@ class Node:
 
 def parse(path: Path, text: str) -> Node:
     try:
-        return _Builder(path, yaml.parse(text, Loader=_LOADER)).document()
+        return _Builder(path, yaml.parse(text, Loader=LOADER)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         near = "".join(text.split("\n")[max(line - 1, 0) : line + 1])
@@ -222,7 +220,7 @@ class _Builder:
                 first = own[key.value].line
                 raise self._error(key.line, f"'{key.value}' is already set on line {first}")
             if key.value != "<<":
-                own[key.value] = replace(item, line=key.line)
+                own[key.value] = item if item.line == key.line else item._replace(line=key.line)
                 continue
             for source in item.value if isinstance(item.value, list) else [item]:
                 if not isinstance(source.value, dict):
