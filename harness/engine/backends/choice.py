@@ -112,7 +112,7 @@ class Backends:
 
         docker = Docker(self._notify, self._memory)
         docker.sweep()
-        if self._has_data and not docker.sees_our_files:
+        if self._has_data and not docker.daemon.sees_our_files:
             raise Fault("the Docker engine cannot see this machine's files, so not those of --data")
         return docker
 

@@ -83,13 +83,9 @@ class Docker:
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
 
-    @property
-    def sees_our_files(self) -> bool:
-        return self.daemon.sees_our_files
-
     def keeps_environments(self) -> bool:
         """Docker Desktop shares folders, but not their links, their sockets or their speed."""
-        return sys.platform != "linux" or self.daemon.is_desktop or not self.sees_our_files
+        return sys.platform != "linux" or self.daemon.is_desktop or not self.daemon.sees_our_files
 
     def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
         if not self.keeps_environments():

@@ -194,7 +194,8 @@ def with_escapes(text: str) -> str:
     return text
 
 
-def _scripts(source: str, start: int = 0) -> Iterator[_Script]:
+def _scripts(source: str) -> Iterator[_Script]:
+    start = 0
     while cell := _CELL_MAGIC.match(source, start):
         start = cell.end()
         if _OF_THE_SHELL.match(cell["magic"]):

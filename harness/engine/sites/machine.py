@@ -13,12 +13,11 @@ from harness.engine.backends.choice import Backends
 from harness.engine.backends.gpus import suited_gpus
 from harness.engine.backends.protocol import Backend, Launch, Setting, environment_for
 from harness.engine.config import hardware
-from harness.engine.config.column import Column, Recipe
+from harness.engine.config.column import Column
 from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.options import Options
 from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.scenario import Need
 from harness.engine.environments import folders
 from harness.engine.environments.cache import Environment
 from harness.engine.environments.lock import Lock
@@ -33,7 +32,7 @@ from harness.engine.sites.protocol import Seat
 from harness.errors import NoGpu, Unavailable
 
 
-@dataclass
+@dataclass(eq=False)
 class Machine:
     backends: Backends
     options: Options
@@ -147,12 +146,13 @@ def place(backends: Backends, column: Column) -> Placement:
             raise Unavailable("Wine cannot use a GPU")
         if column.cuda is None:
             raise Unavailable("a build without CUDA cannot use a GPU")
-    obstacles = ((need, service_obstacle(need, column, backend)) for need in SERVICES)
+    isolated = backend.is_isolated()
+    obstacles = ((need, it.obstacle(column, isolated=isolated)) for need, it in SERVICES.items())
     unserved = tuple((need, why) for need, why in obstacles if why)
     return Placement(
         column,
         backend.name,
-        backend.is_isolated(),
+        isolated,
         unserved,
         in_engine=backend.keeps_environments(),
         has_long_paths=column.target.system == "windows" and _has_long_paths(),
@@ -167,7 +167,3 @@ def _has_long_paths() -> bool:
         with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
             return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
     return False
-
-
-def service_obstacle(need: Need, recipe: Recipe, backend: Backend) -> str | None:
-    return SERVICES[need].obstacle(recipe, isolated=backend.is_isolated())

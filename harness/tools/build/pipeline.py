@@ -120,7 +120,7 @@ def _engine(notify: Callable[[str], None]) -> Docker:
         engine = Docker(notify)
     except Fault as fault:
         raise Fault(f"Building needs Docker: {fault}.") from fault
-    if not engine.sees_our_files:
+    if not engine.daemon.sees_our_files:
         raise Fault("Building needs a Docker engine that can see this machine's files.")
     return engine
 
