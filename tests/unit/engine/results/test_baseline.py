@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from harness.engine.results.baseline import Baseline, baseline_text
@@ -97,6 +97,21 @@ def runs(draw):
     return report(*rows, declared={str(Path().resolve()): existing})
 
 
+@st.composite
+def pairs(draw):
+    """Unrelated runs seldom differ in just one fact, so some pairs are made to."""
+    before = draw(runs())
+    if draw(st.booleans()):
+        return before, draw(runs())
+    rows = []
+    for row in before.results:
+        facts = PLACES if row.outcome == "fail" else VALUES
+        if row.flaky:
+            facts = st.just({"outcome": "pass", "metrics": {"loss": 9}, "flaky": False})
+        rows.append(result(**dict(row) | draw(facts)))
+    return before, report(*rows, declared=before.run.declared)
+
+
 def from_file(run):
     return Baseline.model_validate_json(baseline_text(run)).as_report("known.json")
 
@@ -116,9 +131,10 @@ def verdicts(before, after):
 
 
 @seed(1)
-@settings(max_examples=200, deadline=None)
-@given(runs(), runs())
-def test_a_file_gives_the_verdicts_of_its_run_on_either_side(before, after):
+@settings(max_examples=150, deadline=None, phases=[Phase.generate])
+@given(pairs())
+def test_a_file_gives_the_verdicts_of_its_run_on_either_side(pair):
+    before, after = pair
     stored = verdicts(before, after)
     assert verdicts(from_file(before), after) == stored
     assert verdicts(before, from_file(after)) == stored
