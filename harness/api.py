@@ -1,59 +1,66 @@
 """The Python API, which the command line calls too. docs/api.md is its manual.
 
 request -> plan -> prepare -> execute -> judge -> store -> report
+
+Each function and record is loaded when it is used, so that a run does not wait for every tool.
 """
 
-import dataclasses
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from __future__ import annotations
 
-from harness.engine.config.matrix import read_axes
+import ast
+import dataclasses
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from harness.engine.config.options import Request
-from harness.engine.environments.lock import MovedPin
-from harness.engine.planning.cells import Cell
-from harness.engine.planning.plan import Plan, PlannedEnvironment, Readiness
-from harness.engine.results.files import find_report
-from harness.engine.results.measured import Comparison, Measurement, Samples, Shift, Usage
-from harness.engine.results.records import (
-    Attempt,
-    ColumnRecord,
-    EnvironmentRecord,
-    Report,
-    Result,
-    Run,
-)
-from harness.engine.results.store import open_store
-from harness.engine.results.trends import Point, Trend
-from harness.engine.running.observer import Observer
-from harness.engine.running.scheduler import prepare_cells
-from harness.engine.running.session import Session, open_session
 from harness.errors import Exit, HarnessError, UsageError
-from harness.lab.comparator import ChangeKind, Comparator, Compared
-from harness.lab.lab import open_lab
-from harness.lab.pairing import Absence
-from harness.lab.prober import Prober
-from harness.outcomes import Better, Cause, Level, Outcome
-from harness.tools.bisect.answer import Bisection
-from harness.tools.bisect.search import find_boundaries
-from harness.tools.blame.answer import Blame
-from harness.tools.blame.search import find_packages
-from harness.tools.diff.answer import Change, Diff, MeasuredCell
-from harness.tools.diff.compare import diff_sides
-from harness.tools.diff.gate import Gate, GatedReport, gate_for
-from harness.tools.history import lookup
-from harness.tools.history.answer import History
-from harness.tools.triage.answer import (
-    Triage,
-    TriagedFolder,
-    TriageRun,
-    TriageVerdict,
-    Understood,
-)
-from harness.tools.triage.bug_report import reports_in
-from harness.tools.triage.reproducer import Question
-from harness.tools.triage.route import read_all, triage_all
-from harness.tools.upgrade import route
-from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
+
+if TYPE_CHECKING:
+    from harness.engine.environments.lock import MovedPin
+    from harness.engine.planning.plan import Plan, PlannedEnvironment, Readiness
+    from harness.engine.results.measured import Comparison, Measurement, Samples, Shift, Usage
+    from harness.engine.results.records import (
+        Attempt,
+        ColumnRecord,
+        EnvironmentRecord,
+        Report,
+        Result,
+        Run,
+    )
+    from harness.engine.results.trends import Point, Trend
+    from harness.engine.running.observer import Observer
+    from harness.lab.comparator import ChangeKind, Compared
+    from harness.lab.pairing import Absence
+    from harness.outcomes import Better, Cause, Level, Outcome
+    from harness.tools.bisect.answer import Bisection
+    from harness.tools.blame.answer import Blame
+    from harness.tools.diff.answer import Change, Diff, MeasuredCell
+    from harness.tools.diff.gate import GatedReport
+    from harness.tools.history.answer import History
+    from harness.tools.triage.answer import (
+        Triage,
+        TriagedFolder,
+        TriageRun,
+        TriageVerdict,
+        Understood,
+    )
+    from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
+else:
+
+    def __getattr__(name: str) -> object:
+        """Do the import above that gives a public name, when it is first asked for."""
+        if name in __all__:
+            for node in ast.walk(ast.parse(Path(__file__).read_bytes())):
+                if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+                    globals()[name] = getattr(importlib.import_module(node.module), name)
+                    return globals()[name]
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)
+
 
 __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "upgrade",
@@ -72,32 +79,50 @@ __all__ = [  # noqa: RUF022 - in the order of the manual.
 
 def plan(request: Request, observer: Observer | None = None) -> Plan:
     """Find what would run, and where. No environment is downloaded."""
+    from harness.engine.running.session import open_session
+
     with open_session(request, observer) as session:
         return session.planner.describe(session.planner.cells())
 
 
 def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
     """Lock, install and build images, so that a run needs no network. No case is run."""
-    if _request(what).scheduler:
+    from harness.engine.running.scheduler import prepare_cells
+    from harness.engine.running.session import open_session
+
+    request = what if isinstance(what, Request) else what.request
+    if request.scheduler:
         raise UsageError("Each worker has its own cache. Prepare on each, without --scheduler.")
-    with open_session(_request(what), observer) as session:
-        return prepare_cells(session, _cells(what, session))
+    with open_session(request, observer) as session:
+        cells = session.planner.cells() if isinstance(what, Request) else what.cells
+        return prepare_cells(session, cells)
 
 
 def run(what: Request | Plan, observer: Observer | None = None) -> Report:
     """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
-    request = _request(what)
-    return gate_for(request).run(request, what if isinstance(what, Plan) else None, observer)
+    from harness.tools.diff.gate import gate_for
+
+    request, planned = (what, None) if isinstance(what, Request) else (what.request, what)
+    return gate_for(request).run(request, planned, observer)
 
 
 def report(run: str | Path = "last") -> Report:
     """A stored run, by its id or as `last` or `last~N`, or a result file."""
+    from harness.engine.results.files import find_report
+    from harness.engine.results.store import open_store
+    from harness.lab.comparator import Comparator
+    from harness.tools.diff.gate import Gate
+
     with open_store() as store:
         return Gate(Comparator())(find_report(store, str(run), logs=True))
 
 
 def history(target: str | Path, axes: Mapping[str, object] | None = None) -> History:
     """Where a scenario, case or script broke and was fixed, from all stored runs."""
+    from harness.engine.config.matrix import read_axes
+    from harness.engine.results.store import open_store
+    from harness.tools.history import lookup
+
     only = read_axes(axes or {})
     if others := only.model_fields_set - {"tensorflow", "platform", "device"}:
         raise UsageError(f"A history is cut by tensorflow, platform or device, not {min(others)}.")
@@ -114,6 +139,8 @@ def diff(
     tolerance: str | None = None,
 ) -> Diff:
     """Compare two reports, stored runs, result files, or releases on which to run the request."""
+    from harness.tools.diff.compare import diff_sides
+
     request = request or Request()
     request = dataclasses.replace(request, tolerance=tolerance or request.tolerance)
     return diff_sides(before, after, request, observer)
@@ -128,6 +155,9 @@ def bisect(
     around: str | None = None,
 ) -> Bisection:
     """Find the releases at which one case changes: between two, or outwards from one."""
+    from harness.lab.lab import open_lab
+    from harness.tools.bisect.search import find_boundaries
+
     if around and (first or last):
         raise UsageError("Give --from and --to, either alone, or else --around.")
     ends = {"--from": first, "--to": last, "--around": around}
@@ -142,6 +172,10 @@ def blame(
     observer: Observer | None = None,
 ) -> Blame:
     """Name the packages that make one case differ: in two releases, or a request's two columns."""
+    from harness.lab.lab import open_lab
+    from harness.lab.prober import Prober
+    from harness.tools.blame.search import find_packages
+
     if bool(request.tf or request.axes.get("tensorflow")) == bool(first or last):
         raise UsageError("Give --from and --to, or else --tf with --deps release,latest.")
     with open_lab(request, observer) as lab:
@@ -159,6 +193,8 @@ def upgrade(
     write: str | Path | None = None,
 ) -> Upgrade:
     """Find the highest release on which a project's tests pass, and a way to the newest."""
+    from harness.tools.upgrade import route
+
     file = Path(write) if write else None
     return route.upgrade(
         request or Request(), (first, last), observer, every=every, resume=resume, write=file
@@ -177,9 +213,11 @@ def triage(
     blame: bool = False,
 ) -> Triage:
     """Run a bug report's code on its release and the newest, and find where it began and ended."""
+    from harness.tools.triage.reproducer import Question
+    from harness.tools.triage.route import triage_report
+
     question = Question(str(code) if code else None, symptom, nightly, search or blame, blame)
-    cases = read_all([source], request or Request(), question)
-    return triage_all(cases, question, observer or Observer())[0]
+    return triage_report(str(source), request or Request(), question, observer)
 
 
 def triage_folder(
@@ -192,15 +230,8 @@ def triage_folder(
     blame: bool = False,
 ) -> TriagedFolder:
     """The same for each report in a folder, to learn which are fixed by now."""
-    request, question = request or Request(), Question(None, None, nightly, search or blame, blame)
-    cases = read_all(reports_in(Path(folder)), request, question)
-    answers = triage_all(cases, question, observer or Observer())
-    return TriagedFolder(reports=tuple(answers))
+    from harness.tools.triage.reproducer import Question
+    from harness.tools.triage.route import triage_reports
 
-
-def _request(what: Request | Plan) -> Request:
-    return what.request if isinstance(what, Plan) else what
-
-
-def _cells(what: Request | Plan, session: Session) -> Sequence[Cell]:
-    return what.cells if isinstance(what, Plan) else session.planner.cells()
+    question = Question(None, None, nightly, search or blame, blame)
+    return triage_reports(str(folder), request or Request(), question, observer)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from harness import api
 from harness.cli import flags, output
 from harness.cli.flags import RUNNING, ReportFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
-from harness.errors import UsageError
 from harness.logs import one_line, printable
 from harness.tools.listing import Listed, Listing
 
@@ -32,32 +32,14 @@ def show_command(
     ] = None,
     lock: Annotated[bool, switch("--lock", "Print the cell's lock instead.")] = False,
 ) -> None:
-    from harness.engine.config.matrix import read_axes
-    from harness.engine.results.store import open_store
-    from harness.tools.history.lookup import find_cells
-    from harness.tools.report.cell import cell_document, cells_document
-    from harness.tools.report.document import run_document
+    from harness.tools.report.cell import look_up
 
-    axes = read_axes({**only.axes, "tensorflow": only.tf})
-    with open_store() as store:
-        if target is None:
-            if axes.model_fields_set or environment or lock:
-                raise UsageError("Name a scenario, a case or a script to choose a cell of.")
-            output.show(run_document(store.report(store.find_run(run or "last"))))
-            return
-        found = find_cells(store, target, axes, environment, run)
-        if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
-            output.show(cells_document([stored.result for stored in found]))
-            return
-        for number, run_id, result in found:
-            record = store.environments(run_id)[result.environment]
-            if lock:
-                text = store.lock_text(record.lock or "")
-                print(printable(text or f"{result.environment} was not locked."))
-            else:
-                whole = result.model_copy(update={"logs": store.logs(number, run_id)})
-                output.show(cell_document(store.find_run(run_id), whole, record))
-                print()
+    for found in look_up(target, {**only.axes, "tensorflow": only.tf}, environment, run, lock=lock):
+        if isinstance(found, str):
+            print(printable(found))
+        else:
+            output.show(found)
+            print()
 
 
 def report_command(
@@ -66,7 +48,6 @@ def report_command(
     against: Gate,
     files: ReportFlags,
 ) -> None:
-    from harness import api
     from harness.engine.results.outputs import HTML, check_outputs
     from harness.tools.diff.gate import gate_for
 

@@ -1,15 +1,48 @@
 """Everything that is known of one cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from harness.engine.config.matrix import read_axes
 from harness.engine.results import amounts, words
 from harness.engine.results.records import EnvironmentRecord, Result, Run
+from harness.engine.results.store import open_store
+from harness.errors import UsageError
 from harness.logs import printable
 from harness.render.document import Code, Document, Fact, Facts, Grids, Section, Tone
 from harness.render.grid import TONES
-from harness.tools.report.document import how_to_show
+from harness.tools.history.lookup import find_cells
+from harness.tools.report.document import how_to_show, run_document
 
 _PROSE = ("Packages", "Cause", "Advice")
+
+
+def look_up(
+    target: str | None,
+    only: Mapping[str, object],
+    environment: str | None,
+    run: str | None,
+    *,
+    lock: bool,
+) -> Iterator[Document | str]:
+    """For `show`: a run, a grid to choose a cell from, or each cell or its lock's text."""
+    axes = read_axes(only)
+    with open_store() as store:
+        if target is None:
+            if axes.model_fields_set or environment or lock:
+                raise UsageError("Name a scenario, a case or a script to choose a cell of.")
+            yield run_document(store.report(store.find_run(run or "last")))
+            return
+        found = find_cells(store, target, axes, environment, run)
+        if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
+            yield cells_document([stored.result for stored in found])
+            return
+        for number, run_id, result in found:
+            record = store.environments(run_id)[result.environment]
+            if lock:
+                yield store.lock_text(record.lock or "") or f"{result.environment} was not locked."
+            else:
+                whole = result.model_copy(update={"logs": store.logs(number, run_id)})
+                yield cell_document(store.find_run(run_id), whole, record)
 
 
 def facts(run: Run, result: Result, environment: EnvironmentRecord) -> dict[str, str]:

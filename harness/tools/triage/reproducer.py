@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from packaging.version import Version
 
 from harness import places
 from harness.engine.config.declarations.notebooks import PACKAGE_OF_MODULE, imported_by
+from harness.engine.config.matrix import read_axes
 from harness.engine.config.notebook import AS_SCRIPT, notebook_text
-from harness.engine.config.options import BackendChoice, Request, listed
+from harness.engine.config.options import BackendChoice, Options, Request, listed
 from harness.engine.config.releases import typed_release
 from harness.engine.config.shell_lines import installs_by_cell, with_escapes
 from harness.engine.environments.resolver import WHEELS_ONLY
@@ -148,3 +150,27 @@ def _cells(report: BugReport) -> list[str]:
     if report.notebook is None:
         return [with_escapes(cell) for cell in report.cells]
     return [cell.source if cell.is_code else "" for cell in report.notebook.cells]
+
+
+def repeat_command(source: str, request: Request, question: Question) -> str:
+    """For other people, so with none of this machine's folders, and never outside a container."""
+
+    def public(place: str) -> str:
+        if github.is_url(place):
+            return github.public(place)
+        return "report.md" if place == "-" else Path(place).name or "."
+
+    options = Options.of(request)
+    values = {
+        "--code": question.code and public(question.code),
+        "--tf": next(iter(options.tf), None),
+        "--symptom": question.symptom,
+        "--match": options.match,
+    }
+    words = [f"{flag}={value}" for flag, value in values.items() if value]
+    files = tuple(Path(file.name) for file in options.requirement)
+    words += dataclasses.replace(options, requirement=files).flags()
+    words += read_axes(request.axes).flags()
+    words += ["--nightly"] if question.nightly else []
+    words += ["--blame"] if question.blame else []
+    return shlex.join(["tf-harness", "triage", public(source), *words])

@@ -10,8 +10,8 @@ from harness.engine.running.observer import Observer
 from harness.engine.running.session import Session, open_session
 from harness.errors import Fault, UsageError
 from harness.tools.triage import github
-from harness.tools.triage.answer import Triage, TriageVerdict
-from harness.tools.triage.bug_report import read_report
+from harness.tools.triage.answer import Triage, TriagedFolder, TriageVerdict, Understood
+from harness.tools.triage.bug_report import read_report, reports_in
 from harness.tools.triage.inquiry import Inquiry
 from harness.tools.triage.reproducer import (
     Prepared,
@@ -19,8 +19,33 @@ from harness.tools.triage.reproducer import (
     contained,
     name_for,
     prepare_report,
+    repeat_command,
     without_code,
 )
+
+
+def triage_report(
+    source: str, request: Request, question: Question, observer: Observer | None
+) -> Triage:
+    (answer,) = triage_all(read_all([source], request, question), question, observer or Observer())
+    return answer.model_copy(update={"command": repeat_command(source, request, question)})
+
+
+def triage_reports(
+    folder: str, request: Request, question: Question, observer: Observer | None
+) -> TriagedFolder:
+    cases = read_all(reports_in(Path(folder)), request, question)
+    answers = triage_all(cases, question, observer or Observer())
+    return TriagedFolder(reports=tuple(answers), command=repeat_command(folder, request, question))
+
+
+def understood(source: str, request: Request, question: Question) -> dict[str, Understood | Triage]:
+    """For `--dry-run`: by report, what would run, or the answer that needs no run."""
+    names = list(map(str, reports_in(Path(source)))) if Path(source).is_dir() else [source]
+    return {
+        name: case if isinstance(case, Triage) else case.understood
+        for name, case in zip(names, read_all(names, request, question), strict=True)
+    }
 
 
 def read_all(
