@@ -6,7 +6,7 @@ from packaging.version import Version
 
 from harness.engine.results import amounts, words
 from harness.engine.results.measured import Comparison
-from harness.lab.comparator import ChangeKind
+from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.prober import ProbeRecord
 from harness.logs import one_line
 from harness.render.charts import chart
@@ -39,6 +39,7 @@ def document(bisection: Bisection) -> Document:
             Items([_boundary(edge) for edge in edges]),
             *(Line(one_line(each)) for each in stepped_over),
             *([Line(bisection.note), *end_to_end(bisection.measured)] if bisection.note else []),
+            *([] if edges else between_ends(bisection.compared)),
             Line(tried),
             *gaps(bisection.incomplete),
         ],
@@ -49,6 +50,10 @@ def document(bisection: Bisection) -> Document:
 
 def end_to_end(comparisons: Sequence[Comparison]) -> list[Line]:
     return [Line(f"From end to end, {each}") for each in amounts.sentences(comparisons)]
+
+
+def between_ends(compared: Compared) -> list[Line]:
+    return [Line(f"Between the two ends, {compared.sentence}")] if compared.tests else []
 
 
 def gaps(reasons: Sequence[str]) -> list[Line]:
@@ -88,6 +93,7 @@ def _boundary(edge: BoundaryRecord) -> Item:
     details = [
         *([one_line(edge.message, 200)] if edge.message else []),
         *amounts.sentences(edge.measured),
+        *([edge.compared.sentence] if edge.compared.tests else []),
         *unjudged(edge.unknown),
         *_between_nightlies(edge),
     ]

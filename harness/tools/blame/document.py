@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results import words
+from harness.logs import one_line
 from harness.render.document import Block, Document, Line
-from harness.tools.bisect.document import end_to_end, gaps, probes_table, unjudged
+from harness.tools.bisect.document import between_ends, end_to_end, gaps, probes_table, unjudged
 from harness.tools.blame.answer import Blame
 
 _NAMES = {"tensorflow": "TensorFlow itself", INTERPRETER: "The Python version"}
@@ -14,6 +15,7 @@ _IN_REVERSE = {
     False: "Undoing this in the second does not flip it back, so there is a further cause.",
     None: "The other direction could not be judged: that mix of packages does not work.",
 }
+_NOT_CONFIRMED = "It was not confirmed both ways."
 
 
 def document(blame: Blame) -> Document:
@@ -27,6 +29,8 @@ def document(blame: Blame) -> Document:
 
 
 def _answer(blame: Blame) -> Iterator[Block]:
+    if blame.packages and blame.message:
+        yield Line(f"What differs: {one_line(blame.message, 200)}")
     if len(blame.packages) > 1:
         yield Line("The outcome flips only when these change together:")
     for each in blame.packages:
@@ -38,6 +42,8 @@ def _answer(blame: Blame) -> Iterator[Block]:
     if blame.note:
         yield Line(blame.note)
     yield from end_to_end(blame.measured)
+    yield from between_ends(blame.compared)
     tried = {probe.environment for probe in blame.probes}
     yield Line(f"{words.count(len(tried), 'environment')} tried.")
-    yield from gaps(blame.incomplete)
+    is_open = blame.packages and not blame.is_confirmed
+    yield from gaps([*blame.incomplete, *([_NOT_CONFIRMED] if is_open else [])])

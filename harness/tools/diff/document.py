@@ -68,14 +68,15 @@ def _differences(diff: Diff) -> Iterator[Item]:
                 if each.after and kind is not ChangeKind.FIXED
             ]
             said = (after[0].message, words.origin(after)) if after and not first.measured else ()
-            details = dict.fromkeys(filter(None, (*said, *first.details)))
+            details = dict.fromkeys(filter(None, (*said, _old_cause(first), *first.details)))
             names = words.listed(map(_name, (first, *others)))
             label = (
                 "improved"
                 if kind is ChangeKind.FIXED and first.details and _both_ended_well(first)
                 else kind
             )
-            yield _item(label, f"{names}: {_describe(first)}", details, TONES[kind])
+            tone = Tone.BAD if first.regression else TONES[kind]
+            yield _item(label, f"{names}: {_describe(first)}", details, tone)
         if more := sum(map(len, groups[_MOST_OF_A_KIND:])):
             yield _item(kind, f"and {more} more")
     yield from _uncompared([each for each in diff.changes if each.kind is ChangeKind.UNKNOWN])
@@ -89,8 +90,16 @@ def _differences(diff: Diff) -> Iterator[Item]:
         yield _item("note", f"TensorFlow comes from {new} now, and came from {old}")
 
 
+def _old_cause(change: Change) -> str | None:
+    old = change.before
+    if not (change.kind is ChangeKind.CHANGED and change.regression and old and old.message):
+        return None
+    return f"before: {old.message}" + (f", at {old.location}" if old.location else "")
+
+
 def verdict(diff: Diff) -> Line:
-    return Line(_verdict(diff), Tone.BAD if diff.exit_code else Tone.GOOD, is_bold=True)
+    said = f"{_verdict(diff)} {diff.compared.sentence}" if diff.has_compared else _verdict(diff)
+    return Line(said, Tone.BAD if diff.exit_code else Tone.GOOD, is_bold=True)
 
 
 def _verdict(diff: Diff) -> str:
@@ -105,7 +114,7 @@ def gaps(diff: Diff) -> list[str]:
     lines = list(diff.incomplete)
     hiding = [change for change in diff.changes if change.gap]
     if ran := [change for change in hiding if _both_ended_well(change)]:
-        what = "measurements" if ran[0].measured else "output"
+        what = "measurements" if ran[0].measured else "numbers or output"
         lines.append(f"The {what} of {words.listed(map(_name, ran))} could not be compared.")
         hiding = [change for change in hiding if change not in ran]
     if unseen := [_name(c) for c in hiding if c.before and c.before.outcome.has_ended_well]:
@@ -119,9 +128,8 @@ def gaps(diff: Diff) -> list[str]:
 def totals(diff: Diff) -> str:
     counts = collections.Counter(_label(change) for change in diff.changes)
     shown = [*ChangeKind, *(absence for absence in Absence if counts[absence])]
-    return (
-        ", ".join(f"{counts[label]} {label}" for label in shown) + f", {diff.unchanged} the same."
-    )
+    kinds = ", ".join(f"{counts[label]} {label}" for label in shown)
+    return f"{kinds}, {diff.unchanged} the same."
 
 
 def _both_ended_well(change: Change) -> bool:

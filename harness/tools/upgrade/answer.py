@@ -51,7 +51,7 @@ class Setup(Record):
     warnings: tuple[NewWarning, ...] = ()
     compared: Compared = Compared()
     drifts: tuple[str, ...] = ()
-    """Numbers that moved past the tolerance, for the worse or for the better."""
+    """Numbers that moved past the tolerance. Each is a cause, but for a metric that improved."""
     notes: tuple[str, ...] = ()
     """What was seen of numbers that were not judged."""
     packages: dict[str, str] = {}

@@ -52,16 +52,28 @@ def _conclusion(answer: Upgrade) -> str:
         return " ".join(["No answer.", *_blocking(answer)]) if answer.causes else "No answer."
     if answer.highest_safe == answer.to:
         sentences = [f"Safe up to {answer.to}{_moves(answer.safe)}: {_all_pass(answer.tests)}."]
+        sentences += _compared(answer.safe)
         if answer.doubts:
             sentences = [
                 f"No full answer. Nothing is known to fail on {answer.to}; see what is in doubt."
             ]
     else:
         sentences = [f"Safe up to {answer.highest_safe}{_moves(answer.safe)}."]
+        sentences += _compared(answer.safe) if answer.highest_safe != answer.start else []
         sentences += [*_blocking(answer), *_way_on(answer)]
     if aside := sum(len(each.tests) for each in answer.set_aside):
         sentences.append(f"Set aside: {aside} that did not pass on {answer.start} either.")
     return " ".join(sentences)
+
+
+def _compared(setup: Setup | None) -> list[str]:
+    """Ending well is not giving the same result."""
+    if setup is None or setup.compared.numbers:
+        return [setup.compared.sentence] if setup else []
+    why = "it gives no number to compare"
+    if setup.compared.varying:
+        why = "its numbers vary from run to run"
+    return [f"The code runs, but its results were not checked: {why}."]
 
 
 def _moves(setup: Setup | None) -> str:
@@ -90,6 +102,9 @@ def _way_on(answer: Upgrade) -> Iterator[str]:
     changes = _joined([*remedy.requirements[: len(remedy.steps)], *_settings(remedy)])
     if remedy.verified:
         yield f"With {changes}, {_all_pass(remedy.setup.passed)} on {answer.to}."
+        yield from _compared(remedy.setup)
+    elif not remedy.left:
+        yield f"With {changes}, nothing is known to fail on {answer.to}; see what is in doubt."
     else:
         share = f"{remedy.setup.passed} of {words.count(answer.tests, 'test')}"
         left = words.count(len(remedy.left), "cause")
@@ -126,7 +141,8 @@ def _sections(answer: Upgrade) -> list[Section]:
         ("Left for the code", _causes(remedy.left if remedy else (), answer, _MOST_CAUSES)),
         ("Tried, and did not help", [Item(each) for each in answer.tried]),
         *((f"Pins that move for {s.tensorflow}", list(map(_pin, s.moved))) for s in setups),
-        *((f"New warnings on {each.tensorflow}", list(_warnings(each))) for each in setups),
+        *((f"New warnings on {each.tensorflow}", _warnings(each)) for each in setups),
+        *((f"Numbers on {each.tensorflow}", _numbers(each, answer)) for each in setups),
         *((f"Measured on {each.tensorflow}", list(_measured(each))) for each in setups),
         ("In doubt", [Item(each) for each in answer.doubts]),
     ]
@@ -153,6 +169,7 @@ def _causes(causes: Sequence[Obstacle], answer: Upgrade, most: int) -> list[Item
 
 def _facts(cause: Obstacle, answer: Upgrade) -> Iterator[str]:
     yield f"{words.count(len(cause.tests), 'test')}: {words.listed(cause.tests)}"
+    yield from cause.numbers[1:]
     package = cause.package and (
         f"caused by {cause.package}" if cause.package_confirmed else f"comes from {cause.package}"
     )
@@ -187,9 +204,14 @@ def _pin(pin: MovedPin) -> Item:
     return Item(f"{pin.name}{pin.before} -> {pin.after or 'left out'}: {pin.reason}")
 
 
-def _warnings(setup: Setup) -> Iterator[Item]:
-    yield from (Item(each.text, each.details) for each in new_warnings(setup.warnings))
-    yield from (Item(f"A metric moved in {drift}") for drift in setup.drifts)
+def _warnings(setup: Setup) -> list[Item]:
+    return [Item(each.text, each.details) for each in new_warnings(setup.warnings)]
+
+
+def _numbers(setup: Setup, answer: Upgrade) -> list[Item]:
+    """Where not all passed, those that moved are among the causes."""
+    improved = setup.drifts if setup in (answer.safe, answer.proven) else ()
+    return [Item(each) for each in (*improved, *setup.notes)]
 
 
 def _measured(setup: Setup) -> Iterator[Item]:
