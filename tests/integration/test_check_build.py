@@ -210,14 +210,14 @@ def test_an_image_is_run_with_its_own_python(image):
 
 @pytest.mark.slow
 @x86_only
-def test_an_image_is_run_as_its_own_user(engine, image):
+def test_an_image_is_run_as_its_own_user_without_its_entrypoint(engine, image):
     """Many keep their Python in /root, which no other user may read."""
     private = f"{image}-private"
     container = engine.containers.create(image, ["chmod", "700", "/env"], user="0")
     try:
         container.start()
         container.wait()
-        container.commit(*private.split(":"), changes=["USER root"])
+        container.commit(*private.split(":"), changes=["USER root", 'ENTRYPOINT ["false"]'])
     finally:
         container.remove(v=True)
     assert gs(check(f"docker:{private}"))["status"] == "yes"

@@ -27,7 +27,7 @@ from harness.engine.backends.containers import (
 )
 from harness.engine.backends.daemon import PREFIX, Daemon
 from harness.engine.backends.gpus import host_gpus
-from harness.engine.backends.images import find_image, may_pull
+from harness.engine.backends.images import find_image, may_pull, pull
 from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
@@ -48,6 +48,7 @@ _FIND_PYTHON = (
     'python=$(command -v python3 || command -v python) && exec "$python" "$@";'
     " echo there is no python3 or python on its PATH >&2"
 )
+_WORK_OF_EXAMINED = "/tf-harness"  # It may have a /work of its own.
 
 HOSTS_FILE = "/etc/hosts"
 
@@ -95,10 +96,10 @@ class Docker:
     def inventory_of(self, build: AsIs) -> Inventory:
         """Of the Python on an image's PATH, as the user who runs cases finds it."""
         command = ["sh", "-c", _FIND_PYTHON, "sh", *as_is.inventory_arguments()]
-        if build.is_examined and not (may_pull() or find_image(self.client, str(build.image))):
-            raise UsageError(f"The image {build.image} is absent, and TF_HARNESS_NO_PULL is set.")
-        image = self.images.get("linux", build.image)
-        printed, troubles = self.daemon.output(image, command, user=self._user_in(build))
+        image = (
+            self._own_image(build) if build.is_examined else self.images.get("linux", build.image)
+        )
+        printed, troubles = self.daemon.output(image, command, **_as_its_owner(build))
         return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
 
     def start(self, launch: Launch) -> ContainerGuest:
@@ -157,6 +158,7 @@ class Docker:
                 reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
                 launch = dataclasses.replace(launch, relays={})
         settings = _settings(launch)
+        settings |= _as_its_owner(launch.environment.recipe.as_is) or {"user": self._user(launch)}
         return self.daemon.container(
             image,
             settings.pop("command"),
@@ -164,7 +166,6 @@ class Docker:
             mounts,
             gpu=launch.gpu,
             tty=tty,
-            user=self._user(launch),
             shm_size="1g",
             **reach,
             **settings,
@@ -179,7 +180,11 @@ class Docker:
                 "a service of this case cannot be reached from an engine that shares no folder"
             )
         create = functools.partial(
-            self.daemon.container, image, owner=launch.owner, read_only=_environment(launch)
+            self.daemon.container,
+            image,
+            owner=launch.owner,
+            read_only=_environment(launch),
+            **_as_its_owner(launch.environment.recipe.as_is),
         )
         return open_tunnel(create, _entry_python(launch), launch.dials, hosts)
 
@@ -188,7 +193,18 @@ class Docker:
         self.daemon.sweep()
         self.daemon.sweep_volumes()
 
+    def _own_image(self, build: AsIs) -> str:
+        """For a single look, building ours on top of it would take longer, and stay behind."""
+        name = str(build.image)
+        if not find_image(self.client, name):
+            if not may_pull():
+                raise UsageError(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set.")
+            pull(self.client, name)
+        return name
+
     def _image(self, recipe: Recipe) -> str:
+        if recipe.as_is and recipe.as_is.is_examined:
+            return self._own_image(recipe.as_is)
         return self.images.get(
             "wine" if wine.is_emulated(recipe.target) else "linux", _base_of(recipe)
         )
@@ -197,14 +213,7 @@ class Docker:
         """Data that only its owner may read needs its owner, who is never root here."""
         if sys.platform == "linux" and launch.data and os.getuid() and not self.daemon.is_rootless:
             return f"{os.getuid()}:{os.getgid()}"
-        return self._user_in(launch.environment.recipe.as_is)
-
-    def _user_in(self, build: AsIs | None) -> str:
-        """An image's own user may be the only one who can read its Python or its packages."""
-        if not (build and build.is_examined):
-            return NOBODY
-        with asking_engine(f"look at {build.image}"):
-            return self.client.images.get(str(build.image)).attrs["Config"].get("User") or "0"
+        return NOBODY
 
     def _mounts(self, launch: Launch) -> dict[str, Path | str]:
         return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
@@ -212,6 +221,16 @@ class Docker:
 
 def _base_of(recipe: Recipe) -> str | None:
     return None if recipe.container_image == DEFAULT_IMAGE else recipe.container_image
+
+
+def _as_its_owner(build: AsIs | None) -> dict[str, Any]:
+    """An examined image keeps its own user, who may be the only one that can read its Python."""
+    if not (build and build.is_examined):
+        return {}
+    return {
+        "entrypoint": ["/bin/sh", "-c", 'exec "$@"', "sh"],
+        "tmpfs": {_WORK_OF_EXAMINED: "mode=1777"},
+    }
 
 
 def _environment(launch: Launch) -> dict[str, Path | str]:
@@ -237,7 +256,7 @@ def _settings(launch: Launch) -> dict[str, Any]:
     view = invocation.View(
         PREFIX,
         "/in",
-        "/work",
+        _WORK_OF_EXAMINED if _as_its_owner(launch.environment.recipe.as_is) else "/work",
         launch.gpu,  # By its UUID, since WSL2 shows a container every card.
         program,
         "/opt/wine",
