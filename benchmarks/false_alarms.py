@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import api
 from harness.engine.results import amounts
-from harness.engine.results.comparing import USUAL_SIZE
+from harness.engine.results.statistics import USUAL_SIZE
 
 RELEASE = "1.2.1"  # It takes up to 1,200 runs, and this one is the quickest to import.
 COMPARISONS = 20

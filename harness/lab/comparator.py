@@ -6,11 +6,11 @@ from enum import IntEnum, StrEnum
 from typing import Self
 
 from harness.engine.results import amounts, words
-from harness.engine.results.comparing import SCALES, compare_measurements
 from harness.engine.results.measured import Comparison, Shift, overall
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.record import Record
 from harness.engine.results.records import Result, Verdict
+from harness.engine.results.statistics import SCALES, compare_measurements
 from harness.lab.numbers import NumberComparison, compare_numbers
 from harness.lab.pairing import Absence, Rows, absence_of, paired_rows
 from harness.outcomes import Outcome

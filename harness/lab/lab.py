@@ -19,7 +19,7 @@ from harness.engine.environments.lock import Lock
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.request import measuring_of
 from harness.engine.planning.targets import Target
-from harness.engine.results.absences import holders
+from harness.engine.results.lost_tests import holders
 from harness.engine.results.metrics import read_tolerance
 from harness.engine.results.records import ColumnRecord, EnvironmentRecord, Report, Result
 from harness.engine.running.observer import Observer

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from harness.engine.results.absences import holders, why_lost
+from harness.engine.results.lost_tests import holders, why_lost
 from harness.engine.results.records import SCRIPT, ColumnRecord, Report, Result
 
 Cells = dict[str, dict[str, Result]]

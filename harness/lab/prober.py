@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 
 from harness.engine.config.column import Column
 from harness.engine.results import amounts, words
-from harness.engine.results.comparing import typical
 from harness.engine.results.record import Record
 from harness.engine.results.records import EnvironmentRecord, Result
+from harness.engine.results.statistics import typical
 from harness.errors import UsageError
 from harness.lab.comparator import ChangeKind, Compared, Contrast, gravest
 from harness.lab.lab import CONFIRMED, Lab, Observed

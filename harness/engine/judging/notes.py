@@ -8,7 +8,7 @@ from typing import Any
 from harness import logs
 from harness.engine.judging.masking import Mask
 from harness.engine.judging.output import Output, Scanner
-from harness.engine.results.absences import COLLECTION
+from harness.engine.results.lost_tests import COLLECTION
 
 MOST_TESTS = 1_000_000
 

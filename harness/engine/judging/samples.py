@@ -7,10 +7,10 @@ from harness.engine.config import measuring
 from harness.engine.config.measuring import Metric
 from harness.engine.config.scenario import Symptom
 from harness.engine.results import amounts
-from harness.engine.results.comparing import SCALES, compare_samples
 from harness.engine.results.measured import Comparison, Samples, Shift, Usage
 from harness.engine.results.metrics import Margin
 from harness.engine.results.records import Attempt
+from harness.engine.results.statistics import SCALES, compare_samples
 from harness.outcomes import Better, Cause, Outcome
 
 _NUMBER = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?([eE][-+]?\d+)?")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from harness.engine.config import measuring
-from harness.engine.results.comparing import SCALES, typical
 from harness.engine.results.measured import Comparison, Shift, Usage
+from harness.engine.results.statistics import SCALES, typical
 from harness.files import MEGABYTE
 
 _TITLES = {

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from packaging.version import Version
 
-from harness.engine.results.comparing import compare_measurements, interval_of
 from harness.engine.results.measured import Comparison, Shift
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.record import Record
 from harness.engine.results.records import Result
+from harness.engine.results.statistics import compare_measurements, interval_of
 
 
 class Point(Record):

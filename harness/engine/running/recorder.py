@@ -25,7 +25,7 @@ from harness.engine.planning.plan import NotRun, Placement
 from harness.engine.planning.selection import scenarios_of
 from harness.engine.planning.snapshot import Snapshot
 from harness.engine.results import amounts, words
-from harness.engine.results.absences import why_lost
+from harness.engine.results.lost_tests import why_lost
 from harness.engine.results.measured import Comparison, Measurement, Shift
 from harness.engine.results.records import (
     ID_DIGITS,

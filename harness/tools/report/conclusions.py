@@ -9,11 +9,11 @@ from packaging.version import Version
 
 from harness import logs
 from harness.engine.results import words
-from harness.engine.results.gaps import spans
 from harness.engine.results.records import ColumnRecord, Report, Result
 from harness.lab.history import Event, Turn, event_phrase
 from harness.outcomes import Outcome, Role
 from harness.render.grid import grouped
+from harness.tools.report.timeline import spans
 
 _MOST_REASONS = 3
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from harness.engine.results import amounts, words
-from harness.engine.results.absences import COLLECTION, holders
+from harness.engine.results.lost_tests import COLLECTION, holders
 from harness.engine.results.measured import Comparison
 from harness.engine.results.records import Result, Verdict, without_echoes
 from harness.errors import Blocked, Unavailable

@@ -22,7 +22,7 @@ from harness.engine.running.session import Session
 from harness.errors import Blocked, UsageError
 from harness.lab.lab import Lab, Observed
 from harness.tools.upgrade.breaks import Standard
-from harness.tools.upgrade.timeline import KERAS_3
+from harness.tools.upgrade.trials import KERAS_3
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,13 @@ from harness.lab.lab import Lab
 from harness.lab.search import Boundary
 from harness.tools.blame.swaps import Packages, Swaps
 from harness.tools.explain.search import symptoms_in
-from harness.tools.upgrade import describing, fixes
+from harness.tools.upgrade import remedies, summaries
 from harness.tools.upgrade.answer import Obstacle, Upgrade
 from harness.tools.upgrade.breaks import Breaks, Stage, grouped, samples, why_unjudged
 from harness.tools.upgrade.ends import Ends, run_ends
-from harness.tools.upgrade.fixes import Fix
 from harness.tools.upgrade.freeze import check_replaceable, is_mere_output, write_requirements
-from harness.tools.upgrade.remedies import Mended, RemedySearch
-from harness.tools.upgrade.timeline import ReleaseSearch, steps_between
-from harness.tools.upgrade.trials import Trial, Trials
+from harness.tools.upgrade.remedies import Fix, Mended, RemedySearch
+from harness.tools.upgrade.trials import ReleaseSearch, Trial, Trials, steps_between
 
 # Each release needs its own of these, so a mix with an older one fails for that reason.
 _BOUND = {TENSORFLOW, INTERPRETER, "keras", "ml-dtypes", "protobuf", *COMPANIONS}
@@ -70,8 +68,8 @@ def _completed(request: Request, write: Path | None) -> Request:
     if is_notebook(folder) and folder.is_file() and not request.targets:
         return dataclasses.replace(request, project=folder.parent, targets=[folder.name])
     if not folder.is_dir():
-        advice = f" For a script: tf-harness upgrade . -- python {folder}" * folder.is_file()
-        raise UsageError(f"There is no folder at {folder}.{advice}")
+        advice = f" For a script: tf-harness upgrade . -- python {folder}"
+        raise UsageError(f"There is no folder at {folder}.{advice if folder.is_file() else ''}")
     matrix = folder / "matrix.yaml"
     if not request.targets and matrix.is_file() and load_matrix(matrix).project:
         return dataclasses.replace(request, project=None, matrix=matrix)
@@ -108,7 +106,7 @@ class _Route:
             to=str(target.version),
             tests=len(standard.kept),
             set_aside=tuple(
-                describing.obstacle(cause, standard.start, self._symptoms)
+                summaries.obstacle(cause, standard.start, self._symptoms)
                 for cause in grouped(standard.set_aside)
             ),
         )
@@ -137,13 +135,13 @@ class _Route:
             "highest_safe": str(highest),
             "compared": Compared.of(target.contrasts),
             "causes": (*obstacles, *self._stopping_the_next(above, target, obstacles)),
-            "remedy": mended and describing.remedy(mended, standard, self._symptoms),
+            "remedy": mended and summaries.remedy(mended, standard, self._symptoms),
             "tried": tuple(fix.words for fix in self._remedies.tried if fix.words not in used),
-            "safe": describing.setup(safe, standard),
-            "target": describing.setup(target, standard),
-            "releases": tuple(describing.tried_release(each, standard) for each in trials.values()),
+            "safe": summaries.setup(safe, standard),
+            "target": summaries.setup(target, standard),
+            "releases": tuple(summaries.tried_release(each, standard) for each in trials.values()),
             "not_run": tuple(str(each) for each in releases.versions if each not in trials),
-            "doubts": tuple(describing.doubts(self._trials, above, told)),
+            "doubts": tuple(summaries.doubts(self._trials, above, told)),
         }
         return self._known.model_copy(update=found)
 
@@ -178,7 +176,7 @@ class _Route:
     def _obstacle(
         self, cause: Breaks, trial: Trial, edge: Boundary[Version], mended: Mended | None
     ) -> Obstacle:
-        plain = describing.obstacle(cause, trial.seen, self._symptoms)
+        plain = summaries.obstacle(cause, trial.seen, self._symptoms)
         before = self._releases.trial(edge.before)
         package = self._remedies.package_behind(cause, mended)
         suspect = plain.package
@@ -239,20 +237,20 @@ class _Route:
     # Remedies.
 
     def _fixed(self, chosen: Sequence[Fix]) -> Column:
-        return fixes.applied(self._ends.target.column, chosen, self._session.options.variables)
+        return remedies.applied(self._ends.target.column, chosen, self._session.options.variables)
 
     def _likely(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
         name, broken = next(iter(cause.items()))
         good, now = self._releases.last_good(name), trial.seen.lock
         if good and now and broken.stage is not Stage.INSTALL:
-            yield from fixes.likely_fixes(broken, good, now, self._session.locks.index)
+            yield from remedies.likely_fixes(broken, good, now, self._session.locks.index)
 
     def _blamed(self, cause: Breaks, trial: Trial) -> Iterator[Fix]:
         target = self._ends.target.column
         good, now = self._releases.last_good(next(iter(cause))), trial.seen.lock
         if good and now and self._trials.known[target].shows(cause):
             for name in self._culprits(cause, self._releases.edge(target.version, cause)):
-                yield from fixes.fixes_of(name, good, now, self._session.locks.index)
+                yield from remedies.fixes_of(name, good, now, self._session.locks.index)
 
 
 def _passes_through_keras(cause: Breaks) -> bool:

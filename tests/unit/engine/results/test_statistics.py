@@ -8,9 +8,9 @@ import pytest
 
 from harness.engine.config.measuring import Budget
 from harness.engine.results import statistics
-from harness.engine.results.comparing import compare_samples
 from harness.engine.results.measured import Shift
 from harness.engine.results.metrics import Margin
+from harness.engine.results.statistics import compare_samples
 from harness.outcomes import Better
 
 

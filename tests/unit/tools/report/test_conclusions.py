@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.engine.results.gaps import gap_between, spans
 from harness.engine.results.records import ScenarioRecord
 from harness.tools.report.conclusions import conclusions
+from harness.tools.report.timeline import gap_between, spans
 from tests.samples import report, result
 
 
