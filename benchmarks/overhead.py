@@ -1,14 +1,13 @@
-"""Starting, beside a bare Python; and planning 10,000 and 100,000 cells."""
+"""Planning 10,000 and 100,000 cells."""
 
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from timing import HARNESS, medians, timed
+from timing import HARNESS
 
 from harness.engine.config.affected_releases import measured_releases
 
@@ -32,9 +31,6 @@ def plan(folder: Path, cells: int) -> None:
 
 
 def main() -> None:
-    print(f"python: {min(timed([sys.executable, '-c', ''], {}) for _ in range(5)):.2f} s")
-    for label, seconds in medians({"--help": (["--help"], {}), "list": (["list"], {})}, 9).items():
-        print(f"{label}: {seconds:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         for cells in (10_000, 100_000):
             plan(Path(folder), cells)

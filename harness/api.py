@@ -36,8 +36,7 @@ if TYPE_CHECKING:
     from harness.outcomes import Better, Cause, Level, Outcome
     from harness.tools.bisect.answer import Bisection
     from harness.tools.blame.answer import Blame
-    from harness.tools.diff.answer import Change, Diff, MeasuredCell
-    from harness.tools.diff.gate import GatedReport
+    from harness.tools.diff.answer import Change, Diff, GatedReport, MeasuredCell
     from harness.tools.history.answer import History
     from harness.tools.triage.answer import (
         Triage,

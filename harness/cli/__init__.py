@@ -1,1 +1,1 @@
-"""The command line: one module a command, which parses and prints and decides nothing."""
+"""The command line. A command parses, calls one tool, and sends its answer."""

@@ -1,5 +1,6 @@
 """The flags that commands share, and how Typer is shown them as each command's own."""
 
+import contextvars
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -11,9 +12,28 @@ from typing import Annotated, Any, get_args
 import typer
 from typer.core import TyperCommand
 
-from harness.cli import guards
 from harness.engine.config.column import MATRIX_AXES
 from harness.engine.config.options import OPTIONS, Option, Request, Scope
+from harness.engine.results.outputs import (
+    BASELINE,
+    HTML,
+    JSON,
+    JUNIT,
+    MARKDOWN,
+    check_is_no_input,
+    check_outputs,
+)
+
+WRITER = contextvars.ContextVar("writer", default="tf-harness")
+"""The command that is running, as the mark in its JSON names it."""
+
+_OUTPUTS = {
+    "json": JSON,
+    "junit": JUNIT,
+    "html": HTML,
+    "markdown": MARKDOWN,
+    "write_baseline": BASELINE,
+}
 
 
 def option(name: str, metavar: str, text: str) -> Any:
@@ -165,7 +185,7 @@ def for_typer(name: str, command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def called(**values: Any) -> None:
-        outputs = guards.checked_outputs(name, values)
+        outputs = _checked_outputs(name, values)
         arguments = {}
         for key, parameter in own.items():
             given = {part.name: values[part.name] for part in parts[key]}
@@ -193,6 +213,29 @@ def _parts_of(parameter: inspect.Parameter) -> list[inspect.Parameter]:
     is_group = parameter.annotation in (AnswerFlags, ReportFlags)
     parts = inspect.signature(parameter.annotation).parameters.values() if is_group else [parameter]
     return [_parameter(part.name, part.annotation, part.default) for part in parts]
+
+
+def _checked_outputs(command: str, values: Mapping[str, Any]) -> list[Path]:
+    """The files that its flags ask it to write. Any other that they name is an input."""
+    outputs = {
+        "--" + name.replace("_", "-"): (values[name], form)
+        for name, form in _OUTPUTS.items()
+        if values.get(name)
+    }
+    WRITER.set(f"tf-harness {command}")
+    check_outputs(outputs, _inputs(values))
+    if values.get("json"):
+        check_is_no_input(values["json"], WRITER.get(), _inputs({**values, "baseline": None}))
+    return [path for path, _ in outputs.values()]
+
+
+def _inputs(values: Mapping[str, Any]) -> Iterator[str]:
+    """A baseline is no longer one where it is named to be refreshed."""
+    is_refreshed = Path(values.get("baseline") or "") == values.get("write_baseline")
+    for name, value in values.items():
+        if name not in _OUTPUTS and not (name == "baseline" and is_refreshed):
+            listed = value if isinstance(value, list | tuple) else [value]
+            yield from (str(each) for each in listed if isinstance(each, str | Path))
 
 
 class Parser(TyperCommand):

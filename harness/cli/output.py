@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from harness.cli.flags import AnswerFlags, ReportFlags
-from harness.cli.guards import WRITER
+from harness.cli.flags import WRITER, AnswerFlags, ReportFlags
 from harness.engine.results.outputs import JSON_MARK, write_output
-from harness.render.document import Block, Document
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -21,6 +19,7 @@ if TYPE_CHECKING:
 
     from harness.engine.results.records import Report
     from harness.render.answer import Answer
+    from harness.render.document import Block, Document
     from harness.render.progress import Progress
 
 _STANDARD_OUTPUT = {Path("-"), Path("/dev/stdout"), Path("/dev/fd/1")}
@@ -41,7 +40,7 @@ def send(answer: "Answer", files: AnswerFlags) -> NoReturn:
     raise typer.Exit(answer.exit_code)
 
 
-def send_report(report: "Report", files: ReportFlags, explained: Sequence[Block] = ()) -> None:
+def send_report(report: "Report", files: ReportFlags, explained: Sequence["Block"] = ()) -> None:
     from harness.tools.report.document import run_document
 
     try:
@@ -70,7 +69,7 @@ def write_reports(report: "Report", files: ReportFlags) -> None:
         emit(files.write_baseline, baseline_text(as_shown(report)))
 
 
-def show(document: Document, *files: Path | None) -> None:
+def show(document: "Document", *files: Path | None) -> None:
     from harness.render.terminal import print_document
 
     print_document(console_beside(*files), document)
@@ -106,7 +105,7 @@ def emit_json(path: Path | None, answer: "BaseModel | str") -> None:
         emit(path, f'{{\n "{JSON_MARK}": "{WRITER.get()}",{text[1:].rstrip()}\n')
 
 
-def emit_markdown(path: Path | None, document: Document) -> None:
+def emit_markdown(path: Path | None, document: "Document") -> None:
     if path:
         from harness.render.markdown import markdown
 

@@ -8,14 +8,14 @@ function's docstring, if it has one, follows the summary in the command's own he
 from typing import NamedTuple
 
 
-class Job(NamedTuple):
+class CommandGroup(NamedTuple):
     title: str
     module: str
     summaries: dict[str, str]
 
 
 JOBS = (
-    Job(
+    CommandGroup(
         "Run code on several releases",
         "runs",
         {
@@ -26,7 +26,7 @@ JOBS = (
             "lock": "Write the locks of a matrix to the locks/ folder beside it.",
         },
     ),
-    Job(
+    CommandGroup(
         "Understand an error or a report",
         "explanations",
         {
@@ -36,7 +36,7 @@ JOBS = (
             "it is fixed.",
         },
     ),
-    Job(
+    CommandGroup(
         "Find what changed it",
         "changes",
         {
@@ -47,7 +47,7 @@ JOBS = (
             "back.",
         },
     ),
-    Job(
+    CommandGroup(
         "Look at results",
         "results",
         {
@@ -61,7 +61,7 @@ JOBS = (
             "image": "Make a self-contained image that repeats one cell with a plain `docker run`.",
         },
     ),
-    Job(
+    CommandGroup(
         "Check a build",
         "builds",
         {
@@ -70,7 +70,7 @@ JOBS = (
             "build": "Compile a source tree into a wheel in a container, and check it.",
         },
     ),
-    Job(
+    CommandGroup(
         "Write scenarios",
         "scenarios",
         {
@@ -83,7 +83,7 @@ JOBS = (
             "editor.",
         },
     ),
-    Job(
+    CommandGroup(
         "Look after this machine",
         "machine",
         {

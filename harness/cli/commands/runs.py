@@ -11,6 +11,7 @@ from harness.cli import flags, output
 from harness.cli.flags import RUNNING, AnswerFlags, ReportFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request, Scope
 from harness.errors import Interrupted, UsageError
+from harness.outcomes import Outcome
 from harness.tools.report.plan import plan_document, plan_json
 
 
@@ -36,7 +37,8 @@ def run_command(
         report = api.run(request, progress)
     explained = []
     is_users_code = any(each.is_users_code for each in report.run.scenarios.values())
-    if is_users_code and not request.baseline:
+    has_trouble = any(each.outcome is not Outcome.PASS for each in report.results)
+    if is_users_code and has_trouble and not request.baseline:
         from harness.tools.explain.document import known_failures
 
         explained = known_failures(report, Options.of(request).scenarios)

@@ -1,8 +1,10 @@
 """What `diff` and the gate found. As JSON this is a public format."""
 
+import functools
+
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
-from harness.engine.results.records import Result
+from harness.engine.results.records import Report, Result
 from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.pairing import Absence
@@ -86,3 +88,31 @@ class Diff(Answer):
         from harness.tools.diff.document import document
 
         return document(self)
+
+
+class GatedReport(Report):
+    baseline: Diff
+
+    def exit_code(self, *, no_skips: bool = False) -> Exit:
+        return self.baseline.exit_code or (
+            Exit.OK if self.is_answered(no_skips=no_skips) else Exit.NO_ANSWER
+        )
+
+    @functools.cached_property
+    def as_shown(self) -> "GatedReport":
+        """For people and for JUnit, the surprises are the regressions."""
+        regressed = {
+            (change.after.name, change.after.column): "; ".join(change.details)
+            for change in self.baseline.changes
+            if change.regression and change.after
+        }
+        results = [
+            result.model_copy(
+                update={
+                    "surprise": (cell := (result.name, result.column)) in regressed,
+                    "message": regressed.get(cell) or result.message,
+                }
+            )
+            for result in self.results
+        ]
+        return self.model_copy(update={"results": tuple(results)})

@@ -1,6 +1,5 @@
 """Hold a run against a baseline, so that only what is new fails it."""
 
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,41 +11,13 @@ from harness.engine.results.files import find_report
 from harness.engine.results.records import Report, Result
 from harness.engine.results.store import open_store
 from harness.engine.running.observer import Observer
-from harness.errors import Exit, UsageError
+from harness.errors import UsageError
 from harness.lab.comparator import Comparator, Contrast
 from harness.lab.history import series_of
 from harness.lab.lab import comparator_for, open_lab
 from harness.lab.pairing import paired_columns
-from harness.tools.diff.answer import Diff
+from harness.tools.diff.answer import GatedReport
 from harness.tools.diff.compare import contrasts, diff, recording_like
-
-
-class GatedReport(Report):
-    baseline: Diff
-
-    def exit_code(self, *, no_skips: bool = False) -> Exit:
-        return self.baseline.exit_code or (
-            Exit.OK if self.is_answered(no_skips=no_skips) else Exit.NO_ANSWER
-        )
-
-    @functools.cached_property
-    def as_shown(self) -> "GatedReport":
-        """For people and for JUnit, the surprises are the regressions."""
-        regressed = {
-            (change.after.name, change.after.column): "; ".join(change.details)
-            for change in self.baseline.changes
-            if change.regression and change.after
-        }
-        results = [
-            result.model_copy(
-                update={
-                    "surprise": (cell := (result.name, result.column)) in regressed,
-                    "message": regressed.get(cell) or result.message,
-                }
-            )
-            for result in self.results
-        ]
-        return self.model_copy(update={"results": tuple(results)})
 
 
 @dataclass(frozen=True)

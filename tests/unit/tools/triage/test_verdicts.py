@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -179,12 +180,21 @@ def test_flags_correct_each_thing_and_the_comment_repeats_them(triage, world):
     done = triage(filed(), flags, shown=raises(), affected=[35, 39])
     assert (done.json["reported"], *told(done)) == ("2.35.0", "reproduced", "affected")
     assert (done.json["nightly"], done.json["understood"]["code"]) == ("fixed", "import tensorflow")
-    again = done.out.split("```\n")[-2].split()[1:]
-    assert world.harness(" ".join(again), "--no-search").json == done.json
+    (again,) = re.findall(r"(?m)^tf-harness (triage .*)", done.out)
+    assert world.harness(again, "--no-search").json == done.json
     assert (
         told(triage(filed(), "--no-search --symptom segfault", shown=dies("SIGSEGV")))[0]
         == "reproduced"
     )
+
+
+def test_the_repeat_command_has_no_secret_and_no_folder_of_this_machine(triage, world):
+    world.write("private/needs.txt", "six==1.16.0\n")
+    flags = "-r private/needs.txt --timeout 90 --variable HF_TOKEN=hunter22"
+    done = triage(filed(), f"{flags} --no-search --markdown -", shown=raises(ERROR))
+    (again,) = re.findall(r"(?m)^tf-harness triage .*", done.out)
+    assert "--timeout 90 -r needs.txt --variable HF_TOKEN=" in again
+    assert "hunter22" not in done.out
 
 
 def test_a_reports_packages_come_from_wheels_and_never_from_its_index(triage, world):
