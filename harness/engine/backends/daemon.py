@@ -58,7 +58,7 @@ class Daemon:
             notify("This Docker engine cannot cap a case's memory and processes.")
         self.images = Images(self.client, self.platform, notify)
         self.cache = scratch.cache_id()
-        self.version = str(self._info["ServerVersion"])
+        self.version = str(self._info.get("ServerVersion"))
         self.is_rootless = "rootless" in str(self.security_options)
         self.is_desktop = "Desktop" in self._info.get("OperatingSystem", "")
 
