@@ -1,0 +1,148 @@
+"""One document in its three forms: the order of its parts, and text that stays text."""
+
+import io
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from harness.render.document import (
+    Chart,
+    ChartRow,
+    Code,
+    Document,
+    Extra,
+    Fact,
+    Facts,
+    Grids,
+    Item,
+    Items,
+    Line,
+    Quoted,
+    Section,
+    Table,
+    Tone,
+    Typed,
+    inline,
+)
+from harness.render.markdown import markdown
+from harness.render.page import page
+from harness.render.terminal import console, print_document
+from tests.samples import result
+
+PIECES = [
+    *"\\`*_[]<>|~&$#@!-+=:.(){}'\" \t\n\r\b\x07\x00\x9b\u2028\ud800",
+    *("a", "1", "1. ", "2)", "```", "~~~", "---", "    ", "\n\n", "&amp;", "{0}", "{{ 7 * 7 }}"),
+    *("<img src=x>", "</details>", "</pre>", "<!--", "[a](b)", "[a]: b", "[red]", ":smile:"),
+    *("\x1b[2J", "\x1b]0;title\x07"),
+]
+PLAIN = "WORD"
+
+
+def everywhere(text):
+    blocks = [
+        Line(text),
+        Line(text, is_bold=True),
+        Line(Quoted(text)),
+        Typed(text, "command"),
+        Items([Item(text, [text, Quoted(text)], text, evidence=[text]), Item(text)]),
+        Facts([Fact(text, text, is_prose=True), Fact("label", Quoted(text))]),
+        Table([text, "b"], [[text, Line(text)], [Quoted(text), "b"]], text),
+        Table(["a"], [[text]], row_format="{}"),
+        Chart(text, text, [ChartRow(text, "1", "1 to 2", (0, 0.5, 1), Tone.BAD, "")]),
+        Grids([result(case=text)]),
+        Section(text, [Code(text, file=text), Typed("Type", text)]),
+        Section(text, [Line(text)], is_folded=True),
+    ]
+    return Document(command="trial", title=text, opening=text, answer=blocks)
+
+
+def in_terminal(document):
+    out = console()
+    out.file, out.width = io.StringIO(), 1000
+    print_document(out, document)
+    return out.file.getvalue()
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, attrs))
+
+    def handle_endtag(self, tag):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def through_markdown(document):
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown(document))
+
+
+def seen(html):
+    """A bar in a table's code span is drawn as a broken one."""
+    return " ".join("".join(Parsed(html).texts).replace("\u00a6", "|").split())
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join))
+@example("1. a")
+@example("- a")
+@example("a \\| ``` </details>")
+def test_any_text_stays_text_in_every_form(text):
+    assume(inline(text))
+    hostile, plain = everywhere(text), everywhere(PLAIN)
+    for as_html in (page, through_markdown):
+        drawn, expected = as_html(hostile), as_html(plain)
+        assert Parsed(drawn).tags == Parsed(expected).tags
+        wanted = seen(expected).replace(PLAIN, inline(text))
+        assert seen(drawn).replace(" ", "") == wanted.replace(" ", "")
+    printed = in_terminal(hostile)
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", printed)
+    assert " ".join(printed.split()).count(inline(text)) >= in_terminal(plain).count(PLAIN)
+
+
+def test_a_terminal_ends_with_the_answer_and_the_other_forms_begin_with_it():
+    parts = ("answer", "totals", "next_steps", "findings", "evidence")
+    document = Document(command="trial", **{part: [Line(f"PART {part}")] for part in parts})
+    for draw in (markdown, page):
+        assert tuple(re.findall(r"PART (\w+)", draw(document))) == parts
+    last = ["totals", "answer", "next_steps"]
+    assert re.findall(r"PART (\w+)", in_terminal(document)) == ["evidence", "findings", *last]
+
+
+def test_what_a_form_leaves_out_is_counted():
+    items = Items([Item(f"item {number}") for number in range(9)], most=5, most_in_terminal=2)
+    extras = [Extra([Line("for both")], is_in_markdown=True), Extra([Line("for the page")])]
+    document = Document(command="trial", evidence=[items, *extras])
+    assert in_terminal(document) == "item 0\nitem 1\n... and 7 more.\n"
+    assert markdown(document).endswith("- item 4\n- ... and 4 more.\n\nfor both\n")
+    assert seen(page(document)).endswith("item 4 ... and 4 more. for both for the page")
+
+
+def test_a_comment_is_never_cut_inside_its_code():
+    document = Document(
+        command="trial", answer=[Line("So."), Code("x\n" * 40_000)], is_comment=True
+    )
+    assert "```" not in markdown(document) and "no room for 1 more line" in markdown(document)
+
+
+@pytest.mark.parametrize(
+    "tool", ["diff", "bisect", "blame", "upgrade", "triage", "explain", "check_build", "history"]
+)
+def test_an_answer_and_its_document_load_no_renderer(tool):
+    code = (
+        f"import sys, harness.tools.{tool}.answer, harness.tools.{tool}.document;"
+        "print(*{'rich', 'jinja2'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
