@@ -1,5 +1,6 @@
 """What a tool says to people, apart from how it is drawn. Every string in it is plain text."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,14 +15,12 @@ _LONGEST = 4000
 
 
 class Tone(StrEnum):
-    """The values are classes of the page's style sheet."""
-
     PLAIN = "plain"
     QUIET = "quiet"
-    GOOD = "pass"
-    WARNING = "warn"
-    BAD = "fail"
-    UNKNOWN = "error"
+    GOOD = "good"
+    WARNING = "warning"
+    BAD = "bad"
+    UNKNOWN = "unknown"
 
 
 class Quoted(str):
@@ -158,11 +157,19 @@ class Document:
     totals: Sequence[Block] = ()
     """What was compared and counted."""
     next_steps: Sequence[Block] = ()
-    findings: Sequence[Block] = ()
-    """What was drawn from the evidence, and so stands nearer to the answer."""
     evidence: Sequence[Block] = ()
+    background: Sequence[Sequence[Block]] = ()
+    """More of it, in groups, each farther from the answer than the last."""
     is_comment: bool = False
     """Its Markdown is to be posted on GitHub, so its mark names the command and its size is cut."""
+
+    @property
+    def head(self) -> list[Block]:
+        return [*self.answer, *self.totals, *self.next_steps]
+
+    @property
+    def body(self) -> list[Block]:
+        return [*self.evidence, *itertools.chain(*self.background)]
 
 
 def listing(heading: str, items: Sequence[Item]) -> list[Section]:

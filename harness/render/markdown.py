@@ -32,7 +32,7 @@ from harness.render.grid import as_tables
 _LONGEST_COMMENT = 65_400  # GitHub takes 65,536 characters. The rest is for our last line.
 _MARKUP = re.compile(
     r"""
-      [\\`*\[\]<>|~&$\#@]
+      [\\`*\[\]<|~&$\#@] | (?<!-)>
     | (?<![^\W_])_ | _(?![^\W_])  # An underscore inside a word is no markup, and names have many.
     | ^[+-]
     """,
@@ -44,8 +44,7 @@ _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 def markdown(document: Document) -> str:
     mark = f"<!-- tf-harness {document.command} -->" if document.is_comment else MARKDOWN_MARK
     start = [mark, f"## {escaped(document.title)}"] if document.title else [mark]
-    blocks = [*document.answer, *document.totals, *document.next_steps]
-    blocks += [*document.findings, *document.evidence]
+    blocks = [*document.head, *document.body]
     lines = [*start, *_spaced(blocks)]
     if document.is_comment and _length(lines) > _LONGEST_COMMENT:
         lines = _cut([*start, *_spaced(map(_unless_folded, blocks))])
@@ -67,9 +66,13 @@ def table_lines(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> list[s
 
 def _spaced(blocks: Iterable[Block]) -> Iterator[str]:
     """A block of code counts as one line, so that no cut leaves it open."""
+    last: Block | None = None
     for block in blocks:
         if lines := list(_lines(block)):
+            if all(isinstance(each, Items | Facts) for each in (last, block)):
+                yield from ("", "<!-- -->")  # Or the two lists would become one.
             yield from lines if isinstance(block, Grids | Extra) else ("", *lines)
+            last = block
 
 
 def _lines(block: Block) -> Iterator[str]:

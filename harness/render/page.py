@@ -1,5 +1,6 @@
 """Write a document as a web page that needs no other file."""
 
+import functools
 from pathlib import Path
 
 import jinja2
@@ -16,9 +17,16 @@ def page(document: Document) -> str:
 
 
 def filled(template: Path, **values: object) -> str:
-    """Another folder's template may extend `page.html`, and import `blocks.html`."""
+    """Another folder's template may extend `page.html`, and draw blocks with its macro."""
+    style = (_FOLDER / "page.css").read_text("utf-8")
+    found = _templates(template.parent).get_template(template.name)
+    return printable(found.render(style=style, **values))
+
+
+@functools.cache
+def _templates(folder: Path) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([_FOLDER, template.parent]),
+        loader=jinja2.FileSystemLoader([_FOLDER, folder]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -26,5 +34,4 @@ def filled(template: Path, **values: object) -> str:
     )
     templates.filters.update(inline=inline, kind=lambda block: type(block).__name__)
     templates.globals.update(as_line=as_line, as_tables=as_tables)
-    style = (_FOLDER / "page.css").read_text("utf-8")
-    return printable(templates.get_template(template.name).render(style=style, **values))
+    return templates

@@ -49,7 +49,7 @@ class Progress(Observer):
         self._console.print(Text(logs.printable(text), "cyan"))
 
     def answered(self, text: str) -> None:
-        self._out.print(Text(text, "bold"))
+        self._out.print(Text(f"{text}\n", "bold"))
 
     def planned(self, cells: int) -> None:
         self._total += cells
@@ -90,7 +90,7 @@ class Progress(Observer):
                 for name, activity in self._activities.items()
             ]
         minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-        surprises = f", {self._surprises} surprising" * bool(self._surprises)
+        surprises = f", {self._surprises} surprising" if self._surprises else ""
         cells = f"{self._done}/{self._total} cells{surprises}  " if self._total else ""
         status = Text(f"{cells}{minutes}:{seconds:02}")
         bar = Table.grid(padding=(0, 1))

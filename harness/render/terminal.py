@@ -1,5 +1,6 @@
 """Draw a document on a terminal."""
 
+import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import assert_never
@@ -62,7 +63,8 @@ def print_document(out: Console, document: Document) -> None:
     if document.opening:
         out.print(Text(inline(document.opening), "bold"))
     ending = [*document.totals, *document.answer, *document.next_steps]
-    if print_blocks(out, [*document.evidence, *document.findings]) and ending:
+    evidence = [*itertools.chain(*reversed(document.background)), *document.evidence]
+    if print_blocks(out, evidence) and ending:
         out.print()
     print_blocks(out, ending)
 

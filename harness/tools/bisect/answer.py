@@ -1,5 +1,7 @@
 """What `bisect` found. As JSON this is a public format."""
 
+from pydantic import Field
+
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.trends import Trend
@@ -40,6 +42,15 @@ class Bisection(Answer):
     trends: tuple[Trend, ...] = ()
     incomplete: tuple[str, ...] = ()
     """Why the answer may not hold for the whole project, in sentences."""
+    blame_command: str | None = Field(None, exclude=True)
+    """It names the package at the chief boundary."""
+
+    @property
+    def chief_boundary(self) -> BoundaryRecord | None:
+        """The first regression, or else the first."""
+        return min(
+            self.boundaries, key=lambda each: each.kind is not ChangeKind.REGRESSED, default=None
+        )
 
     @property
     def exit_code(self) -> Exit:

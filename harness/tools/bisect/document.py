@@ -110,9 +110,8 @@ def _between_nightlies(edge: BoundaryRecord) -> Iterator[str]:
 
 
 def _next_steps(bisection: Bisection) -> Iterator[Typed]:
-    regressions = (each for each in bisection.boundaries if each.kind is ChangeKind.REGRESSED)
-    if edge := next(regressions, None) or next(iter(bisection.boundaries), None):
-        if probe := next((p for p in bisection.probes if p.tensorflow == edge.after), None):
-            yield Typed(f"To see it again on {edge.after}", probe.command)
-        blame = f"tf-harness blame TARGET --from {edge.before} --to {edge.after}"
-        yield Typed("To name the package that did it", blame)
+    edge = bisection.chief_boundary
+    if probe := next((p for p in bisection.probes if edge and p.tensorflow == edge.after), None):
+        yield Typed(f"To see it again on {probe.tensorflow}", probe.command)
+    if bisection.blame_command:
+        yield Typed("To name the package that did it", bisection.blame_command)

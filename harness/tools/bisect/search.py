@@ -1,11 +1,13 @@
 """Find the releases at which a case's outcome changes."""
 
 import dataclasses
+import shlex
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from packaging.version import Version
 
 from harness.engine.config.column import Column
+from harness.engine.config.credentials import secrets_among, without_passwords
 from harness.engine.config.releases import Exact
 from harness.engine.environments.releases import pin, published_versions
 from harness.engine.results.trends import Point, Trend, across_releases
@@ -49,7 +51,18 @@ def find_boundaries(lab: Lab, ends: Mapping[str, str]) -> Bisection:
         found = bisector.around(*versions)
     else:
         found = bisector.outwards(versions[0], later="--from" in ends)
-    return found.model_copy(update={"incomplete": planner.gaps})
+    edge = found.chief_boundary
+    command = _blame_command(lab, edge) if edge and not secrets_among(template.variables) else None
+    return found.model_copy(update={"incomplete": planner.gaps, "blame_command": command})
+
+
+def _blame_command(lab: Lab, edge: BoundaryRecord) -> str:
+    request = lab.session.planner.request
+    flags = ["--from", edge.before, "--to", edge.after, *request.axes.flags()]
+    flags += lab.session.options.flags()
+    flags += ["--tolerance", request.asked.tolerance] if request.asked.tolerance else []
+    words = map(without_passwords, request.targets[0].arguments(flags))
+    return shlex.join(["tf-harness", "blame", *words])
 
 
 class Bisector:

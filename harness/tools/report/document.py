@@ -62,8 +62,11 @@ def run_document(report: Report, explained: Sequence[Block] = ()) -> Document:
         answer=answer,
         totals=counted,
         next_steps=[*_log_to_read(report, findings), *_how_to_refresh(report)],
-        findings=[*_conclusions(report), *broken, *news, *_steps(results), *explained],
-        evidence=[Grids(results), *_metrics(results), *map(chart, across_releases(results))],
+        evidence=[*broken, *news, *_steps(results), *explained],
+        background=[
+            list(_conclusions(report)),
+            [Grids(results), *_metrics(results), *map(chart, across_releases(results))],
+        ],
     )
 
 

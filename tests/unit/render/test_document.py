@@ -6,7 +6,6 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 
-import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -113,12 +112,19 @@ def test_any_text_stays_text_in_every_form(text):
 
 
 def test_a_terminal_ends_with_the_answer_and_the_other_forms_begin_with_it():
-    parts = ("answer", "totals", "next_steps", "findings", "evidence")
-    document = Document(command="trial", **{part: [Line(f"PART {part}")] for part in parts})
+    parts = ("answer", "totals", "next_steps", "evidence")
+    background = [[Line("PART near")], [Line("PART far")]]
+    lines = {part: [Line(f"PART {part}")] for part in parts}
+    document = Document(command="trial", background=background, **lines)
     for draw in (markdown, page):
-        assert tuple(re.findall(r"PART (\w+)", draw(document))) == parts
-    last = ["totals", "answer", "next_steps"]
-    assert re.findall(r"PART (\w+)", in_terminal(document)) == ["evidence", "findings", *last]
+        assert re.findall(r"PART (\w+)", draw(document)) == [*parts, "near", "far"]
+    printed = re.findall(r"PART (\w+)", in_terminal(document))
+    assert printed == ["far", "near", "evidence", "totals", "answer", "next_steps"]
+
+
+def test_two_lists_stay_two_in_markdown():
+    document = Document(command="trial", answer=[Items([Item("a")]), Facts([Fact("b", "c")])])
+    assert through_markdown(document).count("<ul>") == 2
 
 
 def test_what_a_form_leaves_out_is_counted():
@@ -137,12 +143,8 @@ def test_a_comment_is_never_cut_inside_its_code():
     assert "```" not in markdown(document) and "no room for 1 more line" in markdown(document)
 
 
-@pytest.mark.parametrize(
-    "tool", ["diff", "bisect", "blame", "upgrade", "triage", "explain", "check_build", "history"]
-)
-def test_an_answer_and_its_document_load_no_renderer(tool):
-    code = (
-        f"import sys, harness.tools.{tool}.answer, harness.tools.{tool}.document;"
-        "print(*{'rich', 'jinja2'} & sys.modules.keys())"
-    )
+def test_an_answer_and_its_document_load_no_renderer():
+    tools = ("diff", "bisect", "blame", "upgrade", "triage", "explain", "check_build", "history")
+    modules = ", ".join(f"harness.tools.{tool}.document" for tool in tools)
+    code = f"import sys, {modules}; print(*{{'rich', 'jinja2'}} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -189,3 +189,14 @@ def test_between_nightlies_the_commits_and_keras_are_given(world, keras, said):
         assert (edge["commits"], edge["keras"]) == (["abcdef1", "abcdef2"], ["3.1", keras])
         assert "tensorflow/tensorflow/compare/abcdef1...abcdef2" in done.out
         assert said in done.out
+
+
+@pytest.mark.parametrize("target", ["train.py", "--project . -- python train.py"])
+def test_the_command_that_it_offers_names_the_package(world, target):
+    world.site.behaviour = lambda on: raises() if on.tensorflow >= "2.34" else passes()
+    done = world.harness(f"bisect {WHOLE} --match boom --python 3.11 --markdown b.md {target}")
+    command = done.out.splitlines()[-1].partition("tf-harness ")[2]
+    assert "--match=boom" in command and "--python 3.11" in command
+    assert command in (world.folder / "b.md").read_text()
+    (blamed,) = world.harness(command).json["packages"]
+    assert (blamed["name"], blamed["before"], blamed["after"]) == ("tensorflow", "2.33.0", "2.34.0")

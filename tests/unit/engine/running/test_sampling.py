@@ -146,7 +146,7 @@ def test_a_run_marks_each_step_and_goes_round_a_release_that_fails(world):
     assert drawn["2.31.0"].index("o", 40) > drawn["2.30.0"].index("o", 40)
     assert ("! worse" in drawn["2.31.0"], "+ better" in drawn["2.34.0"]) == (True, True)
     assert "worse than on 2.30.0" in (world.folder / "j.xml").read_text()
-    assert '<tr class="worse"><th scope="row">2.31.0' in (world.folder / "p.html").read_text()
+    assert '<tr class="bad"><th scope="row">2.31.0' in (world.folder / "p.html").read_text()
 
 
 def test_no_report_calls_a_slowdown_fixed_because_a_warning_went(world):
@@ -161,7 +161,9 @@ def test_no_report_calls_a_slowdown_fixed_because_a_warning_went(world):
     )
     page, text = ((world.folder / name).read_text() for name in ("p.html", "m.md"))
     assert ("fixed" in done.out, "\u25bc fixed" in page) == (False, False)
-    assert "worse than on 2.31.0 | time 2.00 s" in text
+    assert (
+        "2.31.0 to 2.32.0-linux-x86_64: time 2.00 s -> 50.0 s, 25.0x (25.0 to 25.0): worse" in text
+    )
 
 
 def test_a_run_that_cannot_tell_says_so_in_every_report(world):
