@@ -25,10 +25,10 @@ from harness.engine.config.axes import MAX_COLUMNS, Axis, parse_variable
 from harness.engine.config.column import MATRIX_AXES, Column
 from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Device
-from harness.engine.config.yaml_file import Many, Misplaced, Name, Section, from_text
+from harness.engine.config.yaml_file import Many, Misplaced, Name, YamlSection, from_text
 from harness.errors import UsageError, nearest
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=YamlSection)
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -42,7 +42,7 @@ def _words(value: object) -> object:
 RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 
-class Command(Section):
+class Command(YamlSection):
     run: Annotated[
         tuple[str, ...],
         BeforeValidator(_words, json_schema_input_type=str | list[str]),
@@ -57,7 +57,7 @@ def _as_command(value: Any) -> Any:
     return value if isinstance(value, dict | Command) else {"run": value}
 
 
-class Project(Section):
+class Project(YamlSection):
     """A team's own project: its folder, the commands to run in it, and what they need."""
 
     path: RelativePath = Field(Path(), validate_default=True)
@@ -115,7 +115,7 @@ def _with_a_key_for_each_axis(section: type[S]) -> type[S]:
 
 
 @_with_a_key_for_each_axis
-class Axes(Section):
+class Axes(YamlSection):
     """The values of each axis that is named. Flags and `exclude` have this shape too."""
 
     def __getitem__(self, key: str) -> tuple[Any, ...]:
@@ -175,7 +175,7 @@ class Entry(Axes):
         return any(excluded.covers(column) for excluded in self.exclude)
 
 
-class Matrix(Section):
+class Matrix(YamlSection):
     format: int = yaml_file.FORMAT
     matrix: Many[Entry] = Field(min_length=1)
     profiles: dict[str, Annotated[Many[Entry], Field(min_length=1)]] = {}

@@ -14,7 +14,7 @@ from harness.engine.config import yaml_file
 from harness.engine.config.axes import parse_pattern, parse_requirement, parse_variable
 from harness.engine.config.platforms import Device, Platform, parse_platform
 from harness.engine.config.releases import parse_version
-from harness.engine.config.yaml_file import Many, Misplaced, Name, Section, from_text
+from harness.engine.config.yaml_file import Many, Misplaced, Name, YamlSection, from_text
 from harness.errors import choice, nearest
 from harness.outcomes import Cause, Level, Outcome, Role
 
@@ -39,7 +39,7 @@ def _parse_range(text: str) -> str:
 Pattern = Annotated[str, from_text(parse_pattern)]
 
 
-class Context(Section):
+class Context(YamlSection):
     """What, besides its message, a log must or must not show for a symptom to be a scenario's."""
 
     frames: Pattern | None = None
@@ -89,7 +89,7 @@ class Emulation(StrEnum):
     WINE = "wine"
 
 
-class Symptom(Section):
+class Symptom(YamlSection):
     """How a failure shows itself. `log` stands alone, or narrows a signal, exit or timeout."""
 
     exception: Pattern | None = None
@@ -150,7 +150,7 @@ class MatchSymptom(Symptom):
         return set(Cause)
 
 
-class Expectation(Section):
+class Expectation(YamlSection):
     """What holds from the release `since` until a later expectation takes over."""
 
     since: Since = "0.0"
@@ -212,7 +212,7 @@ class Expectation(Section):
         )
 
 
-class Case(Section):
+class Case(YamlSection):
     role: Annotated[Role, from_text(choice(Role, "role"))]
     summary: str
     trigger: Annotated[Trigger, from_text(choice(Trigger, "trigger"))] | None = None
@@ -266,7 +266,7 @@ class Case(Section):
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
 
 
-class ScenarioFile(Section):
+class ScenarioFile(YamlSection):
     format: int = yaml_file.FORMAT
     title: str
     report: str | None = None

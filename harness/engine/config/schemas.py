@@ -10,9 +10,9 @@ from pydantic_core import core_schema
 
 from harness.engine.config.matrix import Matrix
 from harness.engine.config.scenario import NOT_MEASURED, ScenarioFile
-from harness.engine.config.yaml_file import Section
+from harness.engine.config.yaml_file import YamlSection
 
-MODELS: dict[str, type[Section]] = {"matrix": Matrix, "scenario": ScenarioFile}
+MODELS: dict[str, type[YamlSection]] = {"matrix": Matrix, "scenario": ScenarioFile}
 
 
 class _AsPeopleWrite(GenerateJsonSchema):

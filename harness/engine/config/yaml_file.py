@@ -41,7 +41,7 @@ class Misplaced(ValueError):
         self.path = path
 
 
-class Section(BaseModel):
+class YamlSection(BaseModel):
     """A mapping in a file that people write: keys in any letter case, and no unknown ones."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -9,7 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from harness.engine.config import yaml_file
 from harness.engine.config.declarations.indexes import as_its_own_command
 from harness.engine.config.declarations.requirements_txt import ListReader, logical_lines
-from harness.engine.config.declarations.tables import Table, validated
+from harness.engine.config.declarations.tables import DeclaredTable, validated
 from harness.engine.config.requirements import Requirements, Standing
 from harness.errors import UsageError
 from harness.files import read_text
@@ -123,7 +123,7 @@ def _note_the_rest(file: Path, found: Requirements) -> None:
     )
 
 
-class _EnvironmentFile(Table):
+class _EnvironmentFile(DeclaredTable):
     dependencies: tuple[str | dict[str, tuple[str, ...] | None], ...] = ()
 
 

@@ -29,7 +29,7 @@ from harness.engine.config.declarations.pipenv import (
     pipenv_indexes,
     pipenv_lines,
 )
-from harness.engine.config.declarations.tables import PYLOCK, Place, Table, load, validated
+from harness.engine.config.declarations.tables import PYLOCK, DeclaredTable, Place, load, validated
 from harness.engine.config.markers import ALWAYS, NEVER, checked_marker
 from harness.engine.config.requirements import Requirements, Standing
 from harness.engine.config.sources import DirectRequirement, is_public, with_fragment
@@ -71,15 +71,15 @@ class _Locked(Place):
         return " or ".join(f"({each})" for each in (*self.resolution_markers, *poetrys))
 
 
-class _TomlLock(Table):
+class _TomlLock(DeclaredTable):
     package: tuple[_Locked, ...] = ()
 
 
-class _PipenvMeta(Table):
+class _PipenvMeta(DeclaredTable):
     sources: tuple[PipenvSource, ...] = ()
 
 
-class _PipenvLock(Table):
+class _PipenvLock(DeclaredTable):
     meta: _PipenvMeta = Field(_PipenvMeta(), alias="_meta")
     default: Entries = {}
     develop: Entries = {}

@@ -14,13 +14,13 @@ from pydantic import ConfigDict
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage
-from harness.engine.config.declarations.tables import Table, packages_locked_in, validated
+from harness.engine.config.declarations.tables import DeclaredTable, packages_locked_in, validated
 from harness.engine.config.markers import NEVER
 from harness.engine.config.sources import NamedIndex, is_public
 from harness.errors import UsageError
 
 
-class _Source(Table):
+class _Source(DeclaredTable):
     model_config = ConfigDict(alias_generator=str)
 
     name: str
@@ -33,13 +33,13 @@ class _Source(Table):
     exclude_packages: tuple[str, ...] = ()
 
 
-class _Resolution(Table):
+class _Resolution(DeclaredTable):
     overrides: dict[str, str] = {}
     excludes: tuple[str, ...] = ()
     respect_source_order: bool = False
 
 
-class _Pdm(Table):
+class _Pdm(DeclaredTable):
     dev_dependencies: dict[str, tuple[str, ...]] = {}
     source: tuple[_Source, ...] = ()
     resolution: _Resolution = _Resolution()

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, RootModel
 
 from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
 from harness.engine.config.declarations.packages import FOR_TESTS, DeclaredPackage
-from harness.engine.config.declarations.tables import Place, Table, load, validated
+from harness.engine.config.declarations.tables import DeclaredTable, Place, load, validated
 from harness.engine.config.markers import all_of
 from harness.engine.config.sources import UNNAMED, NamedIndex, wheel_pin
 
@@ -19,7 +19,7 @@ _MARKERS = """sys_platform platform_system platform_machine os_name python_versi
 python_full_version platform_python_implementation implementation_name"""
 
 
-class PipenvSource(Table):
+class PipenvSource(DeclaredTable):
     model_config = ConfigDict(alias_generator=str)
 
     url: str
@@ -27,7 +27,7 @@ class PipenvSource(Table):
     verify_ssl: bool = True
 
 
-class _Pipfile(Table):
+class _Pipfile(DeclaredTable):
     model_config = ConfigDict(extra="allow")  # Any other table may be a category of packages.
 
     source: tuple[PipenvSource, ...] = ()

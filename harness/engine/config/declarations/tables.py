@@ -21,7 +21,7 @@ _LIMIT = 32 * MEGABYTE  # A lock file lists every wheel of every package.
 _USUAL_BACKEND = "setuptools.build_meta:__legacy__"
 
 
-class Table(BaseModel):
+class DeclaredTable(BaseModel):
     """Part of another tool's file, so keys that we do not know are passed over."""
 
     model_config = ConfigDict(
@@ -46,7 +46,7 @@ def validated(data: Any, file: Path, model: type[M]) -> M:
         raise UsageError(f"{': '.join(where)}: {first['msg']}.") from invalid
 
 
-class Place(Table):
+class Place(DeclaredTable):
     """uv, Poetry, PDM and Pipenv write it alike."""
 
     git: str = ""
@@ -79,13 +79,13 @@ class Place(Table):
         return with_fragment(url, subdirectory=self.subdirectory, editable=editable)
 
 
-class BuildSystem(Table):
+class BuildSystem(DeclaredTable):
     requires: tuple[str, ...] = ("setuptools", "wheel")
     build_backend: str = _USUAL_BACKEND
     backend_path: tuple[str, ...] = ()
 
 
-class ProjectTable(Table):
+class ProjectTable(DeclaredTable):
     name: str = ""
     dependencies: tuple[str, ...] | None = None
     optional_dependencies: dict[str, tuple[str, ...]] = {}
@@ -101,7 +101,7 @@ class UvSource(Place):
     group: str = ""
 
 
-class UvIndex(Table):
+class UvIndex(DeclaredTable):
     url: str
     name: str = ""
     explicit: bool = False
@@ -109,7 +109,7 @@ class UvIndex(Table):
     format: str = "simple"
 
 
-class UvIndexes(Table):
+class UvIndexes(DeclaredTable):
     index: tuple[UvIndex, ...] = ()
     index_url: str = ""
     extra_index_url: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ class UvIndexes(Table):
     no_index: bool = False
 
 
-class UvWorkspace(Table):
+class UvWorkspace(DeclaredTable):
     members: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
@@ -136,13 +136,13 @@ class UvTable(UvIndexes):
     workspace: UvWorkspace | None = None
 
 
-class _Tools(Table):
+class _Tools(DeclaredTable):
     poetry: dict[str, Any] | None = None
     pdm: dict[str, Any] = {}
     uv: UvTable = UvTable()
 
 
-class Pyproject(Table):
+class Pyproject(DeclaredTable):
     build_system: BuildSystem | None = None
     project: ProjectTable | None = None
     dependency_groups: dict[str, tuple[str | dict[str, str], ...]] = {}
@@ -166,12 +166,12 @@ def is_lock(file: Path) -> bool:
     return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
 
 
-class LockedName(Table):
+class LockedName(DeclaredTable):
     name: str
     source: Any = None
 
 
-class _LockedNames(Table):
+class _LockedNames(DeclaredTable):
     package: tuple[LockedName, ...] = ()
 
 
