@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import hashlib
 import json
 import os
 import signal
@@ -19,7 +20,7 @@ from .following import Follower
 from .sidecar import Sidecar, start_services
 from .starting import Child, Job
 from .usage import Gauge
-from .workspace import Workspace
+from .workspace import MOST_BYTES, MOST_FILES, Workspace
 
 _TICK = 0.01
 _HEARTBEAT = 0.25
@@ -81,6 +82,8 @@ def _watch(
         _send_file(channel, "tests", name, path)
     for name, path in workspace.written().items() if job["collects"] else ():
         _send_file(channel, "artifact", name, path)
+    if job["records"] and ending["exit_code"] == 0:
+        _send_numbers(channel, workspace)
     return ending
 
 
@@ -94,6 +97,26 @@ def _deaths(workspace: Workspace, orphans: Dict[int, int]) -> List[str]:
         if not (is_victim or reader.was_asked_for(orphan)):
             entries.append(orphan)
     return sorted(set(filter(None, (entry.death for entry in entries))))
+
+
+def _send_numbers(channel: Channel, workspace: Workspace) -> None:
+    room, rest = MOST_BYTES, hashlib.sha256()
+    files = workspace.numeric_files()
+    for number, (name, path) in enumerate(files):
+        with contextlib.suppress(PermissionError), open(path, "rb") as file:
+            size = os.path.getsize(path)
+            if number < MOST_FILES and size <= room:
+                room -= size
+                channel.send("numbers", file.read(), name=name)
+                continue
+            digest = hashlib.sha256() if number < MOST_FILES else rest
+            for data in iter(functools.partial(file.read, 1 << 24), b""):
+                digest.update(data)
+                channel.send("alive")
+            if number < MOST_FILES:
+                channel.send("numbers", name=name, digest=digest.hexdigest())
+    if len(files) > MOST_FILES:
+        channel.send("numbers", name="the rest of its files", digest=rest.hexdigest())
 
 
 def _send_file(channel: Channel, event: str, name: str, path: str) -> None:

@@ -6,8 +6,13 @@ import os
 import shutil
 import stat
 import sys
-from typing import Any, Dict, Iterator, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
+MOST_BYTES = 64 * 1024 * 1024
+MOST_FILES = 1000
+"""Of the files whose numbers are read. Of any others only a digest is sent."""
+
+_OF_NUMBERS = (".csv", ".tsv", ".json", ".jsonl", ".npy", ".npz")
 _NEARLY_FULL = 32 * 1024 * 1024
 _REPORT_LIMIT = 48 * 1024 * 1024
 _INSTALLED = ".tf-harness-site"
@@ -92,6 +97,16 @@ class Workspace:
             **{name: os.path.join(self.artifacts, name) for name, _ in _files_in(self.artifacts)},
         }
 
+    def numeric_files(self) -> List[Tuple[str, str]]:
+        """The name and path of each that it wrote, but for hidden ones. The smallest come first."""
+        found = [
+            (name, path)
+            for name, path in sorted(self.written().items())
+            if name.lower().endswith(_OF_NUMBERS) and "/." not in "/" + name
+        ]
+        # By order of magnitude, so that a few more digits do not change which are read.
+        return sorted(found, key=lambda each: len(str(os.path.getsize(each[1]))))
+
     def reported_metrics(self) -> str:
         return read_metrics(self._metrics)
 
@@ -144,7 +159,7 @@ def _keep_cuda_within_reach(declared: Dict[str, str]) -> None:
 def read_metrics(path: str) -> str:
     try:
         with open(path, "rb") as file:
-            return file.read(_REPORT_LIMIT).decode("utf-8", "replace")
+            return file.read(_REPORT_LIMIT).decode("utf-8-sig", "replace")
     except OSError:
         return ""
 

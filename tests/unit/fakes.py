@@ -10,7 +10,7 @@ import json
 import re
 import tempfile
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.cli.app import app
@@ -19,12 +19,10 @@ from harness.engine.config.platforms import Platform
 from harness.engine.environments import as_is, resolve
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import CondaPackage, Lock, LockRequest, Package
-from harness.engine.judging.masking import Mask
-from harness.engine.judging.notes import NotesReader
-from harness.engine.judging.observation import Ending, Observation
-from harness.engine.judging.output import Scanner
+from harness.engine.judging.observation import Ending
 from harness.engine.planning.plan import Placement
 from harness.engine.running import session
+from harness.engine.sites.batch import MessageReader
 from harness.engine.sites.protocol import Seat
 from harness.errors import HarnessError, NoGpu, Unavailable
 from harness.tools.blame import search as blame
@@ -34,7 +32,12 @@ LONG_AGO = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)
 FORKABLE = "import tensorflow\n"
 
 
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
 def passes(log="", **ending):
+    """`log` is what it prints, and `files` what it writes: text or bytes, by name."""
     return {"completed": True, "exit_code": 0, **ending}, log
 
 
@@ -158,20 +161,14 @@ class FakeSite:
             ending, log = act(started)
             ending = dict(ending)
             files = ending.pop("files", {})
-            mask = Mask(job.secrets)
-            scanner = Scanner(job.patterns, mask, numbers=job.numbers)
-            notes = NotesReader(job.patterns, mask)
-            scanner.feed(log.encode())
-            notes.feed("1.notes", ending.get("notes", "").encode())
-            yield Observation(
-                Ending(started=True, **ending),
-                scanner.finish(),
-                log.encode() if job.keeps_output else None,
-                forked=fork,
-                artifacts=self._artifacts(started, files) if job.collects else None,
-                suite=notes.finish(),
-                mask=mask,
-            )
+            artifacts = self._artifacts(started, files) if job.collects else None
+            reader = MessageReader(job, lambda *_: None, artifacts)
+            reader.read({"event": "printed" if job.keeps_output else "output"}, log.encode())
+            reader.read({"event": "tests", "name": "1.notes"}, ending.get("notes", "").encode())
+            for name, content in files.items():
+                if name.endswith((".csv", ".tsv", ".json", ".jsonl", ".npy", ".npz")):
+                    reader.read({"event": "numbers", "name": name}, as_bytes(content))
+            yield replace(reader.finish(Ending(started=True, **ending)), forked=fork)
 
     def _start(self, lock, job, fork):
         where = (lock.request.tensorflow, lock.python, lock.versions, job.script)
@@ -188,7 +185,7 @@ class FakeSite:
         (folder / "saved-by").write_text(started.tensorflow)
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text)
+            (folder / name).write_bytes(as_bytes(text))
         return folder
 
     def _meet(self, step, column):

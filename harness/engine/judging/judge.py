@@ -67,6 +67,7 @@ def judge(
             return _failure(verdict, observation, symptoms, health)
         except TimeoutError:
             return Verdict(outcome=Outcome.ERROR, reason=_too_slow("a symptom"))
+    verdict = _with(verdict, recorded=observation.recorded)
     if observation.printed is not None:
         text = observation.mask(observation.printed.decode("utf-8", "replace"))
         verdict = _with(verdict, outputs=("\n".join(printed.lasting_lines(text)),))

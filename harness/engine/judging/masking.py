@@ -32,6 +32,13 @@ class Mask:
             return text
         return self._pattern.sub(HIDDEN.encode(), _bytes(text)).decode()
 
+    def whole_words(self, text: str, stand_in: str = HIDDEN) -> str:
+        """Leaves alone a number that only happens to hold the digits of a value."""
+        if self._pattern is None:
+            return text
+        apart = rb"(?<![\d.])(?:%b)(?!\.?\d)" % self._pattern.pattern
+        return re.sub(apart, stand_in.encode(), _bytes(text)).decode()
+
     def split(self, data: bytes, *, is_all: bool = False) -> tuple[bytes, bytes]:
         """For a stream: its masked start, and the rest, in which a value may have begun."""
         if self._pattern is None:

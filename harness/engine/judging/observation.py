@@ -9,6 +9,7 @@ from harness.engine.judging.notes import SuiteNotes
 from harness.engine.judging.output import Output
 from harness.engine.results.measured import Usage
 from harness.engine.results.record import Record
+from harness.engine.results.recorded import Recorded
 from harness.outcomes import Cause
 
 
@@ -72,6 +73,8 @@ class Observation:
     output: Output = field(default_factory=Output)
     printed: bytes | None = None
     """Its standard output alone, if that was asked for. It is cut just past the limit."""
+    recorded: Recorded | None = None
+    """Its numbers, if they were asked for and it ran to its end."""
     forked: bool = False
     device: Device = Device.CPU
     artifacts: Path | None = None

@@ -89,6 +89,7 @@ class Cell:
 
     def job(self, copy: Snapshot, options: Options, inputs: Path | None = None) -> Job:
         symptoms = self.target.scenario.symptoms
+        is_users_code = self.target.scenario.is_users_code
         return dataclasses.replace(
             self.target.start(copy.folder),
             links=copy.links,
@@ -102,6 +103,7 @@ class Cell:
             inputs=inputs,
             secrets=tuple(self.secrets(options).values()),
             keeps_output=options.compare_output,
+            records=options.compare_output or (is_users_code and not self.target.has_tests),
             collects=bool(options.artifacts) or self.is_maker,
         )
 

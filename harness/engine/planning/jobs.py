@@ -42,6 +42,8 @@ class Job:
     """A notebook's cells: the number of each, its code, and then its tags."""
     keeps_output: bool = False
     """Whether its standard output is wanted apart from its log."""
+    records: bool = False
+    """Whether the numbers that it prints and writes are wanted."""
     secrets: tuple[str, ...] = ()
     """Values that must not be kept."""
     patient: bool = False

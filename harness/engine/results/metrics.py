@@ -22,7 +22,7 @@ _AS_TEXT = re.compile(
 def parse_metrics(text: str) -> dict[str, float]:
     """Nested objects and lists give dotted names. Raises ValueError if it is no JSON object."""
     try:
-        data = json.loads(text.removeprefix("\ufeff"))
+        data = json.loads(text)
         if not isinstance(data, dict):
             raise ValueError("it is not an object")
         numbers = dict(_numbers("", data))
@@ -35,7 +35,7 @@ def parse_metrics(text: str) -> dict[str, float]:
 
 def directions_in(text: str) -> dict[str, Better]:
     """Of a file that `parse_metrics` took, such as {"loss": 1, "better": {"loss": "lower"}}."""
-    ways = json.loads(text.removeprefix("\ufeff")).get("better")
+    ways = json.loads(text).get("better")
     named = ways.items() if isinstance(ways, dict) else ()
     return {name: Better(way) for name, way in named if way in tuple(Better)}
 
@@ -91,30 +91,3 @@ def parse_tolerance(text: str) -> Tolerance:
 
 def read_tolerance(flag: str | None) -> Tolerance:
     return parsed("--tolerance", parse_tolerance, flag) if flag else Tolerance()
-
-
-def drifts(
-    before: Mapping[str, float], after: Mapping[str, float], tolerance: Tolerance
-) -> Iterator[str]:
-    """Each metric that went missing, stopped being finite, or moved too far either way."""
-    for name in {**before, **after}:
-        old, new = before.get(name), after.get(name)
-        if new is None:
-            yield f"{name} is no longer reported"
-        elif old is None or not math.isfinite(old):
-            if old is None and not math.isfinite(new):
-                yield f"{name} is {new}"
-        elif not math.isfinite(new) or not tolerance.allows(name, old, new):
-            yield f"{name} {old:.6g} -> {new:.6g}"
-
-
-def improved(
-    before: Mapping[str, float], after: Mapping[str, float], ways: Mapping[str, Better]
-) -> set[str]:
-    """The metrics that went the way which they call better."""
-    signs = {Better.LOWER: -1, Better.HIGHER: 1}
-    return {
-        name
-        for name in ways.keys() & before.keys() & after.keys()
-        if 0 < (after[name] - before[name]) * signs[ways[name]] < math.inf
-    }

@@ -37,12 +37,17 @@ _INCIDENTAL = [
 _TOKEN = re.compile(rf"(?:{_NUMBER}|nan|inf)(?=j\b|[^\w.]|$)|\w+|\S")
 
 
+def is_left_out(line: str) -> bool:
+    """Whether it is a progress bar's or a log's."""
+    return bool(_PROGRESS.search(line) or logs.parse_line(line))
+
+
 def lasting_lines(text: str) -> list[str]:
     """Without versions, addresses, times, progress bars and log lines."""
     lines = []
     for line in logs.without_escapes(text).replace("\r\n", "\n").split("\n"):
         line = line.rpartition("\r")[2]
-        if _PROGRESS.search(line) or logs.parse_line(line):
+        if is_left_out(line):
             continue
         line = " ".join(logs.without_our_folders(logs.printable(line)).split())
         for pattern, replacement in _INCIDENTAL:

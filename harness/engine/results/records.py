@@ -13,6 +13,7 @@ from harness.engine.config.column import Column
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.results.measured import Comparison, Measurement, Shift, Usage
 from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.recorded import Recorded
 from harness.errors import Exit
 from harness.outcomes import Better, Cause, Level, Outcome, Phase, Role
 
@@ -101,6 +102,8 @@ class Verdict(Record):
     usage: Usage | None = None
     outputs: tuple[str, ...] = ()
     """With `--compare-output`, what it printed. A result has each that differs among its runs."""
+    recorded: Recorded | None = None
+    """The numbers that it printed and wrote. A result has those of all its attempts."""
     reruns: int = 0
     """How often a plugin of pytest ran it again before it passed."""
     suite: Suite | None = None

@@ -19,6 +19,7 @@ from harness.engine.config.options import Options
 from harness.engine.environments.lock import Lock
 from harness.engine.judging import judge
 from harness.engine.judging.masking import Mask, is_in_file
+from harness.engine.judging.recording import recorded_by
 from harness.engine.planning import artifacts, omissions
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.plan import NotRun, Placement
@@ -229,6 +230,7 @@ class Recorder:
         if cell.target.has_tests:
             standing[None] = _as_session(parts[None], cell, snapshot)
             self._remember(cell, placement.backend, standing)
+        environment = self._environments.get(cell.environment.name)
         with self.store.transaction():
             if self.is_adding:
                 self.store.drop_results(self.run, cell.position)
@@ -243,6 +245,7 @@ class Recorder:
                     or (self._options.network and not cell.case.needs),
                     read_only=placement.is_isolated,
                     outputs=tuple(dict.fromkeys(out for each in attempts for out in each.outputs)),
+                    recorded=recorded_by(attempts, environment.packages if environment else {}),
                     attempts=len(attempts),
                     flaky=judge.is_flaky(attempts),
                     counts=collections.Counter(attempt.outcome for attempt in attempts),

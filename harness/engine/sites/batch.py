@@ -18,6 +18,7 @@ from harness.engine.judging.masking import Mask
 from harness.engine.judging.notes import NotesReader
 from harness.engine.judging.observation import Ending, Observation
 from harness.engine.judging.output import Scanner
+from harness.engine.judging.recording import Recording
 from harness.engine.planning.jobs import GUEST_FOLDER, IMPORT_TIMEOUT, Job
 from harness.engine.results import printed
 from harness.engine.services.stand_ins import SERVICES, Provision
@@ -129,6 +130,7 @@ def _write_inputs(
             "only": job.only,
             "cells": job.cells,
             "keeps_output": job.keeps_output,
+            "records": job.records,
             "timeout": job.timeout,
             "patient": job.patient,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
@@ -153,36 +155,60 @@ def _observe(
     """Artifacts go beside the batch's folder, which they outlive."""
     messages = _parse(pieces)
     for number, job in enumerate(jobs):
-        mask = Mask(job.secrets)
-        scanner = Scanner(job.patterns, mask, numbers=job.numbers)
-        notes = NotesReader(job.patterns, mask)
         received = folder.with_name(f"{folder.name}-artifacts-{number}") if job.collects else None
         if received:
             received.mkdir()
-        own = bytearray()
+        reader = MessageReader(job, testing, received)
         for header, data in messages:
-            if header["event"] == "output":
-                scanner.feed(data)
-            elif header["event"] == "printed":
-                scanner.feed(data)
-                own += data[: printed.LIMIT + 1 - len(own)]
-            elif header["event"] == "tests":
-                notes.feed(header["name"], data)
-            elif header["event"] == "testing":
-                testing(header["number"], header["total"], mask(header["test"]))
-            elif header["event"] == "artifact" and received:
-                protocol.receive(received, header["name"], data)
-            elif header["event"] == "end":
-                ending, output = Ending.model_validate(header), scanner.finish()
-                yield Observation(
-                    ending,
-                    output,
-                    bytes(own) if job.keeps_output else None,
-                    artifacts=received,
-                    suite=notes.finish(),
-                    mask=mask,
-                )
+            if header["event"] == "end":
+                yield reader.finish(Ending.model_validate(header))
                 break
+            reader.read(header, data)
+
+
+class MessageReader:
+    """Makes an observation of what the guest says about one job."""
+
+    def __init__(self, job: Job, testing: Testing, artifacts: Path | None) -> None:
+        self._job, self._testing, self._artifacts = job, testing, artifacts
+        self._mask = Mask(job.secrets)
+        self._scanner = Scanner(job.patterns, self._mask, numbers=job.numbers)
+        self._notes = NotesReader(job.patterns, self._mask)
+        self._recording = Recording(self._mask) if job.records else None
+        self._printed = bytearray()
+
+    def read(self, header: dict[str, Any], data: bytes) -> None:
+        match header["event"]:
+            case "output":
+                self._scanner.feed(data)
+                if self._recording:
+                    self._recording.log.feed(data)
+            case "printed":
+                self._scanner.feed(data)
+                self._printed += data[: printed.LIMIT + 1 - len(self._printed)]
+                if self._recording:
+                    self._recording.printed.feed(data)
+            case "numbers" if self._recording:
+                self._recording.files.feed(header["name"], data, header.get("digest"))
+            case "tests":
+                self._notes.feed(header["name"], data)
+            case "testing":
+                self._testing(header["number"], header["total"], self._mask(header["test"]))
+            case "artifact" if self._artifacts:
+                protocol.receive(self._artifacts, header["name"], data)
+
+    def finish(self, ending: Ending) -> Observation:
+        keeps_output = self._job.keeps_output
+        recording = None if ending.cause else self._recording
+        return Observation(
+            ending,
+            self._scanner.finish(),
+            bytes(self._printed) if keeps_output else None,
+            recording.finish(with_remarks=keeps_output) if recording else None,
+            artifacts=self._artifacts,
+            suite=self._notes.finish(),
+            mask=self._mask,
+        )
 
 
 def _watched(guest: Guest, is_abandoned: Callable[[], bool]) -> Iterator[bytes]:

@@ -52,9 +52,9 @@ def prints(world, text):
     world.site.behaviour = lambda on: passes(f"{on.tensorflow}\n{text(on)}\n")
 
 
-def test_a_wrong_number_is_a_regression_only_when_asked_for(world):
+def test_a_wrong_number_is_a_regression(world):
     prints(world, lambda on: 2.0 if on.tensorflow > "2.35" else 1.9)
-    assert world.harness("diff 2.30.0 2.39.0 train.py").code == 0
+    assert world.harness("diff 2.30.0 2.39.0 train.py").code == 1
     done = world.harness("diff 2.30.0 2.39.0 train.py --compare-output")
     assert (done.code, done.json["changes"][0]["details"]) == (1, ["output: 1.9 -> 2.0"])
     assert world.harness("diff 2.30.0 2.39.0 train.py --compare-output --tolerance 10%").code == 0

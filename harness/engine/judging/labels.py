@@ -1,0 +1,99 @@
+"""Tell a result from a time, a path or the like, and give it one name on every release."""
+
+import re
+import time
+
+NUMBER = r"[-+]?(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+NOT_FINITE = r"[-+]?(?:nan|NaN|inf|Infinity)\b"
+
+_DAY = 24 * 3600
+_LONGEST_LABEL = 6
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_TIME_UNIT = r"(?:[munµμ]?s|m?secs?|(?:milli|micro|nano)?seconds?|mins?|minutes?|h|hrs?|hours?)"
+_SIZE_UNIT = r"(?:[kKMGT]i?B|[kmg]b|B|[Bb]ytes?)"
+
+# Text that is about when and where a run took place. Each starts at the start of a word.
+_CIRCUMSTANCES = re.compile(
+    rf"""(?<![\w.])(?:
+      \w{{2,10}}://\S+
+    | (?<![/\\)\]])(?:[A-Za-z]:|~|\.\.?)?[/\\][A-Za-z_.][^\s'",;)\]]*
+    | [\w.=/\\-]{{1,200}}\.(?:py|h5|hdf5|keras|csv|json|np[yz]|txt|log|pb|png|ckpt)\b(?::\d+)?
+    | \d{{4}}[-/]\d\d[-/]\d\d(?:[T_-]\d\d[-:]?\d\d[-:]?\d\d[.\d]*Z?)? | \d\d?/\d\d?/\d{{2,4}}\b
+    | 20\d{{6}}[T_-]?\d{{4,6}}\b
+    | (?:\d\d?\ )?{_MONTH}\ +\d{{1,4}}\b(?![.:]\d)(?:,?\ \d{{4}}\b)?
+    | \d+:\d\d(?::\d\d(?:[.,]\d+)?(?:\ (?:[A-Z]{{3,4}}\ )?20\d\d\b)?)?(?![.\d])
+    | v?\d+\.\d+\.\d[\w.+-]*(?::\d+)? | localhost:\d+
+    | 0x[0-9a-fA-F]+ | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
+    | (?=\d*[a-f]+\d)(?!\d+e\d\d?\b)[0-9a-f]{{6,}}\b | tmp\w{{6,}}
+    | \d+m\ ?[\d.]+s\b
+    )""",
+    re.VERBOSE,
+)
+# What NumPy and TensorFlow print around a value.
+_WRAPPING = re.compile(
+    r"""<tf\.Tensor:(?:\ id=\d+,)? | <tf\.Variable\ '[^']*' | <(?:Keras)?Variable | \bpath=\S+
+    | \b(?:tf\.Tensor|(?:np|numpy)\.\w+|array|matrix|TensorShape|Dimension)(?=\()
+    | \bdtype[=:]\ ?\w+(?:,\ (?:numpy|value)=)?""",
+    re.VERBOSE,
+)
+UNIT = re.compile(
+    rf""" \ ?(?:{_TIME_UNIT}|{_SIZE_UNIT}|fps|[kMG]?Hz|[GT]FLOPS)(?:/\w+)?(?![\w=]|:\ ?\d)
+    | \ ?[A-Za-z]*(?:\ ?/\ ?|\ per\ ){_TIME_UNIT}\b""",
+    re.VERBOSE,
+)
+"""After a number, it makes that a time, a rate or a size."""
+
+_OF_A_RUN = re.compile(
+    rf"""(?:^|\ )(?:
+      (?:run|wall|up)?times?|timings?|elapsed|took|durations?|latency|eta|timestamp|throughput
+    | (?:time|latency|elapsed|duration)\ (?:per|for|to|taken|spent|used|cost|in|of|p\d\d)(?:\ \w+)*
+    | \w+\ {_TIME_UNIT}|secs?|seconds|ms|fps|qps|\w+\ [kmg]i?b|rss|memory(?:\ us\w+)?
+    | p?pid|tid|port|(?:process|thread)\ id
+    | version|tensorflow|tf|keras|numpy|python
+    )(?:\ (?:is|was))?$""",
+    re.VERBOSE,
+)
+_OF_A_MODEL = re.compile(r"\b(?:predicted|forecast)\b|\b(?:loss|error|mae|r?mse)(?: \w+)?$")
+_WORD = re.compile(r"[^\W\d_][\w@/-]*(?:\.\w+)*")
+_CLAUSE = re.compile(r"[,;|{]| - ")
+_SYNONYMS = {
+    "acc": "accuracy",
+    "lr": "learning_rate",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+}
+
+
+def without_circumstances(line: str) -> str:
+    """Without dates, versions, addresses and paths, and what a library prints around a value."""
+    return _CIRCUMSTANCES.sub(" ", _WRAPPING.sub(" ", line))
+
+
+def label_in(text: str) -> str:
+    """The last words of the last clause that has any."""
+    clauses = (_WORD.findall(clause) for clause in reversed(_CLAUSE.split(text[-500:])))
+    words = next(filter(None, clauses), [])[-_LONGEST_LABEL:]
+    return " ".join(usual_name(word.rstrip("-/")) for word in words)
+
+
+def usual_name(name: str) -> str:
+    """Keras has renamed some of what it reports."""
+    plain = name.removeprefix("val_")
+    return name.removesuffix(plain) + _SYNONYMS.get(plain, plain)
+
+
+def is_incidental(label: str, *, has_unit: bool = False) -> bool:
+    """Whether its number tells of the run, as a time does. "time series error" does not."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label).replace("Tensor Flow", "tf")
+    words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    return bool(has_unit or _OF_A_RUN.search(words)) and not _OF_A_MODEL.search(words)
+
+
+def is_now(value: float) -> bool:
+    """Whether it is a reading of the clock, in seconds or in fractions of one."""
+    return value > 1e9 and any(abs(value / 1000**power - time.time()) < _DAY for power in range(4))
+
+
+def decimals_in(text: str) -> int:
+    """The most that any number in it is written with."""
+    return min(max(map(len, re.findall(r"\.(\d++)(?![eE])", text)), default=0), 100)

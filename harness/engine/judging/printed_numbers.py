@@ -1,0 +1,241 @@
+"""Find the numbers in a case's output, each under the words that were printed before it."""
+
+import functools
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harness import logs
+from harness.engine.judging import labels
+from harness.engine.judging.labels import NOT_FINITE, NUMBER
+from harness.engine.judging.masking import Mask
+from harness.engine.results.printed import LIMIT, is_left_out
+from harness.engine.results.recorded import FoundIn, NumberSeries
+from harness.files import MEGABYTE
+
+MOST_LABELS = 10_000
+
+# With its line break, since it may have landed in the middle of a line of the script's.
+_NATIVE_LOG = re.compile(
+    rb"(?:\d{4}-\d\d-\d\d [\d:.]{15}: [IWEF]|[IWEF]\d{4} [\d:.]{8,30} +\d+)"
+    rb" \S{1,300}\.(?:cc|h):\d+\].*\n(?:To enable the following instructions.*\n)?"
+)
+_LOG_PREFIX = re.compile(
+    r"[IWEF]\d{4} [\d:.]{8,30} +\d+ \S{1,300}:\d+\]"
+    r"|\b(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[A-Za-z_][\w.]{0,80}):"
+)
+_LIBRARIES = ("tensorflow", "absl")
+_QUOTES_SOURCE = re.compile(r':\d+: \w{0,80}Warning: |^ *File ".*", line \d')
+_LIBRARY_LINE = re.compile(
+    r"(Epoch \d+: |Train on \d|Restoring model|(Non-t|T)rainable params)|.*<(tf\.|Keras)?Variable"
+)
+# Keras 3 counts the optimizer in the total.
+_NO_RESULT = re.compile(r"(Epoch \d+/\d+$|(Total|Optimizer) params: )")
+_KERAS_BAR = re.compile(
+    r"""(?<![\d.])(?P<done>\d{1,18})/(?P<total>\d{1,18}|Unknown)
+    (?:\ (?P<bar>\[[=>.]+\]|━+))?
+    (?P<times>(?:(?:\ -)?\ (?:ETA:\ [\d:]+s?|\d+:[\d:]+|\d+[mu]?s(?:/[a-z]+)?))++)
+    (?P<values>(?:\ -\ [^\s:]+:\ (?:-?\d+(?:\.\d+)?(?:e[-+]\d+)?|-?nan|-?inf))*+)""",
+    re.VERBOSE,
+)
+_TQDM_BAR = re.compile(
+    r"""(?:(?<!\d)(?P<percent>\d+)%\|[^|]*\|\ *[\w.]+/[\w.]+|(?<![\d.])[\d.]+[A-Za-z]+)
+    \ \[\d[\d:]+(?:<[\d:?]+)?,[^,\]]*(?P<values>[^\]]*)\]""",
+    re.VERBOSE,
+)
+_TENSOR_SHAPE = re.compile(r"\bshape=(\([\d, ]*\))(?=,? dtype)|(?<=\], )shape=\([\d, ]*\)")
+_VALUE = re.compile(
+    rf"""(?<![\w.@])(?<![A-Za-z]-)
+    (?P<number>(?<![\[(,])[1-9]\d{{0,2}}(?:,\d{{3}})++(?:\.\d+)?(?![,\])\d])|{NUMBER}|{NOT_FINITE})
+    | (?<=\d)(?P<imaginary>[-+][\d.]++(?:e[-+]\d+)?)(?=j\b)""",
+    re.VERBOSE,
+)
+
+
+class PrintedNumbers:
+    """Takes one stream as it arrives. Of a line that is drawn again, only the last is kept."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._unfinished = b""
+        self._digest = hashlib.sha256()
+        self._size = 0
+
+    def feed(self, data: bytes) -> None:
+        whole, end, self._unfinished = (self._unfinished + data).rpartition(b"\n")
+        self._keep(whole + end)
+        # The last two bytes may be the start of a Windows line break.
+        self._unfinished = self._unfinished[self._unfinished.rfind(b"\r", 0, -2) + 1 :]
+        if len(self._unfinished) > LIMIT:
+            self._keep(self._unfinished)
+            self._unfinished = b""
+
+    def finish(self) -> str:
+        self.feed(b"\n" if self._unfinished else b"")
+        return self._kept.decode("utf-8", "replace")
+
+    def beyond_limit(self) -> list[NumberSeries]:
+        if self._size <= LIMIT:
+            return []
+        why = f"it is longer than the limit of {LIMIT // MEGABYTE} MB"
+        return [NumberSeries(source=FoundIn.PRINTED, unread=why, digest=self._digest.hexdigest())]
+
+    def _keep(self, lines: bytes) -> None:
+        if b".cc:" in lines or b".h:" in lines:
+            lines = _NATIVE_LOG.sub(b"", lines)
+        if b"\r" in lines:
+            drawn = (line.rstrip(b"\r").rpartition(b"\r")[2] for line in lines.split(b"\n"))
+            lines = b"\n".join(drawn)
+        self._digest.update(lines)
+        if (room := LIMIT - self._size) > 0:
+            self._kept += lines[: lines.rfind(b"\n", 0, room) + 1]
+        self._size += len(lines)
+
+
+@dataclass
+class _Found:
+    """The numbers of one label so far."""
+
+    texts: list[str] = field(default_factory=list)
+    lines: int = 0
+    is_aside: bool = True
+    is_mean: bool = False
+
+
+def series_in(output: str, mask: Mask) -> list[NumberSeries]:
+    reader = _LineReader()
+    for line in _own_lines(mask.whole_words(logs.without_escapes(output))):
+        reader.read(line)
+    series = [
+        NumberSeries.of(
+            [float(text) for text in found.texts],
+            source=source,
+            name=name,
+            lines=found.lines,
+            decimals=labels.decimals_in(" ".join(found.texts)),
+            is_aside=found.is_aside,
+            is_mean=found.is_mean,
+        )
+        for (source, name), found in reader.found.items()
+    ]
+    if len(series) > MOST_LABELS:
+        why = f"it has more than the limit of {MOST_LABELS} labels"
+        digest = hashlib.sha256(repr(series).encode()).hexdigest()
+        series[MOST_LABELS:] = [NumberSeries(source=FoundIn.PRINTED, unread=why, digest=digest)]
+    return series
+
+
+def remarks_in(output: str) -> str:
+    """The script's words on the lines that `lasting_lines` leaves out whole."""
+    words = []
+    for line in filter(is_left_out, _own_lines(logs.without_escapes(output))):
+        if not _is_logged_by_library(line):
+            own = _TQDM_BAR.sub(_tqdm_values, _KERAS_BAR.sub(" ", _LOG_PREFIX.sub(" ", line)))
+            plain = re.sub(rf"{NUMBER}(?:{labels.UNIT.pattern}\n)?", " ", own, flags=re.VERBOSE)
+            words += re.findall(r"[^\W\d]+", labels.without_circumstances(plain))
+    return " ".join(words)
+
+
+def _own_lines(output: str) -> Iterator[str]:
+    """Without warnings, tracebacks, and the table that each Keras draws of a model in its way."""
+    has_summary = "Total params: " in output
+    is_in_table = quotes_source = False
+    for line in output.replace("\b", "").split("\n"):
+        is_source = quotes_source and line.startswith("  ")
+        quotes_source = bool(_QUOTES_SOURCE.search(line))
+        is_in_table = has_summary and (is_in_table or "Layer (type)" in line)
+        if not (is_source or quotes_source or is_in_table):
+            yield line.strip()
+        is_in_table = is_in_table and "Total params: " not in line
+
+
+def _is_logged_by_library(line: str) -> bool:
+    prefix = _LOG_PREFIX.search(line)
+    return bool(prefix and prefix["logger"] in _LIBRARIES)
+
+
+def _tqdm_values(bar: re.Match[str]) -> str:
+    """When an unfinished bar was drawn depends on the clock."""
+    return f", {bar['values']}, " if bar["percent"] in ("100", None) else ", "
+
+
+class _LineReader:
+    def __init__(self) -> None:
+        self.found: dict[tuple[FoundIn, str], _Found] = {}
+        self._label = ""
+        """That of an array which is not closed yet, or a heading such as "Predictions:"."""
+        self._depth = 0
+        self._label_in = functools.cache(labels.label_in)
+        self._is_incidental = functools.cache(labels.is_incidental)
+
+    def read(self, line: str) -> None:
+        is_aside = bool(_LIBRARY_LINE.match(line))
+        if prefix := _LOG_PREFIX.search(line):
+            is_aside = prefix["logger"] in _LIBRARIES
+            is_notice = is_aside and prefix["level"] != "INFO"  # An Estimator logs its loss.
+            line = line[: prefix.start()] if is_notice else _LOG_PREFIX.sub(" ", line)
+        if "/" in line:
+            line = _TQDM_BAR.sub(_tqdm_values, _KERAS_BAR.sub(self._take_bar, line))
+        if "shape=" in line:
+            line = _TENSOR_SHAPE.sub(self._take_shape, line)
+        if line.strip() and not _NO_RESULT.match(line):
+            # A checkpoint's best value so far starts as one or the other, by release.
+            line = re.sub(r"improved from (-?inf|None)", "improved from 0", line)
+            self._take_values(labels.without_circumstances(line), is_aside)
+
+    def _take_bar(self, bar: re.Match[str]) -> str:
+        is_finished = bar["total"].isdigit() and int(bar["done"]) >= int(bar["total"])
+        if is_finished and "ETA" not in bar["times"]:
+            source = FoundIn.BAR if bar["bar"] else FoundIn.EPOCH
+            is_of_keras_3 = "━" in (bar["bar"] or "")
+            for name, text in re.findall(r" - (\S+): (\S+)", bar["values"]):
+                found = self._under(source, labels.usual_name(name))
+                found.texts.append(text)
+                found.lines += 1
+                found.is_mean |= is_of_keras_3 and bar["total"] != "1" and name[:4] != "val_"
+        return " "
+
+    def _take_shape(self, shape: re.Match[str]) -> str:
+        if sizes := re.findall(r"\d+", shape[1] or ""):
+            found = self._under(FoundIn.PRINTED, "tensor shape")
+            found.texts += sizes
+            found.lines += 1
+        return " "
+
+    def _take_values(self, line: str, is_aside: bool) -> None:
+        """A number with no words of its own goes with the one before it."""
+        label, is_new, end = self._label, not self._depth, 0
+        for value in _VALUE.finditer(line):
+            if words := self._label_in(line[end : value.start()]):
+                label, is_new = words, True
+            unit = labels.UNIT.match(line, value.end())
+            end = unit.end() if unit else value.end() + bool(value["imaginary"])
+            text = value[0].replace(",", "")
+            if not self._is_result(float(text), label, has_unit=bool(unit)):
+                label = "" if unit else label
+                continue
+            following = re.match(r"%? ([A-Za-z]\w*)", line[end : end + 100])
+            if following and not label:
+                label = following[1]
+            found = self._under(FoundIn.PRINTED, label)
+            found.texts.append(text)
+            found.lines += is_new
+            found.is_aside &= is_aside or (text.isdigit() and bool(following))
+            is_new = False
+        self._depth = max(self._depth + line.count("[") - line.count("]"), 0)
+        if not end:
+            self._depth = self._depth if line.rstrip()[-1:] in "[].," else 0
+        if not end and line.rstrip().endswith((":", "(", "[")):
+            self._label = self._label_in(line) or label
+        else:
+            self._label = label if self._depth else ""
+
+    def _is_result(self, value: float, label: str, *, has_unit: bool) -> bool:
+        if not math.isfinite(value):
+            return not has_unit
+        return not (self._is_incidental(label, has_unit=has_unit) or labels.is_now(value))
+
+    def _under(self, source: FoundIn, label: str) -> _Found:
+        return self.found.setdefault((source, label), _Found())
