@@ -84,13 +84,10 @@ class _Table:
 
     def draw(self, releases: list[str]) -> Iterator[Text]:
         for parts in zip(*map(self._heading, releases), strict=True):
-            yield self._line(
-                "",
-                {
-                    release: Text(part, "bold")
-                    for release, part in zip(releases, parts, strict=True)
-                },
-            )
+            headings = {
+                release: Text(part, "bold") for release, part in zip(releases, parts, strict=True)
+            }
+            yield self._line("", headings)
         for scenario, cases in self.grid.rows.items():
             alone = list(cases) == ["script"]
             if not alone:
@@ -120,9 +117,8 @@ class _Table:
         line = Text(label)
         line.pad_right(self._labels - line.cell_len)
         for release, cell in cells.items():
-            line.append(" " * self._gap).append(cell).append(
-                " " * (self._widths[release] - len(cell))
-            )
+            line.append(" " * self._gap).append(cell)
+            line.pad_right(self._widths[release] - len(cell))
         line.rstrip()
         return line
 

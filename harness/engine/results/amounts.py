@@ -52,7 +52,7 @@ def phrase(comparison: Comparison) -> str:
     old, new = (amount(name, typical(side)) for side in sides)
     if comparison.is_with_case:
         return f"{title(name)} is {ratio(comparison)} that of {comparison.against}: {new} to {old}"
-    return f"{title(name)} {old} -> {new}" + (f", {ratio(comparison)}" * bool(comparison.interval))
+    return ", ".join(filter(None, (f"{title(name)} {old} -> {new}", ratio(comparison))))
 
 
 def sentence(comparison: Comparison) -> str:

@@ -65,7 +65,7 @@ def expected(result: Result) -> str | None:
     if result.expected is None or result.not_measured:
         return None
     phrase = outcome_phrase(result.expected, result.expected_symptom, result.expected_level)
-    return phrase + " [unverified]" * result.unverified
+    return f"{phrase} [unverified]" if result.unverified else phrase
 
 
 def finding(result: Result) -> str:
@@ -122,12 +122,10 @@ def summary(results: Sequence[Result]) -> list[str]:
         notes.append(f"{reused} reused")
     lines = [f"{count(len(results), 'cell')}: {', '.join(parts)}; {', '.join(notes)}."]
     on_gpu = [result for result in results if result.device is Device.GPU]
-    without_gpu = [result for result in on_gpu if result.without_gpu]
     if on_gpu:
         ran = sum(result.outcome.is_verdict for result in on_gpu)
-        lines.append(
-            f"{ran} of {count(len(on_gpu), 'GPU cell')} ran{': no GPU' * bool(without_gpu)}."
-        )
+        why = ": no GPU" if any(result.without_gpu for result in on_gpu) else ""
+        lines.append(f"{ran} of {count(len(on_gpu), 'GPU cell')} ran{why}.")
     return lines + _not_run([result for result in results if not result.without_gpu])
 
 
@@ -141,8 +139,8 @@ def _not_run(results: Sequence[Result]) -> list[str]:
             groups.setdefault((what, result.reason or ""), []).append(result.column.name)
     lines = []
     for (what, reason), columns in groups.items():
-        first, *others = dict.fromkeys(columns)
-        where = first + f" and {len(others)} more" * bool(others)
         said = logs.one_line(reason, 1000).rstrip(".")
-        lines.append(f"{count(len(columns), 'cell')} {what.format(where)}: {said}.")
+        lines.append(
+            f"{count(len(columns), 'cell')} {what.format(listed(columns, named=1))}: {said}."
+        )
     return lines

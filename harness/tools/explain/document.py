@@ -51,7 +51,9 @@ def known_failures(report: Report, catalogue: Path | None = None) -> list[Sectio
 
 def affected_phrase(affected: Affected) -> str:
     place = Conditions(affected.platform, affected.device, distribution=affected.distribution)
-    return f"{', '.join(affected.releases)} on {place}{' (unverified)' * affected.unverified}"
+    return (
+        f"{', '.join(affected.releases)} on {place}{' (unverified)' if affected.unverified else ''}"
+    )
 
 
 def _section(heading: str, fields: Iterable[_Field], command: str | None = None) -> Section:
@@ -157,7 +159,9 @@ def _standing(workaround: Workaround, release: str | None) -> str:
         ranges = {"holds": workaround.holds_on, "fails": workaround.fails_on}
         parts = [f"{verb} on {', '.join(spans)}" for verb, spans in ranges.items() if spans]
         parts += [f"not run on {release}"] if release else []
-    return "; ".join([*parts, *["unverified"] * workaround.unverified]) or "not measured"
+    if workaround.unverified:
+        parts.append("unverified")
+    return "; ".join(parts) or "not measured"
 
 
 def _release_note(answer: Explanation) -> str | None:

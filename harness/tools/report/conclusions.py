@@ -66,18 +66,13 @@ class _Scenario:
         shown = (each for c in self._showing for each in self._reproductions[c] if each.symptom)
         stand_ins = ", ".join(words.emulations(shown))
         if self._showing:
-            yield (
-                "Reproduced",
-                self._where(self._showing, in_full=True)
-                + f". Stand-ins: {stand_ins}" * bool(stand_ins),
-            )
+            where = self._where(self._showing, in_full=True)
+            yield "Reproduced", f"{where}. Stand-ins: {stand_ins}" if stand_ins else where
         if passing:
             yield "Not reproduced", self._where(passing, in_full=True)
         if unclear:
-            yield (
-                "Cannot tell",
-                f"{self._where(unclear, in_full=True)}, where it goes wrong in another way",
-            )
+            where = self._where(unclear, in_full=True)
+            yield "Cannot tell", f"{where}, where it goes wrong in another way"
         if not self._reproductions:
             yield "Cannot tell", "no reproduction ran"
         yield from (("Changes", line) for line in self._changes())
@@ -94,7 +89,7 @@ class _Scenario:
     def _at(self, place: str, *, in_full: bool = False) -> str:
         """The first lines name every place. After them the usual one goes without saying."""
         is_named = len(self._places) > 1 if in_full else place != self._places[0]
-        return f" ({place})" * is_named
+        return f" ({place})" if is_named else ""
 
     def _where(self, columns: Sequence[ColumnRecord], *, in_full: bool = False) -> str:
         parts = []

@@ -1,10 +1,10 @@
 """The few lines that end a run, which may claim no more than ran."""
 
 import pytest
-from harness.tools.report.timeline import gap_between, spans
 
 from harness.engine.results.records import ScenarioRecord
 from harness.tools.report.conclusions import conclusions
+from harness.tools.report.timeline import gap_between, spans
 from tests.samples import report, result
 
 
