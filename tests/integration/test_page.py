@@ -77,7 +77,7 @@ def test_filters_narrow_the_rows(page):
 
 def test_regressions_and_workarounds_are_told_in_words(page):
     expect(page.locator(".regression")).to_have_text("appeared after 2.1.0, by 2.2.0")
-    expect(page.locator(".plain tbody")).to_contain_text("2.1.0, 2.2.0")
+    expect(page.locator(".rows tbody")).to_contain_text("2.1.0, 2.2.0")
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(page):

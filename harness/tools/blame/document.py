@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results import words
 from harness.logs import one_line
-from harness.render.document import Block, Document, Line
+from harness.render.document import Block, Document, Line, Typed
 from harness.tools.bisect.document import between_ends, end_to_end, gaps, probes_table, unjudged
 from harness.tools.blame.answer import Blame
 
@@ -20,9 +20,14 @@ _NOT_CONFIRMED = "It was not confirmed both ways."
 
 def document(blame: Blame) -> Document:
     names = words.listed(each.name for each in blame.packages)
+    cause = f"{'Caused' if blame.is_confirmed else 'Possibly caused'} by {names}"
+    repeated = [each for each in blame.probes if each.confirmation and blame.packages]
     return Document(
         command="blame",
-        title=f"Caused by {names}" if names else "No package was found to cause it",
+        title=cause if names else "No package was found to cause it",
+        next_steps=[
+            Typed(f"To see it again ({each.summary})", each.command) for each in repeated[-1:]
+        ],
         answer=list(_answer(blame)),
         evidence=[probes_table(blame.probes)],
     )

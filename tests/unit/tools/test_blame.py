@@ -141,3 +141,14 @@ def test_an_end_that_cannot_run_is_named(world):
 def test_a_wrong_question_is_refused_before_anything_runs(world, flags, message):
     done = world.harness(f"blame train.py {flags}")
     assert (done.code, message in done.err, world.site.installed) == (2, True, []), done
+
+
+def test_the_page_names_a_cause_only_if_it_is_confirmed(world):
+    def title(fails):
+        world.write("train.py", f"# {fails}")
+        blamed(world, fails, f"{ENDS} --html b.html")
+        return (world.folder / "b.html").read_text().partition("<h1>")[2].partition("</h1>")[0]
+
+    assert title(lambda on: has(on, "keras", "3.4")) == "Caused by keras"
+    either = title(lambda on: has(on, "keras", "3.4") or has(on, "numpy", "2"))
+    assert either.startswith("Possibly caused by")
