@@ -158,18 +158,22 @@ def smallest_installed(local, scratch):
 
 
 @x86_only
-@pytest.mark.parametrize(("path", "status", "code"), [("", "yes", 0), ("/absent", "no", 1)])
+@pytest.mark.parametrize(
+    ("kind", "path", "status", "code"),
+    [("environment", "", "yes", 0), ("environment", "/absent", "no", 1), ("wheel", "", "yes", 0)],
+)
 def test_the_users_bucket_is_read_with_their_own_settings(
-    smallest_installed, scratch, path, status, code
+    smallest_installed, scratch, kind, path, status, code
 ):
     """The whole command runs where the only network leads to an emulator."""
+    target = published.wheel(SMALLEST) if kind == "wheel" else smallest_installed
     inputs = scratch.new_folder("in")
     shutil.copytree(GUEST_FOLDER, inputs / GUEST)
     with GcsEmulator().provide(inputs, isolated=True) as provision:
         paths = {name: str(inputs / file) for name, file in provision.path_variables.items()}
         options = ["--isolate", *(f"--relay={port}={to}" for port, to in provision.relays.items())]
         options += [f"--overlay={at}={name}" for at, name in provision.overlays.items()]
-        command = [*COMMAND, "check-build", str(smallest_installed), "--json=-"]
+        command = [*COMMAND, "check-build", str(target), "--json=-", "--backend=local"]
         command += [f"--bucket=gs://tf-harness{path}"]
         guest = LocalGuest(
             [sys.executable, "-m", GUEST, "entry", *options, "--", *command],
@@ -271,6 +275,15 @@ def test_a_python_gets_the_shells_variables_but_no_credentials(empty, tmp_path):
     shell = {"MODULE_ROOT": "/m", "GOOGLE_APPLICATION_CREDENTIALS": "/k", "MY_TOKEN": "sesame-1234"}
     done = check(empty, PYTHONPATH=path, **shell)
     assert gs(done)["evidence"][0].endswith("ImportError: sees MODULE_ROOT.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_python_starts_with_the_shells_library_path(empty):
+    """The supervisor is that Python too, and may find its libpython only there."""
+    parents = "open(f'/proc/{os.getppid()}/environ').read()"
+    source = f"import os\nraise ImportError('=/own/lib' in {parents})"
+    write(next(empty.glob("lib/*/site-packages")), {"tensorflow/__init__.py": source})
+    assert gs(check(empty, LD_LIBRARY_PATH="/own/lib"))["evidence"][0].endswith("ImportError: True")
 
 
 def test_a_check_stores_no_run_and_reads_no_matrix(empty, tmp_path):

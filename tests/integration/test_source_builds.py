@@ -12,8 +12,7 @@ import pytest
 from harness.engine.config.platforms import host_platform
 from harness.files import remove_tree
 from harness.tools.build.container import BuildFolder
-from harness.tools.build.plan import plan_build
-from harness.tools.build.request import BuildRequest
+from harness.tools.build.plan import BuildRequest, plan_build
 from harness.tools.build.toolchain import ensure_toolchain
 from tests.driver import OFFLINE, harness, harness_json, x86_only
 from tests.folders import commit_all, git, write

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 from harness.cli import flags, output
 from harness.cli.flags import AnswerFlags, Takes, argument, option, switch
-from harness.engine.config.options import DEFAULT_TIMEOUT, Options, Request
+from harness.engine.config.options import Options, Request
 from harness.errors import parsed
 from harness.render.document import Block
 
@@ -66,15 +66,12 @@ def check_build_command(
     from harness.render.terminal import console
     from harness.tools.check_build.check import BuildQuestion, check_build
 
-    options = Options.of(request)
     asked = BuildQuestion(
         target,
         require=require or (),
         static=static,
         bucket=bucket,
-        env=options.env,
-        backend=options.backend,
-        timeout=options.timeout or DEFAULT_TIMEOUT,
+        options=Options.of(request),
         config=config or (),
         define=define or (),
         bazel_flags=bazel_flags or (),
@@ -113,7 +110,7 @@ def build_command(
     """It is experimental."""
     from harness.engine.config.axes import parse_python
     from harness.render.terminal import console, print_blocks
-    from harness.tools.build import request
+    from harness.tools.build import plan
     from harness.tools.build.pipeline import BuildObserver, build
     from harness.tools.check_build.document import explained, planned, rows
     from harness.tools.check_build.source.conda_tools import parse_bazel
@@ -122,19 +119,17 @@ def build_command(
         return None if text is None else parsed(flag, parse, text)
 
     passed = Options.of(given)
-    asked = request.BuildRequest(
+    asked = plan.BuildRequest(
         bazel=read("--bazel", parse_bazel, bazel),
         python=read("--python", parse_python, python),
-        cuda=read("--cuda", request.parse_toolkit, cuda),
-        cudnn=read("--cudnn", request.parse_cudnn, cudnn),
-        compute_capabilities=read(
-            "--compute-capabilities", request.parse_capabilities, capabilities
-        ),
+        cuda=read("--cuda", plan.parse_toolkit, cuda),
+        cudnn=read("--cudnn", plan.parse_cudnn, cudnn),
+        compute_capabilities=read("--compute-capabilities", plan.parse_capabilities, capabilities),
         image=image,
         flags=bazel_flags or (),
         variables=passed.variables,
         secrets=passed.secrets,
-        distdir=read("--distdir", request.parse_distdir, distdir),
+        distdir=read("--distdir", plan.parse_distdir, distdir),
         out=out,
         without_gs=without_gs,
         offline=offline,
@@ -147,7 +142,7 @@ def build_command(
 
     observer = BuildObserver(
         notify=console(errors=True).print,
-        planned=lambda plan, folder: say(planned(plan, folder, out)),
+        planned=lambda made, folder: say(planned(made, folder, out)),
         foreseen=lambda gs: say(explained("gs", gs)),
         resolved=lambda name, version: say(rows((name, f"{version} can be had"))),
         show=lambda text: print(text, end="", file=sys.stderr, flush=True),

@@ -17,8 +17,13 @@ from harness.engine.results.record import Record
 from harness.errors import Exit, Fault, HarnessError
 from harness.files import sha256_of, writable, write_text
 from harness.tools.build.container import Builder, BuildFolder
-from harness.tools.build.plan import BuildPlan, build_platform, check_unconfigured, plan_build
-from harness.tools.build.request import BuildRequest
+from harness.tools.build.plan import (
+    BuildPlan,
+    BuildRequest,
+    build_platform,
+    check_unconfigured,
+    plan_build,
+)
 from harness.tools.build.toolchain import ensure_toolchain, prove_toolchain
 from harness.tools.check_build.answer import BuildAnswer, Capability, Status
 from harness.tools.check_build.check import BuildQuestion, check_build

@@ -4,16 +4,15 @@ What running needs is imported where it is used, so that reading a wheel stays q
 """
 
 import contextlib
-import math
 import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
+from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.other_builds import AsIs, parse_image, parse_wheel, prefix_of, python_in
 from harness.engine.config.platforms import Platform, host_platform, parse_platform
 from harness.engine.judging.masking import Mask
@@ -50,9 +49,8 @@ class BuildQuestion:
     require: Sequence[str] = ()
     static: bool = False
     bucket: str | None = None
-    env: Sequence[str] = ()
-    backend: BackendChoice = BackendChoice.AUTO
-    timeout: float = DEFAULT_TIMEOUT
+    options: Options = field(default_factory=Options)
+    """For `--env`, `--backend` and `--timeout`."""
 
     # For a source tree.
     config: Sequence[str] = ()
@@ -69,18 +67,13 @@ class BuildQuestion:
         return [*configs, *(f"--define={pair}" for pair in self.define), *self.bazel_flags]
 
     @property
-    def variables(self) -> Mapping[str, str]:
-        return Options.of(Request(env=self.env)).variables
-
-    @property
     def switch(self) -> str | None:
         """It counts where the shell has it, as it will when the user runs the build."""
-        return self.variables.get(SWITCH, os.environ.get(SWITCH))
+        return self.options.variables.get(SWITCH, os.environ.get(SWITCH))
 
 
 def check_build(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     required = _required(asked.require)
-    secrets = Options.of(Request(env=asked.env)).secrets
     kind, path = _find(asked.target)
     _refuse_wrong_flags(asked, kind)
     match kind:
@@ -97,7 +90,8 @@ def check_build(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     if asked.bucket and "bucket" not in answer.capabilities:
         reason = f"{asked.bucket} was not read, because this build does not run natively here"
         answer = answer.with_capabilities({"bucket": by_running(Status.UNKNOWN, None, reason)})
-    return answer.masked(Mask(secrets.values())).model_copy(update={"required": required})
+    masked = answer.masked(Mask(asked.options.secrets.values()))
+    return masked.model_copy(update={"required": required})
 
 
 def combine(read: BuildAnswer, run: BuildAnswer) -> BuildAnswer:
@@ -155,8 +149,6 @@ def _absolute(path: Path) -> Path:
 
 
 def _refuse_wrong_flags(asked: BuildQuestion, kind: BuildKind) -> None:
-    if not 0 < asked.timeout < math.inf:
-        raise UsageError("--timeout: give a number of seconds above 0.")
     if asked.bazel_flags and not (first := asked.bazel_flags[0]).startswith(("-", "//", "@")):
         raise UsageError(f"'{first}' is not a Bazel flag. Check one target at a time.")
     if (asked.bazel or asked.library) and not asked.ask_bazel:
@@ -196,7 +188,7 @@ def _ask_bazel(planned: Planned, asked: BuildQuestion, notify: Notify) -> BuildA
 
     bazel = parsed("--bazel", parse_bazel, asked.bazel) if asked.bazel else None
     labels = [parsed("--library", parse_label, label) for label in asked.library]
-    return ask_bazel(planned, asked.planned_flags, bazel, labels, asked.variables, notify)
+    return ask_bazel(planned, asked.planned_flags, bazel, labels, asked.options.variables, notify)
 
 
 @contextlib.contextmanager
@@ -220,7 +212,7 @@ def _wheel(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     try:
         return combine(read, _run_wheel(path, wheel.platform, asked, notify))
     except (Unavailable, Uncontained, Fault) as obstacle:
-        if isinstance(obstacle, Fault) and asked.backend is not BackendChoice.AUTO:
+        if isinstance(obstacle, Fault) and asked.options.backend is not BackendChoice.AUTO:
             raise
         return read.noting(f"The wheel was read and not run: {str(obstacle).rstrip('.')}.")
 
@@ -237,10 +229,8 @@ def _run_wheel(
     except ValueError:
         raise Unavailable("it cannot be installed under this file name") from None
     notify(f"Installing {path.name} to run it; --static would only read it.")
-    variables = {**asked.variables, SWITCH: asked.switch} if asked.switch else asked.variables
-    probe = Probe(wheel, asked.backend, variables, asked.timeout, notify, platform)
     bucket = asked.bucket if platform is host_platform() else None
-    return probe.examine(str(path), BuildKind.WHEEL, bucket)
+    return Probe(wheel, asked.options, notify, platform).examine(str(path), BuildKind.WHEEL, bucket)
 
 
 def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
@@ -252,8 +242,7 @@ def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswe
         return read.noting("The environment was read and not run: its Python is for Windows.")
     from harness.tools.check_build.probe import Probe
 
-    build = AsIs(python=python, is_examined=True)
-    probe = Probe(build, BackendChoice.LOCAL, asked.variables, asked.timeout, notify)
+    probe = Probe(AsIs(python=python, is_examined=True), asked.options, notify)
     return probe.examine(str(path), BuildKind.ENVIRONMENT, asked.bucket)
 
 
@@ -261,5 +250,4 @@ def _image(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     from harness.tools.check_build.probe import Probe
 
     build = AsIs(image=parsed(asked.target, parse_image, asked.target), is_examined=True)
-    probe = Probe(build, BackendChoice.DOCKER, asked.variables, asked.timeout, notify)
-    return probe.examine(str(build), BuildKind.IMAGE)
+    return Probe(build, asked.options, notify).examine(str(build), BuildKind.IMAGE)

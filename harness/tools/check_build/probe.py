@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from harness import places
 from harness.engine.backends import wine
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.credentials import is_secret
-from harness.engine.config.options import BackendChoice, Request
+from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
 from harness.engine.config.other_builds import AsIs, OtherBuild
 from harness.engine.config.platforms import Platform
 from harness.engine.config.scenario import Case, Need
@@ -57,9 +56,7 @@ class _Notes(Observer):
 @dataclass(frozen=True)
 class Probe:
     build: OtherBuild
-    backend: BackendChoice
-    variables: Mapping[str, str]
-    timeout: float
+    options: Options
     notify: Callable[[str], None]
     platform: Platform | None = None
     """A wheel's. A Python or an image says which is its own."""
@@ -90,11 +87,11 @@ class Probe:
 
     def _read_bucket(self, bucket: str) -> Capability:
         """As the user, outside any container, with their own credentials and network."""
-        variables = self._with_the_shells()
+        variables = {**self._shell(), **self.options.variables}
         if key := variables.get("GOOGLE_APPLICATION_CREDENTIALS"):
             variables["GOOGLE_APPLICATION_CREDENTIALS"] = os.path.abspath(key)
-        row = replace(self, backend=BackendChoice.LOCAL)._observe(variables, bucket=bucket)
-        return judge_bucket(_findings_in(row), bucket)
+        row = self._observe(variables, bucket=bucket)
+        return judge_bucket(read_findings(row), bucket)
 
     def _unimportable(self, findings: Findings) -> Capability:
         failure = f"`import tensorflow` fails: {findings.failure('import')}"
@@ -107,49 +104,54 @@ class Probe:
 
     def _beside_the_emulator(self, changed: Mapping[str, str]) -> Findings:
         """With no credentials and no network. A build that cannot be led to it runs without."""
-        variables = {**self.variables, **changed}
-        if self._python:  # It may need the shell's variables to find its packages and libraries.
-            inherited = {
-                name: value
-                for name, value in self._with_the_shells().items()
-                if not (_CREDENTIALS_AND_ROUTES.fullmatch(name) or is_secret(name, value))
-            }
-            variables = inherited | variables
+        variables = {**self._inherited(), **self.options.variables, **changed}
         row = self._observe(variables, needs=(Need.GCS_EMULATOR,))
         if row.outcome is Outcome.SKIP:
             return replace(_findings_in(self._observe(variables)), no_round_trip=row.reason)
         return _findings_in(row)
 
-    @property
-    def _python(self) -> Path | None:
-        return self.build.python if isinstance(self.build, AsIs) else None
+    def _inherited(self) -> dict[str, str]:
+        """A Python may need the shell's variables to find its packages and their libraries."""
+        if not isinstance(self.build, AsIs):
+            return {SWITCH: os.environ[SWITCH]} if SWITCH in os.environ else {}
+        if self.build.image:
+            return {}
+        return {
+            name: value
+            for name, value in self._shell().items()
+            if not (_CREDENTIALS_AND_ROUTES.fullmatch(name) or is_secret(name, value))
+        }
 
-    def _with_the_shells(self) -> dict[str, str]:
+    def _shell(self) -> dict[str, str]:
         shell = {k: v for k, v in os.environ.items() if not _NEVER_INHERITED.fullmatch(k)}
-        if python := self._python:
+        if isinstance(self.build, AsIs) and (python := self.build.python):
             # What activating a conda environment would add. Its DLLs are found through PATH.
             folders = [python.parent, python.parent / "Library" / "bin", *os.get_exec_path()]
             shell["PATH"] = os.pathsep.join(map(str, folders))
-        return {**shell, **self.variables}
+        return shell
 
     def _observe(
         self, variables: Mapping[str, str], needs: tuple[Need, ...] = (), bucket: str = ""
     ) -> Result:
+        timeout = self.options.timeout or DEFAULT_TIMEOUT
+        backend = BackendChoice.LOCAL if bucket else self.options.backend
+        if isinstance(self.build, AsIs):
+            backend = BackendChoice.DOCKER if self.build.image else BackendChoice.LOCAL
         case = Case.model_construct(
             role=Role.CONTROL,
             summary="Which file systems does this build have?",
             script="build_probe.py",
-            args=(str(self.timeout), bucket),
+            args=(str(timeout), bucket),
             env=dict(variables),
             needs=needs,
-            timeout=self.timeout,
+            timeout=timeout,
             fresh=True,
         )
         scenario = Scenario("check-build", GUEST_FOLDER, case.summary, {}, {"probe": case})
         request = Request(
             matrix=places.shipped("matrix.yaml"),  # One in the working folder has no say.
             axes={"platform": str(self.platform)} if self.platform else {},
-            backend=self.backend,
+            backend=backend,
             network=bool(bucket),
         )
         target = _ProbeTarget(scenario, "probe")

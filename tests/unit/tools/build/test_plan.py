@@ -6,8 +6,7 @@ from packaging.version import Version
 
 from harness.engine.environments.index import Published
 from harness.errors import UsageError
-from harness.tools.build.plan import check_unconfigured, plan_build
-from harness.tools.build.request import BuildRequest, parse_distdir
+from harness.tools.build.plan import BuildRequest, check_unconfigured, parse_distdir, plan_build
 from tests.folders import write
 from tests.unit.tools.check_build.trees import ASKING, miniature, opting_in
 

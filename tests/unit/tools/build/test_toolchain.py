@@ -10,8 +10,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.environments import conda
 from harness.errors import Fault, Unavailable
 from harness.tools.build.container import access
-from harness.tools.build.plan import plan_build
-from harness.tools.build.request import BuildRequest
+from harness.tools.build.plan import BuildRequest, plan_build
 from harness.tools.build.toolchain import prove_toolchain
 from tests.unit.tools.check_build.trees import miniature
 

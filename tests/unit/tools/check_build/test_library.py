@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.engine.config.options import Options
 from harness.errors import UsageError
 from harness.tools.check_build.answer import SWITCH
 from harness.tools.check_build.check import BuildQuestion, check_build
@@ -18,7 +19,7 @@ def check(tmp_path, monkeypatch):
     def check(name, content, **variables):
         (tmp_path / name).write_bytes(content)
         env = [f"{key}={value}" for key, value in variables.items()]
-        asked = BuildQuestion(str(tmp_path / name), env=env)
+        asked = BuildQuestion(str(tmp_path / name), options=Options(env=tuple(env)))
         return check_build(asked, print).capabilities["gs"].status
 
     return check

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from harness.engine.config.options import Options
 from harness.errors import UsageError
 from harness.files import MEGABYTE
 from harness.tools.check_build import wheel as wheels
@@ -36,7 +37,9 @@ def pack(tmp_path, monkeypatch):
 
 def check(path, **variables):
     env = [f"{name}={value}" for name, value in variables.items()]
-    return check_build(BuildQuestion(str(path), static=True, env=env), print)
+    return check_build(
+        BuildQuestion(str(path), static=True, options=Options(env=tuple(env))), print
+    )
 
 
 def mach_o(symbol, kind):
