@@ -309,6 +309,7 @@ def test_a_tree_is_checked_with_the_planned_flags(tmp_path):
         (["folder"], "not a TensorFlow source tree"),
         (["folder/notes.txt"], "neither a wheel nor a Python"),
         (["absent"], "does not exist"),
+        (["docker:"], "name the image"),
         (["cut.whl", "--require", "gcs"], "Did you mean 'gs'?"),
         (["cut.whl", "--config", "nogcp"], "only to a source tree"),
         (["cut.whl", "--bucket", "s3://b"], "gs://BUCKET"),

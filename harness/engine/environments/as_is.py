@@ -48,7 +48,8 @@ def read_inventory(build: AsIs, printed: str, troubles: str) -> Inventory:
         python, listed = facts["python"], facts["packages"]
         platform = parse_platform(facts["platform"])
     except (ValueError, LookupError, TypeError) as error:
-        why = logs.one_line(troubles.strip()[-300:] or str(error))
+        unread = str(error) if printed.strip() else "it printed nothing"
+        why = logs.one_line(troubles.strip()[-300:] or unread)
         raise UsageError(f"{build} does not run as a Python: {why}") from None
     if not python.startswith("3.") or tags.minor_of(python) < 6:
         raise UsageError(f"{build} is Python {python}. Cases need 3.6 or newer.")

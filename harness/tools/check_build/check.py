@@ -249,5 +249,5 @@ def _environment(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswe
 def _image(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     from harness.tools.check_build.probe import Probe
 
-    build = AsIs(image=parsed(asked.target, parse_image, asked.target), is_examined=True)
+    build = AsIs(image=parsed("TARGET", parse_image, asked.target), is_examined=True)
     return Probe(build, asked.options, notify).examine(str(build), BuildKind.IMAGE)
