@@ -39,6 +39,7 @@ class Output:
     has_traceback: bool = False
     numbers: Mapping[str, str] = field(default_factory=dict)
     """What each metric's pattern matched last."""
+    is_cut: bool = False
 
     def exception_after(self, line: str = "") -> str | None:
         """The last line of the first traceback after `line`, if that part of the log was kept."""
@@ -99,6 +100,7 @@ class Scanner:
             self._too_slow,
             self._has_traceback,
             self._numbers,
+            is_cut=bool(cut),
         )
 
     def _keep(self, data: bytes, *, is_all: bool = False) -> None:

@@ -104,7 +104,8 @@ class Target:
 
     def _attempt(self, observation: Observation, health: Health, *, any_warning: bool) -> Attempt:
         verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
-        attempt = Attempt(**dict(verdict), log=observation.output.log)
+        output = observation.output
+        attempt = Attempt(**dict(verdict), log=output.log, is_log_cut=output.is_cut)
         if self.notebook and (why := why_unverifiable(attempt, observation.ending, self.notebook)):
             reason = f"cannot verify: {why}"
             return Attempt(outcome=Outcome.ERROR, reason=reason, unverifiable=why, log=attempt.log)

@@ -205,7 +205,7 @@ def _lasting(result: Result) -> dict[str, Any]:
         update={
             "message": result.gist if is_known_by_cause else None,
             "reason": result.reason and logs.cause_in(result.reason),
-            "exit_code": result.exit_code or None,
+            "exit_code": result.exit_code if is_known_by_cause else None,
             "counts": dict.fromkeys(sorted(result.counts), 1) if result.flaky else {},
             "measurement": result.measurement if is_measured else None,
         }

@@ -147,6 +147,8 @@ class Verdict(Record):
 
 class Attempt(Verdict):
     log: str = ""
+    is_log_cut: bool = False
+    """The output was too long to keep whole."""
 
 
 class ColumnRecord(NamedTuple):

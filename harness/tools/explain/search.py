@@ -1,17 +1,20 @@
 """Go through a log once, and note the symptoms, the releases and the last error that it shows."""
 
+import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
-from harness.engine.config.catalogue import Scenario, load_catalogue
+from harness.engine.config import yaml_file
+from harness.engine.config.catalogue import Scenario, load_scenario, scenario_files
 from harness.engine.config.scenario import Symptom
 from harness.engine.judging.output import PATTERN_SECONDS
 from harness.engine.results.records import Result
 from harness.errors import Fault
+from harness.files import read_text
 from harness.outcomes import Level, Outcome
 from harness.tools.explain.finding import Reader
 from harness.tools.explain.log_text import Piece, pieces
@@ -31,9 +34,13 @@ _CRASHES = ("Segmentation fault", "Bus error", "(core dumped)")
 
 @dataclass(frozen=True)
 class KnownSymptom:
-    scenario: Scenario
+    load: Callable[[], Scenario]
     symptom: str
     finder: Finder
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.load()
 
     @property
     def declared(self) -> Symptom:
@@ -56,13 +63,32 @@ class KnownSymptom:
 
 
 def symptoms_in(folder: Path | None) -> list[KnownSymptom]:
-    """A symptom without a pattern, such as a silent hang, leaves nothing in a log to find."""
-    return [
-        KnownSymptom(scenario, name, finder_for(symptom.pattern))
-        for scenario in load_catalogue(folder).values()
-        for name, symptom in scenario.symptoms.items()
-        if symptom.pattern
-    ]
+    """To check every scenario would double the time, so one is loaded once a log may show it."""
+    found = []
+    for file in scenario_files(folder):
+        load = functools.cache(functools.partial(load_scenario, file))
+        patterns = _unchecked_patterns(file) or {
+            name: symptom.pattern for name, symptom in load().symptoms.items()
+        }
+        # A symptom without a pattern, such as a silent hang, leaves nothing in a log to find.
+        found += [
+            KnownSymptom(load, name, finder_for(each)) for name, each in patterns.items() if each
+        ]
+    return found
+
+
+def _unchecked_patterns(file: Path) -> dict[str, str | None]:
+    """None are given unless every symptom is plainly written."""
+    tree = yaml_file.parse(file, read_text(file)).plain()
+    symptoms = tree.get("symptoms") if isinstance(tree, dict) else None
+    patterns: dict[str, str | None] = {}
+    for name, symptom in symptoms.items() if isinstance(symptoms, dict) else ():
+        match symptom:
+            case {"exception": str(pattern)} | {"log": str(pattern)}:
+                patterns[name] = pattern
+            case _:
+                return {}
+    return patterns
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ class Warns:
             if says(self.text, line[:2000]):
                 parsed = logs.parse_line(line)
                 return Sighting(Seen.SHOWN, f"it logs {parsed.text if parsed else line}")
-        if "bytes of output are not kept]" in attempt.log:
+        if attempt.is_log_cut:
             return Sighting(Seen.UNCLEAR, "its log is too long to keep; use --match")
         return without_it(attempt, "it runs to its end without that line")
 

@@ -11,12 +11,10 @@ from packaging.version import Version
 from harness.engine.config import affected_releases
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.catalogue import Scenario
-from harness.engine.config.declarations.project_files import read_requirements
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Platform
 from harness.engine.config.requirements import exact_version
-from harness.engine.environments.as_is import inventory_of
 from harness.errors import UsageError
 from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
@@ -36,6 +34,9 @@ class Holdings:
 
 
 def listed_in(files: Sequence[Path]) -> Holdings:
+    # This and the next are slow to import, and most logs come with no packages.
+    from harness.engine.config.declarations.project_files import read_requirements
+
     found = read_requirements(files)
     lines = (*found.locked, *found.optional, *found.constraints, *found.requirements)
     packages = {each.name: each.specifier for each in map(read_requirement, lines)}
@@ -50,6 +51,8 @@ def listed_in(files: Sequence[Path]) -> Holdings:
 
 
 def installed_in(build: AsIs) -> Holdings:
+    from harness.engine.environments.as_is import inventory_of
+
     found = inventory_of(build)
     versions = {name: text for name, text in found.versions.items() if version_in(text)}
     return Holdings(

@@ -117,6 +117,18 @@ def test_output_that_varies_gives_no_verdict(triage, world):
     assert triage(filed(log="[1.]")).json["reason"].startswith("unstable")
 
 
+@pytest.mark.parametrize(
+    ("log", "verdict"),
+    [
+        ("step\n" * 60_000, "cannot-verify"),
+        ("[9 bytes of output are not kept]\n", "not-reproduced"),
+    ],
+    ids=["cut", "only says so"],
+)
+def test_a_log_that_was_cut_denies_no_line(triage, log, verdict):
+    assert told(triage(filed(), "--symptom folding", shown=passes(log)))[0] == verdict
+
+
 def test_a_hang_and_a_quoted_warning_are_symptoms(triage):
     hang = triage(filed(log="", says="It hangs."), shown=({"timed_out": True}, ""), affected=[33])
     quote = filed(CODE + "\n1", log="", says="I keep seeing 'status: end of input'.")
