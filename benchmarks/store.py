@@ -36,7 +36,8 @@ def fill(path: Path, runs: int) -> None:
     environments = {result.environment: EnvironmentRecord() for result in results}
     with open_store(path) as store, store.transaction():
         for number in range(runs):
-            run = Run(id=f"run-{number:04}", started=f"{2000 + number}-01-01", harness="0")
+            day = f"{2000 + number}-01-01"
+            run = Run(id=f"run-{number:04}", started=day, finished=day, harness="0")
             own = tuple(results) if number == 0 else ()
             store.put_report(Report(run=run, environments=environments, results=own))
     with contextlib.closing(sqlite3.connect(path)) as database, database:

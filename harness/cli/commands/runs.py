@@ -12,7 +12,6 @@ from harness.cli.flags import RUNNING, AnswerFlags, ReportFlags, Takes, argument
 from harness.engine.config.options import Options, Request, Scope
 from harness.errors import Interrupted, UsageError
 from harness.outcomes import Outcome
-from harness.tools.report.plan import plan_document, plan_json
 
 
 def run_command(
@@ -31,6 +30,8 @@ def run_command(
     dry_run: Annotated[bool, switch("--dry-run", "Print the plan, and run nothing.")] = False,
 ) -> None:
     if dry_run:
+        from harness.tools.report.plan import plan_document
+
         output.show(plan_document(api.plan(request, output.progress())), *files.paths)
         return
     with output.progress().shown() as progress:
@@ -94,6 +95,8 @@ def prepare_command(
     markdown: flags.MarkdownFile = None,
 ) -> None:
     """It runs no case."""
+    from harness.tools.report.plan import plan_document, plan_json
+
     with output.progress().shown() as progress:
         plan = api.plan(request, progress) if dry_run else api.prepare(request, progress)
     output.emit_json(json, plan_json(plan))
