@@ -1,8 +1,10 @@
 """Pair the labels of two results, and line up the numbers under each."""
 
+import difflib
 import functools
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +14,7 @@ from harness.engine.results.recorded import FoundIn, NumberSeries, Recorded
 
 Row = Sequence[float]
 
+_ALIKE = 0.7
 _MOST_UNPAIRED = 200
 """Beyond so many, labels are paired by name alone."""
 
@@ -85,7 +88,7 @@ def by_label(recorded: Recorded, is_whole: bool) -> list[Labelled]:
 def paired(
     before: Sequence[Labelled], after: Sequence[Labelled], tolerance: Tolerance
 ) -> tuple[list[tuple[Labelled, Labelled]], list[Labelled], list[Labelled]]:
-    """The pairs, those that are gone, and the new. One that kept its numbers may be renamed."""
+    """The pairs, those that are gone, and the new. A label may have been renamed."""
     new = {each.key: each for each in after if not each.unread}
     places = {each.place for each in after}
     pairs, unpaired, gone = [], [], []
@@ -96,19 +99,30 @@ def paired(
             unpaired.append(old)
         elif old.place not in places:
             gone.append(old)
-    for number, old in enumerate(unpaired):
-        rivals = itertools.islice(new.values(), _MOST_UNPAIRED if number < _MOST_UNPAIRED else 0)
-        if renamed := next((each for each in rivals if _is_renamed(old, each, tolerance)), None):
-            pairs.append((old, new.pop(renamed.key)))
-        else:
-            gone.append(old)
-    return pairs, gone, list(new.values())
+    for is_alike in (functools.partial(_has_same_numbers, tolerance), _has_like_name):
+        for old in unpaired[:_MOST_UNPAIRED]:
+            rivals = itertools.islice(new.values(), _MOST_UNPAIRED)
+            alike = (each for each in rivals if _could_be(old, each) and is_alike(old, each))
+            if renamed := next(alike, None):
+                pairs.append((old, new.pop(renamed.key)))
+                unpaired.remove(old)
+    return pairs, gone + unpaired, list(new.values())
 
 
-def _is_renamed(old: Labelled, new: Labelled, tolerance: Tolerance) -> bool:
-    if FoundIn.METRIC in (old.source, new.source) or bool(old.file) != bool(new.file):
-        return False
-    return old.size == new.size and _within(old.rows[0], new.rows[0], tolerance) is not None
+def _could_be(old: Labelled, new: Labelled) -> bool:
+    is_metric = FoundIn.METRIC in (old.source, new.source)
+    return not is_metric and bool(old.file) == bool(new.file) and old.size == new.size
+
+
+def _has_same_numbers(tolerance: Tolerance, old: Labelled, new: Labelled) -> bool:
+    return _within(old.rows[0], new.rows[0], tolerance) is not None
+
+
+def _has_like_name(old: Labelled, new: Labelled) -> bool:
+    """As `auc` and `auc_1` have, or two files that are named after a process."""
+    first, second = (re.sub(r"[\d_*]", "", each.file + each.name) for each in (old, new))
+    is_steady = old.is_always_there and new.is_always_there
+    return is_steady and difflib.SequenceMatcher(None, first, second).ratio() > _ALIKE
 
 
 @dataclass(frozen=True)

@@ -305,7 +305,8 @@ class _Tally:
 
     def _lose(self, label: Labelled, added: list[Labelled], *, is_last: bool) -> None:
         """`is_last` says that the other side has nothing from where the label was."""
-        if not label.is_always_there:
+        has_random_words = not all(each.is_always_there for each in added)
+        if not label.is_always_there or (has_random_words and not label.is_result):
             self._varying += label.size
             return
         if label.is_aside:

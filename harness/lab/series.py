@@ -81,7 +81,8 @@ def differences(
     allowed = _allowed(old[0], rules)
     differs = judged & (gap > allowed)
     is_far = gap > _FAR * spread
-    varies = _varying(old, new, spread, allowed, rules) | (differs & ~is_far)
+    varies = _varying(old, new, spread, allowed, rules)
+    varies |= differs & (gap <= _SURE * spread if varies.any() else ~is_far)
     judged &= ~_echoes(old, new, differs, rules)
     rounded = differs & ~varies & _is_last_digit(old[0], gap, rules.decimals)
     moved = judged & differs & ~rounded & (is_far if rules.is_metric else ~varies)
@@ -89,7 +90,8 @@ def differences(
     far_apart = varying & differs & is_far
     if old.shape[1] > _FEW and far_apart.mean() < 0.5:  # Among many, a few always are.
         far_apart[:] = False
-    as_before = wanted & ~was_finite & ~is_finite & ~broken
+    wanders = wanted & ~broken & (_wandering(old) | _wandering(new))
+    as_before = wanted & ~was_finite & ~is_finite & ~broken & ~wanders
 
     def pairs(flags: Flags) -> list[Pair]:
         found = []
@@ -102,24 +104,29 @@ def differences(
 
     return Differences(
         steady=int(((judged & ~varying) | as_before | (wanted & broken)).sum()),
-        varying=int(varying.sum()),
+        varying=int((varying | wanders).sum()),
         not_finite=pairs(wanted & broken),
         not_finite_count=int((wanted & broken).sum()),
         moved=pairs(moved),
         moved_count=int(moved.sum()),
         far_apart=pairs(far_apart),
         rounded=pairs(judged & rounded),
-        healed=pairs(wanted & ~was_finite & is_finite),
+        healed=[] if wanders.any() else pairs(wanted & ~was_finite & is_finite),
     )
 
 
 def _newly_broken(old: Values, new: Values) -> Flags:
-    """Holes that wander from run to run are not new."""
-    holes = ~np.isfinite(old)
-    if (holes != holes[0]).any():
+    """Holes that wander from run to run are not new, unless there are far more of them."""
+    had, has = ((~np.isfinite(side)).sum(1).max() for side in (old, new))
+    if has <= 2 * had and (_wandering(old) | _wandering(new)).any():
         return np.zeros(old.shape[1], np.bool_)
-    is_other = ~np.isnan(old[0]) & (new != old[0])
+    is_other = ~np.isnan(old).any(0) & (new[:, None] != old).all(1)
     return np.asarray((~np.isfinite(new) & is_other).any(0))
+
+
+def _wandering(side: Values) -> Flags:
+    holes = ~np.isfinite(side)
+    return np.asarray((holes != holes[0]).any(0))
 
 
 def _allowed(values: Values, rules: Rules) -> Values:

@@ -6,9 +6,13 @@ import time
 NUMBER = r"[-+]?(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
 NOT_FINITE = r"[-+]?(?:nan|NaN|inf|Infinity)\b"
 
+ERASED = "\0"
+"""Stands where a date, a path or the like was."""
+
+_MONTHS = "January February March April May June July August September October November December"
 _DAY = 24 * 3600
 _LONGEST_LABEL = 6
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_MONTH = "|".join(f"{name}|{name[:3]}" for name in _MONTHS.split())
 _TIME_UNIT = r"(?:[munµμ]?s|m?secs?|(?:milli|micro|nano)?seconds?|mins?|minutes?|h|hrs?|hours?)"
 _SIZE_UNIT = r"(?:[kKMGT]i?B|[kmg]b|B|[Bb]ytes?)"
 
@@ -19,26 +23,31 @@ _CIRCUMSTANCES = re.compile(
     | (?<![/\\)\]])(?:[A-Za-z]:|~|\.\.?)?[/\\][A-Za-z_.][^\s'",;)\]]*
     | [\w.=/\\-]{{1,200}}\.(?:py|h5|hdf5|keras|csv|json|np[yz]|txt|log|pb|png|ckpt)\b(?::\d+)?
     | \d{{4}}[-/]\d\d[-/]\d\d(?:[T_-]\d\d[-:]?\d\d[-:]?\d\d[.\d]*Z?)? | \d\d?/\d\d?/\d{{2,4}}\b
-    | 20\d{{6}}[T_-]?\d{{4,6}}\b
-    | (?:\d\d?\ )?{_MONTH}\ +\d{{1,4}}\b(?![.:]\d)(?:,?\ \d{{4}}\b)?
+    | 20\d{{6}}[T_-]?\d{{4,6}}(?:[-_.]\d+)?\b
+    | (?:\d\d?\ )?(?:{_MONTH})\ +\d{{1,4}}\b(?![.:]\d)(?:,?\ \d{{4}}\b)?
     | \d+:\d\d(?::\d\d(?:[.,]\d+)?(?:\ (?:[A-Z]{{3,4}}\ )?20\d\d\b)?)?(?![.\d])
     | v?\d+\.\d+\.\d[\w.+-]*(?::\d+)? | localhost:\d+
     | 0x[0-9a-fA-F]+ | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
     | (?=\d*[a-f]+\d)(?!\d+e\d\d?\b)[0-9a-f]{{6,}}\b | tmp\w{{6,}}
-    | \d+m\ ?[\d.]+s\b
+    | \d+m\ ?[\d.]+s\b | \d+(?=\]?(?:\ -)?\ (?:DEBUG|INFO|WARNING)\b)
+    | (?:(?i:tensorflow|python)|TF|Keras|NumPy)\ v?[123]\.\d\d?(?![\w.])
     )""",
     re.VERBOSE,
 )
 # What NumPy and TensorFlow print around a value.
 _WRAPPING = re.compile(
-    r"""<tf\.Tensor:(?:\ id=\d+,)? | <tf\.Variable\ '[^']*' | <(?:Keras)?Variable | \bpath=\S+
+    r"""<tf\.Tensor:(?:\ id=\d+,)?
     | \b(?:tf\.Tensor|(?:np|numpy)\.\w+|array|matrix|TensorShape|Dimension)(?=\()
-    | \bdtype[=:]\ ?\w+(?:,\ (?:numpy|value)=)?""",
+    | \bdtype[=:]\ ?\w+(?:,\ numpy=)?""",
     re.VERBOSE,
 )
+_KERAS_2_WEIGHT = re.compile(r"(?<![\w/])(?:\w+/)++(\w+):0(?![\w.])")
+"""Keras 3 calls "dense/kernel:0" just "kernel"."""
+# In "max 0.9 min 0.1" and "n=9 s=7" a unit's name is a label.
 UNIT = re.compile(
-    rf""" \ ?(?:{_TIME_UNIT}|{_SIZE_UNIT}|fps|[kMG]?Hz|[GT]FLOPS)(?:/\w+)?(?![\w=]|:\ ?\d)
-    | \ ?[A-Za-z]*(?:\ ?/\ ?|\ per\ ){_TIME_UNIT}\b""",
+    rf"""(?!\ (?:min|[shB])(?::|\ [-\d\[]))
+      \ ?(?:{_TIME_UNIT}|{_SIZE_UNIT}|fps|[kMG]?Hz|[GT]FLOPS)(?:/\w+)?(?![\w=])
+    | \ ?[A-Za-z]*(?:\ ?/\ ?|\ per\ ){_TIME_UNIT}\b(?![:=])""",
     re.VERBOSE,
 )
 """After a number, it makes that a time, a rate or a size."""
@@ -46,14 +55,15 @@ UNIT = re.compile(
 _OF_A_RUN = re.compile(
     rf"""(?:^|\ )(?:
       (?:run|wall|up)?times?|timings?|elapsed|took|durations?|latency|eta|timestamp|throughput
-    | (?:time|latency|elapsed|duration)\ (?:per|for|to|taken|spent|used|cost|in|of|p\d\d)(?:\ \w+)*
-    | \w+\ {_TIME_UNIT}|secs?|seconds|ms|fps|qps|\w+\ [kmg]i?b|rss|memory(?:\ us\w+)?
-    | p?pid|tid|port|(?:process|thread)\ id
-    | version|tensorflow|tf|keras|numpy|python
-    )(?:\ (?:is|was))?$""",
+    | (?:time|latency|elapsed|duration)\ (?:per|for|to|taken|spent|used|cost|p\d\d)(?:\ \w+)*
+    | per\ {_TIME_UNIT}|secs?|seconds|ms|fps|qps|\w+\ [kmg]i?b|rss|memory(?:\ us\w+)?
+    | p?pid|tid|port|(?:process|thread)(?:\ id)?|version
+    )(?:\ is|\ was|(?:\ in)?\ {_TIME_UNIT})?$""",
     re.VERBOSE,
 )
-_OF_A_MODEL = re.compile(r"\b(?:predicted|forecast)\b|\b(?:loss|error|mae|r?mse)(?: \w+)?$")
+_OF_A_MODEL = re.compile(
+    rf"\b(?:predicted|forecast)\b|\b(?:loss|error|mae|r?mse)(?: is| of|(?: in)? {_TIME_UNIT})?$"
+)
 _WORD = re.compile(r"[^\W\d_][\w@/-]*(?:\.\w+)*")
 _CLAUSE = re.compile(r"[,;|{]| - ")
 _SYNONYMS = {
@@ -66,7 +76,8 @@ _SYNONYMS = {
 
 def without_circumstances(line: str) -> str:
     """Without dates, versions, addresses and paths, and what a library prints around a value."""
-    return _CIRCUMSTANCES.sub(" ", _WRAPPING.sub(" ", line))
+    line = _KERAS_2_WEIGHT.sub(r"\1", line) if ":0" in line else line
+    return _CIRCUMSTANCES.sub(ERASED, _WRAPPING.sub(" ", line))
 
 
 def label_in(text: str) -> str:
@@ -84,14 +95,17 @@ def usual_name(name: str) -> str:
 
 def is_incidental(label: str, *, has_unit: bool = False) -> bool:
     """Whether its number tells of the run, as a time does. "time series error" does not."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label).replace("Tensor Flow", "tf")
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label).replace("/", " per ")
     words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
     return bool(has_unit or _OF_A_RUN.search(words)) and not _OF_A_MODEL.search(words)
 
 
-def is_now(value: float) -> bool:
-    """Whether it is a reading of the clock, in seconds or in fractions of one."""
-    return value > 1e9 and any(abs(value / 1000**power - time.time()) < _DAY for power in range(4))
+def is_clock_or_address(value: float) -> bool:
+    """The clock may be read in seconds or in fractions of one."""
+    if not value > 1e9:
+        return False
+    is_address = value.is_integer() and 0x55 << 40 <= value < 0x80 << 40
+    return is_address or any(abs(value / 1000**power - time.time()) < _DAY for power in range(4))
 
 
 def decimals_in(text: str) -> int:

@@ -19,6 +19,15 @@ _LONGEST_LINE = 1024 * 1024
 _OVERLAP = 16 * 1024  # A longer line is searched in pieces, which overlap by this much.
 _MOST_MATCHES = 1000
 _MOST_WARNINGS = 1000
+_UNITS = r"(?:[munµ]?s|secs?|seconds|min|minutes|h|[kKMGT]?i?B)(?![A-Za-z])"
+_UNIT_OF_GROUP = regex.compile(rf"\)(?:(?: |\\s)[*+?]?)?{_UNITS}")
+_WHOLE_NUMBER = regex.compile(
+    r"(?:(?<![\w-])-)?(?:\d++(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+)
+_UNUSUAL_NUMBER = regex.compile(
+    r"-?\b(?i:nan|inf(?:inity)?|none)\b|(?<![\w.-])(?=-|[\d.]++(?:[eE][-+]?\d|,\d{3}))"
+    + _WHOLE_NUMBER.pattern
+)
 _TRACEBACK = "Traceback (most recent call last):"
 
 
@@ -38,7 +47,7 @@ class Output:
     """A symptom or metric whose pattern ran out of time, so that its absence proves nothing."""
     has_traceback: bool = False
     numbers: Mapping[str, str] = field(default_factory=dict)
-    """What each metric's pattern matched last."""
+    """What each metric's pattern matched last, or the later line that it does not fit."""
     is_cut: bool = False
 
     def exception_after(self, line: str = "") -> str | None:
@@ -56,7 +65,7 @@ class Scanner:
         numbers: Mapping[str, str] | None = None,
     ) -> None:
         self._number_patterns = {
-            name: regex.compile(text, regex.MULTILINE) for name, text in (numbers or {}).items()
+            name: _NumberPattern(text) for name, text in (numbers or {}).items()
         }
         self._numbers: dict[str, str] = {}
         self._mask = mask or Mask()
@@ -131,10 +140,8 @@ class Scanner:
                     self._warnings[line.gist] = replace(line, text=self._mask(line.text)[:2000])
 
     def _take_number(self, name: str, text: str) -> None:
-        pattern = self._number_patterns[name]
-        for line, _ in collections.deque(matching_lines(pattern, text), 1):
-            *_, found = pattern.finditer(line, timeout=PATTERN_SECONDS)
-            self._numbers[name] = logs.one_line(self._mask(found[pattern.groups] or ""), 100)
+        if (found := self._number_patterns[name].last_in(text)) is not None:
+            self._numbers[name] = logs.one_line(self._mask(found), 100)
 
     def _look_for(self, name: str, text: str) -> None:
         for line, position in matching_lines(self._patterns[name], text):
@@ -149,6 +156,36 @@ class Scanner:
                 start = max(0, len(self._mask(line[:position])) - 200)
                 shown = self._mask(parsed.text) if parsed and short else self._mask(line)[start:]
                 self._matched[name] = MatchedLine(logs.one_line(shown), level)
+
+
+class _NumberPattern:
+    """A metric's pattern, which must not pass over a last line that it fails to fit."""
+
+    def __init__(self, pattern: str) -> None:
+        self._exact = regex.compile(pattern, regex.MULTILINE)
+        # With no other word, "3 s" could be any time at all.
+        has_words = regex.search(r"(?<![\\\w])[^\W\d]{2}", _UNIT_OF_GROUP.sub(")", pattern))
+        loose = _UNIT_OF_GROUP.sub(lambda _: f") ?{_UNITS}", pattern) if has_words else pattern
+        self._loose = regex.compile(loose, regex.MULTILINE)
+
+    def last_in(self, text: str) -> str | None:
+        """The number, or else the line where the pattern finds only a part of one, or none."""
+        last = -1
+        for version in {text, *(_UNUSUAL_NUMBER.sub(usual, text) for usual in ("1", "1.0"))}:
+            for line, _ in collections.deque(matching_lines(self._loose, version), 1):
+                lines = version.split("\n")
+                last = max(last, len(lines) - 1 - lines[::-1].index(line))
+        if last < 0:
+            return None
+        line = text.split("\n")[last]
+        matches = list(self._exact.finditer(line, timeout=PATTERN_SECONDS))
+        if not matches:
+            return line
+        start, end = matches[-1].span(self._exact.groups)
+        for whole in _WHOLE_NUMBER.finditer(line):
+            if whole.start() < end and start < whole.end() and whole[0] not in line[start:end]:
+                return line if regex.search("[eE,]", whole[0]) else whole[0]
+        return line[start:end]
 
 
 def matching_lines(pattern: regex.Pattern[str], text: str) -> Iterator[tuple[str, int]]:

@@ -26,13 +26,15 @@ _LOG_PREFIX = re.compile(
     r"[IWEF]\d{4} [\d:.]{8,30} +\d+ \S{1,300}:\d+\]"
     r"|\b(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[A-Za-z_][\w.]{0,80}):"
 )
+_OF_A_VARIABLE = "tf.Variable"
 _LIBRARIES = ("tensorflow", "absl")
 _QUOTES_SOURCE = re.compile(r':\d+: \w{0,80}Warning: |^ *File ".*", line \d')
-_LIBRARY_LINE = re.compile(
-    r"(Epoch \d+: |Train on \d|Restoring model|(Non-t|T)rainable params)|.*<(tf\.|Keras)?Variable"
-)
+_LIBRARY_LINE = re.compile(r"Epoch \d+: |Train on \d|(Non-t|T)rainable params")
+_VARIABLE = re.compile(r"<(?:tf\.|Keras)?Variable [^<>\[]*?(?:numpy=|value=|>)")
+"""Some releases of Keras 3 print one without its values."""
 # Keras 3 counts the optimizer in the total.
 _NO_RESULT = re.compile(r"(Epoch \d+/\d+$|(Total|Optimizer) params: )")
+_FIRST_BEST = re.compile(r"improved from (-?inf|None)")
 _KERAS_BAR = re.compile(
     r"""(?<![\d.])(?P<done>\d{1,18})/(?P<total>\d{1,18}|Unknown)
     (?:\ (?P<bar>\[[=>.]+\]|━+))?
@@ -46,8 +48,11 @@ _TQDM_BAR = re.compile(
     re.VERBOSE,
 )
 _TENSOR_SHAPE = re.compile(r"\bshape=(\([\d, ]*\))(?=,? dtype)|(?<=\], )shape=\([\d, ]*\)")
+_MAY_HOLD_NUMBER = re.compile(r"[0-9]|nan|NaN|[iI]nf")
+_AFTER_ERASED = re.compile(rf"{labels.ERASED}\W*$")
+_FOLLOWING_WORD = re.compile(r"%? ([A-Za-z]\w{0,100})")
 _VALUE = re.compile(
-    rf"""(?<![\w.@])(?<![A-Za-z]-)
+    rf"""(?<![\w.@])(?<![A-Za-z][-/])
     (?P<number>(?<![\[(,])[1-9]\d{{0,2}}(?:,\d{{3}})++(?:\.\d+)?(?![,\])\d])|{NUMBER}|{NOT_FINITE})
     | (?<=\d)(?P<imaginary>[-+][\d.]++(?:e[-+]\d+)?)(?=j\b)""",
     re.VERBOSE,
@@ -107,7 +112,8 @@ class _Found:
 def series_in(output: str, mask: Mask) -> list[NumberSeries]:
     reader = _LineReader()
     for line in _own_lines(mask.whole_words(logs.without_escapes(output))):
-        reader.read(line)
+        if line:
+            reader.read(line)
     series = [
         NumberSeries.of(
             [float(text) for text in found.texts],
@@ -171,6 +177,9 @@ class _LineReader:
         self._is_incidental = functools.cache(labels.is_incidental)
 
     def read(self, line: str) -> None:
+        if not _MAY_HOLD_NUMBER.search(line):
+            self._end_line(line, self._label)
+            return
         is_aside = bool(_LIBRARY_LINE.match(line))
         if prefix := _LOG_PREFIX.search(line):
             is_aside = prefix["logger"] in _LIBRARIES
@@ -179,10 +188,11 @@ class _LineReader:
         if "/" in line:
             line = _TQDM_BAR.sub(_tqdm_values, _KERAS_BAR.sub(self._take_bar, line))
         if "shape=" in line:
+            line = _VARIABLE.sub(f", {_OF_A_VARIABLE} ", line)
             line = _TENSOR_SHAPE.sub(self._take_shape, line)
         if line.strip() and not _NO_RESULT.match(line):
             # A checkpoint's best value so far starts as one or the other, by release.
-            line = re.sub(r"improved from (-?inf|None)", "improved from 0", line)
+            line = _FIRST_BEST.sub("improved from 0", line)
             self._take_values(labels.without_circumstances(line), is_aside)
 
     def _take_bar(self, bar: re.Match[str]) -> str:
@@ -208,34 +218,43 @@ class _LineReader:
         """A number with no words of its own goes with the one before it."""
         label, is_new, end = self._label, not self._depth, 0
         for value in _VALUE.finditer(line):
-            if words := self._label_in(line[end : value.start()]):
+            between = line[end : value.start()]
+            self._depth = max(self._depth + between.count("[") - between.count("]"), 0)
+            if words := self._label_in(between):
                 label, is_new = words, True
             unit = labels.UNIT.match(line, value.end())
             end = unit.end() if unit else value.end() + bool(value["imaginary"])
             text = value[0].replace(",", "")
-            if not self._is_result(float(text), label, has_unit=bool(unit)):
-                label = "" if unit else label
+            # "time" says nothing of a later number, unless they are in one list.
+            is_its_label = (words and not _AFTER_ERASED.search(between[-100:])) or self._depth
+            if not self._is_result(float(text), label if is_its_label else "", bool(unit)):
+                label = "" if words and not self._depth else label
                 continue
-            following = re.match(r"%? ([A-Za-z]\w*)", line[end : end + 100])
+            following = _FOLLOWING_WORD.match(line, end)
             if following and not label:
                 label = following[1]
             found = self._under(FoundIn.PRINTED, label)
             found.texts.append(text)
             found.lines += is_new
-            found.is_aside &= is_aside or (text.isdigit() and bool(following))
+            is_count = text.isdigit() and bool(following)
+            found.is_aside &= is_aside or is_count or label == _OF_A_VARIABLE
             is_new = False
-        self._depth = max(self._depth + line.count("[") - line.count("]"), 0)
-        if not end:
-            self._depth = self._depth if line.rstrip()[-1:] in "[].," else 0
-        if not end and line.rstrip().endswith((":", "(", "[")):
-            self._label = self._label_in(line) or label
-        else:
-            self._label = label if self._depth else ""
+        self._end_line(line[end:].rstrip(), label)
 
-    def _is_result(self, value: float, label: str, *, has_unit: bool) -> bool:
+    def _end_line(self, rest: str, label: str) -> None:
+        self._depth = max(self._depth + rest.count("[") - rest.count("]"), 0)
+        if rest.endswith((":", "(", "[")):
+            self._label = self._label_in(rest) or label
+        elif self._depth and not self._label_in(rest):
+            self._label = label
+        else:
+            self._label, self._depth = "", 0
+
+    def _is_result(self, value: float, label: str, has_unit: bool) -> bool:
         if not math.isfinite(value):
             return not has_unit
-        return not (self._is_incidental(label, has_unit=has_unit) or labels.is_now(value))
+        is_incidental = self._is_incidental(label, has_unit=has_unit)
+        return not (is_incidental or labels.is_clock_or_address(value))
 
     def _under(self, source: FoundIn, label: str) -> _Found:
         return self.found.setdefault((source, label), _Found())

@@ -56,7 +56,7 @@ def _value(metric: Metric, attempt: Attempt) -> float:
     elif _NUMBER.fullmatch(text.removesuffix(".")):
         value = float(text.removesuffix(".").replace(",", ""))
     else:
-        raise ValueError(f"its pattern gave '{text}', which is no number")
+        raise ValueError(f"its pattern finds no number, or only a part of one, in '{text}'")
     if not abs(value) <= _LARGEST:
         raise ValueError(f"it is {value}")
     return value

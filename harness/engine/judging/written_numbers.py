@@ -102,7 +102,7 @@ def _check_count(count: int, left: int) -> None:
 
 
 def _is_incidental(column: _Column) -> bool:
-    return labels.is_incidental(column.name) or all(map(labels.is_now, column.numbers))
+    return labels.is_incidental(column.name) or all(map(labels.is_clock_or_address, column.numbers))
 
 
 def _of_arrays(data: bytes, left: int) -> Iterator[_Column]:

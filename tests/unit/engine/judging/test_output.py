@@ -80,3 +80,30 @@ def test_printable_text_holds_no_control_character(text):
 def test_a_line_keeps_its_level_whatever_stands_around_it(progress, prefix, letter, text):
     line = parse_line(f"{progress}{prefix.format(letter)}said {text}")
     assert (line.level[0].upper(), line.text) == (letter, f"said {text}".strip())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "last", "taken"),
+    [
+        (r"loss: ([\d.]+)", "loss: 0.25", "0.25"),
+        (r"loss: ([\d.]+)", "the loss is nan", "0.5"),
+        (r"loss: ([\d.]+)", "loss: nan", "loss: nan"),
+        (r"loss: (\d+\.\d+)", "loss: -inf", "loss: -inf"),
+        (r"loss: ([\d.]+)", "loss: -0.25", "loss: -0.25"),
+        (r"loss: ([\d.]+)", "loss: 1.5e+03", "loss: 1.5e+03"),
+        (r"loss: ([\d.]+)", "loss: 1,250", "loss: 1,250"),
+        (r"loss: (\S+)", "loss: 1.5e+03", "1.5e+03"),
+        (r"loss: (\d+)", "loss: 2.75", "2.75"),
+        (r"([\d.]+) ms/step", "train: 2 s/step", "train: 2 s/step"),
+        (r"([\d.]+) ms/step", "train: 2s/step", "train: 2s/step"),
+        (r"([\d.]+) ms/step", "train: 1e+03 ms/step", "train: 1e+03 ms/step"),
+        (r"([\d.]+) ms", "in all 2 s", "900"),
+    ],
+)
+def test_a_metric_does_not_pass_over_a_last_line_that_its_pattern_misfits(pattern, last, taken):
+    lines = [b"loss: 0.5, 900 ms/step\n", f"{last}\n".encode(), b"done\n"]
+    for pieces in (lines, [b"".join(lines)]):
+        scanner = Scanner({}, numbers={"it": pattern})
+        for piece in pieces:
+            scanner.feed(piece)
+        assert scanner.finish().numbers == {"it": taken}

@@ -110,7 +110,7 @@ def test_a_printed_number_is_judged_by_its_direction(world, way, code):
     ("metric", "reason"),
     [
         ("ms=nothing (.+)", "no line of the output matches"),
-        ("ms=loss: (.+)", "gave 'nan', which is no number"),
+        ("ms=loss: (.+)", "finds no number, or only a part of one, in 'nan'"),
         ("ms=big: (.+)", "it is inf"),
         ("ms:lower", "TF_HARNESS_METRICS lacks it"),
     ],
