@@ -66,7 +66,7 @@ def write_reports(report: "Report", files: ReportFlags) -> None:
     if files.write_baseline:
         from harness.engine.results.baseline import baseline_text
 
-        emit(files.write_baseline, baseline_text(as_shown(report)))
+        emit(files.write_baseline, baseline_text(report))
 
 
 def show(document: "Document", *files: Path | None) -> None:

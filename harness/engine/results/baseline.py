@@ -36,7 +36,7 @@ _LEFT_OUT = {
     *("role", "trigger", "expected", "expected_symptom", "expected_level"),
     *("unverified", "not_measured", "surprise", "unreached"),
     # These change from run to run, or from machine to machine.
-    *("seconds", "usage", "numbers", "comparisons", "attempts", "reruns", "forked", "logs"),
+    *("seconds", "usage", "comparisons", "attempts", "reruns", "forked", "logs"),
     *("backend", "emulation", "network", "read_only", "reused", "key", "command"),
 }
 
@@ -207,6 +207,7 @@ def _lasting(result: Result) -> dict[str, Any]:
             "reason": result.reason and logs.cause_in(result.reason),
             "exit_code": result.exit_code if is_known_by_cause else None,
             "counts": dict.fromkeys(sorted(result.counts), 1) if result.flaky else {},
+            "numbers": result.numbers if is_measured else {},
             "measurement": result.measurement if is_measured else None,
         }
     )

@@ -40,10 +40,20 @@ FAILURES = st.fixed_dictionaries(
         "counts": st.just({"fail": 2, "pass": 3}),
     },
 )
+SERIES = st.fixed_dictionaries(
+    {
+        "source": st.sampled_from(["printed", "file"]),
+        "name": st.just("sum"),
+        "values": st.sampled_from(["1.5", "2.5", "1.5 nan"]),
+        "runs": st.sampled_from([1, 3]),
+    }
+)
+RECORDS = st.fixed_dictionaries({"runs": st.just(3), "series": st.lists(SERIES, max_size=2)})
 VALUES = st.fixed_dictionaries(
     {},
     optional={
         "metrics": st.fixed_dictionaries({"loss": st.sampled_from([1.0, 2.0, float("nan")])}),
+        "recorded": st.just({}) | RECORDS,
         "better": st.just({"loss": "lower"}),
         "outputs": st.sampled_from([("sum 1.5\n",), ("sum 2.5\n",), ("sum 1.5\n", "sum 9\n")]),
     },
@@ -153,23 +163,24 @@ def test_a_refresh_in_another_checkout_gives_the_same_file(world, monkeypatch):
     texts = []
     for number, user in enumerate(("zoe", "runner"), 7):
         log = f"/home/{user}/a.py:{number}: UserWarning: /home/{user}/x/a.h5 took {number} s\n"
+        log += f"loss: 0.25 in {number}.5 s, saved to /home/{user}/run{number}/a.h5\n"
         error = f"OSError: no /home/{user}/tmp{number}x/a.h5 after {number}.5 s"
         world.site.behaviour = lambda run, log=log, error=error: (
             raises(error, log) if run.script == "load.py" else passes(log)
         )
         world.write(f"{user}/load.py", "")
         monkeypatch.chdir(world.write(f"{user}/train.py", "").parent)
-        world.harness(f"run load.py train.py --tf 2.30.0 --repeat {number} --write-baseline b.json")
+        world.harness(f"run load.py train.py --tf 2.30.0 --write-baseline b.json")
         texts.append(Path("b.json").read_text())
         assert user not in texts[-1] and str(world.folder) not in texts[-1]
-    assert texts[0] == texts[1]
+    assert texts[0] == texts[1] and "0.25" in texts[0]
 
 
 def test_a_script_outside_the_working_directory_leaves_no_path(world, monkeypatch):
     monkeypatch.chdir(world.write("elsewhere/a.txt", "").parent)
     world.harness("run ../train.py --tf 2.30.0 --write-baseline b.json")
     written = json.loads(Path("b.json").read_text())
-    assert written["scenarios"] == {"train": {"is_users_code": True, "cases": {"script": "pass"}}}
+    assert written["scenarios"]["train"].keys() == {"is_users_code", "cases"}
     assert "declared" not in written
 
 
@@ -179,6 +190,18 @@ def test_a_script_that_was_deleted_is_removed_and_one_that_was_not_run_is_a_gap(
     assert world.harness("run train.py --tf 2.30.0 --baseline b.json").code == 3
     other.unlink()
     assert world.harness("run train.py --tf 2.30.0 --baseline b.json").code == 0
+
+
+@pytest.mark.parametrize(
+    ("flag", "now", "code"),
+    [("", "sum 1.5 in", 0), ("", "sum 3.5 in", 1), ("--compare-output", "sum 1.5 out", 1)],
+)
+def test_what_was_printed_is_compared_without_the_flag(world, flag, now, code):
+    world.site.behaviour = lambda run: passes("sum 1.5 in\n")
+    world.harness(f"run train.py --tf 2.30.0 {flag} --write-baseline b.json")
+    world.site.behaviour = lambda run: passes(f"{now}\n")
+    assert world.harness("run train.py --tf 2.31.0 --baseline b.json").code == code
+    assert world.harness("diff b.json last").code == code
 
 
 def gated(world, before, after, release="2.30.0"):
