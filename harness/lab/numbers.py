@@ -199,7 +199,7 @@ class _Tally:
                 old, new = (float(side.numbers[name].replace(",", "")) for side in (before, after))
                 yield old, new
         for name, value in before.metrics.items():
-            if after.metrics.get(name, value) != value:
+            if name in after.metrics and after.metrics[name] != value:
                 yield value, after.metrics[name]
 
     def _compare_unread(self, old: list[Labelled], new: list[Labelled]) -> set[str]:

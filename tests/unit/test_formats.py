@@ -134,3 +134,16 @@ def test_a_baseline_keeps_its_samples():
     (result,) = read_report(BASELINES / "measured.json", or_baseline=True).results
     assert result.measurement.judged == ("time", "loss")
     assert result.measurement.samples["time"].values == (0.2006, 0.2011, 0.2009)
+
+
+def test_a_baseline_of_format_2_keeps_causes_and_numbers():
+    folder = BASELINES.with_name("baseline-2")
+    session, known, *_ = read_report(folder / "suite.json", or_baseline=True).results
+    assert session.suite.whole and session.suite.files
+    assert (known.location, known.gist) == (
+        "test_it.py:7",
+        "AssertionError: accuracy is a little low assert # > #",
+    )
+    (script,) = read_report(folder / "script.json", or_baseline=True).results
+    assert script.outputs == ("sum 1.5",)
+    assert [list(each.numbers()) for each in script.recorded.series] == [[1.5]]

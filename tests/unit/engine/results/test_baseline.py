@@ -170,7 +170,7 @@ def test_a_refresh_in_another_checkout_gives_the_same_file(world, monkeypatch):
         )
         world.write(f"{user}/load.py", "")
         monkeypatch.chdir(world.write(f"{user}/train.py", "").parent)
-        world.harness(f"run load.py train.py --tf 2.30.0 --write-baseline b.json")
+        world.harness("run load.py train.py --tf 2.30.0 --write-baseline b.json")
         texts.append(Path("b.json").read_text())
         assert user not in texts[-1] and str(world.folder) not in texts[-1]
     assert texts[0] == texts[1] and "0.25" in texts[0]
