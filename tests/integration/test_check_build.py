@@ -224,7 +224,10 @@ def test_an_image_is_run_as_its_own_user_without_its_entrypoint(engine, image):
         container.commit(*private.split(":"), changes=["USER root", 'ENTRYPOINT ["false"]'])
     finally:
         container.remove(v=True)
-    assert gs(check(f"docker:{private}"))["status"] == "yes"
+    try:
+        assert gs(check(f"docker:{private}"))["status"] == "yes"
+    finally:
+        engine.images.remove(private)
 
 
 def test_an_image_without_python_and_an_absent_image_are_refused(engine):
