@@ -35,7 +35,7 @@ def source(tmp_path_factory):
     tree, distdir = map(tmp_path_factory.mktemp, ("tensorflow", "distdir"))
     debian_tree.lay_out(tree, distdir)
     yield tree, distdir
-    workspace = BuildFolder.of(tree).folder
+    workspace = BuildFolder(tree).folder
     for folder in (tree, distdir, workspace):
         remove_tree(folder)
     workspace.with_suffix(".lock").unlink(missing_ok=True)

@@ -65,7 +65,7 @@ def tree(tmp_path):
     folder = miniature(tmp_path / "my tree")
     commit_all(folder)
     yield folder
-    workspace = BuildFolder.of(folder).folder
+    workspace = BuildFolder(folder).folder
     remove_tree(workspace)
     workspace.with_suffix(".lock").unlink(missing_ok=True)
 
@@ -130,7 +130,7 @@ def test_variables_and_archives_reach_the_build_and_a_secret_is_kept_from_its_re
     assert (done.code, "hello *** was given" in done.err) == (0, True), done
     manifest = next((tmp_path / "dist").glob("*.json")).read_text()
     assert json.loads(manifest)["configure"]["GREETING"] == "hello"
-    assert "sesame" not in done.out + done.err + manifest + BuildFolder.of(tree).log.read_text()
+    assert "sesame" not in done.out + done.err + manifest + BuildFolder(tree).log.read_text()
 
 
 @pytest.mark.slow
@@ -188,4 +188,4 @@ def test_a_tree_without_gs_and_a_dry_run_start_nothing(tree):
     assert planned.code == 0, planned
     assert "TF_CUDA_VERSION=10.2" in planned.out
     assert "bazel build --config=cuda" in planned.out
-    assert not BuildFolder.of(tree).folder.exists()
+    assert not BuildFolder(tree).folder.exists()

@@ -24,28 +24,15 @@ from harness.tools.build.toolchain import Toolchain
 _SCRIPT = Path(__file__).with_name("build.sh")
 
 
-@dataclass(frozen=True)
 class BuildFolder:
     """One for each tree. It is always at /work, since Bazel's cache depends on the path."""
 
-    folder: Path
-
-    @classmethod
-    def of(cls, tree: Path) -> "BuildFolder":
+    def __init__(self, tree: Path) -> None:
         digest = hashlib.sha256(bytes(tree.resolve())).hexdigest()
-        return cls(places.cache() / "builds" / "workspaces" / digest[:16])
-
-    @property
-    def source(self) -> Path:
-        return self.folder / "source"
-
-    @property
-    def results(self) -> Path:
-        return self.folder / "results"
-
-    @property
-    def log(self) -> Path:
-        return self.folder / "build.log"
+        self.folder = places.cache() / "builds" / "workspaces" / digest[:16]
+        self.source = self.folder / "source"
+        self.results = self.folder / "results"
+        self.log = self.folder / "build.log"
 
     def prepare(self) -> None:
         """Nothing of an earlier build may pass for this one's result."""

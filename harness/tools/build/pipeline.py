@@ -76,7 +76,7 @@ def build(tree: Path, request: BuildRequest, observer: BuildObserver) -> BuildAn
     """Compile the tree, and check the wheel. A dry run has no answer."""
     writable(request.out / "wheel")
     plan = plan_build(tree, request, Index(observer.notify))
-    observer.planned(plan, BuildFolder.of(plan.tree).folder)
+    observer.planned(plan, BuildFolder(plan.tree).folder)
     if foreseen := check_unconfigured(plan, observer.notify):
         _approve(foreseen, request, observer)
     prove_toolchain(plan, build_platform(), observer.resolved)
@@ -99,7 +99,7 @@ def _compile(plan: BuildPlan, request: BuildRequest, observer: BuildObserver) ->
     engine = _engine(observer.notify)
     image = engine.images.get("build", plan.image)
     observer.notify("Preparing the toolchain.")
-    workspace = BuildFolder.of(plan.tree)
+    workspace = BuildFolder(plan.tree)
     with open_scratch(), folders.guarded(workspace.folder):  # The first keeps `clean` away.
         toolchain = ensure_toolchain(plan, engine.platform)
         workspace.prepare()

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -176,7 +176,12 @@ def _source(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     platform = parsed("--platform", parse_platform, named) if named else host_platform()
     if asked.ask_bazel and platform is not host_platform():
         raise UsageError(f"--ask-bazel answers for this machine, which is not {platform}.")
-    with _tree_of(path) as tree:
+    with contextlib.ExitStack() as stack:
+        tree = path
+        if not path.is_dir():
+            from harness.engine.environments.scratch import open_scratch
+
+            tree = unpack_tree(path, stack.enter_context(open_scratch()).new_folder("tree"))
         planned = plan_tree(tree, asked.planned_flags, platform)
         answer = _ask_bazel(planned, asked, notify) if asked.ask_bazel else read_tree(planned)
     return answer.model_copy(update={"target": str(path)})
@@ -189,17 +194,6 @@ def _ask_bazel(planned: Planned, asked: BuildQuestion, notify: Notify) -> BuildA
     bazel = parsed("--bazel", parse_bazel, asked.bazel) if asked.bazel else None
     labels = [parsed("--library", parse_label, label) for label in asked.library]
     return ask_bazel(planned, asked.planned_flags, bazel, labels, asked.options.variables, notify)
-
-
-@contextlib.contextmanager
-def _tree_of(path: Path) -> Iterator[Path]:
-    if path.is_dir():
-        yield path
-        return
-    from harness.engine.environments.scratch import open_scratch
-
-    with open_scratch() as scratch:
-        yield unpack_tree(path, scratch.new_folder("tree"))
 
 
 def _wheel(path: Path, asked: BuildQuestion, notify: Notify) -> BuildAnswer:

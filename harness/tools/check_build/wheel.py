@@ -41,7 +41,11 @@ class WheelFile:
         self._archive = archive
         self.names = {_INSTALLED_AT_TOP.sub("", each.filename): each for each in archive.infolist()}
         self.metadata = self._headers("METADATA")
-        self.tags = self._tags()
+        try:
+            listed = self._headers("WHEEL").get_all("Tag", [])
+            self.tags: frozenset[Tag] = frozenset().union(*map(parse_tag, listed))
+        except ValueError:
+            self.tags = frozenset()
 
     @property
     def platform(self) -> Platform | None:
@@ -91,12 +95,6 @@ class WheelFile:
         pattern = re.compile(rf"[^/]+\.dist-info/{file}")
         name = next(filter(pattern.fullmatch, self.names), "")
         return email.message_from_string(read_small_text(self, name))
-
-    def _tags(self) -> frozenset[Tag]:
-        try:
-            return frozenset().union(*map(parse_tag, self._headers("WHEEL").get_all("Tag", [])))
-        except ValueError:
-            return frozenset()
 
 
 @contextlib.contextmanager

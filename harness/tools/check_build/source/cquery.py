@@ -1,5 +1,6 @@
 """Have Bazel itself say, by `cquery`, which clients a tree's libraries depend on."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -76,19 +77,16 @@ def ask_bazel(
 
 
 def parse_label(text: str) -> str:
-    if not re.fullmatch(r"(@[\w.-]*)?//[\w./-]*(:[\w./-]+)?", text) or text.endswith(
-        ("...", ":all")
-    ):
+    is_label = re.fullmatch(r"(@[\w.-]*)?//[\w./-]*(:[\w./-]+)?", text)
+    if not is_label or text.endswith(("...", ":all")):
         raise ValueError(f"'{text}' is not one label, like //tensorflow:tensorflow_framework.")
     return text
 
 
 def _usual_libraries(tree: Path) -> list[str]:
-    try:
+    with contextlib.suppress(Unreadable):
         if labels := list(core_libraries(tree)):
             return labels
-    except Unreadable:
-        pass
     raise UsageError("The core libraries of this tree were not found. Name one with --library.")
 
 
@@ -125,11 +123,8 @@ def _start(tree: Path, asked: str | None, notify: Callable[[str], None]) -> list
     notify(f"Preparing Bazel {bazel}.")
     tools = ensure_bazel(tree, bazel, host_platform())
     program = shutil.which("bazel-real", path=tools / "bin") or str(tools / "bin/bazel")
-    return [program, f"--server_javabase={_java(tools)}", f"--output_user_root={_root(tools)}"]
-
-
-def _java(tools: Path) -> Path:
-    return tools / "lib/jvm" if (tools / "lib/jvm").is_dir() else tools
+    java = tools / "lib/jvm" if (tools / "lib/jvm").is_dir() else tools
+    return [program, f"--server_javabase={java}", f"--output_user_root={_root(tools)}"]
 
 
 def _root(tools: Path) -> Path:

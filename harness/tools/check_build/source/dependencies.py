@@ -12,8 +12,8 @@ from pathlib import Path
 
 from harness.tools.check_build.source import starlark
 from harness.tools.check_build.source.conditions import Planned
-from harness.tools.check_build.source.selects import conditions_of, possible_branches
-from harness.tools.check_build.source.starlark import Branch, Rule, Select, Unreadable
+from harness.tools.check_build.source.selects import possible_branches
+from harness.tools.check_build.source.starlark import Unreadable
 from harness.tools.check_build.source.tree import DECIDING_FUNCTION, BazelPackage
 
 _Target = tuple[BazelPackage, str]
@@ -44,9 +44,9 @@ class Dependencies:
     def __init__(self, planned: Planned) -> None:
         self._planned = planned
         self._module = functools.cache(self._read_module)
-        self._rules = functools.cache(self._read_rules)
+        self._rules = functools.cache(functools.partial(starlark.rules, planned.tree))
         self._macro = functools.cache(self._find_macro)
-        self._taken = functools.cache(self._find_taken)
+        self._taken = functools.cache(functools.partial(possible_branches, planned))
         self._edges = functools.cache(self._read_edges)
 
     def route_to(self, name: str) -> Route | None:
@@ -104,18 +104,14 @@ class Dependencies:
     def _selected(self, branches: ast.Dict, scope: _Scope) -> Iterator[tuple[str, bool]]:
         try:
             keys = tuple(str(starlark.evaluate(key, scope.file)) for key in branches.keys)
-            taken, sure = self._taken(scope.package, keys)
+            taken, conditions = self._taken(scope.package, keys)
+            values = [branches.values[keys.index(label)] for label in taken]
+            sure = len(taken) == 1 and all(each.holds is not None for each in conditions.values())
         except Unreadable:
-            taken, sure = list(range(len(branches.values))), False
-        for index in taken:
-            for label, is_sure in self._labels(branches.values[index], scope):
+            values, sure = branches.values, False
+        for value in values:
+            for label, is_sure in self._labels(value, scope):
                 yield label, sure and is_sure
-
-    def _find_taken(self, package: BazelPackage, keys: tuple[str, ...]) -> tuple[list[int], bool]:
-        select = Select(tuple(Branch(key, [], 0) for key in keys), 0)
-        conditions = conditions_of(self._planned, package, select)
-        taken = [keys.index(branch.label) for branch in possible_branches(select, conditions)]
-        return taken, len(taken) == 1 and all(c.holds is not None for c in conditions.values())
 
     def _expand(self, name: str, call: ast.Call, scope: _Scope) -> tuple[ast.expr, _Scope] | None:
         """What a macro such as `if_libtpu` returns, if that is all that it does."""
@@ -152,9 +148,6 @@ class Dependencies:
             return starlark.parse(self._planned.tree, file).body
         except Unreadable:
             return []
-
-    def _read_rules(self, package: BazelPackage) -> dict[str, Rule]:
-        return starlark.rules(self._planned.tree, package)
 
 
 def _loaded_names(load: ast.Expr) -> dict[str, str]:

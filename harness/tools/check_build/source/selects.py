@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.tools.check_build.source import starlark
 from harness.tools.check_build.source.conditions import Condition, Planned
-from harness.tools.check_build.source.starlark import Branch, Rule, Select, Unreadable
+from harness.tools.check_build.source.starlark import Rule, Select, Unreadable
 from harness.tools.check_build.source.tree import (
     BUILD_CONFIGS,
     CORE_PACKAGES,
@@ -42,7 +42,9 @@ def decide(planned: Planned, scheme: str) -> Decision:
         said = "; ".join(decision.evidence for decision in decisions)
         raise Unreadable(f"the definitions of {DECIDING_FUNCTION}() disagree: {said}")
     if decisions[0].linked:
-        _check_that_it_is_called(planned)
+        libraries = list(core_libraries(planned.tree).values())
+        if libraries and not any(map(_calls_the_function, libraries)):
+            raise Unreadable(f"{libraries[0].place} does not link {DECIDING_FUNCTION}()")
     return decisions[0]
 
 
@@ -72,12 +74,6 @@ def core_libraries(tree: Path) -> dict[str, Rule]:
 
 def _calls_the_function(rule: Rule) -> bool:
     return any(DECIDING_FUNCTION in ast.unparse(field) for field in rule.fields.values())
-
-
-def _check_that_it_is_called(planned: Planned) -> None:
-    libraries = list(core_libraries(planned.tree).values())
-    if libraries and not any(map(_calls_the_function, libraries)):
-        raise Unreadable(f"{libraries[0].place} does not link {DECIDING_FUNCTION}()")
 
 
 def _definitions(planned: Planned) -> Iterator[tuple[BazelPackage, ast.FunctionDef]]:
@@ -111,8 +107,9 @@ def _decide(
 
 def _follow(planned: Planned, package: BazelPackage, select: Select, target: str) -> Decision:
     file = package.file("build_config.bzl").as_posix()
-    conditions = conditions_of(planned, package, select)
-    possible = possible_branches(select, conditions)
+    branches = {branch.label: branch for branch in select.branches}
+    labels, conditions = possible_branches(planned, package, tuple(branches))
+    possible = [branches[label] for label in labels]
     if len({_names(branch.values, target) for branch in possible}) != 1:
         doubts = [each.place for each in conditions.values() if each.holds is None]
         why = f"it cannot be told whether a condition holds ({doubts[0]})" if doubts else None
@@ -129,13 +126,11 @@ def _follow(planned: Planned, package: BazelPackage, select: Select, target: str
     )
 
 
-def conditions_of(planned: Planned, package: BazelPackage, select: Select) -> dict[str, Condition]:
-    labels = (branch.label for branch in select.branches if branch.label != _DEFAULT)
-    return {label: planned.condition(label, package) for label in labels}
-
-
-def possible_branches(select: Select, conditions: dict[str, Condition]) -> list[Branch]:
+def possible_branches(
+    planned: Planned, package: BazelPackage, labels: tuple[str, ...]
+) -> tuple[list[str], dict[str, Condition]]:
     """Among the conditions that hold, Bazel drops each that another one narrows."""
+    conditions = {label: planned.condition(label, package) for label in labels if label != _DEFAULT}
     holding = [each.demands for each in conditions.values() if each.holds]
     sure = [
         label
@@ -143,8 +138,7 @@ def possible_branches(select: Select, conditions: dict[str, Condition]) -> list[
         if each.holds and not any(each.demands and each.demands < other for other in holding)
     ]
     unsure = [label for label, each in conditions.items() if each.holds is None]
-    branches = {branch.label: branch for branch in select.branches}
-    return [branches[label] for label in [*(sure or [_DEFAULT]), *unsure] if label in branches]
+    return [label for label in [*(sure or [_DEFAULT]), *unsure] if label in labels], conditions
 
 
 def _names(values: list[Any], target: str) -> bool:

@@ -132,15 +132,13 @@ def _notes(planned: Planned) -> tuple[str, ...]:
     tree = planned.tree
     if not (tree / CONFIGURED).is_file():
         script = configure_script(tree)[0]
+        absent = f"There is no {CONFIGURED}. Check again after ./configure has written it."
         foreseen = dict.fromkeys(
             f"./configure defines {option.through[-1]}, which was read from {script}."
             for option in planned.options.ordered
             if option.through and option.place.file == script
         )
-        return (
-            f"There is no {CONFIGURED}. Check again after ./configure has written it.",
-            *foreseen,
-        )
+        return absent, *foreseen
     if (tree / CONFIGURED).resolve() not in planned.rc.files:
         return (f"No rc file imports {CONFIGURED}, so Bazel does not read it.",)
     return ()
