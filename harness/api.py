@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from harness.tools.bisect.answer import Bisection
     from harness.tools.blame.answer import Blame
     from harness.tools.diff.answer import Change, Diff, GatedReport, MeasuredCell
-    from harness.tools.history.answer import History
+    from harness.tools.history import History
     from harness.tools.triage.answer import (
         Triage,
         TriagedFolder,
@@ -120,13 +120,13 @@ def history(target: str | Path, axes: Mapping[str, object] | None = None) -> His
     """Where a scenario, case or script broke and was fixed, from all stored runs."""
     from harness.engine.config.matrix import read_axes
     from harness.engine.results.store import open_store
-    from harness.tools.history import lookup
+    from harness.tools.history import find_history
 
     only = read_axes(axes or {})
     if others := only.model_fields_set - {"tensorflow", "platform", "device"}:
         raise UsageError(f"A history is cut by tensorflow, platform or device, not {min(others)}.")
     with open_store() as store:
-        return lookup.find_history(store, str(target), only)
+        return find_history(store, str(target), only)
 
 
 def diff(

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from harness.engine.results.records import Report
-    from harness.render.answer import Answer
-    from harness.render.document import Block, Document
+    from harness.render.document import Answer, Block, Document
     from harness.render.progress import Progress
 
 _STANDARD_OUTPUT = {Path("-"), Path("/dev/stdout"), Path("/dev/fd/1")}

@@ -1,11 +1,14 @@
 """What a tool says to people, apart from how it is drawn. Every string in it is plain text."""
 
+import abc
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from harness.engine.results.record import Record
+from harness.errors import Exit
 from harness.logs import one_line
 
 if TYPE_CHECKING:
@@ -184,3 +187,15 @@ def inline(text: str) -> str:
 
 def as_line(cell: str | Line) -> Line:
     return cell if isinstance(cell, Line) else Line(cell)
+
+
+class Answer(Record):
+    """Its fields are its JSON."""
+
+    @property
+    @abc.abstractmethod
+    def exit_code(self) -> Exit: ...
+
+    @abc.abstractmethod
+    def document(self) -> Document:
+        """What it says to people."""

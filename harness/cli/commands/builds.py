@@ -112,7 +112,7 @@ def build_command(
     from harness.render.terminal import console, print_blocks
     from harness.tools.build import plan
     from harness.tools.build.pipeline import BuildObserver, build
-    from harness.tools.check_build.document import explained, planned, rows
+    from harness.tools.check_build.answer import explained, planned, rows
     from harness.tools.check_build.source.conda_tools import parse_bazel
 
     def read(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:

@@ -120,7 +120,7 @@ def triage_command(
     if is_folder and (code or symptom or request.match or request.tf):
         raise UsageError("--code, --symptom, --match and --tf correct one report, not a folder.")
     if dry_run:
-        from harness.tools.triage.document import dry_run_document
+        from harness.tools.triage.answer import dry_run_document
         from harness.tools.triage.reproducer import Question
         from harness.tools.triage.route import understood
 

@@ -1,15 +1,32 @@
-"""What `bisect` found. As JSON this is a public format."""
+"""What `bisect` found, and how it says so. As JSON this is a public format."""
 
+from collections.abc import Iterator, Sequence
+
+from packaging.version import Version
 from pydantic import Field
 
+from harness.engine.results import amounts, words
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.trends import Trend
 from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.prober import ProbeRecord
-from harness.render.answer import Answer
-from harness.render.document import Document
+from harness.logs import one_line
+from harness.render.charts import chart
+from harness.render.document import (
+    Answer,
+    Document,
+    Extra,
+    Item,
+    Items,
+    Line,
+    Section,
+    Table,
+    Tone,
+    Typed,
+)
+from harness.tools.diff.answer import TONES
 
 
 class BoundaryRecord(Record):
@@ -57,6 +74,92 @@ class Bisection(Answer):
         return Exit.OK if self.boundaries and not self.incomplete else Exit.NO_ANSWER
 
     def document(self) -> Document:
-        from harness.tools.bisect.document import document
+        edges = self.boundaries
+        stepped_over = (f"Stepped over {each}: {why}" for each, why in self.stepped_over.items())
+        tried = f"{words.count(len({each.environment for each in self.probes}), 'release')} tried."
+        if edges:
+            tried += " Both sides of each boundary were repeated in fresh processes."
+        by_release = sorted(self.probes, key=lambda each: Version(each.tensorflow))
+        return Document(
+            command="bisect",
+            title=_title(edges),
+            answer=[
+                Items([_boundary(edge) for edge in edges]),
+                *(Line(one_line(each)) for each in stepped_over),
+                *([Line(self.note), *end_to_end(self.measured)] if self.note else []),
+                *([] if edges else between_ends(self.compared)),
+                Line(tried),
+                *gaps(self.incomplete),
+            ],
+            next_steps=list(_next_steps(self)),
+            evidence=[*map(chart, self.trends), probes_table(by_release)],
+        )
 
-        return document(self)
+
+def end_to_end(comparisons: Sequence[Comparison]) -> list[Line]:
+    return [Line(f"From end to end, {each}") for each in amounts.sentences(comparisons)]
+
+
+def between_ends(compared: Compared) -> list[Line]:
+    return [Line(f"Between the two ends, {compared.sentence}")] if compared.tests else []
+
+
+def gaps(reasons: Sequence[str]) -> list[Line]:
+    said = ["No full answer.", *reasons] if reasons else []
+    return [Line(each, Tone.BAD, is_bold=True) for each in said]
+
+
+def unjudged(versions: Sequence[str]) -> list[str]:
+    if not versions:
+        return []
+    return [f"It may be in any of {', '.join(versions)}, which could not be judged."]
+
+
+def probes_table(probes: Sequence[ProbeRecord]) -> Extra:
+    """A terminal has shown each as it ran."""
+    rows = [
+        (each.environment, each.summary + (", repeated" if each.confirmation else ""))
+        for each in probes
+    ]
+    table = Table(("Environment", "Result"), rows)
+    return Extra([Section("What was run", [table])] if rows else [], is_in_markdown=True)
+
+
+def _title(edges: Sequence[BoundaryRecord]) -> str:
+    if len(edges) > 1:
+        return f"{len(edges)} changes between {edges[0].before} and {edges[-1].after}"
+    return _heading(edges[0]) if edges else "No release was found at which it changes"
+
+
+def _heading(edge: BoundaryRecord) -> str:
+    kind = "improved" if edge.measured and edge.kind is ChangeKind.FIXED else edge.kind
+    return f"{kind.capitalize()} between {edge.before} and {edge.after}"
+
+
+def _boundary(edge: BoundaryRecord) -> Item:
+    sides = "" if edge.measured else f": {edge.before_summary} -> {edge.after_summary}"
+    details = [
+        *([one_line(edge.message, 200)] if edge.message else []),
+        *amounts.sentences(edge.measured),
+        *([edge.compared.sentence] if edge.compared.tests else []),
+        *unjudged(edge.unknown),
+        *_between_nightlies(edge),
+    ]
+    return Item(one_line(_heading(edge) + sides), details, tone=TONES[edge.kind])
+
+
+def _between_nightlies(edge: BoundaryRecord) -> Iterator[str]:
+    if edge.commits:
+        yield f"Commits {edge.commits[0]} to {edge.commits[1]}: {edge.compare}"
+    if edge.keras and edge.keras[0] == edge.keras[1]:
+        yield f"Keras did not move: both have {edge.keras[0]}."
+    elif edge.keras:
+        yield f"Keras moved too, from {edge.keras[0]} to {edge.keras[1]}. `blame` tells which."
+
+
+def _next_steps(bisection: Bisection) -> Iterator[Typed]:
+    edge = bisection.chief_boundary
+    if probe := next((p for p in bisection.probes if edge and p.tensorflow == edge.after), None):
+        yield Typed(f"To see it again on {probe.tensorflow}", probe.command)
+    if bisection.blame_command:
+        yield Typed("To name the package that did it", bisection.blame_command)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness import interrupts, logs
+from harness.engine.config.catalogue import folded, is_script
 from harness.engine.config.measuring import BUILT_IN
 from harness.engine.config.options import Request, listed
 from harness.engine.results.files import find_report, is_release
 from harness.engine.results.records import EnvironmentRecord, Report, Result
 from harness.engine.results.store import open_store
 from harness.engine.running.observer import Observer
+from harness.errors import UsageError, nearest
 from harness.lab.comparator import ChangeKind, Comparator, Compared, Contrast
 from harness.lab.lab import Lab, OpenRun, comparator_for, open_lab
 from harness.lab.pairing import Cells, Rows, named_like, paired_columns
@@ -22,7 +24,6 @@ from harness.tools.diff.answer import (
     NewWarning,
     PackageChange,
 )
-from harness.tools.history import lookup
 
 Side = Report | str | Path
 """A run, the name of a stored one, a result or baseline file, or a release."""
@@ -105,7 +106,7 @@ def _stored(side: Side, request: Request) -> Report:
     if not isinstance(side, Report):
         with open_store() as store:
             side = find_report(store, str(side), or_baseline=True)
-    return lookup.cut_to(side, [] if request.project else listed(request.targets))
+    return _cut_to(side, [] if request.project else listed(request.targets))
 
 
 def _run(lab: Lab, releases: Sequence[str]) -> list[OpenRun]:
@@ -187,3 +188,21 @@ def _package_changes(
         for name in sorted(old.keys() | new.keys())
         if old.get(name) != new.get(name)
     )
+
+
+def _cut_to(report: Report, targets: Sequence[str]) -> Report:
+    """The report with only the targets' results. No target means all."""
+    if not targets:
+        return report
+    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
+    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
+    if absent := sorted(wanted - present):
+        raise UsageError(
+            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
+        )
+    kept = [
+        result
+        for result in report.results
+        if wanted & {folded(result.scenario), folded(result.name)}
+    ]
+    return report.model_copy(update={"results": tuple(kept)})

@@ -14,8 +14,7 @@ from harness.engine.config.scenario import Case
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.outcomes import Role
-from harness.render.answer import Answer
-from harness.render.document import Document
+from harness.render.document import Answer, Document
 from harness.tools.explain.finding import Certainty, Finding
 from harness.tools.explain.occurrence import suits
 from harness.tools.explain.search import Hit, Scan

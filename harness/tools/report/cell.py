@@ -10,7 +10,7 @@ from harness.errors import UsageError
 from harness.logs import printable
 from harness.render.document import Code, Document, Fact, Facts, Grids, Section, Tone
 from harness.render.grid import TONES
-from harness.tools.history.lookup import find_cells
+from harness.tools.history import find_cells
 from harness.tools.report.document import how_to_show, run_document
 
 _PROSE = ("Packages", "Cause", "Advice")

@@ -29,8 +29,7 @@ from harness.render.document import (
     Tone,
     Typed,
 )
-from harness.tools.diff.answer import GatedReport
-from harness.tools.diff.document import differences, gaps, totals, verdict
+from harness.tools.diff.answer import GatedReport, differences, gaps, totals, verdict
 from harness.tools.report.conclusions import conclusions
 
 _MOST_CAUSES = 100

@@ -15,8 +15,7 @@ from harness.render import grid
 from harness.render.charts import chart
 from harness.render.document import Line
 from harness.render.page import filled
-from harness.tools.diff.answer import GatedReport
-from harness.tools.diff.document import differences, totals, verdict
+from harness.tools.diff.answer import GatedReport, differences, totals, verdict
 from harness.tools.report import cell, timeline
 from harness.tools.report.conclusions import conclusions
 from harness.tools.report.document import alerts, findings_in

@@ -1,16 +1,42 @@
-"""What `triage` answers. As JSON these are its public format."""
+"""What `triage` found, and how it says so. As JSON this is a public format.
 
+Whatever came from a report or its code is quoted.
+"""
+
+import collections
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from pathlib import PurePath
 
 from pydantic import Field
 
+from harness.engine.results import words
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
-from harness.render.answer import Answer
-from harness.render.document import Document
+from harness.lab.comparator import ChangeKind
+from harness.logs import one_line
+from harness.render.document import (
+    Answer,
+    Block,
+    Code,
+    Document,
+    Extra,
+    Fact,
+    Facts,
+    Line,
+    Quoted,
+    Section,
+    Table,
+    Tone,
+    Typed,
+)
 from harness.tools.bisect.answer import BoundaryRecord
 from harness.tools.blame.answer import Blame
 from harness.tools.triage.claims import Seen
+from harness.tools.triage.github import is_url
+
+_MOST_CODE_LINES = 30
+_SEEN = {"shown": "yes", "absent": "no", "other-failure": "no", "unclear": "cannot tell"}
 
 
 class TriageVerdict(StrEnum):
@@ -18,6 +44,9 @@ class TriageVerdict(StrEnum):
     NOT_REPRODUCED = "not-reproduced"
     NO_REPRODUCER = "no-reproducer"
     CANNOT_VERIFY = "cannot-verify"
+
+
+_TONES = {TriageVerdict.REPRODUCED: Tone.BAD, TriageVerdict.NOT_REPRODUCED: Tone.PLAIN}
 
 
 class BugStatus(StrEnum):
@@ -78,9 +107,15 @@ class Triage(Answer):
         return Exit.OK if self.verdict in answers else Exit.NO_ANSWER
 
     def document(self) -> Document:
-        from harness.tools.triage.document import document
-
-        return document(self)
+        title = [Line(self.title, is_bold=True)] if self.title else []
+        return Document(
+            command="triage",
+            opening=one_line(self.title),
+            answer=_answer(self),
+            next_steps=_repeating(self.command),
+            evidence=[Extra(title), *_evidence(self)],
+            is_comment=True,
+        )
 
 
 class TriagedFolder(Answer):
@@ -93,6 +128,127 @@ class TriagedFolder(Answer):
         return max(each.exit_code for each in self.reports)
 
     def document(self) -> Document:
-        from harness.tools.triage.document import folder_document
+        heading = ("Report", "Release", "Verdict", "Newest", "Why")
+        each_alone = [
+            Section(each.title or _name(each), [*_answer(each), *_evidence(each)])
+            for each in self.reports
+        ]
+        return Document(
+            command="triage",
+            answer=[Line(_totals(self.reports), is_bold=True)],
+            next_steps=_repeating(self.command),
+            evidence=[Table(heading, [*map(_report_row, self.reports)]), Extra(each_alone)],
+            is_comment=True,
+        )
 
-        return folder_document(self)
+
+def dry_run_document(name: str, read: Understood | Triage) -> Document:
+    """A report has a verdict already if it cannot be run."""
+    said = (
+        Line(f"{read.verdict}: {read.reason}") if isinstance(read, Triage) else _what_was_read(read)
+    )
+    return Document(command="triage", opening=name, answer=[said])
+
+
+def _what_was_read(understood: Understood, most_lines: int | None = None) -> Section:
+    facts = [Fact(label, Quoted(one_line(text))) for label, text in _facts(understood)]
+    code = [Code(understood.code, "python", understood.file, most_lines)] if understood.code else []
+    return Section("What was read from the report", [Facts(facts), *code], is_folded=True)
+
+
+def _answer(triage: Triage) -> list[Block]:
+    notes = (*triage.search_notes, *(each.note for each in triage.blame))
+    return [
+        Line(_headline(triage), _TONES.get(triage.verdict, Tone.WARNING), is_bold=True),
+        Line(Quoted(_sentence(triage.reason))),
+        *map(Line, _history(triage)),
+        *(Line(Quoted(one_line(note))) for note in notes if note),
+    ]
+
+
+def _repeating(command: str | None) -> list[Block]:
+    return [Extra([Typed("To repeat this", command)], is_in_markdown=True)] if command else []
+
+
+def _evidence(triage: Triage) -> Iterator[Block]:
+    if triage.understood.code:
+        yield _what_was_read(triage.understood, _MOST_CODE_LINES)
+    if triage.runs:
+        heading = ("TensorFlow", "Python", "Symptom", "What happened")
+        yield Table(heading, [*map(_run_row, triage.runs)], f"On {triage.runs[0].place}.")
+
+
+def _headline(triage: Triage) -> str:
+    if triage.verdict is TriageVerdict.NO_REPRODUCER:
+        return "No reproducer."
+    start = {
+        TriageVerdict.REPRODUCED: "Reproduced",
+        TriageVerdict.NOT_REPRODUCED: "Not reproduced",
+    }.get(triage.verdict, "Cannot verify")
+    sentences = [f"{start} on {triage.reported}." if triage.reported else f"{start}."]
+    newest = f"the newest release, {triage.newest}"
+    if triage.latest is BugStatus.AFFECTED:
+        is_same = triage.newest == triage.reported
+        sentences.append("That is the newest release." if is_same else f"It shows on {newest}.")
+    elif triage.latest is BugStatus.FIXED:
+        sentences.append(f"It is fixed on {newest}.")
+    elif triage.verdict is TriageVerdict.REPRODUCED:
+        sentences.append(f"Whether it is fixed on {newest}, cannot be told.")
+    if triage.nightly:
+        sentences.append(f"Nightly: {triage.nightly}.")
+    return " ".join(sentences)
+
+
+def _facts(understood: Understood) -> Iterator[tuple[str, str]]:
+    yield "Release", understood.release or "not named"
+    yield "Python", understood.python or "not named"
+    yield "Symptom", f"{understood.kind}: {understood.symptom}" if understood.kind else "not shown"
+    if understood.packages:
+        yield "Packages", " ".join(understood.packages)
+    yield from (("Note", note) for note in understood.notes)
+
+
+def _history(triage: Triage) -> Iterator[str]:
+    """In our own words and versions alone."""
+    if day := triage.later_dependencies:
+        yield f"It takes later dependencies than those of the release's day (--deps {day})."
+    for edge in triage.boundaries:
+        verb = "began" if edge.kind is ChangeKind.REGRESSED else "was fixed"
+        unknown = f" ({words.listed(edge.unknown)} could not be judged)" if edge.unknown else ""
+        yield f"It {verb} after {edge.before}, by {edge.after}{unknown}."
+    for blame in (each for each in triage.blame if each.packages):
+        moves = (
+            f"{p.name} {p.before or 'absent'} to {p.after or 'absent'}" for p in blame.packages
+        )
+        yield f"The change that does it: {', '.join(moves)}."
+
+
+def _run_row(run: TriageRun) -> tuple[str, ...]:
+    deps = "" if run.deps == "release" else f", dependencies of {run.deps}"
+    return run.tensorflow + deps, run.python or "", _SEEN[run.seen], Quoted(one_line(run.summary))
+
+
+def _name(triage: Triage) -> str:
+    return Quoted(triage.source if is_url(triage.source) else PurePath(triage.source).name)
+
+
+def _report_row(triage: Triage) -> tuple[str, ...]:
+    nightly = f"; nightly {triage.nightly}" if triage.nightly else ""
+    why = Quoted(one_line(" ".join([*_history(triage), triage.reason]), 300))
+    return _name(triage), triage.reported or "", triage.verdict, triage.latest + nightly, why
+
+
+def _totals(triages: Sequence[Triage]) -> str:
+    counts = collections.Counter(each.verdict for each in triages)
+    verdicts = ", ".join(f"{counts[each]} {each}" for each in TriageVerdict if counts[each])
+    fixed, affected = (
+        sum(t.latest is each for t in triages) for each in (BugStatus.FIXED, BugStatus.AFFECTED)
+    )
+    newest = next((each.newest for each in triages if each.newest), None)
+    by_now = f" On {newest}: {fixed} fixed, {affected} still affected." if newest else ""
+    return f"{words.count(len(triages), 'report')}: {verdicts}.{by_now}"
+
+
+def _sentence(text: str) -> str:
+    line = one_line(text)
+    return line[:1].upper() + line[1:] if line.startswith(("it", "the ", "no ")) else line

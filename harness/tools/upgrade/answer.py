@@ -1,19 +1,38 @@
-"""What `upgrade` found. As JSON this is a public format."""
+"""What `upgrade` found, and how it says so. As JSON this is a public format."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from packaging.version import Version
 from pydantic import AliasChoices, ConfigDict, Field
 
-from harness.engine.environments.lock import MovedPin
+from harness.engine.environments.lock import INTERPRETER, MovedPin
+from harness.engine.results import amounts, words
 from harness.engine.results.measured import Comparison
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.lab.comparator import Compared
+from harness.logs import one_line
 from harness.outcomes import Outcome
-from harness.render.answer import Answer
-from harness.render.document import Document
-from harness.tools.diff.answer import NewWarning
+from harness.render.document import (
+    Answer,
+    Block,
+    Document,
+    Extra,
+    Item,
+    Line,
+    Section,
+    Table,
+    Tone,
+    Typed,
+    listing,
+)
+from harness.tools.diff.answer import NewWarning, new_warnings
 from harness.tools.explain.answer import Match
+
+_MOST_CAUSES = 20
+_MOST_SET_ASIDE = 5
+_TONES = {Exit.OK: Tone.GOOD, Exit.SURPRISE: Tone.PLAIN, Exit.NO_ANSWER: Tone.WARNING}
 
 
 class Obstacle(Record):
@@ -127,6 +146,219 @@ class Upgrade(Answer):
         return Exit.OK if self.highest_safe == self.to and not self.doubts else Exit.NO_ANSWER
 
     def document(self) -> Document:
-        from harness.tools.upgrade.document import document
+        return Document(
+            command="upgrade",
+            title=_title(self),
+            answer=[Line(_conclusion(self), _TONES[self.exit_code], is_bold=True)],
+            next_steps=list(_next_steps(self)),
+            evidence=[Extra([_releases_in_a_row(self)]), *_sections(self)],
+            is_comment=True,
+        )
 
-        return document(self)
+
+def _title(answer: Upgrade) -> str:
+    reached = answer.proven.tensorflow if answer.proven else answer.start
+    if reached == answer.start:
+        return f"TensorFlow stays at {answer.start}"
+    return f"Upgrade TensorFlow from {answer.start} to {reached}"
+
+
+def _conclusion(answer: Upgrade) -> str:
+    if answer.highest_safe is None:
+        return " ".join(["No answer.", *_blocking(answer)]) if answer.causes else "No answer."
+    if answer.highest_safe == answer.to:
+        sentences = [f"Safe up to {answer.to}{_moves(answer.safe)}: {_all_pass(answer.tests)}."]
+        sentences += _compared(answer.safe)
+        if answer.doubts:
+            sentences = [
+                f"No full answer. Nothing is known to fail on {answer.to}; see what is in doubt."
+            ]
+    else:
+        sentences = [f"Safe up to {answer.highest_safe}{_moves(answer.safe)}."]
+        sentences += _compared(answer.safe) if answer.highest_safe != answer.start else []
+        sentences += [*_blocking(answer), *_way_on(answer)]
+    if aside := sum(len(each.tests) for each in answer.set_aside):
+        sentences.append(f"Set aside: {aside} that did not pass on {answer.start} either.")
+    return " ".join(sentences)
+
+
+def _compared(setup: Setup | None) -> list[str]:
+    """Ending well is not giving the same result."""
+    if setup is None or setup.compared.numbers:
+        return [setup.compared.sentence] if setup else []
+    why = "it gives no number to compare"
+    if setup.compared.varying:
+        why = "its numbers vary from run to run"
+    return [f"The code runs, but its results were not checked: {why}."]
+
+
+def _moves(setup: Setup | None) -> str:
+    moved = {pin.name: pin.after for pin in setup.moved} if setup else {}
+    python = f" on Python {moved.pop(INTERPRETER)}" if INTERPRETER in moved else ""
+    return python + (f", with {words.count(len(moved), 'pin')} moved" if moved else "")
+
+
+def _blocking(answer: Upgrade) -> Iterator[str]:
+    """Each release at which something begins."""
+    order = [each.tensorflow for each in answer.releases]
+    beginnings = [each.since for each in answer.causes]
+    counts = [(release, beginnings.count(release)) for release in order if release in beginnings]
+    if counts:
+        (release, number), *later = counts
+        first = f"{words.count(number, 'cause')} {'blocks' if number == 1 else 'block'} {release}"
+        yield ", ".join([first, *(f"{more} more from {each}" for each, more in later)]) + "."
+    if answer.releases[-1].unjudged:
+        yield f"{answer.to} could not be judged."
+
+
+def _way_on(answer: Upgrade) -> Iterator[str]:
+    if (remedy := answer.remedy) is None:
+        yield from [f"No remedy was found for {answer.to}."] if answer.causes else []
+        return
+    changes = _joined([*remedy.requirements[: len(remedy.steps)], *_settings(remedy)])
+    if remedy.verified:
+        yield f"With {changes}, {_all_pass(remedy.setup.passed)} on {answer.to}."
+        yield from _compared(remedy.setup)
+    elif not remedy.left:
+        yield f"With {changes}, nothing is known to fail on {answer.to}; see what is in doubt."
+    else:
+        share = f"{remedy.setup.passed} of {words.count(answer.tests, 'test')}"
+        left = words.count(len(remedy.left), "cause")
+        yield f"With {changes}, {share} pass on {answer.to}, which leaves {left} for the code."
+
+
+def _releases_in_a_row(answer: Upgrade) -> Table:
+    cells = {each: Line("not run", Tone.QUIET) for each in answer.not_run}
+    cells |= {each.tensorflow: _standing(each) for each in answer.releases}
+    releases = sorted(cells, key=Version)
+    return Table(releases, [[cells[each] for each in releases]])
+
+
+def _standing(tried: TriedRelease) -> Line:
+    if tried.unjudged:
+        return Line("not judged", Tone.UNKNOWN)
+    if tried.broken:
+        return Line(f"{tried.broken} broken", Tone.BAD)
+    if tried.worse:
+        return Line("measured worse", Tone.WARNING)
+    return Line("pass", Tone.GOOD) if tried.whole else Line(f"{tried.tests} run, pass")
+
+
+def _sections(answer: Upgrade) -> list[Section]:
+    remedy = answer.remedy
+    furthest = remedy.setup if remedy else answer.target
+    # By release, so that the target is told once where it is the highest safe one.
+    setups = {each.tensorflow: each for each in (answer.safe, furthest) if each}.values()
+    every = [
+        ("Releases", [*map(_release, answer.releases), *_not_run(answer.not_run)]),
+        (f"Set aside, as on {answer.start}", _causes(answer.set_aside, answer, _MOST_SET_ASIDE)),
+        ("Causes", _causes(answer.causes, answer, _MOST_CAUSES)),
+        (f"Remedy for {answer.to}", list(_remedy(remedy)) if remedy else []),
+        ("Left for the code", _causes(remedy.left if remedy else (), answer, _MOST_CAUSES)),
+        ("Tried, and did not help", [Item(each) for each in answer.tried]),
+        *((f"Pins that move for {s.tensorflow}", list(map(_pin, s.moved))) for s in setups),
+        *((f"New warnings on {each.tensorflow}", _warnings(each)) for each in setups),
+        *((f"Numbers on {each.tensorflow}", _numbers(each, answer)) for each in setups),
+        *((f"Measured on {each.tensorflow}", list(_measured(each))) for each in setups),
+        ("In doubt", [Item(each) for each in answer.doubts]),
+    ]
+    return [section for heading, items in every for section in listing(heading, items)]
+
+
+def _release(tried: TriedRelease) -> Item:
+    share = f"{tried.tests - tried.broken} of {tried.tests} pass"
+    said = share if tried.whole else f"{share}, of those that fail elsewhere"
+    return Item(f"{tried.tensorflow}: {'not judged' if tried.unjudged else said}", tried.worse)
+
+
+def _not_run(releases: Sequence[str]) -> list[Item]:
+    return [Item(f"Not run: {', '.join(releases)}. --all runs them.")] if releases else []
+
+
+def _causes(causes: Sequence[Obstacle], answer: Upgrade, most: int) -> list[Item]:
+    items = [
+        Item(one_line(each.message, 300), list(_facts(each, answer))) for each in causes[:most]
+    ]
+    more = [Item(f"And {len(causes) - most} more, which --json has.")] if causes[most:] else []
+    return items + more
+
+
+def _facts(cause: Obstacle, answer: Upgrade) -> Iterator[str]:
+    yield f"{words.count(len(cause.tests), 'test')}: {words.listed(cause.tests)}"
+    yield from cause.numbers[1:]
+    package = cause.package and (
+        f"caused by {cause.package}" if cause.package_confirmed else f"comes from {cause.package}"
+    )
+    facts = (cause.location and f"at {cause.location}", package, _when(cause, answer))
+    if any(facts):
+        yield "; ".join(filter(None, facts))
+    for match in cause.known:
+        holding = [each.summary for each in match.workarounds if each.holds is not False]
+        yield f"known as {match.scenario}: {match.title}"
+        yield from (f"workaround: {summary}" for summary in holding[:2])
+
+
+def _when(cause: Obstacle, answer: Upgrade) -> str | None:
+    if cause.since is None:
+        return None
+    hidden = ", where another failure may hide it" if cause.hidden_before else ""
+    gone = f"; not seen on {answer.to}" if cause.seen_on != answer.to else ""
+    return f"since {cause.since}, after {cause.after}{hidden}{gone}"
+
+
+def _remedy(remedy: Remedy) -> Iterator[Item]:
+    for requirement, step in zip(remedy.requirements, remedy.steps, strict=False):
+        yield Item(f"{requirement}: {step}")
+    yield from (Item(f"{each}: set it wherever the code runs") for each in _settings(remedy))
+
+
+def _settings(remedy: Remedy) -> list[str]:
+    return [f"{name}={value}" for name, value in remedy.env.items()]
+
+
+def _pin(pin: MovedPin) -> Item:
+    return Item(f"{pin.name}{pin.before} -> {pin.after or 'left out'}: {pin.reason}")
+
+
+def _warnings(setup: Setup) -> list[Item]:
+    return [Item(each.text, each.details) for each in new_warnings(setup.warnings)]
+
+
+def _numbers(setup: Setup, answer: Upgrade) -> list[Item]:
+    """Where not all passed, those that moved are among the causes."""
+    improved = setup.drifts if setup in (answer.safe, answer.proven) else ()
+    return [Item(each) for each in (*improved, *setup.notes)]
+
+
+def _measured(setup: Setup) -> Iterator[Item]:
+    for command, comparisons in setup.measured.items():
+        yield Item(command, list(amounts.sentences(comparisons)))
+
+
+def _next_steps(answer: Upgrade) -> Iterator[Block]:
+    if not (proven := answer.proven) and answer.target:
+        yield Line("Make what is not installed available, or take it out of the requirements.")
+    elif not proven:
+        yield Line(
+            "Add what it lacks with --with, or name a release on which it works with --from."
+        )
+    elif answer.written:
+        yield Line(
+            f"Wrote the requirements that passed on {proven.tensorflow} to {answer.written}."
+        )
+        yield from map(Line, answer.left_to_change)
+    else:
+        yield Line(f"For the requirements that passed on {proven.tensorflow}, add --write FILE.")
+    unmended = answer.remedy.left if answer.remedy else answer.causes
+    failed = (each for each in (unmended if proven else answer.set_aside) if each.command)
+    example = min(failed, key=lambda each: each.outcome is not Outcome.FAIL, default=None)
+    if example and example.command:
+        yield Typed("To see one again", example.command)
+
+
+def _all_pass(tests: int) -> str:
+    return "its one test passes" if tests == 1 else f"all {tests} tests pass"
+
+
+def _joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

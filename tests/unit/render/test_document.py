@@ -144,7 +144,8 @@ def test_a_comment_is_never_cut_inside_its_code():
 
 
 def test_an_answer_and_its_document_load_no_renderer():
-    tools = ("diff", "bisect", "blame", "upgrade", "triage", "explain", "check_build", "history")
-    modules = ", ".join(f"harness.tools.{tool}.document" for tool in tools)
+    answers = ("diff", "bisect", "blame", "upgrade", "triage", "check_build")
+    tools = (*(f"{each}.answer" for each in answers), "explain.document", "history")
+    modules = ", ".join(f"harness.tools.{tool}" for tool in tools)
     code = f"import sys, {modules}; print(*{{'rich', 'jinja2'}} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

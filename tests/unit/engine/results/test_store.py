@@ -9,7 +9,7 @@ from harness.engine.config.matrix import Axes
 from harness.engine.results.files import read_report
 from harness.engine.results.store import open_store
 from harness.errors import Fault, NewerFormat, UsageError
-from harness.tools.history.lookup import find_history
+from harness.tools.history import find_history
 from tests.samples import report, result
 
 LATER = "20260202-000000-bbbb"

@@ -1,20 +1,88 @@
-"""Find stored results by the names that a user types."""
+"""`history`, and the finding of stored results by the names that a user types."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
-from harness.engine.config.catalogue import folded, is_script
+from harness.engine.config.catalogue import is_script
 from harness.engine.config.matrix import Axes
 from harness.engine.config.other_builds import AsIs, CondaForge, Vendor, Wheel
 from harness.engine.config.releases import Exact, Minor, Onwards, Release
-from harness.engine.results.records import Report, Result
+from harness.engine.results import words
+from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.records import Result
 from harness.engine.results.store import Store, StoredResult
 from harness.engine.results.trends import Trend, across_releases, trends_of
-from harness.errors import UsageError, nearest
-from harness.lab.history import series_of
-from harness.tools.history.answer import Drift, History
+from harness.errors import Exit, UsageError, nearest
+from harness.lab.history import Series, event_phrase, series_of
+from harness.outcomes import Outcome
+from harness.render.charts import chart
+from harness.render.document import Answer, Block, Document, Grids, Item, Items, Line, Tone
+from harness.tools.report.document import how_to_show
+
+
+class Drift(Record):
+    """A cell whose outcome has not been the same in every run."""
+
+    case: str
+    column: str
+    device: str
+    last_seen: dict[Outcome, str]
+
+
+class History(Answer):
+    format: int = FORMAT
+    series: tuple[Series, ...]
+    drifts: tuple[Drift, ...] = ()
+    trends: tuple[Trend, ...] = ()
+    """What was measured: across releases, and then across the runs of each."""
+
+    @property
+    def exit_code(self) -> Exit:
+        return Exit.OK
+
+    def document(self) -> Document:
+        by_source = sorted(self.series, key=lambda series: series.source or "")
+        answer: list[Block] = []
+        evidence: list[Block] = []
+        groups = [
+            list(group) for _, group in itertools.groupby(by_source, lambda each: each.source)
+        ]
+        for every in groups:
+            source = [Line(every[0].source, is_bold=True)] if every[0].source else []
+            evidence += [*source, Grids([result for series in every for result in series.results])]
+            answer += [*(source if len(groups) > 1 else []), _stories(every)]
+        results = [result for series in by_source for result in series.results if result.attempts]
+        example = max(results, key=lambda each: each.outcome.severity, default=None)
+        return Document(
+            command="history",
+            title=f"History of {words.listed(each.scenario for each in by_source)}",
+            answer=[*answer, *map(_drift, self.drifts)],
+            next_steps=[how_to_show(example)] if example else [],
+            evidence=[*evidence, *map(chart, self.trends)],
+        )
+
+
+def _stories(every: Sequence[Series]) -> Block:
+    """Cases with the same one share it."""
+    stories: dict[str, list[str]] = {}
+    has_several_places = len({series.place for series in every}) > 1
+    for series in (each for each in every if each.events):
+        first = series.stretches()[0][0]
+        start = f"{words.verdict_phrase(first)} on {first.tensorflow}"
+        story = "; ".join([start, *map(event_phrase, series.events)])
+        where = f" ({series.place})" if has_several_places else ""
+        stories.setdefault(story + where, []).append(series.case)
+    if not stories:
+        return Line("No outcome changes between the releases that have been run.")
+    return Items([Item(", ".join(cases), [story]) for story, cases in stories.items()])
+
+
+def _drift(drift: Drift) -> Line:
+    seen = ", then ".join(f"{each} (last on {time[:16]})" for each, time in drift.last_seen.items())
+    return Line(f"Between runs, {drift.case} on {drift.column} gave {seen}.", Tone.WARNING)
 
 
 def _stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
@@ -115,24 +183,6 @@ def _trends(measured: Sequence[tuple[str, Result]]) -> Iterator[Trend]:
         if len(runs) > 1:
             column = runs[0][1].column
             yield from trends_of(runs, f"{column.tensorflow}, {column.place}")
-
-
-def cut_to(report: Report, targets: Sequence[str]) -> Report:
-    """The report with only the targets' results. No target means all."""
-    if not targets:
-        return report
-    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
-    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
-    if absent := sorted(wanted - present):
-        raise UsageError(
-            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
-        )
-    kept = [
-        result
-        for result in report.results
-        if wanted & {folded(result.scenario), folded(result.name)}
-    ]
-    return report.model_copy(update={"results": tuple(kept)})
 
 
 def _is_on(result: Result, axes: Axes) -> bool:

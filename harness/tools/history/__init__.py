@@ -1,1 +1,0 @@
-"""`history`: what the stored runs say of one target."""
