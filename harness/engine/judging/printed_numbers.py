@@ -1,7 +1,9 @@
 """Find the numbers in a case's output, each under the words that were printed before it."""
 
+import collections
 import functools
 import hashlib
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -12,10 +14,10 @@ from harness.engine.judging import labels
 from harness.engine.judging.labels import NOT_FINITE, NUMBER
 from harness.engine.judging.masking import Mask
 from harness.engine.results.printed import LIMIT, is_left_out
-from harness.engine.results.recorded import FoundIn, NumberSeries
+from harness.engine.results.recorded import MOST_LABELS, FoundIn, NumberSeries
 from harness.files import MEGABYTE
 
-MOST_LABELS = 10_000
+MOST_PRINTED = 200_000
 
 # With its line break, since it may have landed in the middle of a line of the script's.
 _NATIVE_LOG = re.compile(
@@ -110,11 +112,14 @@ class _Found:
 
 
 def series_in(output: str, mask: Mask) -> list[NumberSeries]:
-    reader = _LineReader()
+    reader, series = _LineReader(), []
+    if too_many := next(itertools.islice(re.finditer(NUMBER, output), MOST_PRINTED, None), None):
+        series.append(_unread(f"it has more than the limit of {MOST_PRINTED} numbers", output))
+        output = output[: output.rfind("\n", 0, too_many.start()) + 1]
     for line in _own_lines(mask.whole_words(logs.without_escapes(output))):
         if line:
             reader.read(line)
-    series = [
+    series += [
         NumberSeries.of(
             [float(text) for text in found.texts],
             source=source,
@@ -128,9 +133,13 @@ def series_in(output: str, mask: Mask) -> list[NumberSeries]:
     ]
     if len(series) > MOST_LABELS:
         why = f"it has more than the limit of {MOST_LABELS} labels"
-        digest = hashlib.sha256(repr(series).encode()).hexdigest()
-        series[MOST_LABELS:] = [NumberSeries(source=FoundIn.PRINTED, unread=why, digest=digest)]
+        series[MOST_LABELS:] = [_unread(why, repr(series))]
     return series
+
+
+def _unread(why: str, text: str) -> NumberSeries:
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return NumberSeries(source=FoundIn.PRINTED, unread=why, digest=digest)
 
 
 def remarks_in(output: str) -> str:
@@ -169,7 +178,7 @@ def _tqdm_values(bar: re.Match[str]) -> str:
 
 class _LineReader:
     def __init__(self) -> None:
-        self.found: dict[tuple[FoundIn, str], _Found] = {}
+        self.found: dict[tuple[FoundIn, str], _Found] = collections.defaultdict(_Found)
         self._label = ""
         """That of an array which is not closed yet, or a heading such as "Predictions:"."""
         self._depth = 0
@@ -177,7 +186,7 @@ class _LineReader:
         self._is_incidental = functools.cache(labels.is_incidental)
 
     def read(self, line: str) -> None:
-        if not _MAY_HOLD_NUMBER.search(line):
+        if not (_MAY_HOLD_NUMBER.search(line) or line.endswith("(")):
             self._end_line(line, self._label)
             return
         is_aside = bool(_LIBRARY_LINE.match(line))
@@ -201,7 +210,7 @@ class _LineReader:
             source = FoundIn.BAR if bar["bar"] else FoundIn.EPOCH
             is_of_keras_3 = "━" in (bar["bar"] or "")
             for name, text in re.findall(r" - (\S+): (\S+)", bar["values"]):
-                found = self._under(source, labels.usual_name(name))
+                found = self.found[source, labels.usual_name(name)]
                 found.texts.append(text)
                 found.lines += 1
                 found.is_mean |= is_of_keras_3 and bar["total"] != "1" and name[:4] != "val_"
@@ -209,7 +218,7 @@ class _LineReader:
 
     def _take_shape(self, shape: re.Match[str]) -> str:
         if sizes := re.findall(r"\d+", shape[1] or ""):
-            found = self._under(FoundIn.PRINTED, "tensor shape")
+            found = self.found[FoundIn.PRINTED, "tensor shape"]
             found.texts += sizes
             found.lines += 1
         return " "
@@ -233,7 +242,7 @@ class _LineReader:
             following = _FOLLOWING_WORD.match(line, end)
             if following and not label:
                 label = following[1]
-            found = self._under(FoundIn.PRINTED, label)
+            found = self.found[FoundIn.PRINTED, label]
             found.texts.append(text)
             found.lines += is_new
             is_count = text.isdigit() and bool(following)
@@ -255,6 +264,3 @@ class _LineReader:
             return not has_unit
         is_incidental = self._is_incidental(label, has_unit=has_unit)
         return not (is_incidental or labels.is_clock_or_address(value))
-
-    def _under(self, source: FoundIn, label: str) -> _Found:
-        return self.found.setdefault((source, label), _Found())

@@ -17,11 +17,9 @@ from harness import logs
 from harness.engine.judging import labels
 from harness.engine.judging.labels import NOT_FINITE, NUMBER
 from harness.engine.judging.masking import Mask
-from harness.engine.results.recorded import MOST_NUMBERS, FoundIn, NumberSeries
+from harness.engine.results.recorded import MOST_LABELS, MOST_NUMBERS, FoundIn, NumberSeries
 from harness.files import MEGABYTE, decode
 from harness.guest.workspace import MOST_BYTES, MOST_FILES
-
-MOST_LABELS = 10_000
 
 _TOO_MUCH = (
     f"it is past the limits of {MOST_BYTES // MEGABYTE} MB and {MOST_FILES} files for one run"

@@ -13,6 +13,8 @@ from harness.engine.results.record import Record
 
 MOST_NUMBERS = 2_000_000
 """In the files of one attempt."""
+MOST_LABELS = 10_000
+"""In its output, and again in its files."""
 
 _MOST_AS_TEXT = 100
 _WIDTHS = {"f": 4, "d": 8}

@@ -369,6 +369,7 @@ def bomb(fill):
             },
             "limit of 10000",
         ),
+        (lambda n: "first 1\n" + "1 " * 200_000 + str(n), "limit of 200000"),
         (lambda n: ("." * 999 + "\n") * (printed.LIMIT // 999) + f"loss {n}", "limit of 4 MB"),
     ],
 )
