@@ -7,13 +7,15 @@ that also happens when the host is killed.
 import argparse
 import contextlib
 import os
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from typing import List
 
-from . import namespaces, relay, strays, wine
+from . import namespaces, strays
 
 # On Linux we find its descendants ourselves. Elsewhere the supervisor must be left to end its case.
 _STOP = 9 if sys.platform == "linux" else 15
@@ -40,9 +42,9 @@ def main(arguments: List[str]) -> None:
         if options.confine:
             namespaces.confine(options.confine, options.show)
     for port, path in (pair.split("=", 1) for pair in options.relay):
-        relay.start(int(port), path)
+        _relay(int(port), path)
     if options.wine_template:
-        wine.clone_prefix(options.wine_template, os.environ["WINEPREFIX"])
+        _clone_wine_prefix(options.wine_template, os.environ["WINEPREFIX"])
     strays.adopt_orphans()
     if options.attached:
         _run_attached(options.command)
@@ -92,3 +94,52 @@ def _kill_when_abandoned(child: int) -> None:
 def _kill(child: int) -> None:
     with contextlib.suppress(OSError):
         os.kill(child, _STOP)
+
+
+def _relay(port: int, path: str) -> None:
+    """Carry a loopback port to a service's socket file, the one way out of a batch."""
+    listener = socket.socket()
+    listener.bind(("127.0.0.1", port))
+    listener.listen(64)
+    threading.Thread(target=_accept, args=(listener, path), daemon=True).start()
+
+
+def _accept(listener: socket.socket, path: str) -> None:
+    while True:
+        client, _ = listener.accept()
+        threading.Thread(target=_join, args=(client, path), daemon=True).start()
+
+
+def _join(client: socket.socket, path: str) -> None:
+    if sys.platform != "win32":
+        with client, socket.socket(socket.AF_UNIX) as service, contextlib.suppress(OSError):
+            service.connect(path)
+            threading.Thread(target=_pump, args=(client, service), daemon=True).start()
+            _pump(service, client)
+
+
+def _pump(source: socket.socket, sink: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        for data in iter(lambda: source.recv(1 << 16), b""):
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_WR)
+
+
+def _clone_wine_prefix(template: str, prefix: str) -> None:
+    """With a prefix of its own, a batch shares no server and no state with another.
+
+    The registry is copied. Windows itself, which is large and never written, is a link.
+    """
+    drive = os.path.join(prefix, "drive_c")
+    devices = os.path.join(prefix, "dosdevices")
+    for name in ("Local", "LocalLow", "Roaming"):  # Wine's TLS crashes without them.
+        os.makedirs(os.path.join(drive, "users", os.environ["USER"], "AppData", name))
+    os.makedirs(devices)
+    for name in ("system.reg", "user.reg", "userdef.reg"):
+        shutil.copyfile(os.path.join(template, name), os.path.join(prefix, name))
+    with open(os.path.join(prefix, ".update-timestamp"), "w") as file:
+        file.write("disable\n")
+    os.symlink(os.path.join(template, "drive_c", "windows"), os.path.join(drive, "windows"))
+    os.symlink(drive, os.path.join(devices, "c:"))
+    os.symlink("/", os.path.join(devices, "z:"))

@@ -4,12 +4,14 @@ Each process writes lines of JSON to a file of its own. A note belongs to the te
 started and is not finished, or else to the session. `judging/notes.py` reads them.
 """
 
+import ast
 import contextlib
+import fnmatch
 import itertools
 import os
 from json import dumps, load
 from traceback import format_exception
-from typing import IO, Dict, FrozenSet, Iterator, Optional
+from typing import IO, Callable, Collection, Dict, FrozenSet, Iterable, Iterator, Optional, Set
 
 from . import journal
 from .case import describe
@@ -100,3 +102,40 @@ class NoteFile:
                 self.output(printed.decode("utf-8", "replace"))
                 with _open(1, "wb", closefd=False) as output:
                     output.write(printed)
+
+
+def uncollected(
+    project: str,
+    patterns: Collection[str],
+    id_of_file: Callable[[str], str],
+    collected: Set[str],
+    in_part: Collection[str] = (),
+) -> Iterator[str]:
+    """The project's tests that a flag, a conftest or an `if` has hidden, unlike removed ones.
+
+    `collected` has the ids of the files that were read, and of tests without parameters.
+    """
+    for parent, _, names in os.walk(project):
+        for name in {name for pattern in patterns for name in fnmatch.filter(names, pattern)}:
+            path = os.path.join(parent, name)
+            file = id_of_file(path)
+            if file not in collected or path in in_part:
+                yield file
+            else:
+                with contextlib.suppress(SyntaxError, ValueError), open(path, "rb") as source:
+                    yield from set(_tests_in(ast.parse(source.read()), file)) - collected
+
+
+def names_of(tests: Iterable[str]) -> Set[str]:
+    """Their files, and their names without parameters."""
+    return {test.partition(mark)[0] for test in tests for mark in ("[", "::")}
+
+
+def _tests_in(parent: ast.AST, holder: str) -> Iterator[str]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.ClassDef):
+            yield from _tests_in(node, f"{holder}::{node.name}")
+        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield from [f"{holder}::{node.name}"] if node.name.startswith("test") else []
+        elif not isinstance(node, ast.expr):
+            yield from _tests_in(node, holder)

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import glob
 import hashlib
 import json
 import os
@@ -16,7 +17,6 @@ from . import journal, starting, strays
 from .case import JOURNAL_SUFFIX
 from .channel import Channel
 from .clocks import Clocks
-from .following import Follower
 from .sidecar import Sidecar, start_services
 from .starting import Child, Job
 from .usage import Gauge
@@ -24,6 +24,7 @@ from .workspace import MOST_BYTES, MOST_FILES, Workspace
 
 _TICK = 0.01
 _HEARTBEAT = 0.25
+_TOLD = (b'"collected"}\n', b'"started"}\n')
 
 
 def main(arguments: List[str]) -> None:
@@ -142,7 +143,7 @@ def _wait(
     gauge: Gauge,
 ) -> Dict[str, Any]:
     clocks = Clocks(job)
-    follower = Follower(workspace.tests)
+    follower = _Follower(workspace.tests)
     silent = 0.0
     disk_full = False  # Whoever fills it may clear it again before the end.
     before = time.monotonic()
@@ -200,3 +201,32 @@ class _RecordReader:
                 self._facts.update(ast.literal_eval(line.decode()))
                 self._done += len(line)
         return self._facts
+
+
+class _Follower:
+    """Reads a suite's notes while it runs, to tell how far it is."""
+
+    def __init__(self, folder: str) -> None:
+        self._pattern = os.path.join(glob.escape(folder), "*.notes")
+        self._read: Dict[str, int] = {}
+        self._collected: Dict[str, int] = {}  # By file, since each of xdist's workers collects all.
+        self._started = 0
+
+    def news(self) -> Optional[Dict[str, Any]]:
+        """The test that started last, unless it is the same as before."""
+        newest = None
+        for path in glob.glob(self._pattern):
+            with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
+                file.seek(self._read.setdefault(path, 0))
+                for line in (line for line in file if line.endswith(b"\n")):
+                    self._read[path] += len(line)
+                    note = json.loads(line.decode()) if line.endswith(_TOLD) else {}
+                    if note.get("event") == "collected":
+                        self._collected[path] = self._collected.get(path, 0) + 1
+                    elif note and not note.get("is_collector"):
+                        self._started += 1
+                        newest = note["test"]
+        if newest is None:
+            return None
+        total = max(self._collected.values(), default=self._started)
+        return {"number": min(self._started, total), "total": total, "test": newest}

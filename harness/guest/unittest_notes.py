@@ -7,9 +7,17 @@ import time
 import unittest
 from typing import Any, Dict, FrozenSet, Iterator, List, Optional
 
-from .noting import NoteFile, capture_file, failure, is_among, only_tests, traceback_of
+from .noting import (
+    NoteFile,
+    capture_file,
+    failure,
+    is_among,
+    names_of,
+    only_tests,
+    traceback_of,
+    uncollected,
+)
 from .origins import own_lines
-from .unseen import names_of, uncollected
 
 _PROJECT = os.path.realpath(os.getcwd())
 

@@ -12,6 +12,8 @@ from harness.engine.results.record import Record
 from harness.engine.results.recorded import Recorded
 from harness.outcomes import Cause
 
+_KILLED_UNDER_A_SHELL = 128 + 9
+
 
 class Ending(Record):
     """The supervisor's account, merged with the record that the case's own process kept."""
@@ -83,3 +85,36 @@ class Observation:
     suite: SuiteNotes = field(default_factory=SuiteNotes)
     mask: Mask = field(default_factory=Mask)
     """For the texts of `ending`. Those of `output` and `suite` have been through it."""
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    """The machine, and not the case, may have decided how the case ended."""
+
+    what: str
+    reruns: int = 1
+    advice: str | None = None
+    """Without any, the case may have done it on purpose, and its verdict stands if it recurs."""
+
+
+KILLED = Disturbance(
+    "it was killed by a SIGKILL that the harness did not send",
+    reruns=2,
+    advice="the machine may be out of memory; try fewer --jobs",
+)
+STARVED = Disturbance(
+    "it ran out of time while the machine starved it of CPU",
+    advice="free the machine, or raise --timeout",
+)
+_CHILD_KILLED = Disturbance("a process that it started was killed by SIGKILL")
+
+
+def disturbance(ending: Ending) -> Disturbance | None:
+    has_lost_a_child = "SIGKILL" in ending.deaths
+    if ending.signal == "SIGKILL" and (has_lost_a_child or not ending.killed_itself):
+        return KILLED
+    if ending.starved and ending.started and not (ending.importing or ending.exception):
+        return STARVED
+    if has_lost_a_child or ending.exit_code == _KILLED_UNDER_A_SHELL:
+        return _CHILD_KILLED
+    return None

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from harness.engine.judging.surroundings import OF_THE_RELEASE
+from harness.engine.judging.unverifiable import OF_THE_RELEASE
 from harness.engine.planning.snapshot import Snapshot
 from harness.engine.results.records import Attempt
 from harness.outcomes import Cause, Outcome

@@ -17,8 +17,7 @@ from harness.engine.judging import suites
 from harness.engine.judging.health import Health
 from harness.engine.judging.judge import judge
 from harness.engine.judging.observation import Observation
-from harness.engine.judging.surroundings import why_unverifiable
-from harness.engine.judging.untested import why_no_test_ran
+from harness.engine.judging.unverifiable import why_no_test_ran, why_unverifiable
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.snapshot import Files
 from harness.engine.results.records import SESSION, Attempt

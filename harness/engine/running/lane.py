@@ -12,10 +12,15 @@ from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.platforms import Device
 from harness.engine.environments.lock import Lock
 from harness.engine.judging import judge
-from harness.engine.judging.disturbances import KILLED, STARVED, Disturbance, disturbance
 from harness.engine.judging.health import Health, commit_in, read_health
 from harness.engine.judging.masking import Mask
-from harness.engine.judging.observation import Observation
+from harness.engine.judging.observation import (
+    KILLED,
+    STARVED,
+    Disturbance,
+    Observation,
+    disturbance,
+)
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import HEALTH_CHECK, can_be_forked
 from harness.engine.planning.plan import NotRun, Placement

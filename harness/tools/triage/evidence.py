@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from harness.engine.config.column import Column
 from harness.engine.config.declarations.notebooks import imported_by
 from harness.engine.config.platforms import Device
-from harness.engine.judging.surroundings import what_is_lacking
+from harness.engine.judging.unverifiable import what_is_lacking
 from harness.engine.results import printed
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.records import Attempt, Result

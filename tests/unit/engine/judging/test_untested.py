@@ -1,7 +1,7 @@
 import pytest
 
 from harness.engine.judging.observation import Ending
-from harness.engine.judging.untested import why_no_test_ran
+from harness.engine.judging.unverifiable import why_no_test_ran
 
 TEST = "def test_a(): assert False\n"
 CLASS = "class A(tf.test.TestCase):\n  def testA(self): pass\n"
