@@ -136,7 +136,7 @@ class Alignment:
     change: str = ""
     """How its form has changed, the same way in every run."""
     may_be_random: bool = False
-    """That change is in how often something happened, which random values would explain."""
+    """That change is in how often a line was printed, which random values would explain."""
     note: str = ""
 
 
@@ -177,8 +177,7 @@ def align(old: Labelled, new: Labelled, tolerance: Tolerance, *, is_cut: bool) -
         change = times
     else:
         change = f"{words.count(old.size, 'number')} -> {new.size}"
-    is_array = old.file.lower().endswith((".npy", ".npz"))
-    may_be_random = first.lines != second.lines or (bool(old.file) and not is_array)
+    may_be_random = first.lines != second.lines
     return Alignment(cut[: len(old.rows)], cut[len(old.rows) :], True, change, may_be_random)
 
 

@@ -230,16 +230,17 @@ class _Tally:
         found = self._differences(old, new, aligned, positions)
         if aligned.is_partial and old.is_finite:
             self._find_not_finite(new)
-        elif not aligned.is_partial:
+        else:
             self._not_finite += [_moved(old, pair) for pair in found.not_finite]
+            self._numbers += found.not_finite_count
             self._moved_count += found.not_finite_count
         if not (old.is_always_there and new.is_always_there):
             self._varying += old.size
+        elif old.is_mean != new.is_mean and (found.moved or found.varying or aligned.change):
+            self._means.append(old.name)
         elif aligned.change and not (aligned.may_be_random and found.varying):
             self._numbers += 1
             self._suspect(old, [Moved(old.key, f"{old.title}: {aligned.change}")], 1, True)
-        elif old.is_mean != new.is_mean and (found.moved or found.varying):
-            self._means.append(old.name)
         else:
             self._add(old, found)
             self._notes += [f"{old.title}: {aligned.note}"] if aligned.note else []

@@ -103,7 +103,7 @@ def differences(
         return found
 
     return Differences(
-        steady=int(((judged & ~varying) | as_before | (wanted & broken)).sum()),
+        steady=int(((judged & ~varying) | as_before).sum()),
         varying=int((varying | wanders).sum()),
         not_finite=pairs(wanted & broken),
         not_finite_count=int((wanted & broken).sum()),

@@ -31,11 +31,14 @@ _LOG_PREFIX = re.compile(
 _OF_A_VARIABLE = "tf.Variable"
 _LIBRARIES = ("tensorflow", "absl")
 _QUOTES_SOURCE = re.compile(r':\d+: \w{0,80}Warning: |^ *File ".*", line \d')
-_LIBRARY_LINE = re.compile(r"Epoch \d+: |Train on \d|(Non-t|T)rainable params")
+_LIBRARY_LINE = re.compile(
+    r"Epoch \d+: (saving|early stopping|\S+ (improved|did not improve)|ReduceLR|LearningRate)"
+    r"|Train on \d|(Non-t|T)rainable params"
+)
 _VARIABLE = re.compile(r"<(?:tf\.|Keras)?Variable [^<>\[]*?(?:numpy=|value=|>)")
 """Some releases of Keras 3 print one without its values."""
-# Keras 3 counts the optimizer in the total.
-_NO_RESULT = re.compile(r"(Epoch \d+/\d+$|(Total|Optimizer) params: )")
+# Keras 3 counts the optimizer in the total, and %timeit makes as many loops as it has time for.
+_NO_RESULT = re.compile(r"(Epoch \d+/\d+$|(Total|Optimizer) params: |.* per loop \(mean)")
 _FIRST_BEST = re.compile(r"improved from (-?inf|None)")
 _KERAS_BAR = re.compile(
     r"""(?<![\d.])(?P<done>\d{1,18})/(?P<total>\d{1,18}|Unknown)

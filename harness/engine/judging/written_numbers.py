@@ -139,8 +139,9 @@ def _of_table(text: str) -> Iterator[_Column]:
     width = max(map(len, rows), default=0)
     _check_count(width * len(rows) // 4, MOST_NUMBERS)  # One long row would pad all the others.
     titles = [*header, *(f"column {at + 1}" for at in range(len(header), width))]
+    counts = collections.Counter(titles)
     titles = [
-        title if title and titles.count(title) == 1 else f"column {at + 1}"
+        title if title and counts[title] == 1 else f"column {at + 1}"
         for at, title in enumerate(titles)
     ]
     if names := _row_names(rows):

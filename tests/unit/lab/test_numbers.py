@@ -8,6 +8,8 @@ import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from harness.engine.judging.masking import Mask
 from harness.engine.judging.recording import Recording, recorded_by
@@ -118,6 +120,11 @@ SAME = [
         "Layer (type)  Output Shape\ninput_1 [(None, 4)] 0\nTotal params: 58\nTrainable params: 58",
         "┃ Layer (type) ┃\n│ d │ (32, 8) │\n"
         " Total params: 60 (240.00 B)\n Trainable params: 58 (1 B)",
+    ),
+    ("sys.version_info(major=3, minor=7) n=1", "sys.version_info(major=3, minor=11) n=1"),
+    (
+        "9 ms ± 1 ms per loop (mean ± std. dev. of 7 runs, 100 loops each)\nn=1",
+        "1 ms ± 2 µs per loop (mean ± std. dev. of 7 runs, 1,000 loops each)\nn=1",
     ),
     ("loss 0.0012", "loss 0.0013"),
     ("error 1e-09", "error 3e-08"),
@@ -266,6 +273,13 @@ def test_none_of_many_random_numbers_is_steady_by_chance(draw, runs):
     assert (found.moved, found.runs_wanted) == ((), 0) and found.varying > 25_000
 
 
+def test_a_table_of_random_numbers_still_has_a_shape():
+    before, after = (
+        result(*({"a.csv": f"{run}.5\n" * rows} for run in range(6))) for rows in (4, 2)
+    )
+    assert texts(compare(before, after)) == ["a.csv: shape (4,) -> (2,)"]
+
+
 def test_noisy_numbers_that_lie_far_apart():
     noisy = (0.5, 0.52, 0.49)
     as_metric = compare(result(reports(f1=0.9)), result(*(reports(f1=each) for each in noisy)))
@@ -396,6 +410,23 @@ def test_no_secret_is_recorded():
         kept = attempt(gave, secrets).model_dump_json().replace("0.5918273", "")
         assert not any(part in kept for part in ("hunter", "7654", "918273"))
     assert "0.5918273" in attempt(text, secrets).model_dump_json()
+
+
+PIECES = [*'0179.,-+e:=/[](){}%|"\r\n \t;#', "nan", "inf", "1e999", "loss", "time", " s", "j", "٣"]
+PIECES += ["9/9 - 1s - a: ", "shape=(", "), dtype", "1,250", "null", "INFO:root:", NATIVE]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+GIVES = TEXTS | st.dictionaries(st.sampled_from(["a.csv", "b.json", "c.npy"]), TEXTS)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(GIVES, min_size=1, max_size=3), st.lists(GIVES, min_size=1, max_size=3))
+def test_any_output_is_the_same_as_itself_and_can_be_held_against_any_other(first, second):
+    before, after = result(*first), result(*second)
+    same = compare(before, before)
+    assert (same.moved, same.doubts, same.runs_wanted) == ((), (), 0)
+    found = compare(before, after)
+    assert not any("damaged" in doubt for doubt in found.doubts)
+    assert found.numbers >= found.moved_count >= len(found.moved)
 
 
 def by_release(world, before, after):
