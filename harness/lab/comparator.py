@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from typing import Self
 
+from harness.engine.config.options import Request, measuring_of
 from harness.engine.results import amounts, words
 from harness.engine.results.measured import Comparison, Shift, overall
-from harness.engine.results.metrics import Tolerance
+from harness.engine.results.metrics import Tolerance, read_tolerance
 from harness.engine.results.record import Record
 from harness.engine.results.records import Result, Verdict
 from harness.engine.results.statistics import SCALES, compare_measurements
@@ -78,7 +79,7 @@ class Compared(Record):
 
     tests: int = 0
     numbers: int = 0
-    """Metrics, and the steady numbers that were printed or written."""
+    """Metrics, measured quantities, and the steady numbers that were printed or written."""
     files: int = 0
     changed: int = 0
     """Of the tests."""
@@ -97,12 +98,15 @@ class Compared(Record):
             if each.kind is not ChangeKind.UNKNOWN and not each.sides[0].is_session
         ]
         numbers = [each.numbers for each in paired]
+        shifts = [one.shift for each in paired for one in each.measured if one.judged]
+        moved = sum(each.moved_count + len(each.improved) for each in numbers)
         return cls(
             tests=len(tests),
             changed=sum(each.kind is not None for each in tests),
-            numbers=sum(each.numbers for each in numbers),
+            numbers=sum(each.numbers for each in numbers)
+            + sum(s is not Shift.UNKNOWN for s in shifts),
             files=sum(each.files for each in numbers),
-            moved=sum(each.moved_count + len(each.improved) for each in numbers),
+            moved=moved + sum(shift.is_change for shift in shifts),
             varying=sum(each.varying for each in numbers),
         )
 
@@ -137,6 +141,11 @@ class Comparator:
     only: Collection[str] | None = None
     """The keys of the numbers that a search follows, if not all."""
 
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        tolerance, quantities = read_tolerance(request.tolerance), measuring_of(request).quantities
+        return cls(tolerance, quantities, output=request.compare_output)
+
     def rows(self, before: Rows, after: Rows) -> Iterator[Contrast]:
         """One for each test of either side."""
         for old, new in paired_rows(before, after):
@@ -151,11 +160,11 @@ class Comparator:
                 yield Contrast(old, None, ChangeKind.FIXED, ("it can be collected now",))
             elif old:
                 absence, reason = absence_of(old, before, after)
-                yield Contrast(old, None, ChangeKind.UNKNOWN, _given(reason), absence)
+                yield Contrast(old, None, ChangeKind.UNKNOWN, (reason,) if reason else (), absence)
 
     def results(self, before: Result, after: Result) -> Contrast:
         if after.lost:
-            return Contrast(before, after, ChangeKind.UNKNOWN, _given(after.reason), Absence.LOST)
+            return Contrast(before, after, ChangeKind.UNKNOWN, (after.reason or "",), Absence.LOST)
         if before.outcome is Outcome.SKIP and after.outcome is Outcome.FAIL:
             return Contrast(before, after, ChangeKind.REGRESSED)
         if not (before.outcome.is_verdict and after.outcome.is_verdict):
@@ -250,7 +259,3 @@ def _badness(result: Result, warnings: bool) -> _Badness:
         return _Badness.TROUBLE
     is_loud = result.outcome is Outcome.WARN and (warnings or result.symptom)
     return _Badness.WARNING if is_loud else _Badness.NONE
-
-
-def _given(reason: str | None) -> tuple[str, ...]:
-    return (reason,) if reason else ()

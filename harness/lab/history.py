@@ -4,10 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
-from packaging.version import Version
-
 from harness.engine.results.record import Record
-from harness.engine.results.records import Result
+from harness.engine.results.records import Result, by_release
 from harness.lab.comparator import ChangeKind, Comparator
 from harness.outcomes import Outcome, Role
 
@@ -51,26 +49,18 @@ class Series(Record):
 
 
 def series_of(results: Iterable[Result]) -> list[Series]:
-    groups: dict[tuple[str | None, str, str, str], list[Result]] = {}
-    for result in results:
-        groups.setdefault(
-            (result.source, result.scenario, result.column.place, result.case), []
-        ).append(result)
-    found = []
-    for (source, scenario, place, case), group in groups.items():
-        ordered = sorted(group, key=lambda result: Version(result.tensorflow))
-        found.append(
-            Series(
-                scenario=scenario,
-                case=case,
-                source=source,
-                role=ordered[-1].role,
-                place=place,
-                events=tuple(_events(ordered)),
-                results=tuple(ordered),
-            )
+    return [
+        Series(
+            scenario=row[0].scenario,
+            case=row[0].case,
+            source=row[0].source,
+            role=row[-1].role,
+            place=row[0].column.place,
+            events=tuple(_events(row)),
+            results=tuple(row),
         )
-    return found
+        for row in by_release(results)
+    ]
 
 
 def _events(results: Sequence[Result]) -> Iterator[Event]:

@@ -17,10 +17,8 @@ from harness.engine.config.measuring import Measuring
 from harness.engine.config.options import Options, Request
 from harness.engine.environments.lock import Lock
 from harness.engine.planning.cells import Cell
-from harness.engine.planning.request import measuring_of
 from harness.engine.planning.targets import Target
 from harness.engine.results.lost_tests import holders
-from harness.engine.results.metrics import read_tolerance
 from harness.engine.results.records import ColumnRecord, EnvironmentRecord, Report, Result
 from harness.engine.running.observer import Observer
 from harness.engine.running.run import run_cells
@@ -29,6 +27,7 @@ from harness.engine.running.session import Session, open_session
 from harness.errors import Fault, HarnessError, Unavailable
 from harness.lab.comparator import Comparator, Contrast
 from harness.lab.pairing import Rows
+from harness.outcomes import Outcome
 
 CONFIRMED = 3
 """How often a result is seen before a search builds on it."""
@@ -76,17 +75,12 @@ def open_lab(
         yield Lab(session)
 
 
-def comparator_for(request: Request) -> Comparator:
-    tolerance, quantities = read_tolerance(request.tolerance), measuring_of(request).quantities
-    return Comparator(tolerance, quantities, output=request.compare_output)
-
-
 class Lab:
     def __init__(self, session: Session, *, reuse: bool = True, locks_first: bool = False) -> None:
         """`locks_first` tells a pin that blocks from a fault of ours, which a run would not."""
         self.session = session
         self.columns = session.planner.columns
-        self.comparator = comparator_for(session.planner.request.asked)
+        self.comparator = Comparator.of(session.planner.request.asked)
         self._options = dataclasses.replace(session.options, reuse=reuse, measuring=Measuring())
         self._locks_first = locks_first
         self._locks: dict[Column, Lock | HarnessError] = {}
@@ -99,7 +93,7 @@ class Lab:
         self, sides: Sequence[Sequence[Cell]], options: Options, baseline: Report | None = None
     ) -> list[OpenRun]:
         reports = run_cells(self.session, sides, options, baseline=baseline)
-        return [OpenRun(*each) for each in zip(sides, [options] * len(sides), reports, strict=True)]
+        return [OpenRun(cells, options, each) for cells, each in zip(sides, reports, strict=True)]
 
     def settle(
         self, runs: Collection[OpenRun], compare: Callable[[], Sequence[Contrast]]
@@ -113,8 +107,8 @@ class Lab:
                 for side in (each.sides if each.numbers.runs_wanted else ())
             }
             repeated = [self._repeat(run, wanted) for run in runs if wanted]
-            if not any(repeated) or interrupts.requested():
-                return compare() if any(repeated) else contrasts
+            if not any(repeated):
+                return contrasts
 
     # Columns.
 
@@ -158,27 +152,10 @@ class Lab:
         interrupts.check()
         return [self._view(each, chosen, [run]) for each, run in zip(columns, runs, strict=True)]
 
-    def recurring(
-        self,
-        before: Observed,
-        column: Column,
-        rows: Collection[Result],
-        by: Comparator,
-        *,
-        alone: bool,
-    ) -> set[str]:
-        """The rows that are worse than `before` every time: when run `alone`, or with all others.
-
-        A run that could not be judged leaves the first result standing.
-        """
-        only = rows if alone else ()
+    def again(self, column: Column, only: Collection[Result]) -> Observed:
+        """Often enough to build on. Rows that never ran alone were seen once with others."""
         is_seen = (column, _chosen(only)) in self._runs
-        (again,) = self.observe([column], only, CONFIRMED if is_seen else CONFIRMED - 1)
-        return {
-            each.sides[0].case
-            for each in self.compare(before, again, by)
-            if (each.is_regression or each.is_gap) and not _sometimes_passes(each.after)
-        }
+        return self.observe([column], only, CONFIRMED if is_seen else CONFIRMED - 1)[0]
 
     def compare(
         self, before: Observed, after: Observed, by: Comparator, *, settle: bool = True
@@ -208,7 +185,7 @@ class Lab:
         seen, rest = self._view(column, only, [self._runs[column, only]]), only
         for _ in range(MOST_CONTINUATIONS):
             unreached = frozenset((k, row.test) for k, row in seen.rows.items() if row.unreached)
-            if not unreached or unreached == rest:
+            if not unreached or unreached == rest or not _stopped_for_a_test(seen.rows.values()):
                 break
             rest = unreached
             self.begin({self: [column]}, rest, seen.runs[0].options.repeat)
@@ -249,7 +226,7 @@ class Lab:
         run.asked |= dict.fromkeys(chosen, repeat)
         needed = {*chosen, *(cell.input.maker for cell in chosen.values() if cell.input)}
         cells = [cell for cell in run.cells if cell.position in needed]
-        options = dataclasses.replace(run.options, reuse=False, repeat=repeat)
+        options = dataclasses.replace(run.options, repeat=repeat)
         (run.report,) = run_cells(self.session, [cells], options, earlier=run.report)
         return True
 
@@ -308,9 +285,10 @@ def _chosen(rows: Collection[Result]) -> Only:
     return frozenset((row.case, row.test) for row in rows)
 
 
-def _sometimes_passes(row: Result | None) -> bool:
-    """And is not flaky only in that it fails in several ways."""
-    return row is not None and row.flaky and any(each.has_ended_well for each in row.counts)
+def _stopped_for_a_test(rows: Collection[Result]) -> bool:
+    """If it died between two, that the rest pass in a process of their own must not hide it."""
+    errors = [row for row in rows if row.is_session and row.outcome is Outcome.ERROR]
+    return all(row.exit_code for row in errors) and any(row.outcome is Outcome.FAIL for row in rows)
 
 
 def _key(row: Result) -> object:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from harness.engine.config.column import Column
 from harness.engine.results import amounts, words
 from harness.engine.results.record import Record
-from harness.engine.results.records import EnvironmentRecord, Result
+from harness.engine.results.records import Result
 from harness.engine.results.statistics import typical
 from harness.errors import UsageError
 from harness.lab.comparator import ChangeKind, Compared, Contrast, gravest
@@ -42,7 +42,7 @@ class Prober:
         self._ends: Sequence[Column] = ()
         self._follows_values = self._is_measuring or lab.session.options.compare_output
         self._follows_level = False
-        self._seen: dict[Column, Observed] = {}
+        self.seen: dict[Column, Observed] = {}
         self._states: dict[Column, Column | None] = {}
         self._doubts: dict[Column, str] = {}
         self._met: dict[tuple[Column, Column], tuple[Observed, Observed]] = {}
@@ -100,23 +100,20 @@ class Prober:
         """All that the two have in common, and not only what the search follows."""
         if self._is_measuring:
             return Compared.of(self._contrasts(before, after, settle=False))
-        sides = self._seen[before], self._seen[after]
+        sides = self.seen[before], self.seen[after]
         return Compared.of(self.lab.compare(*sides, self.lab.comparator, settle=False))
 
     def look(self, columns: Sequence[Column], repeat: int = 1) -> None:
         """Have them run, and tell of each run that is news."""
         for seen in self.lab.observe(columns, repeat=repeat):
-            known, result = self._seen.get(seen.column), self._subject(seen)
-            self._seen[seen.column] = seen
+            known, result = self.seen.get(seen.column), self._subject(seen)
+            self.seen[seen.column] = seen
             if known is None or result.attempts > self._subject(known).attempts:
                 reason = f": {result.reason}" if result.reason else ""
                 self._note(result, words.got(result) + reason, again=known is not None)
 
     def result(self, column: Column) -> Result:
-        return self._subject(self._seen[column])
-
-    def environment(self, column: Column) -> EnvironmentRecord:
-        return self._seen[column].environment
+        return self._subject(self.seen[column])
 
     def describe(self, column: Column) -> str:
         """In a few words, which for one that cannot be told give the reason."""
@@ -125,9 +122,10 @@ class Prober:
             return obstacle
         if self._is_measuring:
             return _amounts(result)
-        if self._follows_values and state and result.outcome.has_ended_well:
-            groups = [each for each in self._states.values() if each]
-            well = [g for g in dict.fromkeys(groups) if self.result(g).outcome.has_ended_well]
+        groups = dict.fromkeys(filter(None, self._states.values()))
+        well = [each for each in groups if self.result(each).outcome.has_ended_well]
+        says_the_same = [words.got(self.result(each)) == words.got(result) for each in well]
+        if state in well and (self._follows_values or sum(says_the_same) > 1):
             letter = string.ascii_uppercase[well.index(state) % 26]
             return f"{'output' if result.outputs else 'numbers'} {letter}"
         return words.got(result)
@@ -139,7 +137,7 @@ class Prober:
         known = list(firsts.values())
         if not self._is_measuring:
             self.look([column])
-        elif column not in self._seen or any((each, column) not in self._met for each in known):
+        elif column not in self.seen or any((each, column) not in self._met for each in known):
             self._sit([*known, column])
         if self._obstacle(column):
             return None
@@ -152,18 +150,15 @@ class Prober:
                 return self._states[unclear[0]]  # It is known to differ from all the others.
             self._doubts[column] = "; ".join(found[unclear[0]].details) or "it cannot be compared"
             return None
-        return None if self._has_another_cause(column) else column
+        # A failure that is like neither end hides the symptom or the numbers that are sought.
+        result = self.result(column)
+        hides_values = self._follows_values and result.outcome is Outcome.FAIL
+        is_other = hides_values or result.is_broken_install or result.fails_differently
+        return None if is_other and column not in self._ends else column
 
     def _is_same(self, contrast: Contrast) -> bool:
         """A log level matters only where the ends differ in nothing else."""
         return contrast.kind is None or (_is_of_level(contrast) and not self._follows_level)
-
-    def _has_another_cause(self, column: Column) -> bool:
-        """A failure that is like neither end hides the symptom or the numbers that are sought."""
-        result = self.result(column)
-        hides_values = self._follows_values and result.outcome is Outcome.FAIL
-        is_other = hides_values or result.is_broken_install or result.fails_differently
-        return is_other and column not in self._ends
 
     def _obstacle(self, column: Column) -> str | None:
         """Why it cannot be compared with any other."""
@@ -173,10 +168,8 @@ class Prober:
         if not result.outcome.is_verdict:
             return result.reason or words.got(result)
         if self._is_measuring:
-            own = result.measurement
-            problems = (own.samples[name].problem for name in own.judged) if own else ()
-            return next(filter(None, problems), None)
-        if flaky := next((row for row in self._seen[column].rows.values() if row.flaky), None):
+            return result.measurement.problem if result.measurement else None
+        if flaky := next((row for row in self.seen[column].rows.values() if row.flaky), None):
             return words.got(flaky)
         alone = self._by.results(result, result) if result.outputs else None
         return "; ".join(alone.details) if alone and alone.is_gap else None
@@ -185,18 +178,18 @@ class Prober:
         if self._is_measuring:
             met = self._met.get((before, after))
             return [self._by.results(*map(self._subject, met))] if met else []
-        found = self.lab.compare(self._seen[before], self._seen[after], self._by, settle=settle)
+        found = self.lab.compare(self.seen[before], self.seen[after], self._by, settle=settle)
         self.look([before, after])
         return found
 
     def _sit(self, columns: Sequence[Column], *, again: bool = False) -> None:
         *others, last = every = self.lab.in_turns(columns)
         for seen in every:
-            if again or seen.column not in self._seen:
+            if again or seen.column not in self.seen:
                 result = self._subject(seen)
                 said = f"{_amounts(result)}, in {words.count(result.attempts, 'run')}"
                 self._note(result, said, again=again)
-            self._seen.setdefault(seen.column, seen)
+            self.seen.setdefault(seen.column, seen)
         for other in others:
             self._met[other.column, last.column] = other, last
             self._met[last.column, other.column] = last, other
@@ -238,9 +231,7 @@ def _is_of_level(contrast: Contrast) -> bool:
 def _amounts(result: Result) -> str:
     if (own := result.measurement) is None:
         return result.reason or words.got(result)
-    if problem := next(filter(None, (own.samples[name].problem for name in own.judged)), None):
-        return problem
-    return ", ".join(
+    return own.problem or ", ".join(
         f"{amounts.title(name)} {amounts.amount(name, typical(own.samples[name].values))}"
         for name in own.judged
     )

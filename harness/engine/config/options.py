@@ -15,8 +15,8 @@ from typing import Any, Generic, TypeVar
 
 from harness.engine.config.axes import parse_pattern, parse_variable
 from harness.engine.config.credentials import is_secret
-from harness.engine.config.measuring import Measuring
-from harness.errors import choice, parsed
+from harness.engine.config.measuring import Measuring, read_measuring
+from harness.errors import UsageError, choice, parsed
 from harness.files import writable
 
 # ruff: noqa: RUF009 - each call in a default returns a `dataclasses.field`.
@@ -325,6 +325,20 @@ class Options(
         """The flags of `run` that bear on a cell's result."""
         words = [word for each in _CHECKED for word in each.words(getattr(self, each.name))]
         return words + self.measuring.flags()
+
+
+def measuring_of(request: Request) -> Measuring:
+    budget = None if request.budget is None else str(request.budget)
+    found = read_measuring(
+        listed(request.measure), listed(request.metric), budget, request.tolerance
+    )
+    if found.quantities and request.compare_output:
+        raise UsageError("Give --compare-output, or else --measure and --metric.")
+    if found.quantities and request.scheduler:
+        raise UsageError("Both sides are measured on one machine. Leave out --scheduler.")
+    if found.quantities and request.shard and not request.baseline:
+        raise UsageError("Shards would part the releases that are compared. Leave out --shard.")
+    return found
 
 
 def _options_of(owner: Any) -> list[Option]:

@@ -80,7 +80,10 @@ class _SuiteJudge:
             attempt = self._failure(f"{fatal[0]} did not end: {tests[fatal[0]].message}")
         elif unreached:
             reason = f"the suite stopped early, and {count(unreached, 'test')} did not run"
-            attempt = Attempt(outcome=Outcome.ERROR, reason=reason, log=self.whole.log)
+            code = self.whole.exit_code
+            attempt = Attempt(
+                outcome=Outcome.ERROR, reason=reason, exit_code=code, log=self.whole.log
+            )
         elif self.whole.cause and not (failed and self.whole.exit_code in _SOME_FAILED):
             attempt = self.whole
         else:

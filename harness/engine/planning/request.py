@@ -10,8 +10,7 @@ from harness import places
 from harness.engine.config.declarations.notebooks import add_notebook
 from harness.engine.config.declarations.project_files import requirements_of
 from harness.engine.config.matrix import Axes, Command, Project, find_matrix, load_matrix, read_axes
-from harness.engine.config.measuring import Measuring, read_measuring
-from harness.engine.config.options import OneOrMore, Options, Request, listed
+from harness.engine.config.options import OneOrMore, Options, Request, listed, measuring_of
 from harness.engine.config.requirements import Requirements
 from harness.engine.planning import selection
 from harness.engine.planning.snapshot import included_in
@@ -85,22 +84,9 @@ def check(request: Request, target: Target | None = None) -> CheckedRequest:
 def read_options(request: Request) -> Options:
     options = Options.of(request)
     repeat = max(options.repeat, FEWEST_RUNS) if options.compare_output else options.repeat
-    return replace(options, repeat=repeat, measuring=measuring_of(request))
-
-
-def measuring_of(request: Request) -> Measuring:
-    budget = None if request.budget is None else str(request.budget)
-    found = read_measuring(
-        listed(request.measure), listed(request.metric), budget, request.tolerance
-    )
-    if found.quantities and request.compare_output:
-        raise UsageError("Give --compare-output, or else --measure and --metric.")
-    if found.quantities and request.scheduler:
-        raise UsageError("Both sides are measured on one machine. Leave out --scheduler.")
-    if found.quantities and request.shard and not request.baseline:
-        raise UsageError("Shards would part the releases that are compared. Leave out --shard.")
+    measuring = measuring_of(request)
     read_tolerance(request.tolerance)  # A wrong one is refused before anything runs.
-    return found
+    return replace(options, repeat=repeat, measuring=measuring)
 
 
 def _project(given: OneOrMore, options: Options) -> Project | None:

@@ -52,6 +52,11 @@ class Measurement(Record):
     is_probe: bool = False
     """It was taken for a `diff` or a search, and not by `run`."""
 
+    @property
+    def problem(self) -> str | None:
+        """Why a quantity that is to be judged has no samples."""
+        return next(filter(None, (self.samples[name].problem for name in self.judged)), None)
+
 
 class Shift(StrEnum):
     WORSE = "worse"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, Self
 
+from packaging.version import Version
 from pydantic import Field, computed_field
 
 from harness import logs
@@ -287,6 +288,14 @@ def by_cause(results: Iterable[Result]) -> list[list[Result]]:
         is_shared = is_shared and not result.steps
         groups.setdefault(result.cause_key if is_shared else id(result), []).append(result)
     return sorted(groups.values(), key=lambda group: (-group[0].outcome.severity, -len(group)))
+
+
+def by_release(results: Iterable[Result]) -> list[list[Result]]:
+    """For each case on each platform, variant and device, its results from the oldest release."""
+    rows: dict[object, list[Result]] = {}
+    for result in results:
+        rows.setdefault((result.source, result.name, result.column.place), []).append(result)
+    return [sorted(row, key=lambda result: Version(result.tensorflow)) for row in rows.values()]
 
 
 def without_echoes(results: Iterable[Result]) -> list[Result]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from packaging.version import Version
-
 from harness.engine.results.measured import Comparison, Shift
 from harness.engine.results.metrics import Tolerance
 from harness.engine.results.record import Record
-from harness.engine.results.records import Result
+from harness.engine.results.records import Result, by_release
 from harness.engine.results.statistics import compare_measurements, interval_of
 
 
@@ -35,18 +33,11 @@ class Trend(Record):
 
 def across_releases(results: Iterable[Result]) -> list[Trend]:
     """Of one run, or of the newest results of several."""
-    rows: dict[object, list[Result]] = {}
-    for each in sorted(filter(is_measured, results), key=lambda each: Version(each.tensorflow)):
-        rows.setdefault((each.source, each.name, each.column.place), []).append(each)
     return [
         trend
-        for row in rows.values()
+        for row in by_release(each for each in results if each.measurement)
         for trend in trends_of([(each.tensorflow, each) for each in row], row[0].column.place)
     ]
-
-
-def is_measured(result: Result) -> bool:
-    return result.measurement is not None
 
 
 def trends_of(row: Sequence[tuple[str, Result]], place: str) -> Iterator[Trend]:

@@ -103,6 +103,7 @@ class Lane:
             self._recorder.locked(self.column, lock)
             self._recorder.describe(self.column, image=setting.image)
             may_reuse = self._options.reuse and not self._options.network  # It may have changed.
+            may_reuse = may_reuse and not self._recorder.is_adding
             for task in list(self._open):
                 task.complete_key(lock, self.placement, setting)
                 if task.key and may_reuse and not task.job.collects:

@@ -176,7 +176,7 @@ class Bisector:
         )
         if not boundary.after.is_devrelease:
             return record
-        sides = [self._prober.environment(each) for each in (before, after)]
+        sides = [self._prober.seen[each].environment for each in (before, after)]
         commits = tuple(each.commit for each in sides)
         keras = tuple(
             each.packages.get("keras-nightly") or each.packages.get("keras") for each in sides

@@ -9,12 +9,11 @@ from harness.engine.config.catalogue import folded, is_script
 from harness.engine.config.measuring import BUILT_IN
 from harness.engine.config.options import Request, listed
 from harness.engine.results.files import find_report, is_release
-from harness.engine.results.records import EnvironmentRecord, Report, Result
+from harness.engine.results.records import Report, Result
 from harness.engine.results.store import open_store
 from harness.engine.running.observer import Observer
 from harness.errors import UsageError, nearest
 from harness.lab.comparator import ChangeKind, Comparator, Compared, Contrast
-from harness.lab.lab import Lab, OpenRun, comparator_for, open_lab
 from harness.lab.pairing import Cells, Rows, named_like, paired_columns
 from harness.tools.diff.answer import (
     Change,
@@ -30,15 +29,24 @@ Side = Report | str | Path
 
 
 def diff_sides(before: Side, after: Side, request: Request, observer: Observer | None) -> Diff:
-    by, sides = comparator_for(request), (before, after)
+    by, sides = Comparator.of(request), (before, after)
     first, second = (side.run.id if isinstance(side, Report) else str(side) for side in sides)
     stored = {at: _stored(side, request) for at, side in enumerate(sides) if not _is_to_run(side)}
     if len(stored) == len(sides):
         return diff(stored[0], stored[1], (first, second), by)
+
+    from harness.lab.lab import open_lab  # Loads the engine, which stored runs do not need.
+
     request = recording_like(request, next(iter(stored.values()), None))
     with open_lab(dataclasses.replace(request, reuse=True), observer) as lab:
-        places = [at for at in range(len(sides)) if at not in stored]
-        runs = dict(zip(places, _run(lab, [str(sides[at]) for at in places]), strict=True))
+        places, options = [at for at in (0, 1) if at not in stored], lab.session.options
+        columns = [lab.columns(str(sides[at]), "diff") for at in places]
+        cells = list(map(lab.session.planner.cells_in, columns))
+        if options.measuring.quantities or set(columns[0]).isdisjoint(columns[-1]):
+            ran = lab.run(cells, options)
+        else:  # The second reuses the first's results in the column that they share.
+            ran = [run for side in cells for run in lab.run([side], options)]
+        runs = dict(zip(places, ran, strict=True))
 
         def report(at: int) -> Report:
             return runs[at].report if at in runs else stored[at]
@@ -109,18 +117,28 @@ def _stored(side: Side, request: Request) -> Report:
     return _cut_to(side, [] if request.project else listed(request.targets))
 
 
-def _run(lab: Lab, releases: Sequence[str]) -> list[OpenRun]:
-    """Side by side, unless they share a column: the second then reuses the first's results."""
-    columns = [lab.columns(release, "diff") for release in releases]
-    sides, options = list(map(lab.session.planner.cells_in, columns)), lab.session.options
-    if options.measuring.quantities or set(columns[0]).isdisjoint(columns[-1]):
-        return lab.run(sides, options)
-    return [run for side in sides for run in lab.run([side], options)]
+def _cut_to(report: Report, targets: Sequence[str]) -> Report:
+    """The report with only the targets' results. No target means all."""
+    if not targets:
+        return report
+    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
+    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
+    if absent := sorted(wanted - present):
+        raise UsageError(
+            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
+        )
+    kept = [
+        result
+        for result in report.results
+        if wanted & {folded(result.scenario), folded(result.name)}
+    ]
+    return report.model_copy(update={"results": tuple(kept)})
 
 
 def _change(contrast: Contrast, kind: ChangeKind) -> Change:
     before, after = (
-        side and side.model_copy(update={"logs": ()}) for side in (contrast.before, contrast.after)
+        side and side.model_copy(update={"logs": (), "recorded": None})
+        for side in (contrast.before, contrast.after)
     )
     return Change(
         scenario=contrast.sides[0].scenario,
@@ -169,40 +187,15 @@ def _environment_changes(
 ) -> Iterator[EnvironmentChange]:
     for first, second in dict.fromkeys((old.environment, new.environment) for old, new in pairs):
         old, new = before.environments[first], after.environments[second]
-        if packages := _package_changes(old, new):
+        was, now = ({"python": each.python, **each.packages} for each in (old, new))
+        packages = tuple(
+            PackageChange(name=name, before=was.get(name), after=now.get(name))
+            for name in sorted(was.keys() | now.keys())
+            if was.get(name) != now.get(name)
+        )
+        if packages and old.python and new.python:
             both = (old.distribution or "", new.distribution or "")
             differ = both if all(both) and both[0] != both[1] else None
             yield EnvironmentChange(
                 before=first, after=second, packages=packages, distributions=differ
             )
-
-
-def _package_changes(
-    before: EnvironmentRecord, after: EnvironmentRecord
-) -> tuple[PackageChange, ...]:
-    if not (before.python and after.python):
-        return ()
-    old, new = ({"python": each.python, **each.packages} for each in (before, after))
-    return tuple(
-        PackageChange(name=name, before=old.get(name), after=new.get(name))
-        for name in sorted(old.keys() | new.keys())
-        if old.get(name) != new.get(name)
-    )
-
-
-def _cut_to(report: Report, targets: Sequence[str]) -> Report:
-    """The report with only the targets' results. No target means all."""
-    if not targets:
-        return report
-    present = {folded(name) for result in report.results for name in (result.scenario, result.name)}
-    wanted = {folded(Path(target).stem if is_script(target) else target) for target in targets}
-    if absent := sorted(wanted - present):
-        raise UsageError(
-            f"Run {report.run.id} has no '{absent[0]}'. {nearest(absent[0], sorted(present))}"
-        )
-    kept = [
-        result
-        for result in report.results
-        if wanted & {folded(result.scenario), folded(result.name)}
-    ]
-    return report.model_copy(update={"results": tuple(kept)})

@@ -1,23 +1,24 @@
 """Hold a run against a baseline, so that only what is new fails it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.engine.config.options import Request
-from harness.engine.planning.plan import Plan
 from harness.engine.results.files import find_report
-from harness.engine.results.records import Report, Result
+from harness.engine.results.records import Report, by_release
 from harness.engine.results.store import open_store
 from harness.engine.running.observer import Observer
 from harness.errors import UsageError
 from harness.lab.comparator import Comparator, Contrast
-from harness.lab.history import series_of
-from harness.lab.lab import comparator_for, open_lab
 from harness.lab.pairing import paired_columns
 from harness.tools.diff.answer import GatedReport
 from harness.tools.diff.compare import contrasts, diff, recording_like
+
+if TYPE_CHECKING:
+    from harness.engine.planning.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Gate:
     baseline: Report | None = None
     name: str = ""
 
-    def run(self, request: Request, plan: Plan | None, observer: Observer | None) -> Report:
+    def run(self, request: Request, plan: "Plan | None", observer: Observer | None) -> Report:
+        from harness.lab.lab import open_lab  # Loads the engine, which stored runs do not need.
+
         with open_lab(recording_like(request, self.baseline), observer) as lab:
             cells = plan.cells if plan else lab.session.planner.cells()
             (run,) = lab.run([cells], lab.session.options, self.baseline)
@@ -44,13 +47,16 @@ class Gate:
 
     def _contrasts(self, report: Report) -> list[Contrast]:
         if self.baseline is None:
-            return [self.by.results(*step) for step in _steps(report)]
+            # A release that fails is stepped over, and its neighbours are compared.
+            sound = (row for row in report.results if row.outputs and row.outcome.has_ended_well)
+            steps = (step for row in by_release(sound) for step in itertools.pairwise(row))
+            return [self.by.results(*step) for step in steps]
         return contrasts(_share_of(self.baseline, report), report, self.by)
 
 
 def gate_for(request: Request) -> Gate:
     """The baseline is read at once: before anything runs, and while `last` is the run before."""
-    baseline, by = request.baseline, comparator_for(request)
+    baseline, by = request.baseline, Comparator.of(request)
     if not baseline:
         if request.tolerance and not (by.quantities or request.compare_output):
             raise UsageError("--tolerance is for a comparison. Add --baseline.")
@@ -68,13 +74,6 @@ def _share_of(baseline: Report, report: Report) -> Report:
     columns = [old for old, new in paired_columns(baseline.results, report.results) if new]
     own = [each for old in columns for cases in old.values() for each in cases.values()]
     return baseline.model_copy(update={"results": tuple(own)})
-
-
-def _steps(report: Report) -> Iterator[tuple[Result, Result]]:
-    """A release that fails is stepped over, and its neighbours are compared."""
-    recorded = (each for each in report.results if each.outputs and each.outcome.has_ended_well)
-    for series in series_of(recorded):
-        yield from itertools.pairwise(series.results)
 
 
 def _with_steps(report: Report, steps: Sequence[Contrast]) -> Report:

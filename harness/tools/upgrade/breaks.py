@@ -122,6 +122,11 @@ class Standard:
         failed = (row for row in start.rows.values() if row.outcome is Outcome.FAIL or row.flaky)
         self.set_aside = {row.case: Break(row, row, Stage.TEST) for row in without_echoes(failed)}
 
+    def is_worse(self, contrast: Contrast) -> bool:
+        """A test that passed is not excused if a later attempt at the start fails as well."""
+        fails = contrast.after is not None and contrast.after.outcome is Outcome.FAIL
+        return contrast.is_regression or (fails and contrast.sides[0].case in self.kept)
+
     def breaks(
         self, seen: Observed, contrasts: Iterable[Contrast], only: Mapping[str, Result] | None
     ) -> Breaks:
@@ -137,7 +142,7 @@ class Standard:
         found: Breaks = {}
         for each in contrasts:
             name, row = each.sides[0].case, each.after
-            if row and each.is_regression:
+            if row and self.is_worse(each):
                 is_echo = row.is_session and row.outcome is Outcome.FAIL and row not in sessions
                 found |= {} if is_echo else {name: _regression(each, row)}
             elif row and name in self.kept and (row.flaky or _is_skipped(row)):

@@ -161,9 +161,14 @@ class Trials:
             self._measure(trial)
 
     def _fail_again(self, trial: Trial, doubted: Breaks, *, alone: bool) -> set[str]:
-        rows, start = [each.row for each in doubted.values()], self.standard.start
-        worse = self._lab.recurring(start, trial.seen.column, rows, self._by, alone=alone)
-        return worse & doubted.keys()
+        """Those that are worse every time. With no verdict, the first result stands."""
+        only = [each.row for each in doubted.values()] if alone else ()
+        again = self._lab.again(trial.seen.column, only)
+        return doubted.keys() & {
+            each.sides[0].case
+            for each in self._lab.compare(self.standard.start, again, self._by)
+            if (self.standard.is_worse(each) or each.is_gap) and not _sometimes_passes(each.after)
+        }
 
     def _tell(self, trial: Trial, tests: int, broken: int, *, some: bool = False) -> None:
         said = f"{tests - broken} of {tests} pass" + (
@@ -172,6 +177,11 @@ class Trials:
         if trial.seen.refusal or trial.unjudged:
             said = str(trial.seen.refusal or trial.unjudged)
         self._notify(f"  {trial.label}: {said}")
+
+
+def _sometimes_passes(row: Result | None) -> bool:
+    """And is not flaky only in that it fails in several ways."""
+    return row is not None and row.flaky and any(each.has_ended_well for each in row.counts)
 
 
 def _label(column: Column, how: str) -> str:

@@ -1,10 +1,12 @@
 """When the Lab runs a cell again, and what it keeps of that."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
-from harness import api
+from harness import api, interrupts
 from harness.errors import Fault
 from harness.lab.lab import open_lab
 from tests.unit.fakes import passes, raises, uses
@@ -82,3 +84,77 @@ def test_what_a_baseline_measured_is_measured_without_the_flags(world, baseline)
         world.harness("run train.py --tf 2.30.0 --write-baseline baseline.json", *flags)
         done = world.harness(f"run train.py --tf {release} --baseline {baseline}")
         assert (done.code, done.only["measurement"]["judged"]) == (code, ["time", "err"]), done
+
+
+def test_a_result_that_was_repeated_beside_data_can_still_be_reused(world):
+    world.write("data/rows.txt", "1")
+    loss(world, lambda on: 2 if on.tensorflow == "2.39.0" else 1)
+    assert [world.harness(f"{DIFF} --data data").code for _ in range(2)] == [1, 1]
+    assert len(runs(world)) == 6
+
+
+@pytest.mark.parametrize("flags", ["--network", "--artifacts kept"])
+@pytest.mark.parametrize("command", ["diff 2.30.0 2.31.0", "bisect --from 2.30.0 --to 2.31.0"])
+def test_what_cannot_be_reused_still_runs_only_three_times(world, command, flags):
+    loss(world, lambda on: 2 if on.tensorflow == "2.31.0" else 1)
+    done = world.harness(f"{command} train.py {flags}")
+    assert (done.code, len(runs(world))) == (int(command.startswith("diff")), 6), done
+
+
+def test_each_cell_gets_no_more_attempts_than_its_own_numbers_need(world):
+    def run(on):
+        noise = f"seed {on.earlier * 7919 % 101}.5\n" if on.script == "other.py" else ""
+        return passes(f"{noise}right {on.tensorflow[2:4]}\n")
+
+    world.write("other.py", "")
+    world.site.behaviour = run
+    assert world.harness(f"{DIFF} other.py").code == 1
+    assert [each.attempts for each in api.report().results] == [3, 6]
+
+
+def test_an_interrupt_during_a_repeat_leaves_the_stored_run_whole(world, monkeypatch):
+    loss(world, lambda on: 1)
+    world.harness("run train.py --tf 2.30.0")
+    loss(world, lambda on: 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(interrupts, "requested", lambda: len(world.site.started) > 2)
+        assert world.harness("run train.py --tf 2.30.0 --baseline last").code == 130
+    assert [each.outcome for each in api.report().results] == ["pass"]
+
+
+def test_a_measured_quantity_counts_as_a_number(world):
+    world.site.behaviour = lambda on: uses(seconds=3 if on.tensorflow > "2.35" else 1)
+    done = world.harness(f"{DIFF} --measure time,memory")
+    assert (done.json["compared"]["numbers"], done.json["compared"]["moved"]) == (2, 1)
+    assert "no number" not in done.out
+
+
+def test_a_change_does_not_carry_the_recorded_numbers(world):
+    world.site.behaviour = lambda on: passes(f"loss {on.tensorflow[2:4]}.5\n")
+    (change,) = world.harness(DIFF).json["changes"]
+    assert (change["before"]["recorded"], change["after"]["recorded"]) == (None, None)
+
+
+def test_a_search_from_one_end_tells_other_numbers_apart(world):
+    world.site.behaviour = lambda on: passes(f"loss {1 if on.tensorflow < '2.34' else 2}.5\n")
+    (edge,) = world.harness("bisect train.py --from 2.30.0").json["boundaries"]
+    said = edge["after"], edge["before_summary"], edge["after_summary"]
+    assert said == ("2.34.0", "numbers A", "numbers B")
+
+
+def test_a_shard_repeats_what_differs_and_still_adds_up(world):
+    loss(world, lambda on: 1)
+    world.harness("run train.py --tf 2.30,2.31 --write-baseline baseline.json")
+    loss(world, lambda on: 2 if on.tensorflow == "2.31.0" else 1)
+    for number in (1, 2):
+        done = world.harness(
+            f"run train.py --tf 2.30,2.31 --baseline baseline.json --shard {number}/2"
+        )
+        assert (done.code, done.only["attempts"]) == [(0, 1), (1, 3)][number - 1]
+        world.write(f"out/{number}.json", done.json)
+    assert world.harness("import out/1.json out/2.json --baseline baseline.json").code == 1
+
+
+def test_stored_runs_are_compared_without_loading_the_engine():
+    code = "import sys, harness.tools.diff.gate; sys.exit('harness.lab.lab' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,3 +1,4 @@
+import collections
 import random
 
 import pytest
@@ -231,3 +232,62 @@ def test_what_stops_the_next_release_is_told_where_a_later_cause_hides_it(team):
     for each in range(37, 40):
         team.world.refusals[f"2.{each}.0"] = Blocked(f"addons blocks 2.{each}", ["addons"])
     assert [each["since"] for each in team.upgrade().json["causes"]] == ["2.37.0", "2.33.0"]
+
+
+@pytest.mark.parametrize("aside", ["passed", "failed"])
+def test_a_suite_that_dies_between_two_tests_is_not_safe_because_the_rest_pass(team, aside):
+    def run(started):
+        if minor(started) < 35 or started.only:
+            return usual(started)
+        ending, log = suite(**{"t.py::a": aside, "t.py::b": "unreached"})
+        return {"notes": ending["notes"], "signal": "SIGSEGV"}, log
+
+    team.tests = {"t.py::a": lambda started: aside, "t.py::b": lambda started: "passed"}
+    usual, team.world.site.behaviour = team.world.site.behaviour, run
+    done = team.upgrade()
+    assert (done.code, done.json["highest_safe"]) == (3, "2.34.0")
+
+
+def test_a_start_that_proves_flaky_excuses_no_failure(team):
+    def run(started):
+        if minor(started) == 30:
+            return raises() if started.earlier == 1 else passes("loss 1.5\n")
+        return passes("loss 2.5\n") if minor(started) == 39 else raises()
+
+    team.world.site.behaviour = run
+    done = team.upgrade("-- python train.py")
+    assert (done.code, done.json["highest_safe"]) == (1, "2.30.0")
+
+
+def test_a_parameter_that_is_written_differently_is_searched_under_both_ids(team):
+    team.breaks("t.py::b[1.0]", 33, GONE)
+    old = team.tests["t.py::b[1.0]"]
+    team.tests["t.py::b[1.0]"] = lambda started: minor(started) < 37 and old(started)
+    team.tests["t.py::b[np.float64(1.0)]"] = lambda started: minor(started) >= 37 and GONE
+    done = team.upgrade()
+    assert (done.json["highest_safe"], done.json["causes"][0]["since"]) == ("2.32.0", "2.33.0")
+    assert not done.json["doubts"]
+
+
+def test_the_numbers_of_a_command_that_loads_artifacts_are_repeated_with_their_maker(team):
+    commands = {"train": "python train.py", "serve": {"run": "python serve.py", "inputs": "train"}}
+    team.world.write("serve.py", "")
+    team.world.write(
+        "matrix.yaml", {"matrix": [{"tensorflow": "2.30"}], "project": {"commands": commands}}
+    )
+    team.world.site.behaviour = lambda s: passes(f"mae {2 if s.inputs and minor(s) > 34 else 1}.5")
+    done = team.upgrade()
+    assert (done.json["highest_safe"], done.json["causes"][0]["tests"]) == ("2.34.0", ["serve"])
+    counts = collections.Counter((s.tensorflow, s.script) for s in team.world.site.started)
+    assert max(counts.values()) == 3
+
+
+def test_a_suite_that_stops_at_its_first_failure_goes_on_after_it(team):
+    def run(started):
+        if started.only:
+            return suite(**dict.fromkeys(started.only, "passed"))
+        return suite(**{"t.py::a": "failed", "t.py::b": "unreached"})
+
+    team.world.site.behaviour = run
+    done = team.upgrade()
+    assert (done.code, done.json["tests"]) == (0, 1)
