@@ -1,6 +1,12 @@
 """Start one of the guest's programs: `python -m GUEST entry|supervisor|shell ARGUMENT...`."""
 
-import importlib
 import sys
 
-importlib.import_module("." + sys.argv[1], __package__).main(sys.argv[2:])
+program, *arguments = sys.argv[1:]
+if program == "entry":
+    from .entry import main
+elif program == "shell":
+    from .supervisor import shell as main
+else:
+    from .supervisor import main
+main(arguments)

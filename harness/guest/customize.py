@@ -14,7 +14,7 @@ if _is_descendant and sys.version_info >= (3, 6):
         __import__(_package)
     finally:
         del sys.path[0]
-    __import__(_package + ".descendant").descendant.watch()
+    __import__(_package + ".hooks").hooks.watch_descendant()
 
 _own = sys.modules.pop(__name__)
 try:

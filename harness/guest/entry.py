@@ -9,13 +9,12 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
 from typing import List
 
-from . import namespaces, strays
+from . import namespaces, process_tree, tunnel
 
 # On Linux we find its descendants ourselves. Elsewhere the supervisor must be left to end its case.
 _STOP = 9 if sys.platform == "linux" else 15
@@ -42,22 +41,23 @@ def main(arguments: List[str]) -> None:
         if options.confine:
             namespaces.confine(options.confine, options.show)
     for port, path in (pair.split("=", 1) for pair in options.relay):
-        _relay(int(port), path)
+        tunnel.relay(int(port), path)
     if options.wine_template:
         _clone_wine_prefix(options.wine_template, os.environ["WINEPREFIX"])
-    strays.adopt_orphans()
+    process_tree.adopt_orphans()
     if options.attached:
-        _run_attached(options.command)
-    child = subprocess.Popen(options.command, stdin=subprocess.PIPE)
+        signal.signal(signal.SIGINT, lambda *_: None)  # It is meant for what runs in the shell.
+    child = subprocess.Popen(options.command, stdin=None if options.attached else subprocess.PIPE)
+    signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
     if child.stdin:
         child.stdin.close()
-    signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
-    threading.Thread(target=_kill_when_abandoned, args=(child.pid,), daemon=True).start()
+        threading.Thread(target=_kill_when_abandoned, args=(child.pid,), daemon=True).start()
     code = _wait_for(child.pid)
-    strays.end_descendants()
-    if code:
+    process_tree.end_descendants()
+    if code and not options.attached:
         print(f"the supervisor ended with status {code}", file=sys.stderr, flush=True)
-    os._exit(1 if code else 0)
+        code = 1
+    os._exit(code)
 
 
 def _keep_niceness() -> None:
@@ -67,13 +67,23 @@ def _keep_niceness() -> None:
             group.write(str(os.nice(0)))
 
 
-def _run_attached(command: List[str]) -> None:
-    signal.signal(signal.SIGINT, lambda *_: None)  # It is meant for what runs in the shell.
-    child = subprocess.Popen(command)
-    signal.signal(signal.SIGTERM, lambda *_: _kill(child.pid))
-    code = _wait_for(child.pid)
-    strays.end_descendants()
-    os._exit(code)
+def _clone_wine_prefix(template: str, prefix: str) -> None:
+    """With a prefix of its own, a batch shares no Wine server and no state with another.
+
+    The registry is copied. Windows itself, which is large and never written, is a link.
+    """
+    drive = os.path.join(prefix, "drive_c")
+    devices = os.path.join(prefix, "dosdevices")
+    for name in ("Local", "LocalLow", "Roaming"):  # Wine's TLS crashes without them.
+        os.makedirs(os.path.join(drive, "users", os.environ["USER"], "AppData", name))
+    os.makedirs(devices)
+    for name in ("system.reg", "user.reg", "userdef.reg"):
+        shutil.copyfile(os.path.join(template, name), os.path.join(prefix, name))
+    with open(os.path.join(prefix, ".update-timestamp"), "w") as file:
+        file.write("disable\n")
+    os.symlink(os.path.join(template, "drive_c", "windows"), os.path.join(drive, "windows"))
+    os.symlink(drive, os.path.join(devices, "c:"))
+    os.symlink("/", os.path.join(devices, "z:"))
 
 
 def _wait_for(child: int) -> int:
@@ -94,52 +104,3 @@ def _kill_when_abandoned(child: int) -> None:
 def _kill(child: int) -> None:
     with contextlib.suppress(OSError):
         os.kill(child, _STOP)
-
-
-def _relay(port: int, path: str) -> None:
-    """Carry a loopback port to a service's socket file, the one way out of a batch."""
-    listener = socket.socket()
-    listener.bind(("127.0.0.1", port))
-    listener.listen(64)
-    threading.Thread(target=_accept, args=(listener, path), daemon=True).start()
-
-
-def _accept(listener: socket.socket, path: str) -> None:
-    while True:
-        client, _ = listener.accept()
-        threading.Thread(target=_join, args=(client, path), daemon=True).start()
-
-
-def _join(client: socket.socket, path: str) -> None:
-    if sys.platform != "win32":
-        with client, socket.socket(socket.AF_UNIX) as service, contextlib.suppress(OSError):
-            service.connect(path)
-            threading.Thread(target=_pump, args=(client, service), daemon=True).start()
-            _pump(service, client)
-
-
-def _pump(source: socket.socket, sink: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        for data in iter(lambda: source.recv(1 << 16), b""):
-            sink.sendall(data)
-    with contextlib.suppress(OSError):
-        sink.shutdown(socket.SHUT_WR)
-
-
-def _clone_wine_prefix(template: str, prefix: str) -> None:
-    """With a prefix of its own, a batch shares no server and no state with another.
-
-    The registry is copied. Windows itself, which is large and never written, is a link.
-    """
-    drive = os.path.join(prefix, "drive_c")
-    devices = os.path.join(prefix, "dosdevices")
-    for name in ("Local", "LocalLow", "Roaming"):  # Wine's TLS crashes without them.
-        os.makedirs(os.path.join(drive, "users", os.environ["USER"], "AppData", name))
-    os.makedirs(devices)
-    for name in ("system.reg", "user.reg", "userdef.reg"):
-        shutil.copyfile(os.path.join(template, name), os.path.join(prefix, name))
-    with open(os.path.join(prefix, ".update-timestamp"), "w") as file:
-        file.write("disable\n")
-    os.symlink(os.path.join(template, "drive_c", "windows"), os.path.join(drive, "windows"))
-    os.symlink(drive, os.path.join(devices, "c:"))
-    os.symlink("/", os.path.join(devices, "z:"))

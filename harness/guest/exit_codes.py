@@ -1,6 +1,9 @@
 """Tell from its source whether code looks at how its children end, and so may expect a failure."""
 
+import os
 import re
+
+from . import journal
 
 _STARTS = re.compile(r"(?<!platform\.)\b(subprocess|multiprocessing|popen|system|system_raw)\b")
 _PYTHON_LOOKS = re.compile(
@@ -32,6 +35,13 @@ def shell_looks(script: str) -> bool:
         except OSError:
             continue
     return bool(_SHELL_LOOKS.search(_without_comments(script).replace("\\\n", " ")))
+
+
+def adopt_failed_tests(command: str) -> None:
+    """Make a child's the case's own, if the command hid it, as `pytest | tee log` does."""
+    for entry in journal.JournalReader().news():
+        if entry.kind == "tested" and not shell_looks(command):
+            journal.add("tested", os.getpid(), entry.text)
 
 
 def _without_comments(code: str) -> str:

@@ -7,7 +7,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Dict, List, Optional, Set
+    from typing import Dict, Iterator, List, Optional, Set
 
 PATH = "TF_HARNESS_JOURNAL"
 LINE = "TF_HARNESS_LINE"
@@ -44,6 +44,11 @@ def add(kind: str, process: int, text: object = "") -> None:
             file.write("\t".join(fields).encode("utf-8", "backslashreplace") + b"\n")
     except OSError:  # The case may have filled the disk, or have become another user.
         pass
+
+
+def exit_code(status: int) -> int:
+    """Of a status from `wait`. As in `subprocess`, a signal is negative."""
+    return -(status % 128) or status >> 8
 
 
 def crash(code: int) -> "Optional[str]":
@@ -84,10 +89,29 @@ class JournalEntry:
         return crash(self.code)
 
 
-class JournalReader:
-    def __init__(self, file: str = "") -> None:
+class Tail:
+    """Reads each line of a growing file once, so that watching a case takes little from it."""
+
+    def __init__(self, file: str) -> None:
         self._file = file
         self._done = 0
+
+    def new_lines(self) -> "Iterator[bytes]":
+        try:
+            with _open(self._file, "rb") as file:
+                file.seek(self._done)
+                for line in file:
+                    if not line.endswith(b"\n"):  # It is half written.
+                        return
+                    self._done += len(line)
+                    yield line[:-1]
+        except OSError:
+            return
+
+
+class JournalReader:
+    def __init__(self, file: str = "") -> None:
+        self._tail = Tail(file or path)
         self._sent: Dict[int, Set[int]] = {}
         self.attended: Set[int] = set()
         self.has_kill_line = False
@@ -95,7 +119,7 @@ class JournalReader:
     def news(self) -> "List[JournalEntry]":
         """Since the last call, without the endings that the case itself asked for."""
         entries = []
-        for line in self._new_lines():
+        for line in self._tail.new_lines():
             try:
                 kind, process, *rest = line.decode("utf-8", "replace").split("\t", 3)
                 entry = JournalEntry(kind, int(process), rest[0], rest[1].replace("\r", "\n"))
@@ -116,13 +140,3 @@ class JournalReader:
         if entry.code < 0:
             return -entry.code in sent | self._sent.get(-1, set())
         return bool(sent) and entry.kind != "started"
-
-    def _new_lines(self) -> "List[bytes]":
-        try:
-            with _open(self._file or path, "rb") as file:
-                file.seek(self._done)
-                *lines, _ = file.read().split(b"\n")  # The last may be half written.
-        except OSError:
-            return []
-        self._done += sum(len(line) + 1 for line in lines)
-        return lines

@@ -4,27 +4,34 @@ The first exception ends it, and leaves `run` as if it had been raised there.
 """
 
 import asyncio
+import functools
 import importlib
 import json
 import os
 import re
 import signal
 import sys
+import warnings
 from types import SimpleNamespace
 from typing import Any, List, NamedTuple, NoReturn, Optional
 
-from traitlets.config import Application
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magics.script import ScriptMagics
+from IPython.utils.text import LSString, SList
+from traitlets.config import Application, Config
 
-from . import watching
+from . import hooks
 from .case import CaseRecord, describe
 from .notebook_children import Children
-from .notebook_shell import open_shell
 
 _RESTARTED_AFTER = "TF_HARNESS_RESTARTED_AFTER"
 _AS_SCRIPT, _OF_COLAB = "tf-harness-script", "tf-harness-colab"  # As in `config/notebook.py`.
 _ABOVE_A_CELL_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)+(?=%%)")
 _OUR_FRAME = re.compile(r"IPython|<decorator-gen|\bdecorator(\.py|[/\\])")
 _BETWEEN_CELLS = 0.002  # Seconds in which tasks run, as they do while Jupyter waits for a cell.
+# These choose Colab's TensorFlow, or speak to a browser or a kernel.
+_IDLE_MAGICS = """autosave clear cls connect_info ed edit gui less man matplotlib more qtconsole
+subshell tensorboard tensorflow_version"""
 
 
 class CodeCell(NamedTuple):
@@ -35,11 +42,11 @@ class CodeCell(NamedTuple):
 
 class Kernel:
     def __init__(self, program: str) -> None:
-        self._start = [sys.executable, program, *sys.argv], os.getcwd(), dict(os.environ)
+        self._start = [sys.executable, program, "-n", *sys.argv], os.getcwd(), dict(os.environ)
         self._process = os.getpid()
         self._record = CaseRecord(os.environ["TF_HARNESS_RECORD"])
         self._children = Children(self._record)
-        self._shell = open_shell(self._children)
+        self._shell = _open_shell(self._children)
         self._name = sys.argv[0]
         self._number = int(os.environ.get(_RESTARTED_AFTER, 0))
         self._is_leaving = False
@@ -154,8 +161,8 @@ class Kernel:
                 self._restart()
             leave(status)
 
-        watching.replace(os, "kill", killing)
-        watching.replace(os, "_exit", leaving)
+        hooks.replace(os, "kill", killing)
+        hooks.replace(os, "_exit", leaving)
         self._shell.user_ns.update(exit=self._exit, quit=self._exit)
 
     def _exit(self, code: object = None) -> None:
@@ -186,3 +193,74 @@ def _without_ipython(error: BaseException) -> BaseException:
     while frames and _OUR_FRAME.search(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next
     return error.with_traceback(frames)
+
+
+class NotebookShell(InteractiveShell):  # type: ignore[misc]
+    """An IPython that has what ipykernel adds to it, with no kernel and no browser."""
+
+    children: Children
+    is_colab = False
+    failure: Optional[BaseException] = None
+
+    def showtraceback(self, *_: object, **__: object) -> None:
+        """Magics such as %run catch an exception, and only show it."""
+        self.failure = self.failure or sys.exc_info()[1]
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def system(self, command: str) -> None:
+        """As in Jupyter, a command that fails does not stop the cell."""
+        command = self.var_expand(command, depth=1)
+        # Under %%capture, say, Jupyter sends the command's output where `print` goes.
+        sys.stdout.write(self._run(command, capture=sys.stdout is not sys.__stdout__))
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        output = self._run(self.var_expand(cmd, depth=depth + 1), capture=True)
+        return SList(output.splitlines()) if split else LSString(output)
+
+    def enable_matplotlib(self, gui: object = None) -> Any:
+        return None, "agg"
+
+    def _run(self, command: str, *, capture: bool) -> str:
+        if command.rstrip().endswith("&") and not self.is_colab:
+            raise OSError("Background processes not supported.")  # Jupyter's own refusal.
+        line = self.children.run(command, capture=capture)
+        self.user_ns["_exit_code"] = line.code
+        return line.captured
+
+
+def _open_shell(children: Children) -> NotebookShell:
+    _watch_script_magics(children)
+    config = Config()
+    config.HistoryManager.enabled = False
+    config.InteractiveShell.colors = "nocolor"
+    shell: NotebookShell = NotebookShell.instance(config=config)
+    shell.children = children
+    shell.displayhook.write_output_prompt = lambda: None
+    shell.set_hook("show_in_pager", lambda *_, **__: None)
+    os.environ.update(PAGER="cat", GIT_PAGER="cat")
+    for name in _IDLE_MAGICS.split():
+        shell.register_magic_function(lambda line: None, "line", name)
+    shell.register_magic_function(lambda line, cell: shell.system(cell), "cell", "shell")
+    load = shell.find_line_magic("load_ext")
+    shell.register_magic_function(
+        lambda line: None if line.strip() == "tensorboard" else load(line), "line", "load_ext"
+    )
+    warnings.filterwarnings("ignore", "To exit: use")  # IPython's answer to `sys.exit`.
+    warnings.filterwarnings("ignore", ".*(dhist|bookmarks) requires you to install")  # To `%cd`.
+    return shell
+
+
+def _watch_script_magics(children: Children) -> None:
+    """%%bash, %%python and their like."""
+    run = ScriptMagics.shebang
+
+    @functools.wraps(run)
+    def shebang(magics: Any, line: str, cell: str) -> Any:
+        with children.line(f"%%{line.strip()}\n{cell}") as started:
+            started.code = 1
+            result = run(magics, line, cell)
+            started.code = 0
+            return result
+
+    ScriptMagics.shebang = shebang

@@ -1,4 +1,4 @@
-"""A pytest plugin that writes the notes of `noting`."""
+"""A pytest plugin that writes the notes of `notes`."""
 
 import contextlib
 import logging
@@ -11,34 +11,37 @@ import _pytest.capture
 import _pytest.hookspec
 import pytest
 
-from . import journal, watching
-from .noting import (
-    PIECE,
-    NoteFile,
-    capture_file,
-    failure,
-    is_among,
-    names_of,
-    only_tests,
-    uncollected,
-)
+from . import hooks, journal, notes
+from .notes import PIECE, NoteFile
 
 _WRAPPERS = ("CollectError", "ConftestImportFailure")  # Around an error in an import.
 _PROJECT = os.getcwd()
-_ONLY = only_tests()
+_ONLY = notes.only_tests()
 _THREAD_DIED = "PytestUnhandledThreadExceptionWarning"
 
 around = pytest.hookimpl(hookwrapper=True, tryfirst=True)
 Wrapper = Generator[None, Any, None]
 
-vars(_pytest.capture)["TemporaryFile"] = capture_file
+vars(_pytest.capture)["TemporaryFile"] = notes.capture_file
 
 
-class Ids:
-    """Gives each test an id that is the same in every backend and run.
+@around
+def pytest_load_initial_conftests() -> Wrapper:
+    """pytest only prints this error, and ends before there is a session."""
+    raised = (yield).excinfo
+    if raised and raised[0].__name__ == "ConftestImportFailure":
+        error, file = raised[1].__cause__ or raised[1].__context__ or raised[1], NoteFile()
+        file.note("started", test="", is_collector=True)
+        file.failed(error)
+        file.note("finished")
 
-    pytest puts paths and addresses into the ids of parameters, and ours differ from run to run.
-    """
+
+def pytest_configure(config: Any) -> None:
+    config.pluginmanager.register(Notes(config))
+
+
+class _Ids:
+    """Gives ids that are the same in every run, where pytest's hold paths and addresses."""
 
     def __init__(self, project: str, root: str) -> None:
         """`root` is the folder that pytest's own ids start from."""
@@ -83,21 +86,6 @@ class Ids:
         return name
 
 
-@around
-def pytest_load_initial_conftests() -> Wrapper:
-    """pytest only prints this error, and ends before there is a session."""
-    raised = (yield).excinfo
-    if raised and raised[0].__name__ == "ConftestImportFailure":
-        error, notes = raised[1].__cause__ or raised[1].__context__ or raised[1], NoteFile()
-        notes.note("started", test="", is_collector=True)
-        notes.failed(error)
-        notes.note("finished")
-
-
-def pytest_configure(config: Any) -> None:
-    config.pluginmanager.register(Notes(config))
-
-
 class _LogListener(logging.Handler):
     def __init__(self, note: Callable[..., None]) -> None:
         super().__init__(logging.WARNING)
@@ -111,16 +99,16 @@ class _LogListener(logging.Handler):
 
 class Notes:
     def __init__(self, config: Any) -> None:
-        self._id = Ids(_PROJECT, str(config.rootdir))
+        self._id = _Ids(_PROJECT, str(config.rootdir))
         self._is_worker = hasattr(config, "workerinput") or hasattr(config, "slaveinput")
         if self._is_worker:
             journal.keep_at(journal.path + str(os.getpid()))
-            watching.watch_descendant(with_tests=False)
+            hooks.watch_children(with_tests=False)
             os.environ["TF_HARNESS_METRICS"] += str(os.getpid())
         self._notes = NoteFile()
         self._note = self._notes.note
         is_captured = getattr(config.option, "capture", None) == "fd"
-        self._tee = None if is_captured else capture_file("a+b")
+        self._tee = None if is_captured else notes.capture_file("a+b")
         self._plugins = config.pluginmanager
         self._log = _LogListener(self._note)
         self._is_collecting = self._is_testing = False
@@ -146,7 +134,7 @@ class Notes:
             items[:] = [
                 item
                 for item in items
-                if item.nodeid in _ONLY or is_among(self._id(item.nodeid), _ONLY)
+                if item.nodeid in _ONLY or notes.is_among(self._id(item.nodeid), _ONLY)
             ]
 
     def pytest_exception_interact(self, call: Any, report: Any) -> None:
@@ -173,11 +161,11 @@ class Notes:
 
     def _unseen(self, config: Any, chosen: List[str]) -> Set[str]:
         found = {self._id(item.nodeid) for item in self._found}
-        hidden = uncollected(
+        hidden = notes.uncollected(
             _PROJECT,
             [os.path.basename(pattern) for pattern in config.getini("python_files")],
             lambda path: self._id(os.path.relpath(path, str(config.rootdir)).replace(os.sep, "/")),
-            self._files | names_of(found),
+            self._files | notes.names_of(found),
             {os.path.abspath(arg.split("::")[0]) for arg in map(str, config.args) if "::" in arg},
         )
         return found.difference(chosen).union(hidden)
@@ -275,7 +263,7 @@ def _attach(error: BaseException, report: Any) -> None:
     while type(error).__name__ in _WRAPPERS and error.__context__:
         error = error.__context__
     lookup = getattr(report.longrepr, "errorstring", None)  # A fixture that does not exist.
-    report.tf_harness = failure(error)
+    report.tf_harness = notes.failure(error)
     if lookup:
         report.tf_harness["text"] = type(error).__name__ + ": " + lookup.split("\n")[0]
 

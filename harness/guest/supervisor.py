@@ -1,64 +1,225 @@
-"""Run a batch's cases one after another, and tell the host what each printed and how it ended."""
+"""Run a batch's cases one after another, and tell the host what each printed and how it ended.
+
+A case starts as a fresh Python, or as a fork of this one once it has imported TensorFlow.
+"""
 
 import ast
 import contextlib
 import functools
+import gc
 import glob
 import hashlib
+import importlib
 import json
 import os
+import random
+import shutil
 import signal
+import subprocess
 import sys
+import tempfile
 import threading
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
-from . import journal, starting, strays
-from .case import JOURNAL_SUFFIX
-from .channel import Channel
-from .clocks import Clocks
-from .sidecar import Sidecar, start_services
-from .starting import Child, Job
-from .usage import Gauge
-from .workspace import MOST_BYTES, MOST_FILES, Workspace
+from . import case, journal, process_tree
+from .process_tree import Clocks, Gauge
+from .workspace import MOST_BYTES, MOST_FILES, Job, Sidecar, Workspace
 
 _TICK = 0.01
 _HEARTBEAT = 0.25
-_TOLD = (b'"collected"}\n', b'"started"}\n')
+_PROGRESS_NOTES = (b'"collected"}', b'"started"}')
+
+
+class Child(NamedTuple):
+    pid: int
+    pipes: Dict[str, int]
+    """By the event that carries each. Both streams write to `output`, unless `printed` is there."""
+    poll: Callable[[], Optional[int]]
+
+
+class Channel:
+    """Messages to the host: a line of JSON each, then any bytes that it announces.
+
+    It takes over standard output, through a descriptor that no case inherits.
+    """
+
+    def __init__(self) -> None:
+        self._file = os.fdopen(os.dup(1), "wb", buffering=0)
+        self._mutex = threading.Lock()
+        os.dup2(2, 1)
+
+    def send(self, event: str, data: bytes = b"", **facts: object) -> None:
+        header = json.dumps(dict(facts, event=event, size=len(data)))
+        rest = memoryview(header.encode() + b"\n" + data)
+        with self._mutex:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+
+    def send_file(self, event: str, name: str, path: str) -> None:
+        with open(path, "rb") as file:
+            self.send(event, name=name)
+            for data in iter(functools.partial(file.read, 1 << 20), b""):
+                self.send(event, data, name=name)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Record:
+    """What the case has recorded so far."""
+
+    def __init__(self, path: str) -> None:
+        self._tail = journal.Tail(path)
+        self._facts: Dict[str, Any] = {}
+
+    def read(self) -> Dict[str, Any]:
+        for line in self._tail.new_lines():
+            with contextlib.suppress(SyntaxError, ValueError):  # A full disk cut it short.
+                self._facts.update(ast.literal_eval(line.decode()))
+        return self._facts
+
+
+class _SuiteProgress:
+    """Follows a suite's notes while it runs, to tell how far it is."""
+
+    def __init__(self, folder: str) -> None:
+        self._pattern = os.path.join(glob.escape(folder), "*.notes")
+        self._tails: Dict[str, journal.Tail] = {}
+        self._collected: Dict[str, int] = {}  # By file, since each of xdist's workers collects all.
+        self._started = 0
+
+    def news(self) -> Optional[Dict[str, Any]]:
+        """The test that started last, unless it is the same as before."""
+        newest = None
+        for path in glob.glob(self._pattern):
+            for line in self._tails.setdefault(path, journal.Tail(path)).new_lines():
+                with contextlib.suppress(ValueError):
+                    note = json.loads(line.decode()) if line.endswith(_PROGRESS_NOTES) else {}
+                    if note.get("event") == "collected":
+                        self._collected[path] = self._collected.get(path, 0) + 1
+                    elif note and not note.get("is_collector"):
+                        self._started += 1
+                        newest = note["test"]
+        if newest is None:
+            return None
+        total = max(self._collected.values(), default=self._started)
+        return {"number": min(self._started, total), "total": total, "test": newest}
 
 
 def main(arguments: List[str]) -> None:
-    inputs, work = map(os.path.abspath, arguments)
-    with open(os.path.join(inputs, "batch.json"), encoding="utf-8") as file:
-        batch = json.load(file)
+    batch, workspace = _open_batch(arguments)
     channel = Channel()
-    workspace = Workspace(work)
-    os.environ.update(workspace.variables())
-    strays.adopt_orphans()
+    process_tree.adopt_orphans()
     if sys.platform == "darwin":
         signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
     printed_by_import = b""
     if batch["fork"]:
-        printed_by_import = starting.import_tensorflow()
+        printed_by_import = _import_tensorflow()
         workspace.keep_what_is_there()
     for job in batch["jobs"]:
-        workspace.reset(job, inputs)
-        starting.watch_descendants(job, workspace)
-        sidecars = start_services(job, inputs, workspace, lambda: channel.send("alive"))
+        workspace.reset(job)
+        workspace.watch_descendants(job)
+        sidecars = workspace.start_sidecars(job, lambda: channel.send("alive"))
         channel.send("output", printed_by_import)
         if sys.platform != "win32" and batch["fork"]:
-            child = starting.forked(job, workspace, channel)
+            child = _start_forked(job, workspace, channel)
         else:
-            child = starting.fresh(job, workspace)
+            child = _start_fresh(job, workspace)
         channel.send("end", **_watch(child, sidecars, job, workspace, channel))
     os._exit(0)  # TensorFlow's exit handlers have run in each case, and are slow.
+
+
+def shell(arguments: List[str]) -> None:
+    """Set the batch's one job up, then run a command there on the caller's own streams."""
+    batch, workspace = _open_batch(arguments)
+    (job,) = batch["jobs"]
+    workspace.reset(job)
+    workspace.start_sidecars(job, lambda: None)
+    default = "cmd.exe" if sys.platform == "win32" else shutil.which("bash") or "sh"
+    command = arguments[2:] or [default]
+    signal.signal(signal.SIGINT, lambda *_: None)  # It is meant for the command.
+    try:
+        code = subprocess.call(command, cwd=workspace.case, env=dict(os.environ, **job["env"]))
+    except OSError as error:
+        sys.exit(f"{command[0]}: {error.strerror}")
+    sys.exit(code if code >= 0 else 128 - code)
+
+
+def _open_batch(arguments: List[str]) -> Tuple[Dict[str, Any], Workspace]:
+    inputs, work = map(os.path.abspath, arguments[:2])
+    with open(os.path.join(inputs, "batch.json"), encoding="utf-8") as file:
+        return json.load(file), Workspace(inputs, work)
+
+
+def _start_fresh(job: Job, workspace: Workspace) -> Child:
+    pipes = {event: os.pipe() for event in ("output", "printed")[: 1 + job["keeps_output"]]}
+    process = subprocess.Popen(
+        [sys.executable, case.LAUNCHER, workspace.record, job["script"], *job["args"]],
+        cwd=workspace.case,
+        env=dict(os.environ, **job["env"]),
+        stdin=subprocess.PIPE,  # Python under Wine cannot start on a null device.
+        stdout=pipes.get("printed", pipes["output"])[1],
+        stderr=pipes["output"][1],
+        preexec_fn=getattr(os, "setpgrp", None),
+    )
+    for _, writing in pipes.values():
+        os.close(writing)
+    if process.stdin:
+        process.stdin.close()
+    return Child(process.pid, {event: ends[0] for event, ends in pipes.items()}, process.poll)
+
+
+def _import_tensorflow() -> bytes:
+    """Import it for all the forks to come, and return what it printed."""
+    diagnostics = os.dup(2)
+    with tempfile.TemporaryFile() as printed:
+        for stream in (1, 2):
+            os.dup2(printed.fileno(), stream)
+        try:
+            importlib.import_module("tensorflow")
+        finally:
+            for stream in (1, 2):
+                os.dup2(diagnostics, stream)
+            os.close(diagnostics)
+        if hasattr(gc, "freeze"):
+            gc.freeze()  # Or each fork would copy every page by collecting garbage on it.
+        printed.seek(0)
+        return printed.read()
+
+
+if sys.platform != "win32":
+
+    def _start_forked(job: Job, workspace: Workspace, channel: Channel) -> Child:
+        """In the child this raises SystemExit, so that Python ends as it does after any script."""
+        reading, writing = os.pipe()
+        pid = os.fork()
+        if pid:
+            os.close(writing)
+            return Child(pid, {"output": reading}, lambda: _poll(pid))
+        os.setpgrp()
+        channel.close()
+        for stream in (1, 2):
+            os.dup2(writing, stream)
+        os.close(reading)
+        os.close(writing)
+        os.chdir(workspace.case)
+        os.environ.update(job["env"])
+        random.seed()
+        if "numpy.random" in sys.modules:
+            sys.modules["numpy.random"].seed()
+        return case.run(workspace.record, job["script"], job["args"])
+
+    def _poll(pid: int) -> Optional[int]:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        return journal.exit_code(status) if ended else None
 
 
 def _watch(
     child: Child, sidecars: List[Sidecar], job: Job, workspace: Workspace, channel: Channel
 ) -> Dict[str, Any]:
-    family = strays.Family(child.pid)
-    gauge, record = Gauge(family), _RecordReader(workspace.record)
+    family = process_tree.Family(child.pid)
+    gauge, record = Gauge(family), _Record(workspace.record)
     abandoned = threading.Event()
     relays = [
         threading.Thread(target=_relay, args=(event, pipe, channel, abandoned), daemon=True)
@@ -70,26 +231,26 @@ def _watch(
         ending = _wait(child, job, workspace, channel, record, gauge)
         gauge.exited()
         ending["trouble"] = next(filter(None, (sidecar.trouble() for sidecar in sidecars)), None)
-        orphans = strays.collect_ended()
+        orphans = process_tree.collect_ended()
     finally:
         family.end()
     for relay in relays:
         relay.join(timeout=30)
     abandoned.set()
     facts = record.read()
-    ending.update(facts, metrics=workspace.reported_metrics(), usage=gauge.usage(facts))
+    ending.update(facts, metrics=case.read_metrics(workspace.metrics), usage=gauge.usage(facts))
     ending["deaths"] = _deaths(workspace, orphans)
     for name, path in workspace.test_notes().items():
-        _send_file(channel, "tests", name, path)
+        channel.send_file("tests", name, path)
     for name, path in workspace.written().items() if job["collects"] else ():
-        _send_file(channel, "artifact", name, path)
+        channel.send_file("artifact", name, path)
     if job["records"] and ending["exit_code"] == 0:
         _send_numbers(channel, workspace)
     return ending
 
 
 def _deaths(workspace: Workspace, orphans: Dict[int, int]) -> List[str]:
-    reader = journal.JournalReader(workspace.record + JOURNAL_SUFFIX)
+    reader = journal.JournalReader(workspace.record + case.JOURNAL_SUFFIX)
     entries = reader.news()
     for process in orphans.keys() - reader.attended:  # Their attendants tell of those.
         orphan = journal.JournalEntry("ended", process, "", str(orphans[process]))
@@ -120,13 +281,6 @@ def _send_numbers(channel: Channel, workspace: Workspace) -> None:
         channel.send("numbers", name="the rest of its files", digest=rest.hexdigest())
 
 
-def _send_file(channel: Channel, event: str, name: str, path: str) -> None:
-    with open(path, "rb") as file:
-        channel.send(event, name=name)
-        for data in iter(functools.partial(file.read, 1 << 20), b""):
-            channel.send(event, data, name=name)
-
-
 def _relay(event: str, output: int, channel: Channel, abandoned: threading.Event) -> None:
     with open(output, "rb", buffering=0) as pipe, contextlib.suppress(BrokenPipeError):
         for data in iter(lambda: pipe.read(1 << 20), b""):
@@ -135,15 +289,10 @@ def _relay(event: str, output: int, channel: Channel, abandoned: threading.Event
 
 
 def _wait(
-    child: Child,
-    job: Job,
-    workspace: Workspace,
-    channel: Channel,
-    record: "_RecordReader",
-    gauge: Gauge,
+    child: Child, job: Job, workspace: Workspace, channel: Channel, record: _Record, gauge: Gauge
 ) -> Dict[str, Any]:
     clocks = Clocks(job)
-    follower = _Follower(workspace.tests)
+    progress = _SuiteProgress(workspace.tests)
     silent = 0.0
     disk_full = False  # Whoever fills it may clear it again before the end.
     before = time.monotonic()
@@ -161,7 +310,7 @@ def _wait(
         disk_full = disk_full or workspace.is_full()
         silent += step
         if silent > _HEARTBEAT:
-            news = follower.news()
+            news = progress.news()
             channel.send("testing" if news else "alive", **(news or {}))
             silent = 0.0
         code = child.poll()
@@ -183,50 +332,3 @@ def _signal_name(code: Optional[int]) -> Optional[str]:
         return signal.Signals(-code).name
     except ValueError:
         return f"SIG{-code}"
-
-
-class _RecordReader:
-    """Each line is parsed once, so that watching a case takes little from it."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._done = 0
-        self._facts: Dict[str, Any] = {}
-
-    def read(self) -> Dict[str, Any]:
-        # The last line may be half written.
-        with contextlib.suppress(OSError, SyntaxError, ValueError), open(self._path, "rb") as file:
-            file.seek(self._done)
-            for line in (line for line in file if line.endswith(b"\n")):
-                self._facts.update(ast.literal_eval(line.decode()))
-                self._done += len(line)
-        return self._facts
-
-
-class _Follower:
-    """Reads a suite's notes while it runs, to tell how far it is."""
-
-    def __init__(self, folder: str) -> None:
-        self._pattern = os.path.join(glob.escape(folder), "*.notes")
-        self._read: Dict[str, int] = {}
-        self._collected: Dict[str, int] = {}  # By file, since each of xdist's workers collects all.
-        self._started = 0
-
-    def news(self) -> Optional[Dict[str, Any]]:
-        """The test that started last, unless it is the same as before."""
-        newest = None
-        for path in glob.glob(self._pattern):
-            with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
-                file.seek(self._read.setdefault(path, 0))
-                for line in (line for line in file if line.endswith(b"\n")):
-                    self._read[path] += len(line)
-                    note = json.loads(line.decode()) if line.endswith(_TOLD) else {}
-                    if note.get("event") == "collected":
-                        self._collected[path] = self._collected.get(path, 0) + 1
-                    elif note and not note.get("is_collector"):
-                        self._started += 1
-                        newest = note["test"]
-        if newest is None:
-            return None
-        total = max(self._collected.values(), default=self._started)
-        return {"number": min(self._started, total), "total": total, "test": newest}

@@ -1,7 +1,8 @@
-"""Carry many connections over one pair of streams. The host runs the other end with this code.
+"""Carry connections from loopback ports to the host's services, the one way out of a batch.
 
-As a program it listens on the loopback ports that it is given, until its input closes. It is sent
-as text to a container that has none of our files, so it imports nothing of the guest.
+`relay` leads to a socket file. A `Tunnel` leads over a pair of streams, and the host runs its other
+end. As a program this tunnels the ports that it is given, until its input closes. It is sent as
+text to a container that has none of our files, so it imports nothing of the guest.
 """
 
 import contextlib
@@ -27,7 +28,7 @@ class Tunnel:
     def carry(self, number: int, port: int, connection: socket.socket) -> None:
         """Each direction has a socket of its own to close."""
         self._open[number] = connection.dup()
-        threading.Thread(target=self._send, args=(number, port, connection), daemon=True).start()
+        _in_thread(self._send, number, port, connection)
 
     def receive(self, pieces: Iterable[bytes], dial: Callable[[int], socket.socket]) -> None:
         buffer = bytearray()
@@ -61,6 +62,42 @@ class Tunnel:
             self._write(_FRAME.pack(number, port, 0))
 
 
+def relay(port: int, path: str) -> None:
+    _listen(port, lambda _, client: _in_thread(_join, client, path))
+
+
+def _join(client: socket.socket, path: str) -> None:
+    if sys.platform != "win32":
+        with client, socket.socket(socket.AF_UNIX) as service, contextlib.suppress(OSError):
+            service.connect(path)
+            _in_thread(_pump, client, service)
+            _pump(service, client)
+
+
+def _pump(source: socket.socket, sink: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        for data in iter(lambda: source.recv(1 << 16), b""):
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_WR)
+
+
+def _listen(port: int, serve: Callable[[int, socket.socket], None]) -> None:
+    def accept() -> None:
+        while True:
+            client, _ = listener.accept()
+            serve(port, client)
+
+    listener = socket.socket()
+    listener.bind(("127.0.0.1", port))
+    listener.listen(64)
+    _in_thread(accept)
+
+
+def _in_thread(function: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=function, args=arguments, daemon=True).start()
+
+
 def _write_out(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
@@ -72,17 +109,8 @@ def _refuse(port: int) -> socket.socket:
 
 def main() -> None:
     tunnel, numbers = Tunnel(_write_out), itertools.count()
-
-    def accept(listener: socket.socket, port: int) -> None:
-        while True:
-            connection, _ = listener.accept()
-            tunnel.carry(next(numbers), port, connection)
-
     for port in map(int, sys.argv[1:]):
-        listener = socket.socket()
-        listener.bind(("127.0.0.1", port))
-        listener.listen(64)
-        threading.Thread(target=accept, args=(listener, port), daemon=True).start()
+        _listen(port, lambda port, client: tunnel.carry(next(numbers), port, client))
     _write_out(READY)
     with open(0, "rb", buffering=0) as incoming:
         tunnel.receive(iter(lambda: incoming.read(1 << 16), b""), _refuse)

@@ -1,4 +1,4 @@
-"""Have unittest write the notes of `noting`, under the ids that pytest would give."""
+"""Have unittest write the notes of `notes`, under the ids that pytest would give."""
 
 import contextlib
 import os
@@ -7,21 +7,12 @@ import time
 import unittest
 from typing import Any, Dict, FrozenSet, Iterator, List, Optional
 
-from .noting import (
-    NoteFile,
-    capture_file,
-    failure,
-    is_among,
-    names_of,
-    only_tests,
-    traceback_of,
-    uncollected,
-)
-from .origins import own_lines
+from . import notes
+from .case import own_lines
 
 _PROJECT = os.path.realpath(os.getcwd())
 
-_notes = NoteFile()
+_file = notes.NoteFile()
 _unimported: Dict[Any, BaseException] = {}
 """By the test that unittest puts in the place of a module."""
 
@@ -32,7 +23,7 @@ def main(arguments: List[str]) -> None:
     try:
         unittest.main(module=None, testRunner=_Runner)
     finally:
-        _notes.end()
+        _file.end()
 
 
 def _keep_import_errors() -> None:
@@ -75,24 +66,24 @@ class _Result(unittest.TextTestResult):
         self._running: Any = None
         self._last: Any = None
         self._began = 0.0
-        self._tee = capture_file("a+b")
+        self._tee = notes.capture_file("a+b")
         self._listening = contextlib.ExitStack()
 
     def startTest(self, test: Any) -> None:
         super().startTest(test)
-        _notes.effects()
-        _notes.note("started", test=_id(test), is_collector=test in _unimported)
+        _file.effects()
+        _file.note("started", test=_id(test), is_collector=test in _unimported)
         self._running = self._last = test
         self._began = time.monotonic()
-        self._listening.enter_context(_notes.teeing(self._tee))
+        self._listening.enter_context(_file.teeing(self._tee))
 
     def stopTest(self, test: Any) -> None:
         super().stopTest(test)
         if self._running is not None:
             self._listening.close()
-            _notes.effects()
-            _notes.note("timed", seconds=time.monotonic() - self._began)
-            _notes.note("finished")
+            _file.effects()
+            _file.note("timed", seconds=time.monotonic() - self._began)
+            _file.note("finished")
             self._running = None
 
     def addSuccess(self, test: Any) -> None:
@@ -127,16 +118,16 @@ class _Result(unittest.TextTestResult):
         self._note(test, "failed", exception="Failed", text="Failed: it was expected to fail")
 
     def _failed(self, test: Any, error: BaseException) -> None:
-        self._note(test, "failed", traceback=traceback_of(error), **failure(error))
+        self._note(test, "failed", traceback=notes.traceback_of(error), **notes.failure(error))
 
     def _note(self, test: Any, event: str, **facts: Optional[str]) -> None:
         if self._running is not None:
-            _notes.note(event, **facts)
+            _file.note(event, **facts)
             return
         for each in self._concerned(test):
-            _notes.note("started", test=_id(each))
-            _notes.note(event, **facts)
-            _notes.note("finished")
+            _file.note("started", test=_id(each))
+            _file.note(event, **facts)
+            _file.note("finished")
 
     def _concerned(self, test: Any) -> List[Any]:
         """A set-up of a class or module stands for all its tests, and a tear-down for the last."""
@@ -155,16 +146,16 @@ class _Result(unittest.TextTestResult):
 
 class _Runner(unittest.TextTestRunner):
     def run(self, test: Any) -> Any:
-        only, self._tests = only_tests(), list(_flat(test))
+        only, self._tests = notes.only_tests(), list(_flat(test))
         if only:
             self._tests = [each for each in self._tests if _is_wanted(each, only)]
             test = unittest.TestSuite(self._tests)
         ids = [_id(each) for each in self._tests if each not in _unimported]
         for name in ids:
-            _notes.note("collected", test=name)
-        read = names_of(map(_id, self._tests))
-        for name in [""] if only else uncollected(_PROJECT, ["test*.py"], _in_project, read):
-            _notes.note("unseen", test=name)
+            _file.note("collected", test=name)
+        read = notes.names_of(map(_id, self._tests))
+        for name in [""] if only else notes.uncollected(_PROJECT, ["test*.py"], _in_project, read):
+            _file.note("unseen", test=name)
         return super().run(test)
 
     def _makeResult(self) -> _Result:
@@ -175,4 +166,4 @@ def _is_wanted(test: Any, ids: FrozenSet[str]) -> bool:
     name = _id(test)
     if test in _unimported:
         return any(each.startswith(name) for each in ids)
-    return is_among(name, ids)
+    return notes.is_among(name, ids)

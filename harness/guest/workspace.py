@@ -1,33 +1,42 @@
-"""The folders that a case may write to, which are put back as they were before the next case."""
+"""Set a job up: its folders, which are put back as they were for the next, and its sidecars."""
 
 import contextlib
 import json
 import os
+import re
 import shutil
 import stat
+import subprocess
 import sys
-from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
+import sysconfig
+import time
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+
+Job = Dict[str, Any]
 
 MOST_BYTES = 64 * 1024 * 1024
 MOST_FILES = 1000
 """Of the files whose numbers are read. Of any others only a digest is sent."""
 
+_GUEST = os.path.dirname(os.path.abspath(__file__))
 _OF_NUMBERS = (".csv", ".tsv", ".json", ".jsonl", ".npy", ".npz")
 _NEARLY_FULL = 32 * 1024 * 1024
-_REPORT_LIMIT = 48 * 1024 * 1024
 _INSTALLED = ".tf-harness-site"
 _CACHES = ("__pycache__", ".pytest_cache")
 
 
 class Workspace:
-    def __init__(self, root: str) -> None:
+    """It points this process's variables at its folders."""
+
+    def __init__(self, inputs: str, root: str) -> None:
+        self.inputs = inputs
         self.root = root
         self.case = os.path.join(root, "case")
         self.home = os.path.join(root, "home")
         self.temporary = os.path.join(root, "tmp")
         self.artifacts = os.path.join(root, "artifacts")
         self.record = os.path.join(root, "record")
-        self._metrics = os.path.join(root, "metrics")
+        self.metrics = os.path.join(root, "metrics")
         self.tests = os.path.join(root, "tests")
         self._only = os.path.join(root, "only")
         self._kept: Set[str] = set()
@@ -35,31 +44,32 @@ class Workspace:
         for folder in (self.home, self.temporary):
             os.makedirs(folder)
         self.keep_what_is_there()
-
-    def variables(self) -> Dict[str, str]:
-        return {
-            **dict.fromkeys(("HOME", "USERPROFILE"), self.home),
+        os.environ.update(
+            dict.fromkeys(("HOME", "USERPROFILE"), self.home),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.temporary),
-            "TF_HARNESS_ARTIFACTS": self.artifacts,
-            "TF_HARNESS_METRICS": self._metrics,
-            "TF_HARNESS_TESTS": self.tests,
-            "TF_HARNESS_ONLY": self._only,
-        }
+            TF_HARNESS_ARTIFACTS=self.artifacts,
+            TF_HARNESS_METRICS=self.metrics,
+            TF_HARNESS_TESTS=self.tests,
+            TF_HARNESS_ONLY=self._only,
+        )
 
     def keep_what_is_there(self) -> None:
         """An import leaves files that it expects to find again."""
         for parent, folders, files in os.walk(self.root):
             self._kept.update(os.path.join(parent, name) for name in folders + files)
 
-    def reset(self, job: Dict[str, Any], inputs: str) -> None:
+    def reset(self, job: Job) -> None:
         """Lay out the job's files, and add where they are to its variables."""
         self._tidy(self.root)
         for folder in (self.home, self.temporary, self.artifacts):
             os.makedirs(folder, exist_ok=True)
-        shutil.copytree(os.path.join(inputs, job["files"]), self.case)
+        shutil.copytree(os.path.join(self.inputs, job["files"]), self.case)
         if os.name == "posix":
             self._restore_links(job["links"])
-        installed = self._take_out_installed()
+        # What a project's build made travels among its files, where its tests must not see it.
+        installed = os.path.join(self.root, "site")
+        if os.path.isdir(os.path.join(self.case, _INSTALLED)):
+            os.rename(os.path.join(self.case, _INSTALLED), installed)
         self._given = dict(_files_in(self.case))
         with open(self._only, "w", encoding="utf-8") as file:
             json.dump(job["only"], file)
@@ -71,16 +81,20 @@ class Workspace:
                 json.dump(job["cells"], file)
         if job["inputs"]:
             job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
-            shutil.copytree(os.path.join(inputs, job["inputs"]), os.path.join(self.root, "inputs"))
+            shutil.copytree(
+                os.path.join(self.inputs, job["inputs"]), os.path.join(self.root, "inputs")
+            )
         if job["is_command"]:
             own = self.case + os.pathsep + os.path.join(self.case, "src")
             job["env"].setdefault("PYTHONPATH", own)
-            if installed:
+            if os.path.isdir(installed):
                 path = job["env"].get("PATH", os.environ["PATH"])
                 job["env"]["PYTHONPATH"] += os.pathsep + installed
                 job["env"]["PATH"] = os.path.join(installed, "bin") + os.pathsep + path
+        for name, path in job["paths"].items():
+            job["env"][name] = os.path.join(self.inputs, path)
         if job["script_is_ours"]:
-            job["script"] = os.path.join(os.path.dirname(os.path.abspath(__file__)), job["script"])
+            job["script"] = os.path.join(_GUEST, job["script"])
         if job["data_link"]:
             if not os.access(os.environ["TF_HARNESS_DATA"], os.R_OK | os.X_OK):
                 sys.exit("the container's user may not read the data folder")
@@ -88,6 +102,34 @@ class Workspace:
             with contextlib.suppress(OSError):  # TF_HARNESS_DATA still leads there.
                 os.makedirs(os.path.dirname(link), exist_ok=True)
                 os.symlink(os.environ["TF_HARNESS_DATA"], link, target_is_directory=True)
+
+    def watch_descendants(self, job: Job) -> None:
+        """Have each Python that the case starts load `customize.py`.
+
+        The user's site is the way in where it is free, since code often replaces `PYTHONPATH`.
+        """
+        variables = job["env"]
+        folder = os.path.join(self.root, "customize")
+        given = dict(os.environ, **variables)
+        is_virtual = sys.prefix != sys.base_prefix
+        if is_virtual or "PYTHONUSERBASE" in given or vars(sys).get("_framework"):
+            name = "sitecustomize.py"
+            paths = filter(None, (folder, given.get("PYTHONPATH")))
+            variables["PYTHONPATH"] = os.pathsep.join(paths)
+        else:
+            name = "usercustomize.py"
+            variables.update(PYTHONUSERBASE=folder, PYTHONNOUSERSITE="")
+            folder = sysconfig.get_path("purelib", f"{os.name}_user", {"userbase": folder})
+        variables["TF_HARNESS_GUEST"] = _GUEST
+        os.makedirs(folder)
+        shutil.copyfile(os.path.join(_GUEST, "customize.py"), os.path.join(folder, name))
+
+    def start_sidecars(self, job: Job, heartbeat: Callable[[], object]) -> List["Sidecar"]:
+        """And add where they are to the job's variables."""
+        sidecars = [Sidecar(script, job["env"], self.root) for script in job["sidecars"]]
+        for sidecar in sidecars:
+            job["env"].update(sidecar.wait_until_ready(job["import_timeout"], heartbeat))
+        return sidecars
 
     def written(self) -> Dict[str, str]:
         """The paths, by name, of what the case made or changed in its folder or as an artifact."""
@@ -107,9 +149,6 @@ class Workspace:
         # By order of magnitude, so that a few more digits do not change which are read.
         return sorted(found, key=lambda each: len(str(os.path.getsize(each[1]))))
 
-    def reported_metrics(self) -> str:
-        return read_metrics(self._metrics)
-
     def test_notes(self) -> Dict[str, str]:
         """The paths, by name, of what a suite's processes noted, with each one's files together."""
         names = sorted(name for name, (size, _) in _files_in(self.tests) if size)
@@ -117,14 +156,6 @@ class Workspace:
 
     def is_full(self) -> bool:
         return shutil.disk_usage(self.root).free < _NEARLY_FULL
-
-    def _take_out_installed(self) -> Optional[str]:
-        """What a project's build made travels among its files, where its tests must not see it."""
-        source, site = os.path.join(self.case, _INSTALLED), os.path.join(self.root, "site")
-        if not os.path.isdir(source):
-            return None
-        os.rename(source, site)
-        return site
 
     def _restore_links(self, links: Dict[str, str]) -> None:
         """They travel as copies of their targets, which is all that some systems can hold."""
@@ -147,6 +178,43 @@ class Workspace:
                     (os.rmdir if is_folder else os.unlink)(entry.path)
 
 
+class Sidecar:
+    """A service that runs beside the case, in its environment. What it prints is not the case's."""
+
+    def __init__(self, script: str, env: Dict[str, str], folder: str) -> None:
+        self._log = os.path.join(folder, script + ".log")
+        with open(self._log, "wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", f"{__package__}.{script}"],
+                # TensorFlow takes all of a GPU's memory, and the case needs that.
+                env={**os.environ, **env, "CUDA_VISIBLE_DEVICES": "-1"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def wait_until_ready(self, seconds: float, heartbeat: Callable[[], object]) -> Dict[str, str]:
+        """The variable through which the case finds it. Exits if it does not come up."""
+        give_up = time.monotonic() + seconds
+        while self._process.poll() is None and time.monotonic() < give_up:
+            ready = re.search(r"\nready: (\w+)=(.+)\n", self._printed())
+            if ready:
+                return {ready.group(1): ready.group(2)}
+            heartbeat()
+            time.sleep(0.05)
+        self._process.kill()
+        sys.exit(self.trouble() or "a service did not start in time")
+
+    def trouble(self) -> Optional[str]:
+        if self._process.poll() is None:
+            return None
+        return "a service stopped: " + self._printed().strip().rpartition("\n")[2]
+
+    def _printed(self) -> str:
+        with open(self._log, encoding="utf-8", errors="replace") as log:
+            return log.read()
+
+
 def _keep_cuda_within_reach(declared: Dict[str, str]) -> None:
     """A value of the user's is added to ours, which lead to CUDA and the driver. Theirs wins."""
     libraries, flags = os.environ.get("LD_LIBRARY_PATH"), os.environ.get("XLA_FLAGS")
@@ -154,14 +222,6 @@ def _keep_cuda_within_reach(declared: Dict[str, str]) -> None:
         declared["LD_LIBRARY_PATH"] += ":" + libraries
     if flags and declared.get("XLA_FLAGS", "").lstrip().startswith("--"):  # Or it names a file.
         declared["XLA_FLAGS"] = flags + " " + declared["XLA_FLAGS"]
-
-
-def read_metrics(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.read(_REPORT_LIMIT).decode("utf-8-sig", "replace")
-    except OSError:
-        return ""
 
 
 def _files_in(folder: str) -> Iterator[Tuple[str, Tuple[int, int]]]:

@@ -1,4 +1,4 @@
-"""Read what `guest/noting.py` wrote, as it streams past. Only a little of each test is kept."""
+"""Read what `guest/notes.py` wrote, as it streams past. Only a little of each test is kept."""
 
 import json
 from collections.abc import Mapping

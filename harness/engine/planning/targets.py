@@ -99,7 +99,8 @@ class Target:
         cells = tuple(
             (cell.number, without_installs(cell.source), *cell.tags) for cell in self.notebook.code
         )
-        return Job(copy, "run_notebook.py", args=(script, *args), script_is_ours=True, cells=cells)
+        words = ("-n", script, *args)
+        return Job(copy, "run_command.py", args=words, script_is_ours=True, cells=cells)
 
     def _attempt(self, observation: Observation, health: Health, *, any_warning: bool) -> Attempt:
         verdict = judge(observation, self.scenario.symptoms, health, any_warning=any_warning)
@@ -187,11 +188,6 @@ class _Suite(CommandTarget):
     @classmethod
     def accepts(cls, command: Sequence[str]) -> bool:
         return (python_arguments(command) or ())[:2] == ("-m", cls.module)
-
-    def start(self, copy: Path) -> Job:
-        as_module = super().start(copy)
-        script = f"run_{self.module}.py"
-        return dataclasses.replace(as_module, script=script, args=as_module.args[2:])
 
     def judge(self, observation: Observation, health: Health) -> Attempts:
         whole = self._attempt(observation, health, any_warning=False)

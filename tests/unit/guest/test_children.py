@@ -34,9 +34,9 @@ def test_a_script_gets_its_true_verdict(tmp_path, name):
 
 SLOW_TO_BE_ATTENDED = f"""import os, sys, time
 sys.path.insert(0, {str(ROOT)!r})
-from harness.guest import descendant
+from harness.guest import hooks
 os.register_at_fork(after_in_parent=lambda: time.sleep(0.5))
-descendant.watch()
+hooks.watch_descendant()
 print(flush=True)
 time.sleep(60)
 """
@@ -80,3 +80,35 @@ def test_colabs_notebook_may_do_what_only_colab_allows(tmp_path):
 def test_a_reports_script_may_run_a_loop_and_exit(tmp_path):
     cells = [("import asyncio, sys\nasyncio.run(asyncio.sleep(0))\nsys.exit(0)", AS_SCRIPT)]
     check(attempt_at(write_notebook(tmp_path / "n/n.ipynb", cells), tmp_path), "pass", "")
+
+
+SPAWNS = """import multiprocessing, unittest
+class Test(unittest.TestCase):
+    def test_child(self):
+        child = multiprocessing.get_context("spawn").Process(target=print)
+        child.start()
+        child.join()
+        print("the child ended with", child.exitcode)
+"""
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-m", "pytest", "-s"],
+        ["-m", "unittest"],
+        ["-c", "from test_x import *; Test().test_child()"],
+    ],
+)
+def test_a_command_can_spawn_a_process(tmp_path, arguments):
+    """Such a child begins by importing the main script, which here is ours."""
+    (tmp_path / "p").mkdir()
+    (file := tmp_path / "p/test_x.py").write_text(SPAWNS)
+    attempt = attempt_at(file, tmp_path, Request(["python", *arguments], project=file.parent))
+    assert "the child ended with 0" in attempt.log
+
+
+def test_code_on_the_command_line_finds_nothing_imported_for_it(tmp_path):
+    (tmp_path / "p").mkdir()
+    request = Request(["python", "-c", "os.getcwd()"], project=tmp_path / "p")
+    check(attempt_at(tmp_path / "p/none", tmp_path, request), "fail", "NameError")

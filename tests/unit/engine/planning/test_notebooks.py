@@ -82,7 +82,9 @@ def test_every_command_takes_it(world):
     assert world.harness("upgrade n.ipynb --from 2.30.0").json["highest_safe"] == "2.34.0"
     made = world.harness("new kept --from n.ipynb --tf 2.34,2.35", json_too=False)
     assert (made.code, world.site.started[-1].packages["six"]) == (0, "1.16.0"), made
-    assert {each.script for each in world.site.started} == {"run_notebook.py"}
+    assert {(each.script, each.args[0]) for each in world.site.started} == {
+        ("run_command.py", "-n")
+    }
 
 
 def test_the_third_format_is_read(world):

@@ -32,7 +32,7 @@ def test_targets_are_cut_to_the_cases_named_and_those_they_need():
     [
         ("python3 -u src/train.py --epochs 1", "train", "src/train.py", "--epochs 1"),
         ("train.py", "train", "train.py", ""),
-        ("pytest -x", "pytest", "run_pytest.py", "-x"),
+        ("pytest -x", "pytest", "run_command.py", "-m pytest -x"),
         ("python -m pumps a", "pumps", "run_command.py", "-m pumps a"),
         ("python -X dev train.py", "python", "run_command.py", "-x python -X dev train.py"),
         ("bash run.sh", "bash", "run_command.py", "-x bash run.sh"),

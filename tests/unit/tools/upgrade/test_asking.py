@@ -55,7 +55,7 @@ def test_a_guessed_start_gives_way_where_it_would_hide_a_failure(team):
 def test_a_command_is_not_taken_for_a_folder_of_its_name(team):
     team.world.write("pytest/requirements.txt", "tensorflow==2.35.0")
     assert team.upgrade("-- pytest -k a").json["from"] == "2.30.0"
-    assert team.world.site.started[-1].args == ("-k", "a")
+    assert team.world.site.started[-1].args == ("-m", "pytest", "-k", "a")
     assert team.upgrade("pytest").json["from"] == "2.35.0"
 
 

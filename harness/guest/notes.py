@@ -14,9 +14,7 @@ from traceback import format_exception
 from typing import IO, Callable, Collection, Dict, FrozenSet, Iterable, Iterator, Optional, Set
 
 from . import journal
-from .case import describe
-from .origins import origin
-from .workspace import read_metrics
+from .case import describe, origin, read_metrics
 
 PIECE = 1 << 18
 
@@ -111,7 +109,7 @@ def uncollected(
     collected: Set[str],
     in_part: Collection[str] = (),
 ) -> Iterator[str]:
-    """The project's tests that a flag, a conftest or an `if` has hidden, unlike removed ones.
+    """Tests that a flag, a conftest or an `if` has hidden, which differ from those removed.
 
     `collected` has the ids of the files that were read, and of tests without parameters.
     """
