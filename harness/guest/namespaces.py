@@ -45,24 +45,23 @@ _OUT_OF_REACH = (
 
 def isolate(network: bool = True) -> None:
     """Keep later mounts to ourselves and, if asked, leave no network but a loopback."""
-    if sys.platform == "linux":
-        import fcntl
-
-        user, group = os.getuid(), os.getgid()
-        kinds = _CLONE_NEWNS | (_CLONE_NEWNET if network else 0)
-        try:
-            _call("unshare", kinds)
-        except PermissionError:
-            _call("unshare", _CLONE_NEWUSER | kinds)
-            _set("setgroups", "deny")
-            _set("uid_map", f"{user} {user} 1")
-            _set("gid_map", f"{group} {group} 1")
-        _call("mount", None, b"/", None, _MS_PRIVATE | _MS_RECURSIVE, None)
-        if network:
-            with socket.socket() as control:
-                fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _UP_AND_RUNNING))
-    else:
+    if sys.platform != "linux":
         raise OSError("only Linux has namespaces")
+    import fcntl
+
+    user, group = os.getuid(), os.getgid()
+    kinds = _CLONE_NEWNS | (_CLONE_NEWNET if network else 0)
+    try:
+        _call("unshare", kinds)
+    except PermissionError:
+        _call("unshare", _CLONE_NEWUSER | kinds)
+        _set("setgroups", "deny")
+        _set("uid_map", f"{user} {user} 1")
+        _set("gid_map", f"{group} {group} 1")
+    _call("mount", None, b"/", None, _MS_PRIVATE | _MS_RECURSIVE, None)
+    if network:
+        with socket.socket() as control:
+            fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _UP_AND_RUNNING))
 
 
 def overlay(target: str, source: str) -> None:

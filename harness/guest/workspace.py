@@ -26,7 +26,7 @@ _CACHES = ("__pycache__", ".pytest_cache")
 
 
 class Workspace:
-    """It points this process's variables at its folders."""
+    """The folders that a case may write to. Making one points this process's variables at them."""
 
     def __init__(self, inputs: str, root: str) -> None:
         self.inputs = inputs
@@ -80,10 +80,8 @@ class Workspace:
             with open(cells, "w", encoding="utf-8") as file:
                 json.dump(job["cells"], file)
         if job["inputs"]:
-            job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
-            shutil.copytree(
-                os.path.join(self.inputs, job["inputs"]), os.path.join(self.root, "inputs")
-            )
+            copy = job["env"]["TF_HARNESS_INPUTS"] = os.path.join(self.root, "inputs")
+            shutil.copytree(os.path.join(self.inputs, job["inputs"]), copy)
         if job["is_command"]:
             own = self.case + os.pathsep + os.path.join(self.case, "src")
             job["env"].setdefault("PYTHONPATH", own)
@@ -125,7 +123,7 @@ class Workspace:
         shutil.copyfile(os.path.join(_GUEST, "customize.py"), os.path.join(folder, name))
 
     def start_sidecars(self, job: Job, heartbeat: Callable[[], object]) -> List["Sidecar"]:
-        """And add where they are to the job's variables."""
+        """Start them, and add where they are to the job's variables."""
         sidecars = [Sidecar(script, job["env"], self.root) for script in job["sidecars"]]
         for sidecar in sidecars:
             job["env"].update(sidecar.wait_until_ready(job["import_timeout"], heartbeat))
@@ -163,9 +161,8 @@ class Workspace:
             path = os.path.join(self.case, name)
             if os.path.exists(path):
                 (shutil.rmtree if os.path.isdir(path) else os.unlink)(path)
-            os.symlink(
-                os.path.relpath(os.path.join(self.case, target), os.path.dirname(path)), path
-            )
+            relative = os.path.relpath(os.path.join(self.case, target), os.path.dirname(path))
+            os.symlink(relative, path)
 
     def _tidy(self, folder: str) -> None:
         os.chmod(folder, stat.S_IRWXU)
