@@ -1,10 +1,9 @@
 """What a tool says to people, apart from how it is drawn. Every string in it is plain text."""
 
 import abc
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Flag, StrEnum, auto
 from typing import TYPE_CHECKING
 
 from harness.engine.results.record import Record
@@ -27,7 +26,11 @@ class Tone(StrEnum):
 
 
 class Quoted(str):
-    """A stranger's words. In Markdown they are a code span, where nothing is a link or mention."""
+    """A stranger's words, or a command.
+
+    In Markdown it is a code span, where nothing is a link or a mention. A terminal does not wrap
+    it among facts, so that it can be copied.
+    """
 
 
 @dataclass(frozen=True)
@@ -51,37 +54,17 @@ class Item:
     details: Sequence[str] = ()
     label: str = ""
     tone: Tone = Tone.PLAIN
-    evidence: Sequence[str] = ()
-    """A list of its own, before the details."""
 
 
 @dataclass(frozen=True)
 class Items:
     items: Sequence[Item]
-    label_width: int = 0
-    most: int | None = None
-    """Any more are only counted."""
-    most_in_terminal: int | None = None
-
-    def shortened(self, most: int | None = None) -> list[Item]:
-        shown = list(self.items[: most or self.most])
-        more = len(self.items) - len(shown)
-        return [*shown, Item(f"... and {more} more.")] if more else shown
-
-
-@dataclass(frozen=True)
-class Fact:
-    label: str
-    text: str
-    is_prose: bool = False
-    """A terminal wraps prose, and leaves anything else whole so that it can be copied."""
-    tone: Tone = Tone.PLAIN
 
 
 @dataclass(frozen=True)
 class Facts:
-    facts: Sequence[Fact]
-    label_width: int = 10
+    facts: Sequence[tuple[str, str | Line]]
+    """Each with its label."""
 
 
 @dataclass(frozen=True)
@@ -89,17 +72,12 @@ class Table:
     heading: Sequence[str]
     rows: Sequence[Sequence[str | Line]]
     caption: str = ""
-    row_format: str | None = None
-    """For `str.format`. With it a terminal draws each row as such a line, under no heading."""
 
 
 @dataclass(frozen=True)
 class Code:
     text: str
     language: str = ""
-    file: str | None = None
-    """Where it is on this machine, which only the terminal says."""
-    most_in_terminal: int | None = None
 
 
 @dataclass(frozen=True)
@@ -132,18 +110,23 @@ class Section:
     heading: str
     blocks: Sequence["Block"]
     is_folded: bool = False
-    """Closed until its heading is clicked. A terminal shows its blocks alone."""
+
+
+Block = Line | Typed | Items | Facts | Table | Code | Chart | Grids | Section
+
+
+class Form(Flag):
+    TERMINAL = auto()
+    MARKDOWN = auto()
+    PAGE = auto()
 
 
 @dataclass(frozen=True)
-class Extra:
-    """What the page has room for, and a terminal has not."""
+class Only:
+    """Blocks that the other forms leave out."""
 
-    blocks: Sequence["Block"]
-    is_in_markdown: bool = False
-
-
-Block = Line | Typed | Items | Facts | Table | Code | Chart | Grids | Section | Extra
+    forms: Form
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,30 +137,32 @@ class Document:
     """The one that answers, such as `bisect`."""
     title: str = ""
     """Of Markdown and the page. Without one, the page takes the answer's first line."""
-    opening: str = ""
-    """A terminal's first line."""
     answer: Sequence[Block] = ()
     totals: Sequence[Block] = ()
     """What was compared and counted."""
-    next_steps: Sequence[Block] = ()
-    evidence: Sequence[Block] = ()
+    next_steps: Sequence[Block | Only] = ()
+    evidence: Sequence[Block | Only] = ()
     background: Sequence[Sequence[Block]] = ()
     """More of it, in groups, each farther from the answer than the last."""
     is_comment: bool = False
     """Its Markdown is to be posted on GitHub, so its mark names the command and its size is cut."""
 
-    @property
-    def head(self) -> list[Block]:
-        return [*self.answer, *self.totals, *self.next_steps]
+    def head(self, form: Form) -> list[Block]:
+        if form is Form.TERMINAL:
+            return list(_shown(form, self.totals, self.answer, self.next_steps))
+        return list(_shown(form, self.answer, self.totals, self.next_steps))
 
-    @property
-    def body(self) -> list[Block]:
-        return [*self.evidence, *itertools.chain(*self.background)]
+    def body(self, form: Form) -> list[Block]:
+        groups = [self.evidence, *self.background]
+        return list(_shown(form, *(groups[::-1] if form is Form.TERMINAL else groups)))
 
 
-def listing(heading: str, items: Sequence[Item]) -> list[Section]:
-    """A section of items, or none if there are no items."""
-    return [Section(heading, [Items(items)])] if items else []
+def _shown(form: Form, *groups: Sequence[Block | Only]) -> Iterator[Block]:
+    for part in (part for group in groups for part in group):
+        if not isinstance(part, Only):
+            yield part
+        elif form in part.forms:
+            yield from part.blocks
 
 
 def inline(text: str) -> str:
@@ -190,7 +175,7 @@ def as_line(cell: str | Line) -> Line:
 
 
 class Answer(Record):
-    """Its fields are its JSON."""
+    """What a tool returns. Its fields are its JSON."""
 
     @property
     @abc.abstractmethod

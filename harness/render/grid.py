@@ -30,14 +30,11 @@ class Grid:
     releases: list[str]
     rows: dict[str, dict[str, dict[str, Result]]]
     """By scenario, then case, then release."""
-
-    def results(self, scenario: str) -> list[Result]:
-        return [result for row in self.rows[scenario].values() for result in row.values()]
+    results: list[Result]
 
     @property
     def is_skipped(self) -> bool:
-        every = (result for scenario in self.rows for result in self.results(scenario))
-        return all(result.outcome is Outcome.SKIP for result in every)
+        return all(result.outcome is Outcome.SKIP for result in self.results)
 
 
 def word(result: Result) -> str:
@@ -63,19 +60,25 @@ def is_workaround(row: dict[str, Result]) -> bool:
     return any(result.role is Role.WORKAROUND for result in row.values())
 
 
-def abridged(results: Sequence[Result]) -> tuple[list[Result], str | None]:
-    """Of a large suite only the tests that are worth a row, with a line on the others."""
+def legend(results: Iterable[Result]) -> list[str]:
+    used = "".join(map(marks, results))
+    return [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]
+
+
+def drawn_grids(results: Sequence[Result]) -> tuple[list[Grid], str | None]:
+    """Those in which something ran. Of a large suite, the notable tests and a line on the rest."""
     tests = {result.name for result in results if result.test}
-    if len(tests) <= _MOST_TESTS:
-        return list(results), None
-    notable = [each for each in results if each.test and (each.flaky or each.outcome != "pass")]
-    notable.sort(key=lambda each: -each.outcome.severity)
-    names = list(dict.fromkeys(each.name for each in notable))
-    shown = set(names[:_MOST_TESTS])
-    parts = {"that pass": len(tests) - len(names), "others": len(names) - len(shown)}
-    left_out = " and ".join(f"{number} {what}" for what, number in parts.items() if number)
-    kept = [result for result in results if not result.test or result.name in shown]
-    return kept, f"Tests not drawn: {left_out}."
+    line = None
+    if len(tests) > _MOST_TESTS:
+        notable = [each for each in results if each.test and (each.flaky or each.outcome != "pass")]
+        notable.sort(key=lambda each: -each.outcome.severity)
+        names = list(dict.fromkeys(each.name for each in notable))
+        shown = set(names[:_MOST_TESTS])
+        parts = {"that pass": len(tests) - len(names), "others": len(names) - len(shown)}
+        left_out = " and ".join(f"{number} {what}" for what, number in parts.items() if number)
+        line = f"Tests not drawn: {left_out}."
+        results = [result for result in results if not result.test or result.name in shown]
+    return [grid for grid in grids(results) if not grid.is_skipped], line
 
 
 def grouped(results: Iterable[Result], key: Callable[[Result], _Key]) -> dict[_Key, list[Result]]:
@@ -93,19 +96,18 @@ def _grid(results: list[Result]) -> Grid:
     rows: dict[str, dict[str, dict[str, Result]]] = {}
     for result in results:
         rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
-    first = results[0]
+    place = results[0].column.place
     backends = sorted({result.backend for result in results if result.backend})
-    parts = [first.column.place, *backends]
     releases = sorted({result.tensorflow for result in results}, key=Version)
-    title = ", ".join(parts)
+    title = ", ".join([place, *backends])
     if emulated := words.emulations(results):
         title += f" (stand-ins: {', '.join(emulated)})"
-    return Grid(first.column.place, title, releases, rows)
+    return Grid(place, title, releases, rows, results)
 
 
 def as_tables(results: Sequence[Result]) -> Iterator[Block]:
-    results, left_out = abridged(results)
-    for grid in (each for each in grids(results) if not each.is_skipped):
+    shown, left_out = drawn_grids(results)
+    for grid in shown:
         rows = [
             [
                 f"{scenario}/{case}{' (workaround)' if is_workaround(row) else ''}",
@@ -114,9 +116,8 @@ def as_tables(results: Sequence[Result]) -> Iterator[Block]:
             for scenario, cases in grid.rows.items()
             for case, row in cases.items()
         ]
-        used = "".join(marks(each) for scenario in grid.rows for each in grid.results(scenario))
-        legend = ", ".join(f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
-        yield Section(grid.title, [Table(("Case", *grid.releases), rows, legend)])
+        caption = ", ".join(legend(grid.results))
+        yield Section(grid.title, [Table(("Case", *grid.releases), rows, caption)])
     if left_out:
         yield Line(left_out, Tone.QUIET)
 

@@ -9,24 +9,8 @@ from typing import assert_never
 from harness.engine.results.outputs import MARKDOWN_MARK
 from harness.engine.results.words import count
 from harness.logs import printable
-from harness.render.document import (
-    Block,
-    Chart,
-    Code,
-    Document,
-    Extra,
-    Facts,
-    Grids,
-    Item,
-    Items,
-    Line,
-    Quoted,
-    Section,
-    Table,
-    Typed,
-    as_line,
-    inline,
-)
+from harness.render import document as doc
+from harness.render.document import Line, Quoted, Section, Table, inline
 from harness.render.grid import as_tables
 
 _LONGEST_COMMENT = 65_400  # GitHub takes 65,536 characters. The rest is for our last line.
@@ -41,10 +25,10 @@ _MARKUP = re.compile(
 _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def markdown(document: Document) -> str:
+def markdown(document: doc.Document) -> str:
     mark = f"<!-- tf-harness {document.command} -->" if document.is_comment else MARKDOWN_MARK
     start = [mark, f"## {escaped(document.title)}"] if document.title else [mark]
-    blocks = [*document.head, *document.body]
+    blocks = [*document.head(doc.Form.MARKDOWN), *document.body(doc.Form.MARKDOWN)]
     lines = [*start, *_spaced(blocks)]
     if document.is_comment and _length(lines) > _LONGEST_COMMENT:
         lines = _cut([*start, *_spaced(map(_unless_folded, blocks))])
@@ -64,54 +48,48 @@ def table_lines(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> list[s
     return [first, "|" + "---|" * len(heading), *others]
 
 
-def _spaced(blocks: Iterable[Block]) -> Iterator[str]:
+def _spaced(blocks: Iterable[doc.Block]) -> Iterator[str]:
     """A block of code counts as one line, so that no cut leaves it open."""
-    last: Block | None = None
+    last: doc.Block | None = None
     for block in blocks:
         if lines := list(_lines(block)):
-            if all(isinstance(each, Items | Facts) for each in (last, block)):
+            if all(isinstance(each, doc.Items | doc.Facts) for each in (last, block)):
                 yield from ("", "<!-- -->")  # Or the two lists would become one.
-            yield from lines if isinstance(block, Grids | Extra) else ("", *lines)
+            yield from lines if isinstance(block, doc.Grids) else ("", *lines)
             last = block
 
 
-def _lines(block: Block) -> Iterator[str]:
+def _lines(block: doc.Block) -> Iterator[str]:
     match block:
         case Line(text, _, is_bold):
             yield _bold(text) if is_bold else escaped(text)
-        case Typed(purpose, command):
+        case doc.Typed(purpose, command):
             yield f"{escaped(purpose)}:\n\n{_fenced(command)}"
-        case Items():
-            for item in block.shortened():
-                yield from _item(item)
-        case Facts(facts):
-            yield from (f"- {_bold(each.label + ':')} {escaped(each.text)}" for each in facts)
+        case doc.Items(items):
+            for item in items:
+                yield " ".join(filter(None, ("-", _bold(item.label), escaped(item.text))))
+                yield from (f"  - {each}" for each in map(escaped, item.details) if each)
+        case doc.Facts(facts):
+            for label, fact in facts:
+                yield f"- {_bold(label + ':')} {escaped(doc.as_line(fact).text)}"
         case Table(heading, rows, caption):
             yield from table_lines([*map(_cell, heading)], ([*map(_cell, row)] for row in rows))
             yield from ("", escaped(caption)) if caption else ()
-        case Code(text, language):
+        case doc.Code(text, language):
             yield _fenced(text, language)
-        case Chart(title, caption, rows):
+        case doc.Chart(title, caption, rows):
             points = [(row.label, row.value, row.interval, row.mark) for row in rows]
             table = Table(("Release", "Value", "Interval", "Step"), points, caption)
             yield from _lines(Section(title, [table]))
-        case Grids(results):
+        case doc.Grids(results):
             yield from _spaced(as_tables(results))
         case Section(heading, blocks, is_folded=True):
             yield f"<details><summary>{html.escape(inline(heading))}</summary>"
             yield from (*_spaced(blocks), "", "</details>")
         case Section(heading, blocks):
             yield from (f"### {escaped(heading)}", *_spaced(blocks))
-        case Extra(blocks, is_in_markdown):
-            yield from _spaced(blocks if is_in_markdown else ())
         case _:
             assert_never(block)
-
-
-def _item(item: Item) -> Iterator[str]:
-    yield " ".join(filter(None, ("-", _bold(item.label), escaped(item.text))))
-    details = map(escaped, (*item.evidence, *item.details))
-    yield from (f"  - {each}" for each in details if each)
 
 
 def _bold(text: str) -> str:
@@ -121,7 +99,7 @@ def _bold(text: str) -> str:
 
 def _cell(cell: str | Line) -> str:
     """A table is split at its bars before spans are read, and a backslash may undo an escape."""
-    text = as_line(cell).text
+    text = doc.as_line(cell).text
     return escaped(Quoted(text.replace("|", "\u00a6")) if isinstance(text, Quoted) else text)
 
 
@@ -139,7 +117,7 @@ def _length(lines: Iterable[str]) -> int:
     return sum(len(line) + line.count("\n") + 2 for line in lines)
 
 
-def _unless_folded(block: Block) -> Block:
+def _unless_folded(block: doc.Block) -> doc.Block:
     if isinstance(block, Section) and block.is_folded:
         return Line(f"{block.heading} is too long for a comment; --html has it.")
     return block

@@ -1,32 +1,15 @@
 """Draw a document on a terminal."""
 
-import itertools
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
 from rich.console import Console, ConsoleRenderable, RenderHook
 from rich.text import Text
 
 from harness.logs import printable
-from harness.render.document import (
-    Block,
-    Chart,
-    Code,
-    Document,
-    Extra,
-    Fact,
-    Facts,
-    Grids,
-    Items,
-    Line,
-    Section,
-    Table,
-    Tone,
-    Typed,
-    as_line,
-    inline,
-)
+from harness.render import document as doc
+from harness.render.document import Line, Tone, inline
 
 STYLES = {
     Tone.PLAIN: "",
@@ -38,7 +21,8 @@ STYLES = {
 }
 _NARROWEST = 20
 _WIDEST_PROSE = 100
-_INDENT = "  "
+_LABEL_WIDTH = 8  # At least, so that most lists of one document line up.
+_GAP = 2
 
 
 class _NoControls(RenderHook):
@@ -59,141 +43,118 @@ def console(*, errors: bool = False) -> Console:
     return made
 
 
-def print_document(out: Console, document: Document) -> None:
-    if document.opening:
-        out.print(Text(inline(document.opening), "bold"))
-    ending = [*document.totals, *document.answer, *document.next_steps]
-    evidence = [*itertools.chain(*reversed(document.background)), *document.evidence]
-    if print_blocks(out, evidence) and ending:
-        out.print()
-    print_blocks(out, ending)
-
-
-def print_blocks(out: Console, blocks: Sequence[Block]) -> bool:
-    """Return whether there was anything to print."""
-    lines = list(_spaced(blocks, out.width))
-    for line in lines:
+def print_document(out: Console, document: doc.Document) -> None:
+    body = list(_spaced(document.body(doc.Form.TERMINAL), out.width))
+    ending = list(_spaced(document.head(doc.Form.TERMINAL), out.width))
+    for line in (*body, Text(), *ending) if body and ending else body or ending:
         out.print(line)
-    return bool(lines)
 
 
-def _spaced(blocks: Sequence[Block], width: int, indent: str = "") -> Iterator[Text]:
+def aligned(rows: Iterable[Sequence[Text]], gap: int = _GAP) -> Iterator[Text]:
+    """Each row as a line, with its cells in columns."""
+    rows = list(rows)
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        line = Text()
+        for cell, width in zip(row, widths, strict=True):
+            line.append(cell).append(" " * (width - cell.cell_len + gap))
+        line.rstrip()
+        yield line
+
+
+def _spaced(blocks: Sequence[doc.Block], width: int) -> Iterator[Text]:
     """Sentences follow one another, and anything else stands apart."""
-    last: Block | None = None
+    last: doc.Block | None = None
     for block in blocks:
-        if lines := list(_lines(block, width, indent)):
-            if last and not all(isinstance(each, Line | Typed) for each in (last, block)):
+        if lines := list(_lines(block, width)):
+            if last and not all(isinstance(each, Line | doc.Typed) for each in (last, block)):
                 yield Text()
             yield from lines
             last = block
 
 
-def _lines(block: Block, width: int, indent: str) -> Iterator[Text]:
+def _lines(block: doc.Block, width: int) -> Iterator[Text]:
     match block:
         case Line(text, tone, is_bold):
-            yield Text(indent + inline(text), f"{'bold' if is_bold else ''} {STYLES[tone]}".strip())
-        case Typed(purpose, command):
-            yield Text(f"{indent}{inline(purpose)}: {printable(command)}")
-        case Items():
-            yield from _items(block, indent)
-        case Facts(facts, label_width):
-            for fact in facts:
-                yield _fact(fact, indent + inline(fact.label).ljust(label_width - 1) + " ", width)
-        case Table():
-            yield from _table(block, width, indent)
-        case Code():
-            yield from _code(block)
-        case Chart():
-            yield from _chart(block, width)
-        case Grids(results):
+            yield Text(inline(text), f"{'bold' if is_bold else ''} {STYLES[tone]}".strip())
+        case doc.Typed(purpose, command):
+            yield Text(f"{inline(purpose)}: {printable(command)}")
+        case doc.Items(items):
+            yield from _items(items)
+        case doc.Facts(facts):
+            yield from aligned(_facts(facts, min(width, _WIDEST_PROSE)))
+        case doc.Table():
+            yield from aligned(_table(block, width))
+            yield from [Text(inline(block.caption), "dim")] if block.caption else []
+        case doc.Code(text):
+            yield Text(printable(text))
+        case doc.Chart(title, caption, rows):
+            yield from (Text(inline(title), "bold"), *_chart(rows, width))
+            yield Text(inline(caption), "dim")
+        case doc.Grids(results):
             from harness.render.terminal_grid import draw_grids  # It loads the records of a run.
 
             yield from draw_grids(results, width)
-        case Section(_, blocks, is_folded=True):
-            for each in blocks:
-                yield from _lines(each, width, indent)
-        case Section(heading, blocks):
+        case doc.Section(heading, blocks):
             yield Text(inline(heading), "bold")
-            yield from _spaced(blocks, width, _INDENT)
-        case Extra():
-            pass
+            for each in blocks:
+                is_code = isinstance(each, doc.Code)  # It is copied as it is.
+                margin = Text("" if is_code else " " * _GAP)
+                yield from (margin + line for line in _lines(each, width - len(margin)))
         case _:
             assert_never(block)
 
 
-def _items(block: Items, indent: str) -> Iterator[Text]:
-    under = indent + " " * max(block.label_width, 4)
-    for item in block.shortened(block.most_in_terminal):
+def _items(items: Sequence[doc.Item]) -> Iterator[Text]:
+    labels = max([_LABEL_WIDTH, *(len(inline(item.label)) for item in items)]) + _GAP
+    for item in items:
         if item.label:
-            label = inline(item.label).ljust(block.label_width - 1)
-            yield Text.assemble(indent, (label, STYLES[item.tone]), " ", inline(item.text))
+            label = inline(item.label).ljust(labels)
+            yield Text.assemble((label, STYLES[item.tone]), inline(item.text))
         else:
-            yield Text(indent + inline(item.text), STYLES[item.tone])
-        yield from (Text(f"{under}- {inline(each)}") for each in item.evidence)
+            yield Text(inline(item.text), STYLES[item.tone])
+        under = " " * (labels if item.label else 4)
         yield from (Text(under + inline(each)) for each in item.details)
 
 
-def _fact(fact: Fact, lead: str, width: int) -> Text:
-    if fact.is_prose:
-        lines = _wrapped(inline(fact.text), min(width, _WIDEST_PROSE) - len(lead))
-    else:
-        lines = printable(fact.text).split("\n")
-    return Text.assemble((lead, "dim"), (_hanging(lines, len(lead)), STYLES[fact.tone]))
+def _facts(facts: Sequence[tuple[str, str | Line]], width: int) -> Iterator[list[Text]]:
+    labels = max([_LABEL_WIDTH, *(len(inline(label)) for label, _ in facts)])
+    for label, fact in facts:
+        said = doc.as_line(fact)
+        if isinstance(said.text, doc.Quoted):
+            lines = printable(said.text).expandtabs().split("\n")
+        else:
+            lines = _wrapped(said.text, width - labels - _GAP)
+        for number, line in enumerate(lines):
+            name = "" if number else inline(label).ljust(labels)
+            yield [Text(name, "dim"), Text(line, STYLES[said.tone])]
 
 
-def _table(table: Table, width: int, indent: str) -> Iterator[Text]:
+def _table(table: doc.Table, width: int) -> Iterator[list[Text]]:
     """Only the last column is wrapped."""
-    rows = [[inline(as_line(cell).text) for cell in row] for row in (table.heading, *table.rows)]
-    if table.row_format:
-        yield from (Text(indent + table.row_format.format(*row)) for row in rows[1:])
-    else:
-        widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
-        for number, (*cells, last) in enumerate(rows):
-            lead = indent + "".join(map(str.ljust, cells, widths))
-            line = lead + _hanging(_wrapped(last, width - len(lead)), len(lead))
-            yield Text(line.rstrip(), "" if number else "dim")
-    if table.caption:
-        yield Text(indent + inline(table.caption), "dim")
+    rows = [[inline(doc.as_line(c).text) for c in row] for row in (table.heading, *table.rows)]
+    *others, _ = (max(map(len, column)) + _GAP for column in zip(*rows, strict=True))
+    for position, (*cells, last) in enumerate(rows):
+        for number, line in enumerate(_wrapped(last, width - sum(others))):
+            lead = [""] * len(cells) if number else cells
+            yield [Text(cell, "" if position else "dim") for cell in (*lead, line)]
 
 
-def _code(code: Code) -> Iterator[Text]:
-    lines = printable(code.text).split("\n")
-    shown = lines[: code.most_in_terminal]
-    lead = "Code      " if code.file else ""
-    if code.file:
-        yield Text.assemble((lead, "dim"), inline(code.file))
-    under = " " * len(lead)
-    yield Text(under + _hanging(shown, len(lead)))
-    if more := len(lines) - len(shown):
-        yield Text(f"{under}... and {more} more lines", "dim")
-
-
-def _chart(chart: Chart, width: int) -> Iterator[Text]:
-    labels, values, intervals, marks = (
-        max(len(getattr(row, part)) for row in chart.rows)
-        for part in ("label", "value", "interval", "mark")
-    )
-    room = min(max(width - labels - values - intervals - marks - 13, 12), 48)
-    yield Text(inline(chart.title), "bold")
-    for row in chart.rows:
+def _chart(rows: Sequence[doc.ChartRow], width: int) -> Iterator[Text]:
+    values = max(len(row.value) for row in rows)
+    taken = max(len(row.label + row.interval) for row in rows) + max(len(r.mark) for r in rows)
+    room = min(max(width - values - taken - 13, 12), 48)
+    cells = []
+    for row in rows:
         low, middle, high = (round(place * (room - 1)) for place in row.places)
         bar = (" " * low + "-" * (middle - low) + "o" + "-" * (high - middle)).ljust(room)
-        line = Text.assemble(
-            f"  {inline(row.label):<{labels}}  {row.value:>{values}}  ",
-            (f"{row.interval:<{intervals}}  |", "dim"),
-            (bar, STYLES[row.tone]),
-            ("|", "dim"),
-            (f" {row.mark}", STYLES[row.tone]),
-        )
-        line.rstrip()
-        yield line
-    yield Text(inline(chart.caption), "dim")
+        edge, style = ("|", "dim"), STYLES[row.tone]
+        drawn = Text.assemble(edge, (bar, style), edge, (f" {row.mark}", style))
+        label = Text(f"  {inline(row.label)}")
+        cells.append([label, Text(row.value.rjust(values)), Text(row.interval, "dim"), drawn])
+    return aligned(cells)
 
 
 def _wrapped(text: str, room: int) -> list[str]:
     room = max(room, _NARROWEST)
-    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
-
-
-def _hanging(lines: Sequence[str], column: int) -> str:
-    return ("\n" + " " * column).join(lines)
+    return textwrap.wrap(inline(text), room, break_long_words=False, break_on_hyphens=False) or [""]

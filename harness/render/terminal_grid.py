@@ -8,9 +8,19 @@ from rich.text import Text
 from harness import logs
 from harness.engine.results.records import Result
 from harness.outcomes import Role
-from harness.render.grid import MARKS, TONES, Grid, abridged, grids, is_workaround, marks, word
-from harness.render.terminal import STYLES
+from harness.render.grid import (
+    TONES,
+    Grid,
+    drawn_grids,
+    grouped,
+    is_workaround,
+    legend,
+    marks,
+    word,
+)
+from harness.render.terminal import STYLES, aligned
 
+_Keys = Mapping[str, Mapping[str, str]]
 _LETTERS = {
     "pass": ".",
     "warn": "W",
@@ -24,8 +34,7 @@ _LETTERS = {
 
 
 def draw_grids(results: Sequence[Result], width: int) -> Iterator[Text]:
-    results, left_out = abridged(results)
-    shown = [grid for grid in grids(results) if not grid.is_skipped]
+    shown, left_out = drawn_grids(results)
     for number, grid in enumerate(shown):
         if number:
             yield Text()
@@ -36,16 +45,25 @@ def draw_grids(results: Sequence[Result], width: int) -> Iterator[Text]:
 
 def draw(grid: Grid, width: int) -> Iterator[Text]:
     """In words where they fit, else in letters, and in as many blocks as the width needs."""
-    cases = [f"  {case}" for cases in grid.rows.values() for case in cases]
-    labels = min(max(map(len, [*grid.rows, *cases])), max(width // 2, 12))
-    keys = {scenario: _symptom_keys(grid.results(scenario)) for scenario in grid.rows}
-    table = _Table(grid, keys, labels, compact=False)
-    if len(table.blocks(width)) > 1:
-        table = _Table(grid, keys, labels, compact=True)
+    scenarios = grouped(grid.results, lambda each: each.scenario)
+    keys = {name: _symptom_keys(results) for name, results in scenarios.items()}
+    labels, rows = zip(*_rows(grid, max(width // 2, 12)), strict=True)
+    room = width - max(label.cell_len for label in labels)
+    for is_compact, gap in ((False, 2), (True, 1)):
+        columns = [
+            [
+                *_heading(release, is_compact),
+                *(_cell(r.get(release), keys, is_compact) for r in rows),
+            ]
+            for release in grid.releases
+        ]
+        if len(blocks := _fitted(columns, room, gap)) == 1:
+            break
     yield Text(grid.title, "bold")
-    for block in table.blocks(width):
-        yield from table.draw(block)
-    yield from _legend(table, keys)
+    corner = [Text()] * (len(columns[0]) - len(rows))
+    for block in blocks:
+        yield from aligned(zip([*corner, *labels], *block, strict=True), gap)
+    yield from _legend(grid.results, keys, is_compact)
 
 
 def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
@@ -54,81 +72,55 @@ def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
     return dict(zip(symptoms, string.ascii_lowercase, strict=False)) if len(symptoms) > 1 else {}
 
 
-class _Table:
-    def __init__(
-        self, grid: Grid, keys: Mapping[str, Mapping[str, str]], labels: int, *, compact: bool
-    ):
-        self.grid = grid
-        self.compact = compact
-        self._keys = keys
-        self._labels = labels
-        self._gap = 1 if compact else 2
-        self._widths = {release: max(map(len, self._heading(release))) for release in grid.releases}
-        for result in self.results():
-            widest = max(self._widths[result.tensorflow], len(self._cell(result)))
-            self._widths[result.tensorflow] = widest
-
-    def results(self) -> list[Result]:
-        return [result for scenario in self.grid.rows for result in self.grid.results(scenario)]
-
-    def blocks(self, width: int) -> list[list[str]]:
-        blocks: list[list[str]] = [[]]
-        used = self._labels
-        for release, needed in self._widths.items():
-            if blocks[-1] and used + self._gap + needed > width:
-                blocks.append([])
-                used = self._labels
-            blocks[-1].append(release)
-            used += self._gap + needed
-        return blocks
-
-    def draw(self, releases: list[str]) -> Iterator[Text]:
-        for parts in zip(*map(self._heading, releases), strict=True):
-            headings = {
-                release: Text(part, "bold") for release, part in zip(releases, parts, strict=True)
-            }
-            yield self._line("", headings)
-        for scenario, cases in self.grid.rows.items():
-            alone = list(cases) == ["script"]
-            if not alone:
-                yield Text(logs.one_line(scenario), "bold")
-            for case, row in cases.items():
-                cells = {
-                    release: self._cell(row[release]) if release in row else Text()
-                    for release in releases
-                }
-                label = f"{'+' if is_workaround(row) else ' '} {logs.one_line(case)}"
-                yield self._line(logs.one_line(scenario) if alone else label, cells)
-
-    def _heading(self, release: str) -> list[str]:
-        """Compact headings stand upright: major, minor, patch."""
-        return [*release.split(".", 2), ""][:3] if self.compact else [release]
-
-    def _cell(self, result: Result) -> Text:
-        key = self._keys[result.scenario].get(result.symptom or "", "")
-        shown = word(result)
-        text = _LETTERS[shown] + key if self.compact else f"{shown} {key}".strip()
-        style = STYLES[TONES[result.outcome]]
-        return Text(text + marks(result), f"{style} bold reverse" if result.surprise else style)
-
-    def _line(self, label: str, cells: Mapping[str, Text]) -> Text:
-        if len(label) > self._labels:
-            label = ("+ .." if label.startswith("+ ") else "  ..") + label[4 - self._labels :]
-        line = Text(label)
-        line.pad_right(self._labels - line.cell_len)
-        for release, cell in cells.items():
-            line.append(" " * self._gap).append(cell)
-            line.pad_right(self._widths[release] - len(cell))
-        line.rstrip()
-        return line
+def _rows(grid: Grid, longest: int) -> Iterator[tuple[Text, dict[str, Result]]]:
+    """Each with its label. A script's one case stands beside the script's name."""
+    for scenario, cases in grid.rows.items():
+        if list(cases) == ["script"]:
+            yield _label("", scenario, longest), cases["script"]
+            continue
+        yield _label("", scenario, longest, "bold"), {}
+        for case, row in cases.items():
+            yield _label("+ " if is_workaround(row) else "  ", case, longest), row
 
 
-def _legend(table: _Table, keys: Mapping[str, Mapping[str, str]]) -> Iterator[Text]:
-    results = table.results()
-    words = {word(result) for result in results} if table.compact else set()
-    used = "".join(map(marks, results))
+def _label(mark: str, name: str, longest: int, style: str = "") -> Text:
+    label = mark + logs.one_line(name)
+    return Text(f"{mark:2}..{label[4 - longest :]}" if len(label) > longest else label, style)
+
+
+def _heading(release: str, is_compact: bool) -> list[Text]:
+    """Compact headings stand upright: major, minor, patch."""
+    parts = [*release.split(".", 2), ""][:3] if is_compact else [release]
+    return [Text(part, "bold") for part in parts]
+
+
+def _cell(result: Result | None, keys: _Keys, is_compact: bool) -> Text:
+    if result is None:
+        return Text()
+    key = keys[result.scenario].get(result.symptom or "", "")
+    text = _LETTERS[word(result)] + key if is_compact else f"{word(result)} {key}".strip()
+    style = STYLES[TONES[result.outcome]]
+    return Text(text + marks(result), f"{style} bold reverse" if result.surprise else style)
+
+
+def _fitted(columns: Sequence[list[Text]], room: int, gap: int) -> list[list[list[Text]]]:
+    """In blocks, of which each fits the room."""
+    blocks: list[list[list[Text]]] = []
+    left = 0
+    for column in columns:
+        needed = gap + max(map(len, column))
+        if needed > left:
+            blocks.append([])
+            left = room
+        blocks[-1].append(column)
+        left -= needed
+    return blocks
+
+
+def _legend(results: Sequence[Result], keys: _Keys, is_compact: bool) -> Iterator[Text]:
+    words = {word(result) for result in results} if is_compact else set()
     entries = [f"{letter} {name}" for name, letter in _LETTERS.items() if name in words]
-    entries += [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]
+    entries += legend(results)
     if any(result.role is Role.WORKAROUND for result in results):
         entries.append("+ workaround")
     if entries:
@@ -136,4 +128,4 @@ def _legend(table: _Table, keys: Mapping[str, Mapping[str, str]]) -> Iterator[Te
     for scenario, letters in keys.items():
         if letters:
             listed = "   ".join(f"{letter} {symptom}" for symptom, letter in letters.items())
-            yield Text(logs.printable(f"Symptoms of {scenario}:   {listed}"), "dim")
+            yield Text(f"Symptoms of {scenario}:   {listed}", "dim")

@@ -46,7 +46,8 @@ def test_each_environment_gets_a_runner_of_its_platform_and_a_gpu_only_if_there_
     assert {with_gpu[name]["runner"] for name in with_gpu.keys() - plain.keys()} == {"a100"}
     flags = plain["2.16.1-macos-arm64"]["flags"].split()
     planned = harness("run", *flags, "--dry-run", "--backend", "local", cwd=ROOT)
-    assert planned.code == 0 and planned.out.startswith("2.16.1-macos-arm64"), planned
+    assert planned.code == 0, planned
+    assert planned.out.splitlines()[1].startswith("2.16.1-macos-arm64"), planned
 
 
 def test_the_manuals_gate_passes_a_known_failure_and_fails_a_new_one(tmp_path, engine):

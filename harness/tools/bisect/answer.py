@@ -13,19 +13,9 @@ from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.prober import ProbeRecord
 from harness.logs import one_line
+from harness.render import document as doc
 from harness.render.charts import chart
-from harness.render.document import (
-    Answer,
-    Document,
-    Extra,
-    Item,
-    Items,
-    Line,
-    Section,
-    Table,
-    Tone,
-    Typed,
-)
+from harness.render.document import Answer, Document, Item, Line, Tone, Typed
 from harness.tools.diff.answer import TONES
 
 
@@ -84,7 +74,7 @@ class Bisection(Answer):
             command="bisect",
             title=_title(edges),
             answer=[
-                Items([_boundary(edge) for edge in edges]),
+                doc.Items([_boundary(edge) for edge in edges]),
                 *(Line(one_line(each)) for each in stepped_over),
                 *([Line(self.note), *end_to_end(self.measured)] if self.note else []),
                 *([] if edges else between_ends(self.compared)),
@@ -115,14 +105,14 @@ def unjudged(versions: Sequence[str]) -> list[str]:
     return [f"It may be in any of {', '.join(versions)}, which could not be judged."]
 
 
-def probes_table(probes: Sequence[ProbeRecord]) -> Extra:
+def probes_table(probes: Sequence[ProbeRecord]) -> doc.Only:
     """A terminal has shown each as it ran."""
     rows = [
         (each.environment, each.summary + (", repeated" if each.confirmation else ""))
         for each in probes
     ]
-    table = Table(("Environment", "Result"), rows)
-    return Extra([Section("What was run", [table])] if rows else [], is_in_markdown=True)
+    table = doc.Table(("Environment", "Result"), rows)
+    return doc.Only(~doc.Form.TERMINAL, [doc.Section("What was run", [table])] if rows else [])
 
 
 def _title(edges: Sequence[BoundaryRecord]) -> str:

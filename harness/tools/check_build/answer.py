@@ -10,7 +10,8 @@ from pydantic import Field
 
 from harness.engine.results.record import Record
 from harness.errors import Exit
-from harness.render.document import Answer, Document, Fact, Facts, Item, Items, Line, Tone, inline
+from harness.render import document as doc
+from harness.render.document import Answer, Document, Item, Line, Tone
 
 if TYPE_CHECKING:
     from harness.tools.build.plan import BuildPlan
@@ -22,7 +23,6 @@ SWITCH = "TF_USE_MODULAR_FILESYSTEM"
 UNSET_SWITCH = f"Unset {SWITCH}."
 
 _OTHER_BUILD = "use a published Linux or macOS wheel, or a Windows one from 2.20"
-_LABEL_WIDTH = 10
 
 
 class Status(StrEnum):
@@ -149,15 +149,15 @@ class BuildAnswer(Answer):
         if "bucket" not in self.capabilities:
             notes.append("This tests the build, not your access to a bucket; --bucket tries that.")
         title = f"{self.target} ({self.kind})"
+        heading = doc.Only(doc.Form.TERMINAL, [Line(title, is_bold=True)])
         return Document(
             command="check-build",
             title=title,
-            opening=title,
             answer=[
                 _verdict(name, each) for name, each in self.capabilities.items() if name in asked
             ],
             next_steps=[*map(Line, notes)],
-            evidence=[Items(items, _LABEL_WIDTH), rows(*_rows(self))],
+            evidence=[heading, doc.Items(items), doc.Facts(list(_rows(self)))],
         )
 
 
@@ -209,12 +209,8 @@ def cuda_facts(facts: Mapping[str, object]) -> Identity:
     )
 
 
-def explained(name: str, capability: Capability) -> Items:
-    return Items([_item(name, capability, is_explained=True)], _LABEL_WIDTH)
-
-
-def rows(*labelled: tuple[str, str]) -> Facts:
-    return Facts([Fact(label, inline(text)) for label, text in labelled], _LABEL_WIDTH)
+def explained(name: str, capability: Capability) -> doc.Items:
+    return doc.Items([_item(name, capability, is_explained=True)])
 
 
 def _verdict(name: str, capability: Capability) -> Line:
@@ -226,12 +222,12 @@ def _verdict(name: str, capability: Capability) -> Line:
 
 
 def _item(name: str, capability: Capability, *, is_explained: bool) -> Item:
+    fix = [f"Fix: {capability.advice}"] if capability.advice else []
     return Item(
         f"{capability.status} ({_how(capability)})",
-        [f"Fix: {capability.advice}"] if is_explained and capability.advice else [],
+        [*capability.evidence, *fix] if is_explained else [],
         name if name == "bucket" else f"{name}://",
         _TONES[capability.status],
-        capability.evidence if is_explained else (),
     )
 
 
@@ -279,7 +275,7 @@ def _plugin(plugin: Plugin) -> str:
     return " ".join(filter(None, (plugin.name, plugin.version, states[plugin.loads])))
 
 
-def planned(plan: "BuildPlan", cache: Path, destination: Path) -> Facts:
+def planned(plan: "BuildPlan", cache: Path, destination: Path) -> doc.Facts:
     dated = f", with packages as of {plan.packages_as_of}" if plan.packages_as_of else ""
     known = {
         "tree": f"{plan.tree}, {plan.version or 'no version'}, {plan.commit or 'no commit'}",
@@ -293,7 +289,7 @@ def planned(plan: "BuildPlan", cache: Path, destination: Path) -> Facts:
         "cache": str(cache),
         "out": str(destination),
     }
-    return rows(*known.items())
+    return doc.Facts([(label, doc.Quoted(text)) for label, text in known.items()])
 
 
 def _compiler(plan: "BuildPlan") -> str:

@@ -13,12 +13,12 @@ from harness.errors import Exit
 from harness.lab.comparator import ChangeKind, Compared
 from harness.lab.pairing import Absence
 from harness.logs import gist_of, one_line
-from harness.render.document import Answer, Document, Item, Items, Line, Section, Table, Tone, Typed
+from harness.render import document as doc
+from harness.render.document import Answer, Document, Item, Line, Tone
 
 _MOST_OF_A_KIND = 50
 _MOST_WARNINGS = 20
 _ALIKE = 120  # Characters that two warnings must share.
-_LABEL_WIDTH = 11
 _LONGEST_DETAIL = 300
 TONES: dict[str, Tone] = {
     ChangeKind.REGRESSED: Tone.BAD,
@@ -104,14 +104,14 @@ class Diff(Answer):
     def document(self) -> Document:
         regressed = (each.after for each in self.changes if each.regression)
         command = next((each.command for each in regressed if each and each.command), None)
+        sides = doc.Only(doc.Form.TERMINAL, [Line(f"{self.before} -> {self.after}", is_bold=True)])
         return Document(
             command="diff",
             title=f"{self.before} to {self.after}",
-            opening=f"{self.before} -> {self.after}",
             answer=[verdict(self)],
             totals=[*(Line(each, Tone.WARNING) for each in self.notes), Line(totals(self))],
-            next_steps=[Typed("To see one again", command)] if command else [],
-            evidence=[differences(self), *map(_packages, self.environments)],
+            next_steps=[doc.Typed("To see one again", command)] if command else [],
+            evidence=[sides, differences(self), *map(_packages, self.environments)],
         )
 
 
@@ -143,16 +143,16 @@ class GatedReport(Report):
         return self.model_copy(update={"results": tuple(results)})
 
 
-def differences(diff: Diff) -> Items:
-    return Items(list(_differences(diff)), _LABEL_WIDTH)
+def differences(diff: Diff) -> doc.Items:
+    return doc.Items(list(_differences(diff)))
 
 
-def _packages(change: EnvironmentChange) -> Section:
+def _packages(change: EnvironmentChange) -> doc.Section:
     rows = [
         (each.name, each.before or "absent", each.after or "absent") for each in change.packages
     ]
-    table = Table(("Package", "Before", "After"), rows, row_format="{} {} -> {}")
-    return Section(f"Packages, {change.before} -> {change.after}", [table])
+    table = doc.Table(("Package", "Before", "After"), rows)
+    return doc.Section(f"Packages, {change.before} -> {change.after}", [table])
 
 
 def _item(label: str, text: str, details: Iterable[str] = (), tone: Tone | None = None) -> Item:

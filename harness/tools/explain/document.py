@@ -8,7 +8,7 @@ from packaging.version import Version
 from harness.engine.config.affected_releases import Conditions
 from harness.engine.results.records import Report, Result
 from harness.outcomes import Outcome
-from harness.render.document import Document, Fact, Facts, Line, Quoted, Section, Typed
+from harness.render.document import Document, Facts, Line, Quoted, Section, Typed
 from harness.tools.explain.answer import (
     Affected,
     Explanation,
@@ -20,7 +20,6 @@ from harness.tools.explain.answer import (
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.search import READERS, Hit, hits_in, search, symptoms_in, text_of
 
-_LABEL_WIDTH = 14
 _MOST_TOLD = 20
 _HOW_TO_ADD = Typed(
     "To make a scenario of it, and measure it on the releases that you name",
@@ -57,10 +56,8 @@ def affected_phrase(affected: Affected) -> str:
 
 
 def _section(heading: str, fields: Iterable[_Field], command: str | None = None) -> Section:
-    facts = [Fact(label, text, is_prose=True) for label, text in fields if text]
-    if command:
-        facts.append(Fact("Command", Quoted(command)))
-    return Section(heading, [Facts(facts, _LABEL_WIDTH)])
+    every = (*fields, ("Command", command and Quoted(command)))
+    return Section(heading, [Facts([(label, text) for label, text in every if text])])
 
 
 def _sections(answer: Explanation) -> Iterator[Section]:

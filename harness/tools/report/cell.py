@@ -1,6 +1,6 @@
 """Everything that is known of one cell."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from harness.engine.config.matrix import read_axes
 from harness.engine.results import amounts, words
@@ -8,7 +8,7 @@ from harness.engine.results.records import EnvironmentRecord, Result, Run
 from harness.engine.results.store import open_store
 from harness.errors import UsageError
 from harness.logs import printable
-from harness.render.document import Code, Document, Fact, Facts, Grids, Section, Tone
+from harness.render.document import Code, Document, Facts, Grids, Line, Quoted, Section
 from harness.render.grid import TONES
 from harness.tools.history import find_cells
 from harness.tools.report.document import how_to_show, run_document
@@ -34,7 +34,8 @@ def look_up(
             return
         found = find_cells(store, target, axes, environment, run)
         if len({(stored.result.case, stored.result.tensorflow) for stored in found}) > 1:
-            yield cells_document([stored.result for stored in found])
+            every = [stored.result for stored in found]
+            yield Document(command="show", answer=[Grids(every), how_to_show(every[-1])])
             return
         for number, run_id, result in found:
             record = store.environments(run_id)[result.environment]
@@ -107,23 +108,17 @@ def _log_heading(result: Result, position: int) -> str:
 
 
 def cell_document(run: Run, result: Result, environment: EnvironmentRecord) -> Document:
-    tones = {"Outcome": TONES[result.outcome]}
-    known = [
-        Fact(label, value, label in _PROSE, tones.get(label, Tone.PLAIN))
+    known: dict[str, str | Line] = {
+        label: value if label in _PROSE else Quoted(value)
         for label, value in facts(run, result, environment).items()
-    ]
+    }
+    known["Outcome"] = Line(words.got(result), TONES[result.outcome])
     logs = [
         Section(heading, [Code(log.rstrip() or "(no output)")])
         for heading, log in shown_logs(result)
     ]
-    return Document(command="show", opening=title(result), evidence=[Facts(known), *logs])
-
-
-def cells_document(results: Sequence[Result]) -> Document:
-    """Where several fit what was asked for."""
-    return Document(
-        command="show", next_steps=[how_to_show(results[-1])], evidence=[Grids(results)]
-    )
+    heading = Line(title(result), is_bold=True)
+    return Document(command="show", evidence=[heading, Facts(list(known.items())), *logs])
 
 
 def title(result: Result) -> str:

@@ -13,39 +13,25 @@ from harness.lab.comparator import ChangeKind
 from harness.lab.history import series_of, turn_phrase
 from harness.logs import one_line
 from harness.outcomes import Outcome
+from harness.render import document as doc
 from harness.render import grid
 from harness.render.charts import chart
-from harness.render.document import (
-    Block,
-    Document,
-    Fact,
-    Facts,
-    Grids,
-    Item,
-    Items,
-    Line,
-    Section,
-    Table,
-    Tone,
-    Typed,
-)
+from harness.render.document import Document, Item, Items, Line, Table, Tone, Typed
 from harness.tools.diff.answer import GatedReport, differences, gaps, totals, verdict
 from harness.tools.report.conclusions import conclusions
 
 _MOST_CAUSES = 100
-_MOST_FINDINGS_IN_TERMINAL = 20
 _MOST_METRICS = 20
-_LABEL_WIDTH = 16
 
 
-def run_document(report: Report, explained: Sequence[Block] = ()) -> Document:
+def run_document(report: Report, explained: Sequence[doc.Block] = ()) -> Document:
     """Against a baseline, what is new takes the place of what needs attention."""
     report = as_shown(report)
     results = report.results
     findings = [each for each in findings_in(report) if not each.is_told_by_steps]
     counted = [Line(each) for each in (*_steps_counted(results), *words.summary(results))]
     counted += [Line(note, Tone.WARNING) for note in report.run.notes]
-    news: list[Block]
+    news: list[doc.Block]
     if isinstance(report, GatedReport):
         news = [differences(report.baseline)]
         counted.append(Line(f"Against {report.baseline.before}: {totals(report.baseline)}"))
@@ -63,8 +49,11 @@ def run_document(report: Report, explained: Sequence[Block] = ()) -> Document:
         next_steps=[*_log_to_read(report, findings), *_how_to_refresh(report)],
         evidence=[*broken, *news, *_steps(results), *explained],
         background=[
-            list(_conclusions(report)),
-            [Grids(results), *_metrics(results), *map(chart, across_releases(results))],
+            [
+                doc.Section(f"{e.scenario}: {e.title}", [doc.Facts(e.lines)])
+                for e in conclusions(report)
+            ],
+            [doc.Grids(results), *_metrics(results), *map(chart, across_releases(results))],
         ],
     )
 
@@ -108,12 +97,6 @@ def _how_to_refresh(report: Report) -> list[Typed]:
     return [Typed("To accept this run as the baseline", command)] if has_news else []
 
 
-def _conclusions(report: Report) -> Iterator[Section]:
-    for each in conclusions(report):
-        facts = [Fact(label, text, is_prose=True) for label, text in each.lines]
-        yield Section(f"{each.scenario}: {each.title}", [Facts(facts, _LABEL_WIDTH)])
-
-
 def _findings(findings: Sequence[Result]) -> Items:
     headed = []
     for group in by_cause(findings):
@@ -122,7 +105,7 @@ def _findings(findings: Sequence[Result]) -> Items:
         headed.append(
             (f"{mark} {words.subject(group)} on {where}: {words.finding(group[0])}", group)
         )
-    return _causes(headed, _MOST_FINDINGS_IN_TERMINAL)
+    return _causes(headed)
 
 
 def _turns(results: Sequence[Result], findings: list[Result]) -> tuple[Items, list[Result]]:
@@ -148,17 +131,17 @@ def _turns(results: Sequence[Result], findings: list[Result]) -> tuple[Items, li
     return _causes(groups), [result for result in findings if id(result) not in told]
 
 
-def _causes(
-    headed: Sequence[tuple[str, Sequence[Result]]], in_terminal: int | None = None
-) -> Items:
+def _causes(headed: Sequence[tuple[str, Sequence[Result]]]) -> Items:
     items = []
-    for heading, group in headed:
+    for heading, group in headed[:_MOST_CAUSES]:
         has_several = len({result.name for result in group}) > 1
         names = words.listed(each.test or each.name for each in group) if has_several else None
         said = (group[0].message, words.origin(group), names)
         details = [one_line(each) for each in said if each]
         items.append(Item(one_line(heading), details, tone=grid.TONES[group[0].outcome]))
-    return Items(items, most=_MOST_CAUSES, most_in_terminal=in_terminal)
+    if more := len(headed) - len(items):
+        items.append(Item(f"... and {more} more."))
+    return Items(items)
 
 
 def _metrics(results: Sequence[Result]) -> Iterator[Table]:

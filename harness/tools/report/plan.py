@@ -14,12 +14,11 @@ def plan_document(plan: Plan, *, prepared: bool = False) -> Document:
         (each.environment, each.device, count(each.cells, "cell"), _state(each))
         for each in plan.environments
     ]
-    width = max(len(each.environment) for each in plan.environments)
     heading = ("Environment", "Device", "Cells", "State")
     return Document(
         command="prepare",
         answer=[Line(_totals(plan, prepared=prepared))],
-        evidence=[Table(heading, rows, row_format=f"{{:<{width}}}  {{}}  {{:>9}}  {{}}")],
+        evidence=[Table(heading, rows)],
     )
 
 

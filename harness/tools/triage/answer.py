@@ -15,21 +15,8 @@ from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.lab.comparator import ChangeKind
 from harness.logs import one_line
-from harness.render.document import (
-    Answer,
-    Block,
-    Code,
-    Document,
-    Extra,
-    Fact,
-    Facts,
-    Line,
-    Quoted,
-    Section,
-    Table,
-    Tone,
-    Typed,
-)
+from harness.render import document as doc
+from harness.render.document import Answer, Document, Form, Line, Only, Quoted, Tone
 from harness.tools.bisect.answer import BoundaryRecord
 from harness.tools.blame.answer import Blame
 from harness.tools.triage.claims import Seen
@@ -107,13 +94,18 @@ class Triage(Answer):
         return Exit.OK if self.verdict in answers else Exit.NO_ANSWER
 
     def document(self) -> Document:
-        title = [Line(self.title, is_bold=True)] if self.title else []
+        read = self.understood
+        title = [Line(one_line(self.title), is_bold=True)] if self.title else []
         return Document(
             command="triage",
-            opening=one_line(self.title),
             answer=_answer(self),
             next_steps=_repeating(self.command),
-            evidence=[Extra(title), *_evidence(self)],
+            evidence=[
+                Only(~Form.MARKDOWN, title),
+                Only(Form.TERMINAL, [_in_terminal(read, _MOST_CODE_LINES)] if read.code else []),
+                Only(~Form.TERMINAL, _folded(read)),
+                *_runs(self.runs),
+            ],
             is_comment=True,
         )
 
@@ -130,14 +122,20 @@ class TriagedFolder(Answer):
     def document(self) -> Document:
         heading = ("Report", "Release", "Verdict", "Newest", "Why")
         each_alone = [
-            Section(each.title or _name(each), [*_answer(each), *_evidence(each)])
+            doc.Section(
+                each.title or _name(each),
+                [*_answer(each), *_folded(each.understood), *_runs(each.runs)],
+            )
             for each in self.reports
         ]
         return Document(
             command="triage",
             answer=[Line(_totals(self.reports), is_bold=True)],
             next_steps=_repeating(self.command),
-            evidence=[Table(heading, [*map(_report_row, self.reports)]), Extra(each_alone)],
+            evidence=[
+                doc.Table(heading, [*map(_report_row, self.reports)]),
+                Only(Form.PAGE, each_alone),
+            ],
             is_comment=True,
         )
 
@@ -145,18 +143,29 @@ class TriagedFolder(Answer):
 def dry_run_document(name: str, read: Understood | Triage) -> Document:
     """A report has a verdict already if it cannot be run."""
     said = (
-        Line(f"{read.verdict}: {read.reason}") if isinstance(read, Triage) else _what_was_read(read)
+        Line(f"{read.verdict}: {read.reason}") if isinstance(read, Triage) else _in_terminal(read)
     )
-    return Document(command="triage", opening=name, answer=[said])
+    return Document(command="triage", answer=[Line(name, is_bold=True), said])
 
 
-def _what_was_read(understood: Understood, most_lines: int | None = None) -> Section:
-    facts = [Fact(label, Quoted(one_line(text))) for label, text in _facts(understood)]
-    code = [Code(understood.code, "python", understood.file, most_lines)] if understood.code else []
-    return Section("What was read from the report", [Facts(facts), *code], is_folded=True)
+def _in_terminal(read: Understood, most_lines: int | None = None) -> doc.Facts:
+    """Only here is it said where the code is on this machine."""
+    lines = read.code.split("\n")
+    shown = lines[:most_lines]
+    if more := len(lines) - len(shown):
+        shown.append(f"... and {more} more lines")
+    code = [("Code", Quoted("\n".join([read.file or "", *shown])))] if read.code else []
+    return doc.Facts([*_facts(read), *code])
 
 
-def _answer(triage: Triage) -> list[Block]:
+def _folded(read: Understood) -> list[doc.Section]:
+    blocks: list[doc.Block] = [doc.Facts(_facts(read)), doc.Code(read.code, "python")]
+    return (
+        [doc.Section("What was read from the report", blocks, is_folded=True)] if read.code else []
+    )
+
+
+def _answer(triage: Triage) -> list[doc.Block]:
     notes = (*triage.search_notes, *(each.note for each in triage.blame))
     return [
         Line(_headline(triage), _TONES.get(triage.verdict, Tone.WARNING), is_bold=True),
@@ -166,16 +175,13 @@ def _answer(triage: Triage) -> list[Block]:
     ]
 
 
-def _repeating(command: str | None) -> list[Block]:
-    return [Extra([Typed("To repeat this", command)], is_in_markdown=True)] if command else []
+def _repeating(command: str | None) -> list[Only]:
+    return [Only(~Form.TERMINAL, [doc.Typed("To repeat this", command)])] if command else []
 
 
-def _evidence(triage: Triage) -> Iterator[Block]:
-    if triage.understood.code:
-        yield _what_was_read(triage.understood, _MOST_CODE_LINES)
-    if triage.runs:
-        heading = ("TensorFlow", "Python", "Symptom", "What happened")
-        yield Table(heading, [*map(_run_row, triage.runs)], f"On {triage.runs[0].place}.")
+def _runs(runs: Sequence[TriageRun]) -> list[doc.Table]:
+    heading = ("TensorFlow", "Python", "Symptom", "What happened")
+    return [doc.Table(heading, [*map(_run_row, runs)], f"On {runs[0].place}.")] if runs else []
 
 
 def _headline(triage: Triage) -> str:
@@ -199,13 +205,15 @@ def _headline(triage: Triage) -> str:
     return " ".join(sentences)
 
 
-def _facts(understood: Understood) -> Iterator[tuple[str, str]]:
-    yield "Release", understood.release or "not named"
-    yield "Python", understood.python or "not named"
-    yield "Symptom", f"{understood.kind}: {understood.symptom}" if understood.kind else "not shown"
-    if understood.packages:
-        yield "Packages", " ".join(understood.packages)
-    yield from (("Note", note) for note in understood.notes)
+def _facts(read: Understood) -> list[tuple[str, str]]:
+    facts = [
+        ("Release", read.release or "not named"),
+        ("Python", read.python or "not named"),
+        ("Symptom", f"{read.kind}: {read.symptom}" if read.kind else "not shown"),
+        ("Packages", " ".join(read.packages)),
+        *(("Note", note) for note in read.notes),
+    ]
+    return [(label, Quoted(one_line(text))) for label, text in facts if text]
 
 
 def _history(triage: Triage) -> Iterator[str]:

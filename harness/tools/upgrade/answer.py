@@ -14,19 +14,8 @@ from harness.errors import Exit
 from harness.lab.comparator import Compared
 from harness.logs import one_line
 from harness.outcomes import Outcome
-from harness.render.document import (
-    Answer,
-    Block,
-    Document,
-    Extra,
-    Item,
-    Line,
-    Section,
-    Table,
-    Tone,
-    Typed,
-    listing,
-)
+from harness.render import document as doc
+from harness.render.document import Answer, Document, Item, Line, Tone
 from harness.tools.diff.answer import NewWarning, new_warnings
 from harness.tools.explain.answer import Match
 
@@ -151,7 +140,7 @@ class Upgrade(Answer):
             title=_title(self),
             answer=[Line(_conclusion(self), _TONES[self.exit_code], is_bold=True)],
             next_steps=list(_next_steps(self)),
-            evidence=[Extra([_releases_in_a_row(self)]), *_sections(self)],
+            evidence=[doc.Only(doc.Form.PAGE, [_releases_in_a_row(self)]), *_sections(self)],
             is_comment=True,
         )
 
@@ -227,11 +216,11 @@ def _way_on(answer: Upgrade) -> Iterator[str]:
         yield f"With {changes}, {share} pass on {answer.to}, which leaves {left} for the code."
 
 
-def _releases_in_a_row(answer: Upgrade) -> Table:
+def _releases_in_a_row(answer: Upgrade) -> doc.Table:
     cells = {each: Line("not run", Tone.QUIET) for each in answer.not_run}
     cells |= {each.tensorflow: _standing(each) for each in answer.releases}
     releases = sorted(cells, key=Version)
-    return Table(releases, [[cells[each] for each in releases]])
+    return doc.Table(releases, [[cells[each] for each in releases]])
 
 
 def _standing(tried: TriedRelease) -> Line:
@@ -244,7 +233,7 @@ def _standing(tried: TriedRelease) -> Line:
     return Line("pass", Tone.GOOD) if tried.whole else Line(f"{tried.tests} run, pass")
 
 
-def _sections(answer: Upgrade) -> list[Section]:
+def _sections(answer: Upgrade) -> list[doc.Section]:
     remedy = answer.remedy
     furthest = remedy.setup if remedy else answer.target
     # By release, so that the target is told once where it is the highest safe one.
@@ -262,7 +251,7 @@ def _sections(answer: Upgrade) -> list[Section]:
         *((f"Measured on {each.tensorflow}", list(_measured(each))) for each in setups),
         ("In doubt", [Item(each) for each in answer.doubts]),
     ]
-    return [section for heading, items in every for section in listing(heading, items)]
+    return [doc.Section(heading, [doc.Items(items)]) for heading, items in every if items]
 
 
 def _release(tried: TriedRelease) -> Item:
@@ -335,7 +324,7 @@ def _measured(setup: Setup) -> Iterator[Item]:
         yield Item(command, list(amounts.sentences(comparisons)))
 
 
-def _next_steps(answer: Upgrade) -> Iterator[Block]:
+def _next_steps(answer: Upgrade) -> Iterator[doc.Block]:
     if not (proven := answer.proven) and answer.target:
         yield Line("Make what is not installed available, or take it out of the requirements.")
     elif not proven:
@@ -353,7 +342,7 @@ def _next_steps(answer: Upgrade) -> Iterator[Block]:
     failed = (each for each in (unmended if proven else answer.set_aside) if each.command)
     example = min(failed, key=lambda each: each.outcome is not Outcome.FAIL, default=None)
     if example and example.command:
-        yield Typed("To see one again", example.command)
+        yield doc.Typed("To see one again", example.command)
 
 
 def _all_pass(tests: int) -> str:

@@ -15,13 +15,13 @@ from harness.render.document import (
     ChartRow,
     Code,
     Document,
-    Extra,
-    Fact,
     Facts,
+    Form,
     Grids,
     Item,
     Items,
     Line,
+    Only,
     Quoted,
     Section,
     Table,
@@ -49,16 +49,15 @@ def everywhere(text):
         Line(text, is_bold=True),
         Line(Quoted(text)),
         Typed(text, "command"),
-        Items([Item(text, [text, Quoted(text)], text, evidence=[text]), Item(text)]),
-        Facts([Fact(text, text, is_prose=True), Fact("label", Quoted(text))]),
+        Items([Item(text, [text, Quoted(text)], text), Item(text)]),
+        Facts([(text, text), ("label", Quoted(text)), ("label", Line(text))]),
         Table([text, "b"], [[text, Line(text)], [Quoted(text), "b"]], text),
-        Table(["a"], [[text]], row_format="{}"),
         Chart(text, text, [ChartRow(text, "1", "1 to 2", (0, 0.5, 1), Tone.BAD, "")]),
         Grids([result(case=text)]),
-        Section(text, [Code(text, file=text), Typed("Type", text)]),
+        Section(text, [Code(text), Typed("Type", text)]),
         Section(text, [Line(text)], is_folded=True),
     ]
-    return Document(command="trial", title=text, opening=text, answer=blocks)
+    return Document(command="trial", title=text, answer=blocks)
 
 
 def in_terminal(document):
@@ -123,17 +122,16 @@ def test_a_terminal_ends_with_the_answer_and_the_other_forms_begin_with_it():
 
 
 def test_two_lists_stay_two_in_markdown():
-    document = Document(command="trial", answer=[Items([Item("a")]), Facts([Fact("b", "c")])])
+    document = Document(command="trial", answer=[Items([Item("a")]), Facts([("b", "c")])])
     assert through_markdown(document).count("<ul>") == 2
 
 
-def test_what_a_form_leaves_out_is_counted():
-    items = Items([Item(f"item {number}") for number in range(9)], most=5, most_in_terminal=2)
-    extras = [Extra([Line("for both")], is_in_markdown=True), Extra([Line("for the page")])]
-    document = Document(command="trial", evidence=[items, *extras])
-    assert in_terminal(document) == "item 0\nitem 1\n... and 7 more.\n"
-    assert markdown(document).endswith("- item 4\n- ... and 4 more.\n\nfor both\n")
-    assert seen(page(document)).endswith("item 4 ... and 4 more. for both for the page")
+def test_a_part_may_be_for_some_forms_only():
+    parts = [Only(~Form.TERMINAL, [Line("for both")]), Only(Form.PAGE, [Line("for the page")])]
+    document = Document(command="trial", evidence=[Line("for all"), *parts])
+    assert in_terminal(document) == "for all\n"
+    assert markdown(document).endswith("for all\n\nfor both\n")
+    assert seen(page(document)).endswith("for all for both for the page")
 
 
 def test_a_comment_is_never_cut_inside_its_code():

@@ -33,7 +33,7 @@ def team(world):
 def test_a_dry_run_says_what_each_environment_lacks(world):
     world.harness("run train.py --tf 2.30.0")
     done = world.harness("run train.py --tf 2.30.0,2.31.0 --device cpu,gpu --cuda none --dry-run")
-    assert [line.partition("cell  ")[2] for line in done.out.splitlines()[:3]] == [
+    assert [line.partition("cell  ")[2] for line in done.out.splitlines()[1:4]] == [
         *("fake, to install", "skip: no GPU", "fake, to lock and install")
     ]
     assert done.out.endswith("2 of 4 cells would run.\n")

@@ -5,7 +5,8 @@ import pytest
 from rich.console import Console
 
 from harness.engine.results.records import Attempt, Report, Result, Run
-from harness.render.terminal import print_blocks
+from harness.render.document import Document
+from harness.render.terminal import print_document
 from harness.tools.explain.document import known_failures
 from tests.driver import harness, harness_json
 
@@ -135,7 +136,7 @@ def printed_for(*cells):
     ]
     report = Report(run=Run(id="1", started="", harness=""), environments={}, results=results)
     out = Console(file=io.StringIO(), width=200, markup=False)
-    print_blocks(out, known_failures(report))
+    print_document(out, Document(command="run", evidence=known_failures(report)))
     return out.file.getvalue()
 
 

@@ -123,3 +123,10 @@ def test_timelines_share_an_axis_on_which_what_did_not_run_is_a_gap():
         [("fail", 2), (None, 1), ("fail", 1), ("pass", 1)],
         [("pass", 1), (None, 3), ("fail", 1)],
     ]
+
+
+def test_causes_that_are_left_out_are_counted():
+    every = [
+        result("fail", case=f"c{n}", message="no" + "!" * n, surprise=True) for n in range(103)
+    ]
+    assert "- ... and 3 more.\n" in markdown(run_document(report(*every)))
