@@ -86,7 +86,7 @@ def plan(request: Request, observer: Observer | None = None) -> Plan:
 
 def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
     """Lock, install and build images, so that a run needs no network. No case is run."""
-    from harness.engine.running.scheduler import prepare_cells
+    from harness.engine.running.run import prepare_cells
     from harness.engine.running.session import open_session
 
     request = what if isinstance(what, Request) else what.request

@@ -22,8 +22,7 @@ from harness.engine.results.lost_tests import holders
 from harness.engine.results.records import ColumnRecord, EnvironmentRecord, Report, Result
 from harness.engine.running.observer import Observer
 from harness.engine.running.run import run_cells
-from harness.engine.running.scheduler import MOST_INSTALLS
-from harness.engine.running.session import Session, open_session
+from harness.engine.running.session import MOST_INSTALLS, Session, open_session
 from harness.errors import Fault, HarnessError, Unavailable
 from harness.lab.comparator import Comparator, Contrast
 from harness.lab.pairing import Rows

@@ -5,7 +5,7 @@ import itertools
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Record)
 FORMAT = 1
 MOST_MEASURED = 5000
 _APPLICATION = 0x54464852  # "TFHR"
+_HAS_SAMPLES = """instr(record, '"measurement":{')"""
 
 
 class StoredResult(NamedTuple):
@@ -37,6 +38,10 @@ def _read(kind: type[R], record: str, what: str) -> R:
         return kind.model_validate_json(record)
     except ValueError as error:
         raise _Damaged(what) from error
+
+
+def _dated(rows: Iterable[Sequence[str]]) -> list[tuple[str, Result]]:
+    return [(time, _read(Result, record, f"the run of {time}")) for *_, time, record in rows]
 
 
 @contextlib.contextmanager
@@ -82,6 +87,11 @@ class Store:
             )
         if (found := self._number("PRAGMA user_version")) > FORMAT:
             raise NewerFormat(path, found, FORMAT)
+        # Stores of this format may lack it, and one that cannot be written is only slower.
+        with contextlib.suppress(sqlite3.OperationalError):
+            self._database.execute(
+                f"CREATE INDEX IF NOT EXISTS with_samples ON results (cell) WHERE {_HAS_SAMPLES}"
+            )
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -116,13 +126,8 @@ class Store:
 
     def put_result(self, run: Run, position: int, result: Result) -> None:
         """`position` orders a run's results, which arrive in any order."""
-        cell = (
-            result.scenario,
-            result.source or "",
-            result.case,
-            result.column.name,
-            result.device,
-        )
+        column = result.column
+        cell = (result.scenario, result.source or "", result.case, column.name, column.device)
         record = result.model_dump_json(exclude={"logs"}, exclude_defaults=True)
         with self.transaction():
             self._database.execute("INSERT OR IGNORE INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", cell)
@@ -137,24 +142,20 @@ class Store:
                 packed = zlib.compress(logs.encode())
                 self._database.execute("REPLACE INTO logs VALUES (?, ?)", (number, packed))
 
-    def attempts_at(self, run: Run, position: int) -> dict[str | None, list[Attempt]]:
-        """Those of one cell: its own under None, and its tests' under their ids."""
-        rows = self._that_ran(run, position)
-        return {test: list(self.logs(number, run.id)) for number, test in rows}
+    def results_at(self, run: Run, position: int) -> list[StoredResult]:
+        """Those of one cell that ran, with their attempts."""
+        found = self._results("id = ? AND position = ?", run.id, position, logs=True)
+        return [each for each in found if each.result.logs]
 
     def drop_results(self, run: Run, position: int) -> None:
         """Of a cell that is about to be stored again, with more attempts."""
-        numbers = [(number,) for number, _ in self._that_ran(run, position)]
+        numbers = [(each.number,) for each in self.results_at(run, position)]
         self._database.executemany("DELETE FROM logs WHERE result = ?", numbers)
         self._database.executemany("DELETE FROM results WHERE number = ?", numbers)
 
     def runs(self, limit: int, skipping: int = 0) -> list[Run]:
         """Newest first."""
-        rows = self._database.execute(
-            "SELECT id, record FROM runs ORDER BY started DESC, number DESC LIMIT ? OFFSET ?",
-            (limit, skipping),
-        )
-        return [_read(Run, record, f"run {name}") for name, record in rows]
+        return self._runs("ORDER BY started DESC, number DESC LIMIT ? OFFSET ?", limit, skipping)
 
     def find_run(self, reference: str) -> Run:
         """By id or the start of one, or `last`, `last~1` and so on."""
@@ -162,10 +163,7 @@ class Store:
         if reference.lower().startswith("last") and back.isdecimal() and len(back) < 9:
             found = self.runs(1, int(back))
         else:
-            rows = self._database.execute(
-                "SELECT id, record FROM runs WHERE substr(id, 1, length(?1)) = ?1", (reference,)
-            )
-            found = [_read(Run, record, f"run {name}") for name, record in rows]
+            found = self._runs("WHERE substr(id, 1, length(?1)) = ?1", reference)
             found = [run for run in found if run.id == reference] or found
         if len(found) == 1:
             return found[0]
@@ -174,14 +172,7 @@ class Store:
 
     def report(self, run: Run, *, logs: bool = False) -> Report:
         """With `logs` it is whole: every attempt's log, and every lock."""
-        rows = self._database.execute(
-            "SELECT results.number, results.record FROM results JOIN runs ON run = runs.number"
-            " WHERE id = ? ORDER BY position, results.number",
-            (run.id,),
-        )
-        results = tuple(
-            self._result(number, record, run.id, logs) for number, record in rows.fetchall()
-        )
+        results = tuple(each.result for each in self._results("id = ?", run.id, logs=logs))
         environments = self.environments(run.id)
         is_short = run.finished and sum(each.test is None for each in results) < (run.cells or 0)
         if is_short or any(each.environment not in environments for each in results):
@@ -240,59 +231,39 @@ class Store:
             " WHERE scenario = ?1 ORDER BY cells.number, started, results.number",
             (scenario, json.dumps(list(Outcome))),
         )
-        return [
-            [
-                (started, _read(Result, record, f"the run of {started}"))
-                for _, started, record in group
-            ]
-            for _, group in itertools.groupby(rows, lambda row: row[0])
-        ]
+        return [_dated(group) for _, group in itertools.groupby(rows, lambda row: row[0])]
 
     def measured(self, scenario: str) -> list[tuple[str, Result]]:
         """Its newest results that have samples, each with its run's start, oldest first."""
         rows = self._database.execute(
             "SELECT started, record FROM cells JOIN results ON cell = cells.number"
-            " WHERE scenario = ? AND key IS NULL AND instr(record, '\"measurement\":{')"
+            f" WHERE scenario = ? AND {_HAS_SAMPLES}"
             " ORDER BY started DESC, results.number DESC LIMIT ?",
             (scenario, MOST_MEASURED),
         )
-        found = [(time, _read(Result, record, f"the run of {time}")) for time, record in rows]
-        return found[::-1]
+        return _dated(rows)[::-1]
 
     def scenarios(self) -> list[str]:
         return [name for (name,) in self._database.execute("SELECT DISTINCT scenario FROM cells")]
 
     def newest_results(self, scenario: str, run: Run | None = None) -> list[StoredResult]:
         """The newest result of each of the scenario's cells, in one run or in any."""
-        rows = self._database.execute(
-            "SELECT results.number, id, results.record FROM cells"
-            " JOIN results ON results.number = ("
-            "   SELECT number FROM results WHERE cell = cells.number"
-            "   AND (?2 IS NULL OR run = (SELECT number FROM runs WHERE id = ?2))"
-            "   ORDER BY started DESC, number DESC LIMIT 1)"
-            " JOIN runs ON run = runs.number"
-            " WHERE scenario = ?1 ORDER BY results.started, position",
-            (scenario, run and run.id),
+        newest = (
+            "SELECT number FROM results WHERE cell = cells.number"
+            " AND (?2 IS NULL OR run = (SELECT number FROM runs WHERE id = ?2))"
+            " ORDER BY started DESC, number DESC LIMIT 1"
         )
-        return [
-            StoredResult(number, run_id, self._result(number, record, run_id))
-            for number, run_id, record in rows
-        ]
+        chosen = f"results.number IN (SELECT ({newest}) FROM cells WHERE scenario = ?1)"
+        return self._results(chosen, scenario, run and run.id)
 
     def with_key(self, key: str) -> list[StoredResult]:
         """The newest results of one job, which are several for a suite, if all are sound."""
-        rows = self._database.execute(
-            "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
-            " WHERE key = ?1 AND (run, position) = (SELECT run, position FROM results"
-            "   WHERE key = ?1 AND outcome != 'error' ORDER BY number DESC LIMIT 1)"
-            " ORDER BY results.number",
-            (key,),
-        ).fetchall()
+        newest = (
+            "SELECT run, position FROM results WHERE key = ?1 AND outcome != 'error'"
+            " ORDER BY number DESC LIMIT 1"
+        )
         try:
-            found = [
-                StoredResult(number, run, self._result(number, record, run, logs=True))
-                for number, run, record in rows
-            ]
+            found = self._results(f"key = ?1 AND (run, position) = ({newest})", key, logs=True)
             if found and found[0].result.environment not in self.environments(found[0].run):
                 return []
         except _Damaged:
@@ -309,18 +280,22 @@ class Store:
         except (zlib.error, ValueError, TypeError) as error:
             raise _Damaged(f"run {run_id}") from error
 
-    def _result(self, number: int, record: str, run_id: str, logs: bool = False) -> Result:
-        result = _read(Result, record, f"run {run_id}")
-        return result.model_copy(update={"logs": self.logs(number, run_id)}) if logs else result
+    def _runs(self, clauses: str, *values: object) -> list[Run]:
+        rows = self._database.execute(f"SELECT id, record FROM runs {clauses}", values)
+        return [_read(Run, record, f"run {name}") for name, record in rows]
 
-    def _that_ran(self, run: Run, position: int) -> list[tuple[int, str | None]]:
+    def _results(self, condition: str, *values: object, logs: bool = False) -> list[StoredResult]:
         rows = self._database.execute(
-            "SELECT results.number, json_extract(results.record, '$.test') FROM results"
-            " JOIN runs ON run = runs.number JOIN logs ON result = results.number"
-            " WHERE id = ? AND position = ? ORDER BY results.number",
-            (run.id, position),
+            "SELECT results.number, id, results.record FROM results JOIN runs ON run = runs.number"
+            f" WHERE {condition} ORDER BY results.started, position, results.number",
+            values,
         )
-        return rows.fetchall()
+        found = []
+        for number, run, record in rows.fetchall():
+            result = _read(Result, record, f"run {run}")
+            whole = result.model_copy(update={"logs": self.logs(number, run)}) if logs else result
+            found.append(StoredResult(number, run, whole))
+        return found
 
     def _is_blank(self) -> bool:
         return self._number("SELECT count(*) FROM sqlite_master") == 0

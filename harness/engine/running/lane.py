@@ -1,11 +1,13 @@
 """A lane is the cells of one column, and the rules for running and retrying them."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import places
 from harness.engine.backends.protocol import Setting
 from harness.engine.config.credentials import secrets_among
 from harness.engine.config.options import BackendChoice, Options
@@ -18,21 +20,24 @@ from harness.engine.judging.observation import (
     KILLED,
     STARVED,
     Disturbance,
+    Ending,
     Observation,
     disturbance,
 )
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import HEALTH_CHECK, can_be_forked
 from harness.engine.planning.plan import NotRun, Placement
+from harness.engine.results.record import Record
 from harness.engine.results.records import Attempt, Verdict
-from harness.engine.running import health_cache
-from harness.engine.running.recorder import Measured, Recorder
+from harness.engine.running.recorder import Recorder
 from harness.engine.running.session import Session
-from harness.engine.running.tasks import Task, task_for
+from harness.engine.running.tasks import Task, key_for, task_for
+from harness.files import write_text
 from harness.outcomes import Outcome
 
 _FEWEST_FORKS = 4  # Splitting a batch costs another import, which fewer cases do not repay.
 _MOST_FRESH = 4  # A longer batch saves little more, and can leave the other cores idle at the end.
+_OF_LOADING = ("ImportError", "ModuleNotFoundError", "OSError")
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,9 @@ def make_lanes(
                 recorder.not_run(cell, NotRun(Outcome.SKIP, reason))
             else:
                 task = task_for(cell, inputs, session.snapshots, options)
-                task.attempts = recorder.attempts_so_far(cell)
+                if recorder.is_adding:
+                    stored = session.store.results_at(recorder.run, cell.position)
+                    task.attempts = {each.result.test: list(each.result.logs) for each in stored}
                 groups.setdefault((place, task.is_measured), []).append(task)
     return [Lane(tasks, place, options, recorder) for (place, _), tasks in groups.items()]
 
@@ -75,7 +82,8 @@ class Lane:
         self._options = options
         self._recorder = recorder
         self._setting = Setting()
-        self._open = list(tasks)
+        self.open = list(tasks)
+        """The tasks that have no result yet."""
         is_checked = any(task.cell and task.cell.target.needs_health_check for task in tasks)
         self._health = None if is_checked else Health()
         self._health_file: Path | None = None
@@ -85,34 +93,24 @@ class Lane:
         """Those whose next attempt shares its guest with other tasks."""
         self._unjudged: list[tuple[Task, Observation]] = []
 
-    @property
-    def remaining(self) -> int:
-        return len(self._open)
-
-    @property
-    def tasks(self) -> list[Task]:
-        """Those that have no result yet."""
-        return list(self._open)
-
     def locked(self, lock: Lock, setting: Setting) -> None:
         """Now that all which bears on a result is known, take what can be reused."""
         self._setting = setting
         if not self.is_measured:  # There the check also warms the disk's cache.
-            self._health_file = health_cache.file_for(lock, self.placement, setting, self._options)
+            self._health_file = _health_file(lock, self.placement, setting, self._options)
         with self._recorder.store.transaction():  # A commit for each reused cell is slow.
             self._recorder.locked(self.column, lock)
             self._recorder.describe(self.column, image=setting.image)
             may_reuse = self._options.reuse and not self._options.network  # It may have changed.
-            may_reuse = may_reuse and not self._recorder.is_adding
-            for task in list(self._open):
-                task.complete_key(lock, self.placement, setting)
-                if task.key and may_reuse and not task.job.collects:
+            for task in list(self.open):
+                task.key = task.key and key_for(task.key, lock, self.placement, setting)
+                if task.key and may_reuse and not (task.job.collects or task.attempts):
                     self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with any health check foremost. `width` may run at once."""
         health = [] if self._health or self._recalls_health() else [self._health_check()]
-        plain = [] if self.is_measured else self._open
+        plain = [] if self.is_measured else self.open
         forks = [task for task in plain if self._can_fork(task)]
         fresh = [task for task in plain if self._can_share(task) and not self._can_fork(task)]
         alone = [
@@ -144,7 +142,7 @@ class Lane:
                 observation = dataclasses.replace(observation, fault=fault)
         if task.cell is not None:
             self._unjudged.append((task, observation))
-            if self._is_health_recalled and health_cache.casts_doubt(observation.ending):
+            if self._is_health_recalled and _casts_doubt(observation.ending):
                 self._health, self._is_health_recalled = None, False
                 return [Batch(self, [self._health_check()])]
         else:
@@ -169,7 +167,7 @@ class Lane:
         return [retry for task in batch.tasks for retry in self.observed(task, fault)]
 
     def abandon(self, why: NotRun) -> None:
-        for task in list(self._open):
+        for task in list(self.open):
             if task.attempts and not self._recorder.is_adding:  # What is stored then stands.
                 for attempts in task.attempts.values():
                     attempts.append(Attempt(outcome=Outcome.ERROR, reason=why.reason))
@@ -177,7 +175,7 @@ class Lane:
                 self.close(task)
             elif task.cell:
                 self._recorder.not_run(task.cell, why, self.placement.backend)
-                self._open.remove(task)
+                self.open.remove(task)
 
     def _still_to_run(self, task: Task) -> int:
         """At least once, since another cell may wait for its artifacts."""
@@ -198,10 +196,12 @@ class Lane:
         return Task(dataclasses.replace(HEALTH_CHECK, args=args, env=variables))
 
     def _recalls_health(self) -> bool:
-        if passed := self._health_file and health_cache.recall(self._health_file):
-            self._health = Health(usual_warnings=passed.usual_warnings)
-            self._is_health_recalled = True
-            self._recorder.describe(self.column, commit=passed.commit)
+        if self._health_file:
+            with contextlib.suppress(OSError, ValueError):
+                passed = _PassedCheck.model_validate_json(self._health_file.read_bytes())
+                self._health = Health(usual_warnings=passed.usual_warnings)
+                self._is_health_recalled = True
+                self._recorder.describe(self.column, commit=passed.commit)
         return self._is_health_recalled
 
     def _read_health(self, verdict: Verdict, observation: Observation) -> Health:
@@ -213,9 +213,12 @@ class Lane:
         self._recorder.describe(
             self.column, broken=health.broken, gpu=observation.ending.gpu, commit=commit
         )
-        if self._health_file:
-            passed = health_cache.PassedCheck(usual_warnings=health.usual_warnings, commit=commit)
-            health_cache.keep(self._health_file, None if health.broken or health.fault else passed)
+        passed = _PassedCheck(usual_warnings=health.usual_warnings, commit=commit)
+        with contextlib.suppress(OSError):  # A cache that cannot be written costs only time.
+            if self._health_file and (health.broken or health.fault):
+                self._health_file.unlink()
+            elif self._health_file:
+                write_text(self._health_file, passed.model_dump_json())
         return health
 
     def _tries_again(self, task: Task, disturbed: Disturbance) -> bool:
@@ -237,42 +240,23 @@ class Lane:
         return is_capped or any(symptom.signal == "SIGKILL" for symptom in symptoms)
 
     def _judge(self, task: Task, observation: Observation, health: Health) -> list[Batch]:
-        if (
-            task.cell is None
-            or task.snapshot is None
-            or not (task.is_measured or task in self._open)
-        ):
+        if task.cell is None or not (task.is_measured or task in self.open):
             return []
         parts = task.cell.target.judge(observation, health)
         for test, attempt in parts.items():
             task.add(test, attempt, observation.mask)
         if observation.artifacts:
             self._recorder.collected(task.cell, observation.artifacts)
-        if (
-            task in self._sharing
-            and not health.broken
-            and judge.is_surprise(parts[None], task.cell.expected)
-        ):
+        is_surprise = judge.is_surprise(parts[None], task.cell.expected)
+        if is_surprise and task in self._sharing and not health.broken:
             return [self._alone(task)]
         if len(task.attempts[None]) >= self._options.repeat and not task.is_measured:
             self.close(task)
         return []
 
-    def close(
-        self, task: Task, reused: str | None = None, measured: Measured | None = None
-    ) -> None:
-        if task.cell and task.snapshot:
-            self._recorder.ran(
-                task.cell,
-                task.attempts,
-                self.placement,
-                self._setting,
-                task.snapshot,
-                key=task.key,
-                reused=reused,
-                measured=measured,
-            )
-        self._open.remove(task)
+    def close(self, task: Task) -> None:
+        self._recorder.ran(task, self.placement, self._setting)
+        self.open.remove(task)
         task.attempts = {}
 
     def _reuse(self, task: Task, key: str) -> None:
@@ -288,7 +272,8 @@ class Lane:
                 self.column, broken=earlier.broken, gpu=earlier.gpu, commit=earlier.commit
             )
             task.attempts = {each.result.test: list(each.result.logs) for each in stored}
-            self.close(task, reused=result.reused or run)
+            task.reused = result.reused or run
+            self.close(task)
 
     def _can_share(self, task: Task) -> bool:
         """A service and a Wine prefix keep state, so they serve one case each."""
@@ -303,3 +288,29 @@ class Lane:
     def _can_fork(self, task: Task) -> bool:
         job = task.job
         return self._can_share(task) and not job.env and can_be_forked(job.files / job.script)
+
+
+class _PassedCheck(Record):
+    """A health check is remembered while its environment, backend and machine are the same."""
+
+    usual_warnings: frozenset[str]
+    commit: str | None
+
+
+def _health_file(
+    lock: Lock, placement: Placement, setting: Setting, options: Options
+) -> Path | None:
+    """None where the key cannot hold all that the check depends on, or would hold a secret."""
+    column = placement.column
+    if column.device is Device.GPU or column.as_is or not setting.machine:
+        return None
+    if options.secrets or secrets_among(column.variables) or options.network:
+        return None
+    check = (HEALTH_CHECK.files / HEALTH_CHECK.script).read_bytes()
+    key = key_for((check, options.env, options.memory), lock, placement, setting)
+    return places.cache() / "health" / key
+
+
+def _casts_doubt(ending: Ending) -> bool:
+    """Whether a case ended as it would if the machine had changed under the environment."""
+    return bool(ending.cause) and ending.exception in (None, *_OF_LOADING)

@@ -6,13 +6,11 @@ import hashlib
 import os
 import platform
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import __version__
 from harness.engine.backends.protocol import Setting
-from harness.engine.config.catalogue import Scenario
 from harness.engine.config.column import Column
 from harness.engine.config.credentials import without_passwords
 from harness.engine.config.options import Options
@@ -25,9 +23,8 @@ from harness.engine.planning.cells import Cell
 from harness.engine.planning.plan import NotRun, Placement
 from harness.engine.planning.selection import scenarios_of
 from harness.engine.planning.snapshot import Snapshot
-from harness.engine.results import amounts, words
+from harness.engine.results import words
 from harness.engine.results.lost_tests import why_lost
-from harness.engine.results.measured import Comparison, Measurement, Shift
 from harness.engine.results.records import (
     ID_DIGITS,
     Attempt,
@@ -42,14 +39,28 @@ from harness.engine.results.records import (
     WholePlan,
 )
 from harness.engine.running.session import Session
+from harness.engine.running.tasks import Task
 from harness.files import remove_tree
 from harness.outcomes import Outcome
 
 _MOST_NAMED = 20
 
+_SuiteRun = tuple[Cell, str, Attempt, dict[str, Attempt]]
+"""With its backend, the verdict on its session, and those on its tests."""
+
 
 def _new_run(cells: Sequence[Cell], options: Options, session: Session) -> Run:
-    scenarios = scenarios_of(cell.target for cell in cells)
+    scenarios = {
+        name: ScenarioRecord(
+            title=each.title,
+            report=each.report,
+            cause=each.cause,
+            advice=each.advice,
+            cases={key: without_passwords(case.summary) for key, case in each.cases.items()},
+            is_users_code=each.is_users_code,
+        )
+        for name, each in scenarios_of(cell.target for cell in cells).items()
+    }
     now = datetime.datetime.now(datetime.UTC)
     return Run(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(ID_DIGITS // 2)}",
@@ -62,7 +73,7 @@ def _new_run(cells: Sequence[Cell], options: Options, session: Session) -> Run:
             "python": platform.python_version(),
             "cores": os.cpu_count() or 1,
         },
-        scenarios={name: _describe(scenario) for name, scenario in scenarios.items()},
+        scenarios=scenarios,
         shard="{}/{}".format(*options.shard) if options.shard else None,
         plan=_whole_plan(cells, options, session) if options.shard else None,
         cells=len(cells),
@@ -89,24 +100,11 @@ def _whole_plan(own: Sequence[Cell], options: Options, session: Session) -> Whol
     )
 
 
-def _describe(scenario: Scenario) -> ScenarioRecord:
-    cases = {name: without_passwords(case.summary) for name, case in scenario.cases.items()}
-    return ScenarioRecord(
-        title=scenario.title,
-        report=scenario.report,
-        cause=scenario.cause,
-        advice=scenario.advice,
-        cases=cases,
-        is_users_code=scenario.is_users_code,
-    )
-
-
 def _as_session(attempts: Sequence[Attempt], cell: Cell, snapshot: Snapshot) -> Attempt:
     """The worst of them, with what tells a removed test from one that did not run."""
-    suites = [attempt.suite for attempt in attempts if attempt.suite]
-    if not suites:
-        return judge.worst(attempts)
     worst = judge.worst(attempts)
+    if not (suites := [attempt.suite for attempt in attempts if attempt.suite]):
+        return worst
     suite = Suite(
         whole=all(each.whole for each in suites),
         failed_with=worst.suite and worst.suite.failed_with,
@@ -114,33 +112,6 @@ def _as_session(attempts: Sequence[Attempt], cell: Cell, snapshot: Snapshot) -> 
         files=snapshot.digest_without_reports,
     )
     return worst.model_copy(update={"suite": suite})
-
-
-@dataclass(frozen=True)
-class _SuiteRun:
-    """What is remembered of a suite until the other columns have shown which tests it lacks."""
-
-    cell: Cell
-    backend: str
-    session: Verdict
-    tests: dict[str, Verdict | None]
-    """With the verdict only where it did not end well."""
-
-
-@dataclass(frozen=True)
-class Measured:
-    """What sampling adds to a cell's own result."""
-
-    standing: Attempt
-    measurement: Measurement
-    comparisons: tuple[Comparison, ...]
-
-    @property
-    def facts(self) -> dict[str, object]:
-        steps = (each for each in self.comparisons if not each.is_with_case)
-        worse = [each for each in steps if each.judged and each.shift is Shift.WORSE]
-        said = {"surprise": True, "message": "; ".join(map(amounts.phrase, worse))} if worse else {}
-        return {"measurement": self.measurement, "comparisons": self.comparisons, **said}
 
 
 class Recorder:
@@ -162,14 +133,6 @@ class Recorder:
         self.run = earlier.run if earlier else _new_run(cells, options, session)
         while not (earlier or self.store.add_run(self.run)):  # Another run has that id.
             self.run = _new_run(cells, options, session)
-        self._save()
-
-    def attempts_so_far(self, cell: Cell) -> dict[str | None, list[Attempt]]:
-        return self.store.attempts_at(self.run, cell.position) if self.is_adding else {}
-
-    def note(self, sentence: str) -> None:
-        """For every report of this run to show."""
-        self._notes.append(sentence)
         self._save()
 
     def inputs_of(self, cell: Cell) -> Path | None:
@@ -208,20 +171,12 @@ class Recorder:
         else:
             remove_tree(folder)
 
-    def ran(
-        self,
-        cell: Cell,
-        parts: Mapping[str | None, Sequence[Attempt]],
-        placement: Placement,
-        setting: Setting,
-        snapshot: Snapshot,
-        *,
-        key: str | None,
-        reused: str | None,
-        measured: Measured | None = None,
-    ) -> None:
+    def ran(self, task: Task, placement: Placement, setting: Setting) -> None:
         """A suite is stored whole or not at all."""
-        parts = omissions.excused(parts, self._planner.missing, snapshot)
+        cell, snapshot, measured = task.cell, task.snapshot, task.measured
+        if cell is None or snapshot is None:
+            return
+        parts = omissions.excused(task.attempts, self._planner.missing, snapshot)
         standing = {test: judge.worst(attempts) for test, attempts in parts.items()}
         if measured:
             standing[None] = measured.standing
@@ -229,7 +184,9 @@ class Recorder:
             self._made.pop(cell.position, None)
         if cell.target.has_tests:
             standing[None] = _as_session(parts[None], cell, snapshot)
-            self._remember(cell, placement.backend, standing)
+            tests = {test: verdict for test, verdict in standing.items() if test}
+            runs = self._suites.setdefault((cell.target.scenario.name, cell.label), [])
+            runs.append((cell, placement.backend, standing[None], tests))
         environment = self._environments.get(cell.environment.name)
         with self.store.transaction():
             if self.is_adding:
@@ -249,19 +206,19 @@ class Recorder:
                     attempts=len(attempts),
                     flaky=judge.is_flaky(attempts),
                     counts=collections.Counter(attempt.outcome for attempt in attempts),
-                    key=key,
-                    reused=reused,
+                    key=task.key,
+                    reused=task.reused,
                     logs=attempts,
                     **(measured.facts if measured and test is None else {}),
                 )
 
-    def finish(self) -> Run:
+    def finish(self) -> Report:
         with self.store.transaction():
             for runs in () if self.is_adding else self._suites.values():
                 self._put_lost(runs)
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
         self._save(finished=now)
-        return self.run
+        return self.store.report(self.run, logs=True)
 
     def _save(self, finished: str | None = None) -> None:
         finished = finished or self.run.finished
@@ -279,26 +236,19 @@ class Recorder:
             ]
             if files:
                 listed = Mask([value])(words.listed(files, _MOST_NAMED))
-                self.note(f"The value of {name} is in these artifacts in {folder}: {listed}.")
-
-    def _remember(self, cell: Cell, backend: str, standing: Mapping[str | None, Verdict]) -> None:
-        tests = {
-            test: None if verdict.outcome.has_ended_well else verdict
-            for test, verdict in standing.items()
-            if test
-        }
-        runs = self._suites.setdefault((cell.target.scenario.name, cell.label), [])
-        runs.append(_SuiteRun(cell, backend, standing[None], tests))
+                self._notes.append(
+                    f"The value of {name} is in these artifacts in {folder}: {listed}."
+                )
+                self._save()
 
     def _put_lost(self, runs: Sequence[_SuiteRun]) -> None:
         """Give a row to each test that another column has, and that an error hid from this one."""
-        known = dict.fromkeys(test for run in runs for test in run.tests if "::" in test)
-        for run in runs:
-            troubled = {test: verdict for test, verdict in run.tests.items() if verdict}
-            for test in (test for test in known if test not in run.tests):
-                if reason := why_lost(test, troubled, run.session):
+        known = dict.fromkeys(test for *_, tests in runs for test in tests if "::" in test)
+        for cell, backend, session, tests in runs:
+            for test in (test for test in known if test not in tests):
+                if reason := why_lost(test, tests, session):
                     skipped = Verdict(outcome=Outcome.SKIP, reason=reason)
-                    self._put(run.cell, skipped, run.backend, test, lost=True)
+                    self._put(cell, skipped, backend, test, lost=True)
 
     def _put(
         self,

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import filelock
 
 from harness import interrupts, places
-from harness.engine.backends.protocol import Setting
 from harness.engine.config import hardware
 from harness.engine.config.measuring import FEWEST_SAMPLES
 from harness.engine.config.options import Options
 from harness.engine.environments import folders
-from harness.engine.environments.lock import Lock
 from harness.engine.judging import judge, samples
 from harness.engine.planning.cells import Cell
 from harness.engine.planning.plan import NotRun
@@ -26,10 +24,8 @@ from harness.engine.results.records import Attempt, ColumnRecord, Report
 from harness.engine.results.statistics import compare_measurements
 from harness.engine.running.lane import Batch, Lane
 from harness.engine.running.observer import Observer
-from harness.engine.running.recorder import Measured
-from harness.engine.running.scheduler import MOST_INSTALLS
-from harness.engine.running.session import Session
-from harness.engine.running.tasks import Task
+from harness.engine.running.session import MOST_INSTALLS, Session
+from harness.engine.running.tasks import Measured, Task
 from harness.errors import Fault, HarnessError, Interrupted
 from harness.outcomes import Outcome
 
@@ -71,17 +67,9 @@ def _alone(observer: Observer) -> Iterator[None]:
 
 def _prepare(lanes: Sequence[Lane], session: Session) -> None:
     """All of it comes first, so that no install runs beside a sample."""
-
-    def prepared(lane: Lane) -> tuple[Lock, Setting]:
-        interrupts.check()
-        session.observer.working(lane.column.name, "installing")
-        lock, setting = session.locks.get(lane.column), session.site.prepare(lane.placement)
-        session.site.install(lane.placement, lock)
-        return lock, setting
-
     with interrupts.thread_pool(MOST_INSTALLS) as pool:
-        distinct = {lane.placement: lane for lane in lanes}
-        futures = {place: pool.submit(prepared, lane) for place, lane in distinct.items()}
+        distinct = dict.fromkeys(lane.placement for lane in lanes)
+        futures = {place: pool.submit(session.install, place) for place in distinct}
         for lane in lanes:
             try:
                 lane.locked(*futures[lane.placement].result())
@@ -108,7 +96,7 @@ class _Subject:
 
     @property
     def is_open(self) -> bool:
-        return self.task in self.lane.tasks
+        return self.task in self.lane.open
 
 
 class Sitting:
@@ -130,7 +118,7 @@ class Sitting:
             _Subject(lane, task, task.cell, side)
             for side, lanes in enumerate(sides)
             for lane in lanes
-            for task in lane.tasks
+            for task in lane.open
             if task.cell
         ]
 
@@ -145,7 +133,8 @@ class Sitting:
             for each in active[::step]:
                 self._sample(each, step)
             pairs = list(self._pairs())
-            for each in [each for each in active if self._is_done(each, rounds, pairs)]:
+            done = [each for each in active if each.is_open and self._is_done(each, rounds, pairs)]
+            for each in done:
                 self._close(each, pairs)
 
     # Running.
@@ -208,16 +197,13 @@ class Sitting:
             rows: dict[object, list[_Subject]] = {}
             for each in sorted(sound, key=lambda each: each.cell.column.version):
                 place = ColumnRecord.of(each.cell.column).place
-                rows.setdefault((each.cell.target.full_name, each.cell.label, place), []).append(
-                    each
-                )
+                case = each.cell.target.full_name, each.cell.label
+                rows.setdefault((case, place), []).append(each)
             yield from itertools.chain.from_iterable(map(itertools.pairwise, rows.values()))
 
     def _is_done(
         self, subject: _Subject, rounds: int, pairs: Sequence[tuple[_Subject, _Subject]]
     ) -> bool:
-        if not subject.is_open:
-            return False
         if subject.trouble:
             return True
         own = [pair for pair in pairs if subject in pair]
@@ -267,8 +253,9 @@ class Sitting:
         for attempts in subject.task.attempts.values():  # The logs between are all alike.
             attempts[1:-1] = [each.model_copy(update={"log": ""}) for each in attempts[1:-1]]
         measurement = subject.measurement or self._measurement(subject)
-        measured = Measured(samples.with_symptom(standing, found), measurement, comparisons)
-        subject.lane.close(subject.task, measured=measured)
+        standing = samples.with_symptom(standing, found)
+        subject.task.measured = Measured(standing, measurement, comparisons)
+        subject.lane.close(subject.task)
 
     def _steps(
         self, subject: _Subject, pairs: Sequence[tuple[_Subject, _Subject]]
@@ -279,9 +266,8 @@ class Sitting:
         own = subject.measurement
         if before := next((old for old, new in pairs if new is subject), None):
             release = {"against": str(before.cell.column.version)}
-            yield from (
-                c.model_copy(update=release) for c in self._compare(before.measurement, own)
-            )
+            for each in self._compare(before.measurement, own):
+                yield each.model_copy(update=release)
         else:
             yield from (each for each in self._compare(own, own) if each.judged and not each.before)
 

@@ -19,7 +19,25 @@ from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.plan import Placement
 from harness.engine.planning.snapshot import Files, Snapshot, Snapshots
+from harness.engine.results import amounts
+from harness.engine.results.measured import Comparison, Measurement, Shift
 from harness.engine.results.records import Attempt
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What sampling adds to a cell's own result."""
+
+    standing: Attempt
+    measurement: Measurement
+    comparisons: tuple[Comparison, ...]
+
+    @property
+    def facts(self) -> dict[str, object]:
+        steps = (each for each in self.comparisons if not each.is_with_case)
+        worse = [each for each in steps if each.judged and each.shift is Shift.WORSE]
+        said = {"surprise": True, "message": "; ".join(map(amounts.phrase, worse))} if worse else {}
+        return {"measurement": self.measurement, "comparisons": self.comparisons, **said}
 
 
 @dataclass(eq=False)
@@ -38,6 +56,9 @@ class Task:
     """It runs alone, for as long as its sitting says."""
     reference: "Task | None" = None
     """The case that it is held against, which gets no result from these attempts."""
+    measured: Measured | None = None
+    reused: str | None = None
+    """The run that made its attempts, if not this one."""
 
     def add(self, test: str | None, attempt: Attempt, mask: Mask) -> None:
         """With what only the copy of its files can tell: the failing code, or a file left out."""
@@ -47,11 +68,6 @@ class Task:
                 attempt = attempt.model_copy(update={"statement": logs.cause_in(mask(code))})
             attempt = omissions.explained(attempt, self.snapshot)
         self.attempts.setdefault(test, []).append(attempt)
-
-    def complete_key(self, lock: Lock, placement: Placement, setting: Setting) -> None:
-        """Add where it runs, which is known only once that has been locked."""
-        if self.key:
-            self.key = key_for(self.key, lock, placement, setting)
 
 
 def key_for(what: object, lock: Lock, placement: Placement, setting: Setting) -> str:

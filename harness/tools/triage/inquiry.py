@@ -136,7 +136,7 @@ def _record(watch: BySymptom, column: Column) -> TriageRun:
     sighting, result = watch.sighting(column), watch.result(column)
     return TriageRun(
         tensorflow=result.tensorflow,
-        python=watch.environment(column).python,
+        python=watch.seen[column].environment.python,
         deps=column.deps,
         place=", ".join(filter(None, (result.platform, result.device, result.emulation))),
         seen=sighting.seen,
