@@ -90,6 +90,18 @@ class Identity(Record):
     def over(self, other: "Identity") -> "Identity":
         return other.model_copy(update=self.model_dump(exclude_none=True))
 
+    def with_cuda(self, recorded: Mapping[str, object]) -> "Identity":
+        """From `build_info`. Before 2.3 it has other names, and no compute capabilities."""
+        is_cuda = recorded.get("is_cuda_build")
+        facts: dict[str, object] = {"cuda_build": None if is_cuda is None else bool(is_cuda)}
+        if is_cuda:
+            for name in ("cuda", "cudnn"):
+                value = recorded.get(f"{name}_version") or recorded.get(f"{name}_version_number")
+                facts[name] = str(value) if value else None
+            if isinstance(listed := recorded.get("cuda_compute_capabilities"), list | tuple):
+                facts["compute_capabilities"] = tuple(map(str, listed))
+        return self.model_copy(update=facts)
+
 
 class Plugin(Record):
     name: str
@@ -188,25 +200,6 @@ def fix_for_missing(scheme: str, *, windows: bool) -> str:
 def fix_for_partial(scheme: str, *, gfile_works: bool = False) -> str:
     working = "tf.io.gfile" if gfile_works else "tf.io.read_file, tf.io.write_file and tf.data"
     return f"Open {scheme}:// paths only with {working}, or {_OTHER_BUILD}."
-
-
-def cuda_facts(facts: Mapping[str, object]) -> Identity:
-    """From `build_info`. Its names changed in 2.3, and older ones have no compute capabilities."""
-
-    def text(name: str) -> str | None:
-        value = facts.get(name) or facts.get(f"{name}_number")
-        return str(value) if value else None
-
-    is_cuda = facts.get("is_cuda_build")
-    if not is_cuda:
-        return Identity(cuda_build=None if is_cuda is None else False)
-    listed = facts.get("cuda_compute_capabilities")
-    return Identity(
-        cuda_build=True,
-        cuda=text("cuda_version"),
-        cudnn=text("cudnn_version"),
-        compute_capabilities=tuple(map(str, listed)) if isinstance(listed, list | tuple) else None,
-    )
 
 
 def explained(name: str, capability: Capability) -> doc.Items:

@@ -26,11 +26,11 @@ from harness.tools.check_build.answer import (
     Status,
     by_running,
 )
+from harness.tools.check_build.contents import open_wheel
 from harness.tools.check_build.source.archive import is_source_archive, unpack_tree
 from harness.tools.check_build.source.conditions import Planned, plan_tree
 from harness.tools.check_build.source.tree import is_source_tree
 from harness.tools.check_build.source.verdict import read_tree
-from harness.tools.check_build.wheel import open_wheel
 
 _LIBRARY_NAME = re.compile(r".+\.(so|dylib|dll|pyd)(\.\d+)*", re.IGNORECASE)
 _KINDS = (

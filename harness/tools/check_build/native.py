@@ -6,7 +6,6 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 
 from harness.tools.check_build.answer import SWITCH
 
@@ -26,38 +25,22 @@ _DEFAULT_ENV = re.compile(
 _COMPILERS = (rb"clang version \d[\d.]*", rb"GCC: \([^\0)]{0,60}\) \d[\d.]*")
 _SYMBOL_TABLE = 0x2
 _UNDEFINED_EXTERNAL = 0x01
-
-
-class Format(StrEnum):
-    ELF = "ELF"
-    PE = "PE"
-    MACH_O = "Mach-O"
-
-
-_MAGIC = {
-    b"\x7fELF": Format.ELF,
-    b"MZ": Format.PE,
-    b"\xcf\xfa\xed\xfe": Format.MACH_O,
-    b"\xca\xfe\xba\xbe": Format.MACH_O,
-}
+_ELF, _PE, _MACH_O = (b"\x7fELF",), (b"MZ",), (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 @dataclass(frozen=True)
 class Library:
     name: str
-    format: Format | None
+    is_native: bool
+    is_for_windows: bool
     words: frozenset[str]
     revision: str | None
 
 
-def _format_of(start: bytes) -> Format | None:
-    return next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
-
-
 def scan(name: str, chunks: Iterator[bytes]) -> Library:
     first = next(chunks, b"")
-    kind = _format_of(first)
-    code = _machine_code(first) if kind is Format.PE else range(0)
+    is_native, is_for_windows = first.startswith(_ELF + _PE + _MACH_O), first.startswith(_PE)
+    code = _machine_code(first) if is_for_windows else range(0)
     words: set[str] = set()
     revision = None
     position, tail = 0, b""
@@ -70,7 +53,7 @@ def scan(name: str, chunks: Iterator[bytes]) -> Library:
                 words.add(SWITCH)
             revision = revision or _revision(window)
         position, tail = position + len(chunk), chunk[-_OVERLAP:]
-    return Library(name, kind, frozenset(words if kind else ()), revision)
+    return Library(name, is_native, is_for_windows, frozenset(words if is_native else ()), revision)
 
 
 def _revision(window: bytes) -> str | None:
@@ -91,16 +74,19 @@ def _machine_code(start: bytes) -> range:
     return range(offset, offset + size) if flags & _EXECUTABLE_SECTION else range(0)
 
 
-def imports_default_env(module: bytes) -> bool | None:
-    """`Env::Default` owns the registry of file systems. None when the module cannot be parsed."""
-    readers = {Format.ELF: _elf_imports, Format.PE: _pe_imports, Format.MACH_O: _mach_o_imports}
-    if not (kind := _format_of(module)):
-        return None
+def shares_registry(module: bytes) -> bool | None:
+    """Whether it imports `Env::Default`, which owns the file systems. None when unclear."""
+    readers = {_ELF: _elf_imports, _PE: _pe_imports, _MACH_O: _mach_o_imports}
     try:
-        imported = list(readers[kind](module))
-    except Exception:  # The parsers raise errors of many kinds on a damaged file.
+        read = next(reader for magic, reader in readers.items() if module.startswith(magic))
+        imported = list(read(module))
+    except Exception:  # It is no library, or a damaged one, for which the parsers raise anything.
         return None
-    return any(map(_DEFAULT_ENV.fullmatch, imported)) if imported else None
+    if any(map(_DEFAULT_ENV.fullmatch, imported)):
+        return True
+    # Only on Windows is a module's own copy certain to be used. Elsewhere the loader may merge it.
+    has_own = imported and module.startswith(_PE) and b"WindowsEnv" in module
+    return False if has_own else None
 
 
 def compiler_of(module: bytes) -> str | None:

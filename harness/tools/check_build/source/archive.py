@@ -18,8 +18,8 @@ from typing import IO
 from harness import interrupts
 from harness.errors import UsageError
 from harness.files import GIGABYTE, MEGABYTE
+from harness.tools.check_build.contents import leads_out
 from harness.tools.check_build.source.tree import TOP_FILES, is_source_tree
-from harness.tools.check_build.wheel import leads_out
 
 MOST_BYTES = 4 * GIGABYTE
 MOST_FILES = 200_000

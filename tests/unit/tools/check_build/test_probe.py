@@ -5,7 +5,7 @@ import pytest
 from harness.engine.results.records import Attempt
 from harness.tools.check_build.answer import BuildAnswer, Capability
 from harness.tools.check_build.check import combine
-from harness.tools.check_build.findings import Findings, Step, judge, read_findings
+from harness.tools.check_build.probe import Findings, Step, judge, read_findings
 from tests.samples import result
 
 THERE = {"done": True, "error": "InvalidArgumentError", "message": "GCS path doesn't contain"}

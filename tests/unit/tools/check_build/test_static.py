@@ -8,7 +8,7 @@ import pytest
 from harness.engine.config.options import Options
 from harness.errors import UsageError
 from harness.files import MEGABYTE
-from harness.tools.check_build import wheel as wheels
+from harness.tools.check_build import contents
 from harness.tools.check_build.answer import SWITCH
 from harness.tools.check_build.check import BuildQuestion, check_build
 from harness.tools.check_build.native import scan
@@ -120,7 +120,7 @@ def test_an_archive_that_expands_too_far_is_refused(pack, monkeypatch):
         check(pack({BINDING: bytes(20 * MEGABYTE)}))
     with pytest.raises(UsageError, match="cannot be bounded"):
         check(pack({BINDING: WITH}, zipfile.ZIP_BZIP2))
-    monkeypatch.setattr(wheels, "MOST_BYTES", len(WITH) - 1)
+    monkeypatch.setattr(contents, "MOST_BYTES", len(WITH) - 1)
     with pytest.raises(UsageError, match="expands past the limit"):
         check(pack({BINDING: WITH}))
 

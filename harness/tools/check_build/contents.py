@@ -1,26 +1,34 @@
-"""Open a wheel as an untrusted archive. Nothing is ever extracted from it."""
+"""The files of a build, in site-packages or in a wheel, which is untrusted and never extracted."""
 
 import contextlib
 import email
+import functools
+import itertools
+import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
 from pathlib import Path
+from platform import python_version
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import InvalidRequirement
 from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
 
 from harness.engine.config.axes import TENSORFLOW_NAME
+from harness.engine.config.markers import applies, read_requirement
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import tags
 from harness.errors import UsageError
 from harness.files import GIGABYTE, MEGABYTE
 from harness.tools.check_build.answer import Identity
-from harness.tools.check_build.package import read_small_text
 
+Files = Mapping[str, Callable[[], Iterator[bytes]]]
+"""By its path within site-packages, what reads each file a megabyte at a time."""
+
+PACKAGES = ("tensorflow_core", "tensorflow")  # In 1.15 to 2.1 the code is in the first.
 MOST_BYTES = 8 * GIGABYTE
 MOST_EXPANSION = 100
 """For each file above `_SMALL`. TensorFlow's libraries expand about 6 times."""
@@ -28,30 +36,24 @@ MOST_EXPANSION = 100
 _SMALL = 16 * MEGABYTE
 _INSTALLED_AT_TOP = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
-_MARKER_WORDS = {
-    "linux": {"platform_system": "Linux", "sys_platform": "linux"},
-    "macos": {"platform_system": "Darwin", "sys_platform": "darwin"},
-    "windows": {"platform_system": "Windows", "sys_platform": "win32", "platform_machine": "AMD64"},
-}
 
 
 class WheelFile:
     def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
         self.path = path
         self._archive = archive
-        self.names = {_INSTALLED_AT_TOP.sub("", each.filename): each for each in archive.infolist()}
+        members = {_INSTALLED_AT_TOP.sub("", each.filename): each for each in archive.infolist()}
+        self.files = {
+            name: functools.partial(self._chunks, name, members[name]) for name in members
+        }
         self.metadata = self._headers("METADATA")
         try:
             listed = self._headers("WHEEL").get_all("Tag", [])
             self.tags: frozenset[Tag] = frozenset().union(*map(parse_tag, listed))
         except ValueError:
             self.tags = frozenset()
-
-    @property
-    def platform(self) -> Platform | None:
-        """By the wheel's own record. None for one that the harness never runs."""
         suited = [platform for platform in Platform if tags.is_for(self.tags, platform)]
-        return suited[0] if len(suited) == 1 else None
+        self.platform = suited[0] if len(suited) == 1 else None  # The harness runs no other.
 
     @property
     def identity(self) -> Identity:
@@ -62,39 +64,31 @@ class WheelFile:
             python=", ".join(sorted({tag.interpreter for tag in self.tags})) or None,
         )
 
-    def chunks(self, name: str) -> Iterator[bytes]:
+    def code_holders(self) -> Iterator[str]:
+        """The TensorFlow distributions that this one, if it is a stub, brings in."""
+        if not TENSORFLOW_NAME.fullmatch(canonicalize_name(self.metadata.get("Name", ""))):
+            return
+        for text in self.metadata.get_all("Requires-Dist", []):
+            with contextlib.suppress(InvalidRequirement):
+                needed = read_requirement(text)
+                if not TENSORFLOW_NAME.fullmatch(needed.name):
+                    continue
+                if not self.platform or applies(needed, self.platform, python_version()):
+                    yield f"{needed.name}{needed.specifier}"
+
+    def _chunks(self, name: str, member: zipfile.ZipInfo) -> Iterator[bytes]:
         try:
-            with self._archive.open(self.names[name]) as file:
-                while chunk := file.read(MEGABYTE):
-                    yield chunk
+            with self._archive.open(member) as file:
+                yield from iter(lambda: file.read(MEGABYTE), b"")
         except (*_DAMAGE, OSError) as error:
             raise UsageError(
                 f"{self.path} is damaged: {name} cannot be read ({error}). Get it again."
             ) from error
 
-    def code_holders(self) -> list[str]:
-        """The TensorFlow distributions that this one, if it is a stub, brings in."""
-        if not TENSORFLOW_NAME.fullmatch(canonicalize_name(self.metadata.get("Name", ""))):
-            return []
-        holders = []
-        for text in self.metadata.get_all("Requires-Dist", []):
-            with contextlib.suppress(InvalidRequirement):
-                needed = Requirement(text)
-                name = canonicalize_name(needed.name)
-                if TENSORFLOW_NAME.fullmatch(name) and self._applies(needed):
-                    holders.append(f"{name}{needed.specifier}")
-        return holders
-
-    def _applies(self, requirement: Requirement) -> bool:
-        if not requirement.marker or not (platform := self.platform):
-            return True
-        words = {"platform_machine": platform.machine} | _MARKER_WORDS[platform.system]
-        return requirement.marker.evaluate(words)
-
     def _headers(self, file: str) -> Message:
         pattern = re.compile(rf"[^/]+\.dist-info/{file}")
-        name = next(filter(pattern.fullmatch, self.names), "")
-        return email.message_from_string(read_small_text(self, name))
+        name = next(filter(pattern.fullmatch, self.files), "")
+        return email.message_from_string(read_small_text(self.files, name))
 
 
 @contextlib.contextmanager
@@ -130,3 +124,29 @@ def _refusal(members: list[zipfile.ZipInfo]) -> str | None:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             return f"{name[:200]} is not packed with deflate, so its expansion cannot be bounded"
     return None
+
+
+def installed_files(site: Path) -> Files:
+    found = {}
+    for package in PACKAGES:
+        for parent, folders, names in os.walk(site / package):
+            folders[:] = set(folders) - {"include", "__pycache__"}
+            within = Path(parent).relative_to(site).as_posix()
+            for name in names:
+                found[f"{within}/{name}"] = functools.partial(chunks_of, Path(parent, name))
+    return found
+
+
+def chunks_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(MEGABYTE), b"")
+
+
+def read_whole(files: Files, name: str, megabytes: int) -> bytes:
+    """Empty when the file is absent, or longer than that."""
+    chunks = list(itertools.islice(files[name](), megabytes + 1)) if name in files else []
+    return b"".join(chunks) if len(chunks) <= megabytes else b""
+
+
+def read_small_text(files: Files, name: str) -> str:
+    return read_whole(files, name, megabytes=1).decode("utf-8", "replace")
