@@ -24,8 +24,8 @@ from harness.engine.environments.tags import minor_of
 from harness.engine.results.record import Record
 from harness.errors import UsageError
 from harness.tools.check_build.answer import BuildAnswer
+from harness.tools.check_build.source.bazelrc import COMMAND_LINE, BazelOptions, UndefinedConfig
 from harness.tools.check_build.source.conditions import plan_tree
-from harness.tools.check_build.source.options import COMMAND_LINE, BazelOptions, UndefinedConfig
 from harness.tools.check_build.source.tree import (
     Commit,
     bazel_of,

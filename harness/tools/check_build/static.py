@@ -63,8 +63,9 @@ class _Package:
 
 def read_wheel(wheel: WheelFile, switch: str | None) -> BuildAnswer | None:
     """None when it does not hold TensorFlow's code."""
-    package = _read_package(wheel.files)
-    return package and _answer(wheel.path, BuildKind.WHEEL, package, wheel.identity, switch)
+    if not (package := _read_package(wheel.files)):
+        return None
+    return _answer(wheel.path, BuildKind.WHEEL, package, wheel.identity, switch)
 
 
 def read_stub(wheel: WheelFile) -> BuildAnswer:

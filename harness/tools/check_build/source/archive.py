@@ -1,7 +1,6 @@
 """Unpack a source archive as an untrusted one, and find the tree in it."""
 
 import contextlib
-import functools
 import lzma
 import os
 import re
@@ -10,8 +9,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -28,16 +26,7 @@ MOST_FILES = 200_000
 _TAR = re.compile(r"\.(tar(\.(gz|xz|bz2))?|tgz|txz)$", re.IGNORECASE)
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 _LONGEST_LINK = 4096
-
-
-@dataclass(frozen=True)
-class _Member:
-    name: str
-    size: int = 0
-    mode: int = 0
-    open: Callable[[], IO[bytes] | None] | None = None
-    """None for a folder or a link."""
-    link: str | None = None
+_Members = Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]
 
 
 def is_source_archive(path: Path) -> bool:
@@ -73,61 +62,47 @@ def _unpack(archive: Path, folder: Path) -> None:
     links = []
     size = 0
     members = _zip_members if archive.suffix.lower() == ".zip" else _tar_members
-    for count, member in enumerate(members(archive), 1):
+    for count, (member, content) in enumerate(members(archive), 1):
         interrupts.check()
         size += member.size
         if size > MOST_BYTES or count > MOST_FILES:
             limits = f"{MOST_BYTES // GIGABYTE} GB or {MOST_FILES:,} files"
             raise UsageError(f"{archive} is refused: it expands past the limit of {limits}.")
         if leads_out(member.name):
-            raise _escape(archive, member)
-        if member.link is not None:
+            raise _refusal(archive, member.name)
+        path = folder / member.name
+        if content:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with content, path.open("wb") as file:
+                shutil.copyfileobj(content, file, MEGABYTE)
+            if member.mode & stat.S_IXUSR:
+                path.chmod(0o755)
+        elif member.isdir():
+            path.mkdir(parents=True, exist_ok=True)
+        elif not (member.issym() or member.islnk()):
+            raise _refusal(archive, member.name, "is not a plain file")
+        elif not path.name.startswith("bazel-"):  # Bazel leaves such links in a tree that it built.
             links.append(member)
-        else:
-            _write(member, folder / member.name)
-    # Bazel leaves links of these names in a tree that has been built.
-    links = [each for each in links if not PurePosixPath(each.name).name.startswith("bazel-")]
     for member in links:
         path = folder / member.name
         if not path.parent.resolve().is_relative_to(folder):
-            raise _escape(archive, member)
+            raise _refusal(archive, member.name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(member.link or "")
+        to_top = "../" * (len(PurePosixPath(member.name).parts) - 1) if member.islnk() else ""
+        path.symlink_to(to_top + member.linkname)
     for member in links:
         if not Path(os.path.realpath(folder / member.name)).is_relative_to(folder):
-            raise _escape(archive, member)
+            raise _refusal(archive, member.name)
 
 
-def _write(member: _Member, path: Path) -> None:
-    if not (member.open and (content := member.open())):
-        path.mkdir(parents=True, exist_ok=True)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with content, path.open("wb") as file:
-        shutil.copyfileobj(content, file, MEGABYTE)
-    if member.mode & stat.S_IXUSR:
-        path.chmod(0o755)
+def _refusal(archive: Path, name: str, why: str = "leads out of the archive") -> UsageError:
+    return UsageError(f"{archive} is refused: {name[:200]} {why}.")
 
 
-def _escape(archive: Path, member: _Member) -> UsageError:
-    return UsageError(f"{archive} is refused: {member.name[:200]} leads out of the archive.")
-
-
-def _tar_members(path: Path) -> Iterator[_Member]:
+def _tar_members(path: Path) -> _Members:
     with tarfile.open(path) as archive:
-        for each in archive:
-            if each.isfile():
-                content = functools.partial(archive.extractfile, each)
-                yield _Member(each.name, each.size, each.mode, content)
-            elif each.issym():
-                yield _Member(each.name, link=each.linkname)
-            elif each.islnk():
-                up = "../" * (len(PurePosixPath(each.name).parts) - 1)
-                yield _Member(each.name, link=up + each.linkname)
-            elif each.isdir():
-                yield _Member(each.name)
-            else:
-                raise UsageError(f"{path} is refused: {each.name[:200]} is not a plain file.")
+        for member in archive:
+            yield member, archive.extractfile(member) if member.isfile() else None
         # tarfile takes a cut between two members, or a damaged header, for the archive's end.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
@@ -135,15 +110,18 @@ def _tar_members(path: Path) -> Iterator[_Member]:
         archive.fileobj.read(MEGABYTE)  # Past the padding lies the compression's checksum.
 
 
-def _zip_members(path: Path) -> Iterator[_Member]:
+def _zip_members(path: Path) -> _Members:
+    """Each is described as tar would describe it."""
     with zipfile.ZipFile(path) as archive:
         for each in archive.infolist():
-            mode = each.external_attr >> 16
             if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise UsageError(f"{path} is refused: {each.filename[:200]} is not deflated.")
-            if stat.S_ISLNK(mode):
+                raise _refusal(path, each.filename, "is not deflated")
+            member = tarfile.TarInfo(each.filename)
+            member.size, member.mode = each.file_size, each.external_attr >> 16
+            if stat.S_ISLNK(member.mode):
+                member.type = tarfile.SYMTYPE
                 with archive.open(each) as link:
-                    yield _Member(each.filename, link=os.fsdecode(link.read(_LONGEST_LINK)))
-            else:
-                content = None if each.is_dir() else functools.partial(archive.open, each)
-                yield _Member(each.filename, each.file_size, mode, content)
+                    member.linkname = os.fsdecode(link.read(_LONGEST_LINK))
+            elif each.is_dir():
+                member.type = tarfile.DIRTYPE
+            yield member, archive.open(each) if member.isfile() else None

@@ -1,4 +1,4 @@
-"""Whether a `config_setting` holds for the planned build: True, False, or None when unsure."""
+"""Whether a `config_setting` holds for the planned build, and which branch a `select` takes."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,8 +8,7 @@ from typing import Any
 
 from harness.engine.config.platforms import Platform
 from harness.tools.check_build.source import starlark
-from harness.tools.check_build.source.bazelrc import RcFiles, read_rc_files
-from harness.tools.check_build.source.options import BazelOptions, effective_options
+from harness.tools.check_build.source.bazelrc import BazelOptions, RcFiles
 from harness.tools.check_build.source.starlark import Rule, Unreadable
 from harness.tools.check_build.source.tree import BazelPackage, text_of
 
@@ -32,12 +31,13 @@ _APPLE_PLATFORM = re.compile(
     r"@(build_bazel_)?apple_support//(configs/)?platforms:"
     r"(?P<os>darwin|macos|ios|tvos|watchos)_(sim_)?(?P<cpu>arm64e?|x86_64)"
 )
+_DEFAULT = "//conditions:default"
 _DEEPEST = 20
 
 
 @dataclass(frozen=True)
 class Condition:
-    holds: bool | None
+    holds: bool | None  # None when that cannot be told.
     place: str
     demands: frozenset[Demand] = frozenset()
 
@@ -113,20 +113,18 @@ class Planned:
 
     def _target(self) -> dict[str, str]:
         """The `os` and the `cpu` that are built for, as far as they can be told."""
-        if (named := self.options.last("platforms")) and named.value:
-            try:
-                return self._platform(named.value, BazelPackage("", ""), 0)
-            except Unreadable:
-                return {}
-        cpu = self.options.last("cpu")
-        return {} if cpu and cpu.value not in _CPUS[self.platform] else self._host()
-
-    def _host(self) -> dict[str, str]:
-        return {"os": self.platform.system, "cpu": self.platform.machine}
+        named, cpu = self.options.last("platforms"), self.options.last("cpu")
+        label = named.value if named else None
+        if not label and cpu and cpu.value not in _CPUS[self.platform]:
+            return {}
+        try:
+            return self._platform(label or _HOST_PLATFORMS[0], BazelPackage("", ""), 0)
+        except Unreadable:
+            return {}
 
     def _platform(self, label: str, written_in: BazelPackage, depth: int) -> dict[str, str]:
         if label in _HOST_PLATFORMS:
-            return self._host()
+            return {"os": self.platform.system, "cpu": self.platform.machine}
         if apple := _APPLE_PLATFORM.fullmatch(label):
             return apple.groupdict()
         package, rule, fields = self._rule(label, written_in, depth)
@@ -156,8 +154,23 @@ def plan_tree(
     answers: Mapping[str, str] | None = None,
 ) -> Planned:
     """With `answers`, it is as it will be once `configure` has been given them."""
-    rc = read_rc_files(tree, users_too=users_rc, answers=answers)
-    return Planned(tree, rc, effective_options(rc, flags, platform.system), platform)
+    rc = RcFiles(tree, users_too=users_rc, answers=answers)
+    return Planned(tree, rc, rc.options(flags, platform.system), platform)
+
+
+def possible_branches(
+    planned: Planned, package: BazelPackage, labels: tuple[str, ...]
+) -> tuple[list[str], dict[str, Condition]]:
+    """Among the conditions that hold, Bazel drops each that another one narrows."""
+    conditions = {label: planned.condition(label, package) for label in labels if label != _DEFAULT}
+    holding = [each.demands for each in conditions.values() if each.holds]
+    sure = [
+        label
+        for label, each in conditions.items()
+        if each.holds and not any(each.demands and each.demands < other for other in holding)
+    ]
+    unsure = [label for label, each in conditions.items() if each.holds is None]
+    return [label for label in [*(sure or [_DEFAULT]), *unsure] if label in labels], conditions
 
 
 def _demands(fields: dict[str, Any], place: str) -> frozenset[Demand]:

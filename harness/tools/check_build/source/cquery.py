@@ -14,13 +14,13 @@ from harness.engine.environments import folders
 from harness.engine.environments.scratch import open_scratch
 from harness.errors import Fault, UsageError
 from harness.tools.check_build.answer import BuildAnswer, Capability, Status, by_running
+from harness.tools.check_build.source import verdict
+from harness.tools.check_build.source.bazelrc import without_targets
 from harness.tools.check_build.source.conda_tools import ensure_bazel
 from harness.tools.check_build.source.conditions import Planned
-from harness.tools.check_build.source.options import without_targets
-from harness.tools.check_build.source.selects import TARGETS, core_libraries
 from harness.tools.check_build.source.starlark import Unreadable
 from harness.tools.check_build.source.tree import bazel_of
-from harness.tools.check_build.source.verdict import AFTER_BUILDING, doubt_of_gfile, read_tree
+from harness.tools.check_build.source.verdict import AFTER_BUILDING, TARGETS
 
 _BAD_COMMAND = 2
 _DECIDES = re.compile(r"--(define|config|cpu|platforms|crosstool_top|apple_platform_type)\b")
@@ -38,7 +38,7 @@ def ask_bazel(
     notify: Callable[[str], None],
 ) -> BuildAnswer:
     """Bazel has the last word, and where it gives none the answer is unknown."""
-    tree, read = planned.tree, read_tree(planned)
+    tree, read = planned.tree, verdict.read_tree(planned)
     libraries = " + ".join(labels or _usual_libraries(tree))
     query = f'filter(":({"|".join(TARGETS.values())})$", deps({libraries}))'
     with open_scratch() as scratch:
@@ -67,7 +67,7 @@ def ask_bazel(
             fix = seen.advice if seen.status is Status.NO else _LINK_THE_CLIENTS
             return by_running(Status.NO, fix, f"Bazel finds no {target} in the deps of {libraries}")
         linked = f"Bazel finds {found[0]} in the deps of {libraries}"
-        if doubt := doubt_of_gfile(planned):
+        if doubt := verdict.doubt_of_gfile(planned):
             return by_running(Status.UNKNOWN, AFTER_BUILDING, linked, doubt)
         return by_running(Status.YES, None, linked)
 
@@ -85,7 +85,7 @@ def parse_label(text: str) -> str:
 
 def _usual_libraries(tree: Path) -> list[str]:
     with contextlib.suppress(Unreadable):
-        if labels := list(core_libraries(tree)):
+        if labels := list(verdict.core_libraries(tree)):
             return labels
     raise UsageError("The core libraries of this tree were not found. Name one with --library.")
 

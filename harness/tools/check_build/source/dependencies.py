@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.tools.check_build.source import starlark
-from harness.tools.check_build.source.conditions import Planned
-from harness.tools.check_build.source.selects import possible_branches
+from harness.tools.check_build.source.conditions import Planned, possible_branches
 from harness.tools.check_build.source.starlark import Unreadable
 from harness.tools.check_build.source.tree import DECIDING_FUNCTION, BazelPackage
 
@@ -21,13 +20,6 @@ _MAIN_LIBRARIES = (
     (BazelPackage("", "tensorflow"), "tensorflow_framework"),
     (BazelPackage("", "tensorflow/python"), "pywrap_tensorflow_internal"),
 )
-
-
-@dataclass(frozen=True)
-class Route:
-    steps: tuple[str, ...]
-    """The place and name of each rule, from the main library on."""
-    sure: bool
 
 
 @dataclass(frozen=True)
@@ -49,17 +41,14 @@ class Dependencies:
         self._taken = functools.cache(functools.partial(possible_branches, planned))
         self._edges = functools.cache(self._read_edges)
 
-    def route_to(self, name: str) -> Route | None:
-        """To a target of that name, by any way but the deciding function."""
-        return self._search(name, sure=True) or self._search(name, sure=False)
-
-    def _search(self, name: str, *, sure: bool) -> Route | None:
+    def route_to(self, name: str, *, sure: bool) -> str | None:
+        """The rules that lead to a target of that name, by any way but the deciding function."""
         reached: dict[_Target, tuple[str, ...]] = dict.fromkeys(_MAIN_LIBRARIES, ())
         pending = collections.deque(reached)
         while pending:
             target = pending.popleft()
             if target[1] == name:
-                return Route(reached[target], sure)
+                return " -> ".join(reached[target])
             if rule := self._rules(target[0]).get(target[1]):
                 for following, is_sure in self._edges(target):
                     if following not in reached and (is_sure or not sure):

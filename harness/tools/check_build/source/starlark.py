@@ -17,15 +17,9 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Branch:
-    label: str
-    values: list[Any]
-    line: int
-
-
-@dataclass(frozen=True)
 class Select:
-    branches: tuple[Branch, ...]
+    branches: dict[str, list[Any]]
+    lines: dict[str, int]
     line: int
 
 
@@ -34,11 +28,7 @@ class Rule:
     kind: str
     fields: dict[str, ast.expr]
     file: Path
-    line: int
-
-    @property
-    def place(self) -> str:
-        return f"{self.file.as_posix()}:{self.line}"
+    place: str
 
 
 def parse(tree: Path, file: Path) -> ast.Module:
@@ -64,7 +54,8 @@ def rules(tree: Path, package: BazelPackage) -> dict[str, Rule]:
         if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
             fields = {str(each.arg): each.value for each in call.keywords}
             if isinstance(name := fields.pop("name", None), ast.Constant):
-                found[str(name.value)] = Rule(ast.unparse(call.func), fields, file, call.lineno)
+                place = f"{file.as_posix()}:{call.lineno}"
+                found[str(name.value)] = Rule(ast.unparse(call.func), fields, file, place)
     return found
 
 
@@ -89,12 +80,10 @@ def evaluate(node: ast.expr | None, file: Path) -> Any:
             first, second = value(left), value(right)
             if isinstance(first, list) and isinstance(second, list):
                 return first + second
-        case ast.Call(ast.Name("select"), [ast.Dict(keys, values)]):
-            branches = (
-                Branch(str(value(key)), list(value(item)), (key or item).lineno)
-                for key, item in zip(keys, values, strict=True)
-            )
-            return [Select(tuple(branches), node.lineno)]
+        case ast.Call(ast.Name("select"), [ast.Dict() as choice]):
+            branches = {label: list(values) for label, values in value(choice).items()}
+            lines = {str(value(key)): key.lineno for key in choice.keys if key}
+            return [Select(branches, lines, node.lineno)]
         case ast.Call(ast.Name(name), [argument], []) if name in _SAME_LABEL:
             return value(argument)
         case ast.Call(ast.Name("if_oss"), [public, *_]):

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from harness.engine.config.platforms import Platform
 from harness.errors import UsageError
-from harness.tools.check_build.source.bazelrc import split_line
+from harness.tools.check_build.source.bazelrc import split_line, without_targets
 from harness.tools.check_build.source.conditions import plan_tree
-from harness.tools.check_build.source.options import without_targets
 from harness.tools.check_build.source.verdict import read_tree
 from tests.folders import write
 from tests.unit.tools.check_build.trees import BUILD_CONFIG, OFF, RULES, miniature, opting_in
