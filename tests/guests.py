@@ -8,7 +8,7 @@ import sys
 from harness.engine.backends.protocol import GUEST, Launch
 from harness.engine.config.notebook import notebook_text
 from harness.engine.config.options import Request
-from harness.engine.judging.health import Health
+from harness.engine.judging.judge import Health
 from harness.engine.planning.request import check
 from harness.engine.sites.batch import run_batch
 

@@ -11,7 +11,7 @@ from harness.engine.results.metrics import USUAL_MARGIN, Margin, Tolerance
 from harness.engine.results.printed import FEWEST_RUNS
 from harness.engine.results.recorded import FoundIn, Recorded, metrics_only
 from harness.engine.results.records import Result
-from harness.lab.labelled import Alignment, Labelled, align, by_label, paired
+from harness.lab.labelled import Labelled, align, by_label, paired
 from harness.outcomes import Better
 
 if TYPE_CHECKING:
@@ -123,8 +123,13 @@ class _Tally:
             if self._is_wanted(first):
                 self._compare(first, second, is_cut=first.place in cut)
         places = {each.place for each in new}
+        has_random_words = not all(each.is_always_there for each in added)
         for each in gone:
-            if self._is_wanted(each) and each.place not in cut:
+            if not self._is_wanted(each) or each.place in cut:
+                continue
+            if not each.is_always_there or (has_random_words and not each.is_result):
+                self._varying += each.size
+            else:
                 self._lose(each, added, is_last=each.place not in places)
         for each in added:
             if self._is_wanted(each) and not (each.is_aside and each.source is FoundIn.PRINTED):
@@ -226,8 +231,10 @@ class _Tally:
             self._numbers += old.size
             self._has_results |= old.is_result
             return
+        from harness.lab import series  # NumPy is slow to import, and equal sides do not need it.
+
         aligned = align(old, new, self._tolerance, is_cut=is_cut)
-        found = self._differences(old, new, aligned, positions)
+        found = series.differences(old, new, aligned, self._margin(old), positions, self._echoes)
         if aligned.is_partial and old.is_finite:
             self._find_not_finite(new)
         else:
@@ -244,23 +251,6 @@ class _Tally:
         else:
             self._add(old, found)
             self._notes += [f"{old.title}: {aligned.note}"] if aligned.note else []
-
-    def _differences(
-        self, old: Labelled, new: Labelled, aligned: Alignment, positions: Collection[int] | None
-    ) -> "Differences":
-        from harness.lab import series  # NumPy is slow to import, and equal sides do not need it.
-
-        is_metric = old.source is FoundIn.METRIC
-        rules = series.Rules(
-            margin=self._margin(old),
-            runs=(old.runs, new.runs),
-            is_metric=is_metric,
-            decimals=max(old.decimals, new.decimals),
-            positions=positions,
-            echoes=() if is_metric else self._echoes,
-            has_name=bool(old.name),
-        )
-        return series.differences(aligned.before, aligned.after, rules)
 
     def _margin(self, label: Labelled) -> Margin:
         named = self._tolerance.named
@@ -306,10 +296,6 @@ class _Tally:
 
     def _lose(self, label: Labelled, added: list[Labelled], *, is_last: bool) -> None:
         """`is_last` says that the other side has nothing from where the label was."""
-        has_random_words = not all(each.is_always_there for each in added)
-        if not label.is_always_there or (has_random_words and not label.is_result):
-            self._varying += label.size
-            return
         if label.is_aside:
             rivals = [each for each in added if each.source is label.source and each.is_result]
             if rivals and label.is_result:

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.engine.results.metrics import Margin
+from harness.engine.results.recorded import FoundIn
+from harness.lab.labelled import Alignment, Labelled
 
 Values = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -33,21 +35,6 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
-    """What is known of a label besides its values."""
-
-    margin: Margin
-    runs: tuple[int, int]
-    is_metric: bool = False
-    decimals: int = 0
-    positions: Collection[int] | None = None
-    """Those to look at, if not all."""
-    echoes: Sequence[tuple[float, float]] = ()
-    """The two values of each metric, since a printed copy is not judged again."""
-    has_name: bool = False
-
-
-@dataclass(frozen=True)
 class Differences:
     steady: int
     varying: int
@@ -65,27 +52,36 @@ class Differences:
 
 @np.errstate(all="ignore")
 def differences(
-    before: Sequence[Sequence[float]], after: Sequence[Sequence[float]], rules: Rules
+    before: Labelled,
+    after: Labelled,
+    aligned: Alignment,
+    margin: Margin,
+    positions: Collection[int] | None,
+    metrics: Sequence[tuple[float, float]],
 ) -> Differences:
-    """Each side has a row for every way that its runs went, and all rows are equally long."""
-    old, new = np.array(before, np.float64), np.array(after, np.float64)
+    """`metrics` has the two values of each, since a printed copy is not judged again."""
+    old, new = np.array(aligned.before, np.float64), np.array(aligned.after, np.float64)
+    is_metric, decimals = before.source is FoundIn.METRIC, max(before.decimals, after.decimals)
     wanted = np.ones(old.shape[1], np.bool_)
-    if rules.positions is not None:
-        wanted = np.isin(np.arange(old.shape[1]), list(rules.positions))
+    if positions is not None:
+        wanted = np.isin(np.arange(old.shape[1]), list(positions))
     was_finite, is_finite = np.isfinite(old).all(0), np.isfinite(new).all(0)
     broken = _newly_broken(old, new)
     judged = wanted & was_finite & is_finite
 
     spread = np.maximum(np.ptp(old, axis=0), np.ptp(new, axis=0))
     gap = np.maximum(new.min(0) - old.max(0), old.min(0) - new.max(0))
-    allowed = _allowed(old[0], rules)
+    size = np.abs(old[0]) if is_metric else _size_above_noise(old[0])
+    allowed = np.maximum(margin.relative * size, margin.absolute)
     differs = judged & (gap > allowed)
     is_far = gap > _FAR * spread
-    varies = _varying(old, new, spread, allowed, rules)
+    varies = _varying(old, new, spread, allowed, (before.runs, after.runs))
     varies |= differs & (gap <= _SURE * spread if varies.any() else ~is_far)
-    judged &= ~_echoes(old, new, differs, rules)
-    rounded = differs & ~varies & _is_last_digit(old[0], gap, rules.decimals)
-    moved = judged & differs & ~rounded & (is_far if rules.is_metric else ~varies)
+    copies = differs & _copies(old, new, () if is_metric else metrics, decimals)
+    # A label that ends on a metric's value is that metric's history.
+    judged &= ~(copies | (bool(before.name) and copies[-1]))
+    rounded = differs & ~varies & _is_last_digit(old[0], gap, decimals)
+    moved = judged & differs & ~rounded & (is_far if is_metric else ~varies)
     varying = judged & varies & ~moved
     far_apart = varying & differs & is_far
     if old.shape[1] > _FEW and far_apart.mean() < 0.5:  # Among many, a few always are.
@@ -98,7 +94,7 @@ def differences(
         for at in np.flatnonzero(flags)[:_MOST_LISTED]:
             first, second = float(old[0, at]), float(new[np.argmin(np.isfinite(new[:, at])), at])
             is_close = gap[at] < _SURE * spread[at]
-            is_coarse = _is_coarse(first, rules.decimals) and _is_coarse(second, rules.decimals)
+            is_coarse = _is_coarse(first, decimals) and _is_coarse(second, decimals)
             found.append(Pair(int(at), first, second, bool(is_close or is_coarse)))
         return found
 
@@ -129,17 +125,16 @@ def _wandering(side: Values) -> Flags:
     return np.asarray((holes != holes[0]).any(0))
 
 
-def _allowed(values: Values, rules: Rules) -> Values:
-    size = np.abs(values)
-    if not rules.is_metric:
-        finite = size[np.isfinite(size)]
-        # Rounding errors in an array follow the size of its usual element.
-        usual = float(np.median(finite)) if finite.size > _FEW else 0.0
-        size = np.maximum(size, max(_NEAR_ZERO, usual / 1000))
-    return np.maximum(rules.margin.relative * size, rules.margin.absolute)
+def _size_above_noise(values: Values) -> Values:
+    """Rounding errors in an array follow the size of its usual element."""
+    finite = np.abs(values[np.isfinite(values)])
+    usual = float(np.median(finite)) if finite.size > _FEW else 0.0
+    return np.maximum(np.abs(values), max(_NEAR_ZERO, usual / 1000))
 
 
-def _varying(old: Values, new: Values, spread: Values, allowed: Values, rules: Rules) -> Flags:
+def _varying(
+    old: Values, new: Values, spread: Values, allowed: Values, runs: tuple[int, int]
+) -> Flags:
     """Among many random numbers, some look steady by chance."""
     varies = spread > allowed
     if not varies.any():
@@ -147,22 +142,26 @@ def _varying(old: Values, new: Values, spread: Values, allowed: Values, rules: R
     if varies.sum() > _FEW:
         varies = spread > allowed / _SURE
     drawn = np.unique(np.concatenate([old[:, varies], new[:, varies]]))
-    repeated = (side for side, runs in zip((old, new), rules.runs, strict=True) if runs > 1)
+    repeated = (side for side, count in zip((old, new), runs, strict=True) if count > 1)
     was_drawn = np.logical_and.reduce([np.isin(side[0], drawn) for side in repeated])
     return np.asarray(varies | (was_drawn & (old[0] != new[0])))
 
 
-def _echoes(old: Values, new: Values, differs: Flags, rules: Rules) -> Flags:
-    """A label that ends on a metric's value is that metric's history."""
+def _copies(
+    old: Values, new: Values, metrics: Sequence[tuple[float, float]], decimals: int
+) -> Flags:
     found = np.zeros(old.shape[1], np.bool_)
-    rounding = 0.51 * 10.0**-rules.decimals if rules.decimals else 0.0
-    for first, second in rules.echoes:
+    for first, second in metrics:
         was, now = (
-            np.isclose(side, value, rtol=1e-6, atol=rounding).any(0)
+            np.isclose(side, value, rtol=1e-6, atol=_rounding(decimals)).any(0)
             for side, value in ((old, first), (new, second))
         )
-        found |= differs & was & now
-    return np.ones_like(found) if rules.has_name and found[-1] else found
+        found |= was & now
+    return found
+
+
+def _rounding(decimals: int) -> float:
+    return 0.51 * 10.0**-decimals if decimals else 1e-7
 
 
 def _is_last_digit(values: Values, gap: Values, decimals: int) -> Flags:
@@ -176,5 +175,4 @@ def _is_coarse(value: float, decimals: int) -> bool:
     """Whether it takes few values, as a count does, or an accuracy on a small set."""
     if not np.isfinite(value) or float(f"{value:.3g}") == value:
         return True
-    rounding = max(0.51 * 10.0**-decimals if decimals else 0.0, 1e-7)
-    return abs(Fraction(value).limit_denominator(64) - value) <= rounding
+    return abs(Fraction(value).limit_denominator(64) - value) <= max(_rounding(decimals), 1e-7)

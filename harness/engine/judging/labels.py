@@ -3,7 +3,6 @@
 import re
 import time
 
-NUMBER = r"[-+]?(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
 NOT_FINITE = r"[-+]?(?:nan|NaN|inf|Infinity)\b"
 
 ERASED = "\0"

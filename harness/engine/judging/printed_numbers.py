@@ -11,19 +11,13 @@ from dataclasses import dataclass, field
 
 from harness import logs
 from harness.engine.judging import labels
-from harness.engine.judging.labels import NOT_FINITE, NUMBER
+from harness.engine.judging.labels import NOT_FINITE
 from harness.engine.judging.masking import Mask
-from harness.engine.results.printed import LIMIT, is_left_out
+from harness.engine.results.printed import NUMBER, is_left_out
 from harness.engine.results.recorded import MOST_LABELS, FoundIn, NumberSeries
-from harness.files import MEGABYTE
 
 MOST_PRINTED = 200_000
 
-# With its line break, since it may have landed in the middle of a line of the script's.
-_NATIVE_LOG = re.compile(
-    rb"(?:\d{4}-\d\d-\d\d [\d:.]{15}: [IWEF]|[IWEF]\d{4} [\d:.]{8,30} +\d+)"
-    rb" \S{1,300}\.(?:cc|h):\d+\].*\n(?:To enable the following instructions.*\n)?"
-)
 _LOG_PREFIX = re.compile(
     r"[IWEF]\d{4} [\d:.]{8,30} +\d+ \S{1,300}:\d+\]"
     r"|\b(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[A-Za-z_][\w.]{0,80}):"
@@ -62,46 +56,6 @@ _VALUE = re.compile(
     | (?<=\d)(?P<imaginary>[-+][\d.]++(?:e[-+]\d+)?)(?=j\b)""",
     re.VERBOSE,
 )
-
-
-class PrintedNumbers:
-    """Takes one stream as it arrives. Of a line that is drawn again, only the last is kept."""
-
-    def __init__(self) -> None:
-        self._kept = bytearray()
-        self._unfinished = b""
-        self._digest = hashlib.sha256()
-        self._size = 0
-
-    def feed(self, data: bytes) -> None:
-        whole, end, self._unfinished = (self._unfinished + data).rpartition(b"\n")
-        self._keep(whole + end)
-        # The last two bytes may be the start of a Windows line break.
-        self._unfinished = self._unfinished[self._unfinished.rfind(b"\r", 0, -2) + 1 :]
-        if len(self._unfinished) > LIMIT:
-            self._keep(self._unfinished)
-            self._unfinished = b""
-
-    def finish(self) -> str:
-        self.feed(b"\n" if self._unfinished else b"")
-        return self._kept.decode("utf-8", "replace")
-
-    def beyond_limit(self) -> list[NumberSeries]:
-        if self._size <= LIMIT:
-            return []
-        why = f"it is longer than the limit of {LIMIT // MEGABYTE} MB"
-        return [NumberSeries(source=FoundIn.PRINTED, unread=why, digest=self._digest.hexdigest())]
-
-    def _keep(self, lines: bytes) -> None:
-        if b".cc:" in lines or b".h:" in lines:
-            lines = _NATIVE_LOG.sub(b"", lines)
-        if b"\r" in lines:
-            drawn = (line.rstrip(b"\r").rpartition(b"\r")[2] for line in lines.split(b"\n"))
-            lines = b"\n".join(drawn)
-        self._digest.update(lines)
-        if (room := LIMIT - self._size) > 0:
-            self._kept += lines[: lines.rfind(b"\n", 0, room) + 1]
-        self._size += len(lines)
 
 
 @dataclass
@@ -161,6 +115,7 @@ def _own_lines(output: str) -> Iterator[str]:
     has_summary = "Total params: " in output
     is_in_table = quotes_source = False
     for line in output.replace("\b", "").split("\n"):
+        line = line.rstrip("\r").rpartition("\r")[2]
         is_source = quotes_source and line.startswith("  ")
         quotes_source = bool(_QUOTES_SOURCE.search(line))
         is_in_table = has_summary and (is_in_table or "Layer (type)" in line)

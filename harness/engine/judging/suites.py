@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from harness import logs
 from harness.engine.config.scenario import Symptom
 from harness.engine.judging import judge
-from harness.engine.judging.health import Health
+from harness.engine.judging.judge import Health
 from harness.engine.judging.notes import MOST_TESTS, Try
 from harness.engine.judging.observation import Ending, Observation
 from harness.engine.judging.output import Output

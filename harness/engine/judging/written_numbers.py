@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 from harness import logs
 from harness.engine.judging import labels
-from harness.engine.judging.labels import NOT_FINITE, NUMBER
+from harness.engine.judging.labels import NOT_FINITE
 from harness.engine.judging.masking import Mask
+from harness.engine.results.printed import NUMBER
 from harness.engine.results.recorded import MOST_LABELS, MOST_NUMBERS, FoundIn, NumberSeries
 from harness.files import MEGABYTE, decode
 from harness.guest.workspace import MOST_BYTES, MOST_FILES

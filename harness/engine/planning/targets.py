@@ -14,8 +14,7 @@ from harness.engine.config.notebook import Notebook, is_notebook, read_notebook
 from harness.engine.config.scenario import Case
 from harness.engine.config.shell_lines import without_installs
 from harness.engine.judging import suites
-from harness.engine.judging.health import Health
-from harness.engine.judging.judge import judge
+from harness.engine.judging.judge import Health, judge
 from harness.engine.judging.observation import Observation
 from harness.engine.judging.unverifiable import why_no_test_ran, why_unverifiable
 from harness.engine.planning.jobs import Job

@@ -16,7 +16,7 @@ _PROGRESS = re.compile(
     r"^\s*\d+/(\d+|Unknown)\s+(- |\d+s |\[[=>.]+\])|[\u2501\u2588]|\d%\||\d(it/s|s/it)\]"
     r"|^(CPU times|Wall time): | per loop \(mean"
 )
-_NUMBER = r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+NUMBER = r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
 _INCIDENTAL = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -27,14 +27,14 @@ _INCIDENTAL = [
         (r"\b\d{4}-\d\d-\d\d\b|(?<![\d.])T?\d\d?:\d\d:\d\d(\.\d+)?", "TIME"),
         (r"(?<![\w.])v?\d+\.\d+\.\d+[\w.+-]*", "VERSION"),
         (r"(?i)(version_{0,2}\W{1,4})\d+\.\d+", r"\1VERSION"),
-        (rf"(?<![\w.]){_NUMBER} ?([mu\u00b5n]?s|secs?|seconds|minutes)\b", "TIME"),
+        (rf"(?<![\w.]){NUMBER} ?([mu\u00b5n]?s|secs?|seconds|minutes)\b", "TIME"),
         (
-            rf"(?i)((?<![a-z])(time|elapsed|took|duration)\b[a-z ()]{{0,20}}[:= ] *){_NUMBER}",
+            rf"(?i)((?<![a-z])(time|elapsed|took|duration)\b[a-z ()]{{0,20}}[:= ] *){NUMBER}",
             r"\1TIME",
         ),
     )
 ]
-_TOKEN = re.compile(rf"(?:{_NUMBER}|nan|inf)(?=j\b|[^\w.]|$)|\w+|\S")
+_TOKEN = re.compile(rf"(?:{NUMBER}|nan|inf)(?=j\b|[^\w.]|$)|\w+|\S")
 
 
 def is_left_out(line: str) -> bool:
@@ -61,7 +61,7 @@ def tokens(line: str) -> list[str]:
 
 
 def is_number(token: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, token))
+    return bool(re.fullmatch(NUMBER, token))
 
 
 def are_alike(before: str, after: str, tolerance: Tolerance) -> bool:

@@ -14,7 +14,7 @@ from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.platforms import Device
 from harness.engine.environments.lock import Lock
 from harness.engine.judging import judge
-from harness.engine.judging.health import Health, commit_in, read_health
+from harness.engine.judging.judge import Health, commit_in, read_health
 from harness.engine.judging.masking import Mask
 from harness.engine.judging.observation import (
     KILLED,

@@ -27,8 +27,7 @@ from harness.engine.environments.lock import Lock, LockRequest
 from harness.engine.environments.pythons import console_script
 from harness.engine.environments.resolver import best_file, compile_folder
 from harness.engine.environments.uv import Uv
-from harness.engine.judging.health import Health
-from harness.engine.judging.judge import judge
+from harness.engine.judging.judge import Health, judge
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.snapshot import Snapshot
 from harness.engine.running.observer import Observer

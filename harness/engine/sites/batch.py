@@ -182,12 +182,10 @@ class MessageReader:
             case "output":
                 self._scanner.feed(data)
                 if self._recording:
-                    self._recording.log.feed(data)
+                    self._recording.feed(data)
             case "printed":
                 self._scanner.feed(data)
                 self._printed += data[: printed.LIMIT + 1 - len(self._printed)]
-                if self._recording:
-                    self._recording.printed.feed(data)
             case "numbers" if self._recording:
                 self._recording.files.feed(header["name"], data, header.get("digest"))
             case "tests":
@@ -198,13 +196,13 @@ class MessageReader:
                 protocol.receive(self._artifacts, header["name"], data)
 
     def finish(self, ending: Ending) -> Observation:
-        keeps_output = self._job.keeps_output
+        own = bytes(self._printed) if self._job.keeps_output else None
         recording = None if ending.cause else self._recording
         return Observation(
             ending,
             self._scanner.finish(),
-            bytes(self._printed) if keeps_output else None,
-            recording.finish(with_remarks=keeps_output) if recording else None,
+            own,
+            recording.finish(own) if recording else None,
             artifacts=self._artifacts,
             suite=self._notes.finish(),
             mask=self._mask,

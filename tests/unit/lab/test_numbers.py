@@ -33,10 +33,10 @@ def attempt(gave, secrets=(), **facts):
     data = b"" if isinstance(gave, dict) else gave.encode()
     step = max(len(data) // 50, 3)
     for start in range(0, len(data), step):
-        recording.log.feed(data[start : start + step])
+        recording.feed(data[start : start + step])
     for name, content in gave.items() if isinstance(gave, dict) else ():
         recording.files.feed(name, as_bytes(content))
-    return Attempt(outcome="pass", recorded=recording.finish(with_remarks=False), **facts)
+    return Attempt(outcome="pass", recorded=recording.finish(), **facts)
 
 
 def result(*runs, keras="3.16.0"):

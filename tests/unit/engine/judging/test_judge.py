@@ -2,8 +2,7 @@ import pytest
 
 from harness.engine.config.platforms import Device
 from harness.engine.config.scenario import Expectation, Symptom
-from harness.engine.judging.health import Health, read_health
-from harness.engine.judging.judge import is_flaky, is_surprise, judge, worst
+from harness.engine.judging.judge import Health, is_flaky, is_surprise, judge, read_health, worst
 from harness.engine.judging.observation import Ending, Observation
 from harness.engine.judging.output import Scanner
 from harness.engine.results.records import Verdict

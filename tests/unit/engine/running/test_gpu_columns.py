@@ -1,7 +1,7 @@
 import pytest
 
 from harness.engine.config.platforms import Device
-from harness.engine.judging.health import read_health
+from harness.engine.judging.judge import read_health
 from harness.engine.results.records import Verdict
 from harness.errors import NoGpu
 from tests.unit.fakes import passes, raises
