@@ -1,12 +1,12 @@
 """What an axis is, and how the values of each are written. The table of them is in column.py."""
 
+import dataclasses
 import datetime
 import hashlib
 import itertools
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ TENSORFLOW_NAME = re.compile(r"(tensorflow|tf-nightly)(-(cpu|gpu|intel|macos|cpu
 Variables = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Axis:
     """One way in which columns differ. A subclass is for values that are more than one word."""
 
@@ -44,6 +44,9 @@ class Axis:
     field: str = ""
     default: Any = None
     """These two are taken from its field of Column."""
+
+    def as_field(self, default: object = dataclasses.MISSING) -> Any:
+        return dataclasses.field(default=default, metadata={"axis": self})
 
     def from_flag(self, texts: Sequence[str]) -> list[object]:
         """The uses of its flag, as a matrix entry would list them."""

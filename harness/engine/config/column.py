@@ -9,23 +9,18 @@ import functools
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, get_args
+from typing import Any, Self
 
 from packaging.version import Version
 
 from harness.engine.config import axes
-from harness.engine.config.axes import (
-    Axis,
-    PackagesAxis,
-    ReleaseAxis,
-    Variables,
-    VariablesAxis,
-    slug,
-)
+from harness.engine.config.axes import Axis, Variables, slug
 from harness.engine.config.other_builds import AsIs, OtherBuild, Vendor, Wheel
 from harness.engine.config.platforms import Device, Platform, parse_platform
 from harness.engine.config.releases import FORMS, Exact, Release
 from harness.errors import choice
+
+# ruff: noqa: RUF009 - each call in a default returns a `dataclasses.field`.
 
 DEFAULT_IMAGE = "default"
 """The usual base, named so that a column runs in a container or not at all."""
@@ -88,66 +83,45 @@ class ProjectRequirements:
 class Recipe:
     """The axes from which an environment is built: all that locks, backends and services see."""
 
-    release: Annotated[
-        Release,
-        ReleaseAxis(
-            "tensorflow", "--tf", "SPEC[,SPEC...]", FORMS, parse=str,
-            label=lambda each: each.label if isinstance(each, OtherBuild) else None,
-        ),
-    ]  # fmt: skip
-    platform: Annotated[
-        Platform | None,  # None until the backend has said which platform is its own.
-        Axis(
-            "platform", "--platform", "P", "Such as windows-x86_64; default: the backend's own.",
-            parse=parse_platform, schema=Platform,
-        ),
-    ] = None  # fmt: skip
-    cuda: Annotated[
-        str | None,
-        Axis(
-            "cuda", "--cuda", "V", "none, tested (what the release was built for), or a version.",
-            parse=axes.parse_cuda,
-            label=lambda cuda: "cuda-tested" if cuda == "tested" else f"cuda{cuda}",
-        ),
-    ] = None  # fmt: skip
-    python: Annotated[
-        str | None,
-        Axis(
-            "python", "--python", "V", "Default: the usual one for the release.",
-            parse=axes.parse_python, label="py{}".format,
-        ),
-    ] = None  # fmt: skip
-    deps: Annotated[
-        str,
-        Axis(
-            "deps", "--deps", "WHEN", "Dependencies as of: release, latest or YYYY-MM-DD.",
-            parse=axes.parse_deps, label="deps-{}".format,
-        ),
-    ] = "release"  # fmt: skip
-    requirements: Annotated[
-        tuple[str, ...],
-        PackagesAxis(
-            "with", "--with", "REQUIREMENT", "Packages to add or pin, such as keras==3.3.3.",
-            parse=axes.parse_requirement, adds=True,
-            label=lambda pins: f"with-{slug(' '.join(pins))}",
-        ),
-    ] = ()  # fmt: skip
-    image: Annotated[
-        str | None,
-        Axis(
-            "image", "--image", "BASE", "The container's base image, or `default`.",
-            parse=str, in_lock=False,
-            label=lambda image: "contained" if image == DEFAULT_IMAGE else f"image-{slug(image)}",
-        ),
-    ] = None  # fmt: skip
-    project: Annotated[
-        ProjectRequirements | None,
-        Axis("requirements", label=lambda own: f"req-{own.digest}", text=lambda own: own.digest),
-    ] = None
-    lock: Annotated[
-        str | None,  # The digest of a lock that is to be used as it is, in place of resolving.
-        Axis("lock", "--lock", label="lock-{:.12}".format, text="{:.12}".format),
-    ] = None
+    release: Release = axes.ReleaseAxis(
+        "tensorflow", "--tf", "SPEC[,SPEC...]", FORMS, parse=str,
+        label=lambda each: each.label if isinstance(each, OtherBuild) else None,
+    ).as_field()  # fmt: skip
+    platform: Platform | None = Axis(
+        "platform", "--platform", "P", "Such as windows-x86_64; default: the backend's own.",
+        parse=parse_platform, schema=Platform,
+    ).as_field(None)  # fmt: skip
+    """None until the backend has said which platform is its own."""
+    cuda: str | None = Axis(
+        "cuda", "--cuda", "V", "none, tested (what the release was built for), or a version.",
+        parse=axes.parse_cuda,
+        label=lambda cuda: "cuda-tested" if cuda == "tested" else f"cuda{cuda}",
+    ).as_field(None)  # fmt: skip
+    python: str | None = Axis(
+        "python", "--python", "V", "Default: the usual one for the release.",
+        parse=axes.parse_python, label="py{}".format,
+    ).as_field(None)  # fmt: skip
+    deps: str = Axis(
+        "deps", "--deps", "WHEN", "Dependencies as of: release, latest or YYYY-MM-DD.",
+        parse=axes.parse_deps, label="deps-{}".format,
+    ).as_field("release")  # fmt: skip
+    requirements: tuple[str, ...] = axes.PackagesAxis(
+        "with", "--with", "REQUIREMENT", "Packages to add or pin, such as keras==3.3.3.",
+        parse=axes.parse_requirement, adds=True,
+        label=lambda pins: f"with-{slug(' '.join(pins))}",
+    ).as_field(())  # fmt: skip
+    image: str | None = Axis(
+        "image", "--image", "BASE", "The container's base image, or `default`.",
+        parse=str, in_lock=False,
+        label=lambda image: "contained" if image == DEFAULT_IMAGE else f"image-{slug(image)}",
+    ).as_field(None)  # fmt: skip
+    project: ProjectRequirements | None = Axis(
+        "requirements", label=lambda own: f"req-{own.digest}", text=lambda own: own.digest
+    ).as_field(None)
+    lock: str | None = Axis(
+        "lock", "--lock", label="lock-{:.12}".format, text="{:.12}".format
+    ).as_field(None)
+    """The digest of a lock that is to be used as it is, in place of resolving."""
 
     @property
     def version(self) -> Version:
@@ -223,22 +197,16 @@ class Recipe:
 class Column(Recipe):
     """A recipe, and the axes that say how its environment is used."""
 
-    variables: Annotated[
-        Variables,
-        VariablesAxis(
-            "env", "--variable", "NAME=VALUE",
-            "Environment variables. Each value of a name makes a column.",
-            parse=str, in_lock=False, schema=dict[str, str | list[Any]],
-            label=lambda variables: f"env-{axes.variables_slug(variables)}",
-        ),
-    ] = ()  # fmt: skip
-    device: Annotated[
-        Device,
-        Axis(
-            "device", "--device", "cpu|gpu", "A GPU implies the tested CUDA.",
-            parse=choice(Device, "device"), in_lock=False, schema=Device,
-        ),
-    ] = Device.CPU  # fmt: skip
+    variables: Variables = axes.VariablesAxis(
+        "env", "--variable", "NAME=VALUE",
+        "Environment variables. Each value of a name makes a column.",
+        parse=str, in_lock=False, schema=dict[str, str | list[Any]],
+        label=lambda variables: f"env-{axes.variables_slug(variables)}",
+    ).as_field(())  # fmt: skip
+    device: Device = Axis(
+        "device", "--device", "cpu|gpu", "A GPU implies the tested CUDA.",
+        parse=choice(Device, "device"), in_lock=False, schema=Device,
+    ).as_field(Device.CPU)  # fmt: skip
 
     @property
     def beside_lock(self) -> dict[str, Any]:
@@ -265,11 +233,9 @@ def _joined(*parts: str | None) -> str:
     return "-".join(filter(None, parts))
 
 
-def _row(field: dataclasses.Field[Any]) -> Axis:
-    axis: Axis = get_args(field.type)[1]
-    return dataclasses.replace(axis, field=field.name, default=field.default)
-
-
-AXES = tuple(map(_row, dataclasses.fields(Column)))
+AXES: tuple[Axis, ...] = tuple(
+    dataclasses.replace(each.metadata["axis"], field=each.name, default=each.default)
+    for each in dataclasses.fields(Column)
+)
 MATRIX_AXES = {axis.key: axis for axis in AXES if axis.parse}
 """Those that an entry or a flag can set, by key."""

@@ -1,23 +1,15 @@
 """Read matrix.yaml and its project, and multiply its entries out into columns."""
 
-import dataclasses
 import itertools
 import math
 import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    ValidationError,
-    ValidationInfo,
-    create_model,
-    model_validator,
-)
+import pydantic
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from harness import places
 from harness.engine.config import yaml_file
@@ -35,38 +27,31 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return (Path(info.context or "") / path.expanduser()).resolve()
 
 
-def _words(value: object) -> object:
-    return shlex.split(value) if isinstance(value, str) else value
-
-
-RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
+RelativePath = Annotated[Path, pydantic.AfterValidator(_beside_the_file)]
+_WORDS = BeforeValidator(
+    lambda value: shlex.split(value) if isinstance(value, str) else value,
+    json_schema_input_type=str | list[str],
+)
 
 
 class Command(YamlSection):
-    run: Annotated[
-        tuple[str, ...],
-        BeforeValidator(_words, json_schema_input_type=str | list[str]),
-        Field(min_length=1),
-    ]
+    run: Annotated[tuple[str, ...], _WORDS, Field(min_length=1)]
     inputs: str | None = None
     """The command whose artifacts, from each release, this one is given."""
     timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
 
 
-def _as_command(value: Any) -> Any:
-    return value if isinstance(value, dict | Command) else {"run": value}
+_OR_ONLY_ITS_RUN = BeforeValidator(
+    lambda value: value if isinstance(value, dict | Command) else {"run": value},
+    json_schema_input_type=Command | str | list[str],
+)
 
 
 class Project(YamlSection):
     """A team's own project: its folder, the commands to run in it, and what they need."""
 
     path: RelativePath = Field(Path(), validate_default=True)
-    commands: dict[
-        Name,
-        Annotated[
-            Command, BeforeValidator(_as_command, json_schema_input_type=Command | str | list[str])
-        ],
-    ] = Field(min_length=1)
+    commands: dict[Name, Annotated[Command, _OR_ONLY_ITS_RUN]] = Field(min_length=1)
     requirements: Many[RelativePath] = ()
     include: Many[str] = ()
     data: RelativePath | None = None
@@ -87,10 +72,6 @@ class Project(YamlSection):
         return self
 
 
-def _as_from_a_file(value: object) -> object:
-    return dataclasses.replace(value, is_typed=False) if isinstance(value, AsIs) else value
-
-
 def _key_for(axis: Axis) -> Any:
     def read(written: object, info: ValidationInfo) -> tuple[Any, ...]:
         values: list[Any] = []
@@ -101,17 +82,19 @@ def _key_for(axis: Axis) -> Any:
                 raise Misplaced(str(error), at) from None
         if not (values or axis.adds):
             raise ValueError(f"'{axis.key}' must not be empty.")
-        return tuple(map(_as_from_a_file, values) if info.context else values)
+        if info.context:  # They come from a file.
+            values = [replace(it, is_typed=False) if isinstance(it, AsIs) else it for it in values]
+        return tuple(values)
 
     several: Any = tuple[axis.schema, ...]  # type: ignore[name-defined]
     written = Annotated[several, Field(min_length=None if axis.adds else 1)]
-    validator = PlainValidator(read, json_schema_input_type=written)
+    validator = pydantic.PlainValidator(read, json_schema_input_type=written)
     return Annotated[Any, validator], Field((), description=axis.help)
 
 
 def _with_a_key_for_each_axis(section: type[S]) -> type[S]:
     keys = {key: _key_for(axis) for key, axis in MATRIX_AXES.items()}
-    return create_model(section.__name__, __base__=section, __module__=__name__, **keys)
+    return pydantic.create_model(section.__name__, __base__=section, __module__=__name__, **keys)
 
 
 @_with_a_key_for_each_axis
@@ -167,7 +150,7 @@ class Entry(Axes):
         for values in itertools.product(*choices.values()):
             column = Column(**dict(zip(choices, values, strict=True)))
             if column.device is Device.GPU and not self["cuda"]:
-                column = dataclasses.replace(column, cuda="tested")
+                column = replace(column, cuda="tested")
             if not self.excludes(column):
                 yield column
 
@@ -194,7 +177,7 @@ def read_axes(written: Mapping[str, object], release_flag: str = "--tf") -> Axes
     """From flags or a program, written as in an entry. An error names the axis by its flag."""
     try:
         return Axes.model_validate({key: value for key, value in written.items() if value})
-    except ValidationError as invalid:
+    except pydantic.ValidationError as invalid:
         error = invalid.errors()[0]
         problem = error.get("ctx", {}).get("error", error["msg"])
         flags = {key: axis.flag for key, axis in MATRIX_AXES.items()} | {"tensorflow": release_flag}

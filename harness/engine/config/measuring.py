@@ -12,13 +12,8 @@ from harness.outcomes import Better
 FEWEST_SAMPLES = 3
 MOST_SAMPLES = 1000
 
-TIME, CPU, MEMORY, IMPORT_TIME, IMPORT_MEMORY = BUILT_IN = (
-    "time",
-    "cpu",
-    "memory",
-    "import-time",
-    "import-memory",
-)
+BUILT_IN = ("time", "cpu", "memory", "import-time", "import-memory")
+TIME, CPU, MEMORY, IMPORT_TIME, IMPORT_MEMORY = BUILT_IN
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What a project's files, or a reporter's freeze, ask for. `declarations/` reads each kind."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import Enum
 from pathlib import Path
 
 from packaging.markers import InvalidMarker
@@ -10,31 +11,22 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from harness.engine.config import sources
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import DirectPackage, ProjectRequirements
 from harness.engine.config.markers import read_requirement
-from harness.engine.config.sources import (
-    UNNAMED,
-    DirectRequirement,
-    Indexes,
-    NoSuchPath,
-    NotInstallable,
-    direct_requirement,
-    local_path,
-    safe_name,
-    wheel_pin,
-)
+from harness.engine.config.sources import UNNAMED, DirectRequirement, Indexes, NamedIndex, is_public
 from harness.errors import UsageError
 from harness.logs import one_line
 
 
 class Standing(Enum):
-    """How firmly a line is meant. See the fields of `ProjectRequirements`."""
+    """How firmly a line is meant. The value names its field here and in `ProjectRequirements`."""
 
-    REQUIRED = auto()
-    CONSTRAINT = auto()
-    OPTIONAL = auto()
-    LOCKED = auto()
+    REQUIRED = "requirements"
+    CONSTRAINT = "constraints"
+    OPTIONAL = "optional"
+    LOCKED = "locked"
 
 
 @dataclass
@@ -44,7 +36,6 @@ class Requirements:
     optional: list[str] = field(default_factory=list)
     locked: list[str] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)
-    """They take the place of whatever any package requires of the same name."""
     direct: list[DirectRequirement] = field(default_factory=list)
     built: list[DirectPackage] = field(default_factory=list)
     """The wheels of `direct`, once a session has fetched and built them."""
@@ -98,16 +89,17 @@ class Requirements:
             ties += [f"{name}={index}; {marker}" for marker, index in by_marker.items()]
         if not (lines or self.python or ties or self.built or self.excluded):
             return None
-        exact = {each for each in (*self.requirements, *self.optional) if _is_exact(each)}
+        exact = {it for it in (*self.requirements, *self.optional) if "==" in it and "*" not in it}
+        release = None if "*" in (self.pinned_release or "") else self.pinned_release
         is_pinned = bool(exact) and exact.issuperset(self.requirements)
         return ProjectRequirements(
             _ordered(self.requirements),
             _ordered(self.constraints),
-            _exact(self.pinned_release) if is_pinned and not self.is_projects else None,
+            release if is_pinned and not self.is_projects else None,
             _ordered(set(self.optional).difference(self.requirements)),
             _ordered(self.locked),
             self.python,
-            _exact(self.pinned_release) if self.locked else None,
+            release if self.locked else None,
             wheels_only=self.wheels_only
             or (self.prefers_wheels and not (self.direct or self.indexes)),
             overrides=_ordered(self.overrides),
@@ -129,7 +121,9 @@ class Requirements:
         requirement = parse_line(text, where)
         if requirement.url and TENSORFLOW_NAME.fullmatch(requirement.name):
             self.left_out.append(f"the build of TensorFlow that {where} names; --tf chooses one")
-            requirement.specifier = Requirement(wheel_pin(requirement.url) or UNNAMED).specifier
+            requirement.specifier = Requirement(
+                sources.wheel_pin(requirement.url) or UNNAMED
+            ).specifier
             requirement.url = None
         if self._contradicts_earlier(requirement):
             if standing is not Standing.LOCKED:
@@ -139,13 +133,7 @@ class Requirements:
         elif requirement.url:
             self._add_url(requirement, where, folder or self.project or Path.cwd(), sha256)
         else:
-            lists = {
-                Standing.REQUIRED: self.requirements,
-                Standing.CONSTRAINT: self.constraints,
-                Standing.OPTIONAL: self.optional,
-                Standing.LOCKED: self.locked,
-            }
-            lists[standing].append(str(requirement))
+            getattr(self, standing.value).append(str(requirement))
 
     def add_direct(self, direct: DirectRequirement) -> None:
         for earlier in self.direct[: self._settled_direct]:
@@ -179,13 +167,36 @@ class Requirements:
             self.left_out.append(f"the index that {where} names")
         return not self.wheels_only
 
+    @contextlib.contextmanager
+    def as_its_own_command(self) -> Iterator[None]:
+        """For a notebook's `pip install`, or a second list: its -i is not for other packages."""
+        before, self.indexes = self.indexes, Indexes()
+        counts = len(self.requirements), len(self.optional)
+        yield
+        own, self.indexes = self.indexes, before
+        if self.wheels_only:
+            self.indexes = Indexes()
+            return
+        if own.no_index:
+            places = [NamedIndex("links", each, flat=True) for each in own.find_links]
+        elif own.index_url not in (None, before.index_url) and not is_public(own.index_url or ""):
+            urls = (own.index_url, *own.extra_index_urls)
+            places = [NamedIndex("index", each) for each in urls if each and not is_public(each)]
+            places += [sources.public_index()] if any(map(is_public, own.extra_index_urls)) else []
+            own.extra_index_urls = []
+        else:
+            places = []
+        if len(places) == 1 and (own.no_index or not own.find_links):
+            lines = (*self.requirements[counts[0] :], *self.optional[counts[1] :])
+            own.tied |= {Requirement(line).name: places[0].name for line in lines}
+        own.named += [each for each in places if not is_public(each.url)]
+        before.join(own)
+
     def keep_to_wheels(self) -> None:
         """From here on, and for what has been read."""
         self.wheels_only = True
-        self.left_out += [
-            *self.missing,
-            *(_from_elsewhere(it.name, it.where) for it in self.direct),
-        ]
+        self.left_out += self.missing
+        self.left_out += [_from_elsewhere(each.name, each.where) for each in self.direct]
         if self.indexes:
             self.left_out.append("the indexes that it names")
         self.missing, self.direct, self.excluded, self.indexes = [], [], set(), Indexes()
@@ -212,22 +223,23 @@ class Requirements:
         if self.wheels_only:
             self.left_out.append(_from_elsewhere(name, where))
             return
-        if url.startswith("file:") and local_path(url, folder).resolve() == self.project:
+        path = sources.local_path(url, folder) if url.startswith("file:") else None
+        if path and path.resolve() == self.project:
             self.own_extras.update(map(canonicalize_name, requirement.extras))
             self.names_itself = True
             return
         try:
-            direct = direct_requirement(requirement, where, folder)
-        except NotInstallable as why:
+            direct = sources.direct_requirement(requirement, where, folder)
+        except sources.NotInstallable as why:
             is_of_another_machine = (
-                isinstance(why, NoSuchPath)
+                isinstance(why, sources.NoSuchPath)
                 and not self.is_projects
-                and (folder == folder.parent or not local_path(url, folder).is_relative_to(folder))
+                and (folder == folder.parent or not why.path.is_relative_to(folder))
             )
             if is_of_another_machine:  # As in every freeze of a conda environment.
                 self.left_out.append(_from_elsewhere(name, where))
             else:
-                place = safe_name(local_path(url, folder).name) if url.startswith("file:") else ""
+                place = sources.safe_name(path.name) if path else ""
                 self.lack(f"{name or place or 'a package'} ({where}), {why}", name)
             return
         self.add_direct(replace(direct, sha256=tuple(sha256) or direct.sha256))
@@ -259,13 +271,5 @@ def _from_elsewhere(name: str, where: str) -> str:
     return f"{name or 'a package'} ({where}), which comes from a URL or a path"
 
 
-def _is_exact(line: str) -> bool:
-    return "==" in line and "*" not in line
-
-
 def _ordered(lines: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(lines)))
-
-
-def _exact(release: str | None) -> str | None:
-    return None if "*" in (release or "") else release

@@ -195,13 +195,8 @@ class Expectation(YamlSection):
         return self
 
     @property
-    def precedence(self) -> tuple[bool, bool, bool, bool, Version, Version]:
-        scope = (
-            bool(self.distribution),
-            bool(self.emulation),
-            bool(self.platform),
-            bool(self.device),
-        )
+    def precedence(self) -> tuple[bool | Version, ...]:
+        scope = map(bool, (self.distribution, self.emulation, self.platform, self.device))
         return *scope, Version(self.saved_since), Version(self.since)
 
     def clashes_with(self, other: Self) -> bool:
@@ -284,9 +279,8 @@ class ScenarioFile(YamlSection):
                 _check_script(info.context, name, case)
             makers = [other for other, maker in self.cases.items() if not maker.inputs]
             if case.inputs and case.inputs not in makers:
-                problem = (
-                    f"'{case.inputs}' is no case without inputs. {nearest(case.inputs, makers)}"
-                )
+                advice = nearest(case.inputs, makers)
+                problem = f"'{case.inputs}' is no case without inputs. {advice}"
                 raise Misplaced(problem, "cases", name, "inputs")
             if case.against and (problem := self._why_not_against(case, case.against)):
                 raise Misplaced(problem, "cases", name, "against")

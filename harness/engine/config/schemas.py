@@ -3,7 +3,6 @@
 import json
 import tomllib
 from importlib import resources
-from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
@@ -42,7 +41,10 @@ def schema_text(name: str) -> str:
     schema = MODELS[name].model_json_schema(schema_generator=_AsPeopleWrite)
     notes = tomllib.loads(resources.files(__package__).joinpath("schemas.toml").read_text("utf-8"))
     for section in (schema, *schema["$defs"].values()):
-        _describe(section, notes.get(section["title"].replace("Required", "Context"), {}))
+        section.pop("description", None)  # A docstring is for those who read the code.
+        for key, note in notes.get(section["title"].replace("Required", "Context"), {}).items():
+            if key in section.get("properties", ()):
+                section["properties"][key]["description"] = note
     if entry := schema["$defs"].get("Entry"):
         entry["required"] = ["tensorflow"]  # A validator asks for it, since `exclude` does not.
     if outcome := schema["$defs"].get("Outcome"):
@@ -53,11 +55,3 @@ def schema_text(name: str) -> str:
         "title": f"{name}.yaml",
     }
     return json.dumps(head | schema | head, indent=2) + "\n"
-
-
-def _describe(section: dict[str, Any], notes: dict[str, str]) -> None:
-    """A docstring is for those who read the code, so it gives way to the notes."""
-    section.pop("description", None)
-    for key, field in section.get("properties", {}).items():
-        if key in notes:
-            field["description"] = notes[key]

@@ -1,5 +1,6 @@
 """Find the install commands in a notebook's cells, as IPython and the shell see them."""
 
+import itertools
 import posixpath
 import re
 import shlex
@@ -60,6 +61,11 @@ class ShellCommand:
     words: list[ShellWord] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     """Those of its redirections."""
+
+    @property
+    def own_words(self) -> list[ShellWord]:
+        """Without the keywords that it stands after, such as `then`."""
+        return list(itertools.dropwhile(lambda it: it.text in _KEYWORDS, self.words)) or self.words
 
 
 def commands_in(script: str) -> list[ShellCommand]:
@@ -171,7 +177,7 @@ def modules_run(source: str) -> set[str]:
     found = set()
     for script in _scripts(without_installs(source)):
         for command in commands_in(script.text):
-            name, *rest = (word.text for word in _own_words(command))
+            name, *rest = (word.text for word in command.own_words)
             if _is_python(name) and "-m" in rest[:-1]:
                 found.add(rest[rest.index("-m") + 1].partition(".")[0])
             elif name in ("pytest", "py.test", "pip", "pip3"):
@@ -189,7 +195,8 @@ def without_installs(source: str) -> str:
 def with_escapes(text: str) -> str:
     """Pasted code as a cell: an install command that stands among Python gets its `!`."""
     for line in reversed(list(_lines(text, 0))):
-        if line.re is _BARE and _starts_with_install(line["line"]):
+        first = commands_in(line["line"])[:1] if line.re is _BARE else []
+        if first and _install(first[0], _Place()):
             text = f"{text[: line.start('line')]}!{text[line.start('line') :]}"
     return text
 
@@ -235,17 +242,8 @@ def _end_of_statement(source: str, at: int) -> int:
     return len(source)
 
 
-def _starts_with_install(line: str) -> bool:
-    return any(_install(command, _Place()) for command in commands_in(line)[:1])
-
-
-def _own_words(command: ShellCommand) -> list[ShellWord]:
-    words = command.words
-    return words[next((at for at, word in enumerate(words) if word.text not in _KEYWORDS), 0) :]
-
-
 def _install(command: ShellCommand, place: _Place) -> Install | None:
-    words = [word.text for word in _own_words(command)]
+    words = [word.text for word in command.own_words]
     variables, is_wrapped, is_fed = dict(place.variables), False, False
     for at, word in enumerate(words):
         rest = words[at + 1 :]
@@ -259,11 +257,13 @@ def _install(command: ShellCommand, place: _Place) -> Install | None:
             if is_fed:
                 others.append("$(xargs)")
             return Install(program, rest[action], tuple(others), place.folder, variables)
+        # Of a wrapper's option, as in `sudo -u root` or `timeout 60`.
+        is_value = words[at - 1] in ("-u", "-W", "-X", "-I") or word[:1].isdigit()
         if assignment := _ASSIGNMENT.fullmatch(word):
             variables[assignment[1]] = assignment[2]
         elif word in _WRAPPERS or _is_python(word):
             is_wrapped, is_fed = True, is_fed or word == "xargs"
-        elif not (is_wrapped and (word.startswith("-") or _is_value(words[at - 1], word))):
+        elif not (is_wrapped and (word.startswith("-") or is_value)):
             return None
     return None
 
@@ -275,11 +275,6 @@ def _program(word: str) -> str | None:
 
 def _is_python(word: str) -> bool:
     return is_computed(word) or bool(re.fullmatch(r"(.*/)?py(thon)?[\d.]*(\.exe)?", word))
-
-
-def _is_value(before: str, word: str) -> bool:
-    """Of a wrapper's option, as in `sudo -u root` or `timeout 60`."""
-    return before in ("-u", "-W", "-X", "-I") or word[:1].isdigit()
 
 
 def _place_of_action(program: str, words: list[str]) -> int | None:
@@ -297,7 +292,7 @@ def _place_of_action(program: str, words: list[str]) -> int | None:
 
 def _moved(place: _Place, command: ShellCommand, *, is_magic: bool) -> _Place:
     """The folder and the variables that the next command gets."""
-    name, *rest = (word.text for word in _own_words(command))
+    name, *rest = (word.text for word in command.own_words)
     if name in ("cd", "pushd", "popd"):
         to = " ".join(word for word in rest if not word.startswith("-")) or "$OLDPWD"
         folder = posixpath.join(place.folder, to)
@@ -323,7 +318,7 @@ def _rewritten(script: _Script, source: str) -> str:
         return original
     text = script.text
     for command in reversed(gone):
-        first, *others = _own_words(command)
+        first, *others = command.own_words
         for word in reversed(others):
             text = text[: word.start].rstrip(" ") + text[word.end :]
         text = text[: first.start] + _NOTHING + text[first.end :]

@@ -1,16 +1,15 @@
 """Where a project's dependencies come from: its own indexes, or a folder, a file, a URL or git."""
 
-import dataclasses
 import hashlib
 import os
 import re
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from enum import StrEnum, auto
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from packaging.requirements import Requirement
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from harness.errors import without_credentials
 
@@ -76,6 +75,59 @@ class Indexes:
         described = without_credentials(repr(astuple(self)))
         return hashlib.sha256(described.encode()).hexdigest()[:12] if self else ""
 
+    def add(self, index: NamedIndex) -> NamedIndex:
+        """Under another name, if another index has its own."""
+        by_name = {each.name: each for each in self.named}
+        name, number = index.name, 1
+        while name in by_name:
+            if by_name[name].url == index.url:
+                return by_name[name]
+            number += 1
+            name = f"{index.name}-{number}"
+        has_default = any(each.default for each in self.named) or self.index_url
+        self.named.append(replace(index, name=name, default=index.default and not has_default))
+        return self.named[-1]
+
+    def tie(self, package: str, index: str, marker: str = "") -> None:
+        if marker:
+            self.tied_where.setdefault(canonicalize_name(package), {}).setdefault(marker, index)
+        else:
+            self.tied.setdefault(canonicalize_name(package), index)
+
+    def join(self, later: "Indexes") -> None:
+        """What was read first outranks the rest. The main index stays as it is."""
+        names = {each.name: self.add(each).name for each in later.named}
+        for package, name in later.tied.items():
+            self.tie(package, names[name])
+        for package, by_marker in later.tied_where.items():
+            for marker, name in by_marker.items():
+                self.tie(package, names[name], marker)
+        for ours, theirs in (
+            (self.extra_index_urls, later.extra_index_urls),
+            (self.find_links, later.find_links),
+            (self.trusted_hosts, later.trusted_hosts),
+        ):
+            ours.extend(each for each in theirs if each not in ours)
+
+
+def public_index(name: str = "pypi", *, explicit: bool = False) -> NamedIndex:
+    from pip._internal.models.index import PyPI
+
+    return NamedIndex(name, PyPI.simple_url, explicit)
+
+
+def index_url(written: str, folder: Path) -> str:
+    return written if is_url(written) or "$" in written else path_url(written, folder)
+
+
+def bare_url(url: str) -> str:
+    """Without what two spellings of one index may differ in. A password may hold a space."""
+    return without_credentials(url.replace(" ", "%20")).rstrip("/")
+
+
+def host_of(url: str) -> str:
+    return re.sub(r"^\w+://|/.*", "", bare_url(url))
+
 
 class Origin(StrEnum):
     FOLDER = auto()
@@ -111,7 +163,9 @@ class NotInstallable(Exception):
 
 
 class NoSuchPath(NotInstallable):
-    pass
+    def __init__(self, path: Path) -> None:
+        super().__init__("whose path does not exist")
+        self.path = path
 
 
 def is_url(text: str) -> bool:
@@ -170,10 +224,9 @@ def direct_requirement(requirement: Requirement, where: str, folder: Path) -> Di
 
 def wheel_pin(url: str) -> str | None:
     """Such as six==1.16.0, if the URL or path is a wheel's."""
+    file_name = unquote(re.sub(r"[?#].*", "", url).split("/")[-1])
     try:
-        name, version, _, _ = parse_wheel_filename(
-            unquote(re.sub(r"[?#].*", "", url).split("/")[-1])
-        )
+        name, version, _, _ = parse_wheel_filename(file_name)
     except InvalidWheelFilename:
         return None
     return f"{name}=={version}"
@@ -221,14 +274,10 @@ def _located(direct: DirectRequirement, folder: Path) -> DirectRequirement:
     if system in ("http", "https"):
         return direct
     if system == "git":
-        path, _, revision = (
-            parts.path.rpartition("@") if "@" in parts.path else (parts.path, "", "")
-        )
+        path, revision = parts.path.rsplit("@", 1) if "@" in parts.path else (parts.path, "")
         query = f"?{parts.query}" if parts.query else ""
         location = f"{transport or system}://{parts.netloc}{path}{query}"
-        return dataclasses.replace(
-            direct, origin=Origin.GIT, location=location, revision=unquote(revision)
-        )
+        return replace(direct, origin=Origin.GIT, location=location, revision=unquote(revision))
     if system != "file" and len(system) > 1:  # One letter is a drive.
         raise NotInstallable(f"which comes from {system}, and not from git, HTTP or a path")
     place = local_path(direct.location, folder)
@@ -236,9 +285,9 @@ def _located(direct: DirectRequirement, folder: Path) -> DirectRequirement:
         inside = place / direct.subdirectory
         if not any(os.path.isfile(inside / name) for name in ("pyproject.toml", "setup.py")):
             raise NotInstallable("whose folder has no pyproject.toml or setup.py")
-        return dataclasses.replace(direct, origin=Origin.FOLDER, location=str(place))
+        return replace(direct, origin=Origin.FOLDER, location=str(place))
     if not os.path.isfile(place):
-        raise NoSuchPath("whose path does not exist")
+        raise NoSuchPath(place)
     if not ARCHIVE.fullmatch(place.name):
         raise NotInstallable("whose file is no wheel or source archive")
-    return dataclasses.replace(direct, origin=Origin.FILE, location=str(place))
+    return replace(direct, origin=Origin.FILE, location=str(place))

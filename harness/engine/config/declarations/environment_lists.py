@@ -7,7 +7,6 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.engine.config import yaml_file
-from harness.engine.config.declarations.indexes import as_its_own_command
 from harness.engine.config.declarations.requirements_txt import ListReader, logical_lines
 from harness.engine.config.declarations.tables import DeclaredTable, validated
 from harness.engine.config.requirements import Requirements, Standing
@@ -30,6 +29,7 @@ _CONDA_ROWS = (
 )
 _FROM_PIP = ("pypi_0", "<pip>")
 _CONDA_FILE = re.compile(r"(?m)^(?:name|channels|dependencies):.*\n(?:(?:[ \w#-].*)?(?:\n|$))*")
+_UNLISTED = "the versions that {} does not list; they are those of the release's day"
 
 _ON_THE_INDEX = {
     "matplotlib-base": "matplotlib",
@@ -62,7 +62,9 @@ def read_pasted(file: Path, found: Requirements) -> None:
     elif re.search(r"(?m)^dependencies:", text) and (exported := _CONDA_FILE.search(text)):
         read_conda(file, exported[0], found)
     elif rows := _conda_rows(text):
-        _read_conda_list(file, rows, found)
+        for name, version, _ in (row for row in rows if row[2] in _FROM_PIP):
+            found.add(f"{name}=={version}", file.name)
+        _take_conda_packages(("=".join(it) for it in rows if it[2] not in _FROM_PIP), file, found)
     elif lines := _INSTALLED.findall(text):
         _read_install_log(file, text, lines, found)
     else:
@@ -81,19 +83,11 @@ def _conda_rows(text: str) -> list[tuple[str, str, str]]:
     return rows if 2 * len(rows) >= len(lines) else []
 
 
-def _read_conda_list(file: Path, rows: list[tuple[str, str, str]], found: Requirements) -> None:
-    for name, version, _ in (row for row in rows if row[2] in _FROM_PIP):
-        found.add(f"{name}=={version}", file.name)
-    found.settle()
-    take_conda_packages(("=".join(row) for row in rows if row[2] not in _FROM_PIP), file, found)
-
-
 def _read_tf_env(file: Path, text: str, found: Requirements) -> None:
     """What tf_env_collect.sh writes."""
     _, *parts = _SECTION.split(text)
-    listed = "".join(
-        body for title, body in zip(parts[::2], parts[1::2], strict=True) if "pips" in title
-    )
+    sections = zip(parts[::2], parts[1::2], strict=True)
+    listed = "".join(body for title, body in sections if "pips" in title)
     for name, version in _PIP_ROW.findall(listed):
         found.add(f"{name}=={version}", file.name)
     imported = re.search(r"tf\.(?:version\.)?VERSION = (\d[\w.-]*)", text)
@@ -103,7 +97,7 @@ def _read_tf_env(file: Path, text: str, found: Requirements) -> None:
         raise UsageError(f"{file} names no TensorFlow. Give a `pip freeze`, or use --tf alone.")
     if python := re.search(r"python version: (\d)\.(\d+)|\((\d), (\d+), \d+, 'final'", text):
         found.allow_python("=={}.{}.*".format(*filter(None, python.groups())), file.name)
-    _note_the_rest(file, found)
+    found.left_out.append(_UNLISTED.format(file.name))
 
 
 def _read_install_log(file: Path, text: str, lines: list[str], found: Requirements) -> None:
@@ -114,13 +108,7 @@ def _read_install_log(file: Path, text: str, lines: list[str], found: Requiremen
         found.add(f"{name}=={version}", file.name)
     if python := re.search(r"-cp3(\d+)-cp3|[/\\][Pp]ython3\.?(\d+)[/\\]", text):
         found.allow_python(f"==3.{python[1] or python[2]}.*", file.name)
-    _note_the_rest(file, found)
-
-
-def _note_the_rest(file: Path, found: Requirements) -> None:
-    found.left_out.append(
-        f"the versions that {file.name} does not list; they are those of the release's day"
-    )
+    found.left_out.append(_UNLISTED.format(file.name))
 
 
 class _EnvironmentFile(DeclaredTable):
@@ -131,14 +119,14 @@ def read_conda(file: Path, text: str, found: Requirements) -> None:
     """An environment.yml, written by hand or by `conda env export`."""
     data = validated(yaml_file.parse(file, text).plain(), file, _EnvironmentFile)
     for section in (each for each in data.dependencies if isinstance(each, dict)):
-        with as_its_own_command(found):
+        with found.as_its_own_command():
             for _, line in logical_lines("\n".join(section.get("pip") or ())):
                 ListReader(found, file.parent).take_line(line, file.name, file.parent)
+    _take_conda_packages((each for each in data.dependencies if isinstance(each, str)), file, found)
+
+
+def _take_conda_packages(specs: Iterable[str], file: Path, found: Requirements) -> None:
     found.settle()  # pip runs last, so its versions are the ones that are there.
-    take_conda_packages((each for each in data.dependencies if isinstance(each, str)), file, found)
-
-
-def take_conda_packages(specs: Iterable[str], file: Path, found: Requirements) -> None:
     others = []
     for item in specs:
         name, specifier, build = _parse(item, file)

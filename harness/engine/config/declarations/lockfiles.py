@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,32 +10,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
+from packaging import pylock
 from packaging.markers import Marker
-from packaging.pylock import (
-    Package,
-    PackageArchive,
-    PackageSdist,
-    PackageWheel,
-    Pylock,
-    PylockValidationError,
-)
 from packaging.utils import canonicalize_name
 from pydantic import Field, RootModel
 
+from harness.engine.config import sources
 from harness.engine.config.axes import TENSORFLOW_NAME
-from harness.engine.config.declarations.indexes import Tie, index_url, tie_to_url, undeclared
-from harness.engine.config.declarations.pipenv import (
-    Entries,
-    PipenvSource,
-    pipenv_indexes,
-    pipenv_lines,
-)
-from harness.engine.config.declarations.tables import PYLOCK, DeclaredTable, Place, load, validated
+from harness.engine.config.declarations import pipenv, tables
+from harness.engine.config.declarations.packages import undeclared
+from harness.engine.config.declarations.tables import DeclaredTable, LockedPackage, Place, validated
 from harness.engine.config.markers import ALWAYS, NEVER, checked_marker
 from harness.engine.config.requirements import Requirements, Standing
-from harness.engine.config.sources import DirectRequirement, is_public, with_fragment
+from harness.engine.config.sources import bare_url, index_url, is_public, with_fragment
 from harness.errors import UsageError, without_credentials
 
+_File = pylock.PackageArchive | pylock.PackageWheel | pylock.PackageSdist
 _CHOICE = re.compile(r'"([^"]*)" (not )?in (extras|dependency_groups)')
 
 
@@ -52,42 +43,19 @@ class LockEntry:
     needs: Sequence[str] = ()
 
 
-class _Locked(Place):
-    name: str
-    version: str = ""
-    source: dict[str, Any] = {}
-    revision: str = ""
-    resolution_markers: tuple[str, ...] = ()
-    markers: Any = None
-    dependencies: dict[str, Any] | tuple[Any, ...] = ()
-    optional_dependencies: dict[str, tuple[Any, ...]] = {}
-    sdist: dict[str, Any] = {}
-    wheels: tuple[dict[str, Any], ...] = ()
-    files: tuple[dict[str, Any], ...] = ()
-
-    @property
-    def condition(self) -> str:
-        poetrys = [self.markers] if isinstance(self.markers, str) else []
-        return " or ".join(f"({each})" for each in (*self.resolution_markers, *poetrys))
-
-
-class _TomlLock(DeclaredTable):
-    package: tuple[_Locked, ...] = ()
-
-
 class _PipenvMeta(DeclaredTable):
-    sources: tuple[PipenvSource, ...] = ()
+    sources: tuple[pipenv.PipenvSource, ...] = ()
 
 
 class _PipenvLock(DeclaredTable):
     meta: _PipenvMeta = Field(_PipenvMeta(), alias="_meta")
-    default: Entries = {}
-    develop: Entries = {}
+    default: pipenv.Entries = {}
+    develop: pipenv.Entries = {}
 
 
 def read_lock(file: Path, found: Requirements, standing: Standing) -> None:
     """Unless its standing is LOCKED it says what to install, and not only in which version."""
-    if PYLOCK.fullmatch(file.name):
+    if tables.PYLOCK.fullmatch(file.name):
         entries = list(_pylock_entries(file, found))
     else:
         entries = _pipenv_entries(file) if file.name == "Pipfile.lock" else _toml_entries(file)
@@ -105,7 +73,23 @@ def read_lock(file: Path, found: Requirements, standing: Standing) -> None:
     for entry in entries:
         if entry.index and entry.line and entry.name not in declared:
             marker = entry.line.partition(" ; ")[2] if counts[entry.name] > 1 else ""
-            tie_to_url(entry.name, entry.index, checked_marker(marker, file.name), file.name, found)
+            marker = checked_marker(marker, file.name)
+            if not is_public(entry.index) and found.may_name_index(file.name):
+                found.indexes.tie(entry.name, _index_of(entry, found.indexes).name, marker)
+
+
+def _index_of(entry: LockEntry, indexes: sources.Indexes) -> sources.NamedIndex:
+    """A lock file has no password, so the index that is declared at its URL is used."""
+    url, bare = entry.index, bare_url(entry.index)
+    if declared := next((each for each in indexes.named if bare_url(each.url) == bare), None):
+        return declared
+    links = (*indexes.find_links, *(sources.path_url(it, Path()) for it in indexes.find_links))
+    folder = sources.local_path(url, Path()) if url.startswith("file:") else None
+    holds_files = bool(folder and os.path.isdir(folder) and not (folder / entry.name).is_dir())
+    is_flat = holds_files or bare in map(bare_url, links)
+    known = (indexes.index_url or "", *indexes.extra_index_urls)
+    url = next((each for each in known if bare_url(each) == bare), url)
+    return indexes.add(sources.NamedIndex("locked", url, explicit=True, flat=is_flat))
 
 
 def _take_direct(entry: LockEntry, file: Path, found: Requirements, *, is_needed: bool) -> None:
@@ -133,7 +117,7 @@ def _is_current(revision: str, entry: LockEntry) -> bool:
     return not re.fullmatch(r"[0-9a-f]{7,}", revision)
 
 
-def _code_of(direct: DirectRequirement) -> tuple[str, str]:
+def _code_of(direct: sources.DirectRequirement) -> tuple[str, str]:
     place = re.sub(r"^\w+://|(\.git)?/*$", "", without_credentials(direct.location))
     return place.lower(), direct.subdirectory
 
@@ -152,14 +136,16 @@ def _needed(entries: Sequence[LockEntry], names: Iterable[str]) -> set[str]:
 
 def _toml_entries(file: Path) -> list[LockEntry]:
     """A package that is locked twice keeps the markers that say where each version holds."""
-    packages = load(file, _TomlLock).package
+    packages = tables.load(file, tables.TomlLock).package
     counts = collections.Counter(each.name for each in packages)
     entries = []
     for each in packages:
         name, is_twice = canonicalize_name(each.name), counts[each.name] > 1
         place, asked = _place(each, file)
         url = place.as_url(file.parent)
-        marker = f" ; {each.condition}" if is_twice and each.condition else ""
+        poetrys = [each.markers] if isinstance(each.markers, str) else []
+        condition = " or ".join(f"({it})" for it in (*each.resolution_markers, *poetrys))
+        marker = f" ; {condition}" if is_twice and condition else ""
         if url and (each.source.get("virtual") or place.path in (".", "./")):
             entries.append(LockEntry(name, "", needs=_needs(each)))
         elif url:
@@ -171,11 +157,13 @@ def _toml_entries(file: Path) -> list[LockEntry]:
         else:
             is_usable = each.version and (not is_twice or (marker and "extra" not in marker))
             line = f"{name}=={each.version}{marker}" if is_usable else ""
-            entries.append(LockEntry(name, line, _index_of(each, file), needs=_needs(each)))
+            written = each.source.get("registry") or each.source.get("url")
+            index = index_url(str(written), file.parent) if written else ""
+            entries.append(LockEntry(name, line, index, needs=_needs(each)))
     return entries
 
 
-def _place(package: _Locked, file: Path) -> tuple[Place, str]:
+def _place(package: LockedPackage, file: Path) -> tuple[Place, str]:
     """Where it comes from if not from an index, and the branch or tag that was asked for."""
     source, asked = package.source, ""
     written: dict[str, Any] = {"subdirectory": source.get("subdirectory", "")}
@@ -192,10 +180,8 @@ def _place(package: _Locked, file: Path) -> tuple[Place, str]:
         written = {"git": repository, "rev": commit, "subdirectory": fields.get("subdirectory", "")}
         asked = fields.get("rev") or fields.get("tag") or fields.get("branch") or "HEAD"
     elif source:
-        paths = [
-            source[key] for key in ("path", "directory", "editable", "virtual") if key in source
-        ]
-        written |= {"url": source.get("url", ""), "path": next(iter(paths), "")}
+        paths = (source[it] for it in ("path", "directory", "editable", "virtual") if it in source)
+        written |= {"url": source.get("url", ""), "path": next(paths, "")}
         written["editable"] = "editable" in source
     else:  # PDM.
         url = package.url.replace("file:///${PROJECT_ROOT}", file.parent.absolute().as_uri())
@@ -203,12 +189,7 @@ def _place(package: _Locked, file: Path) -> tuple[Place, str]:
     return validated(written, file, Place), asked
 
 
-def _index_of(package: _Locked, file: Path) -> str:
-    written = package.source.get("registry") or package.source.get("url")
-    return index_url(str(written), file.parent) if written else ""
-
-
-def _needs(package: _Locked) -> list[str]:
+def _needs(package: LockedPackage) -> list[str]:
     """uv lists tables, Poetry has the names as keys, and PDM lists lines."""
     items = list(package.dependencies)
     # Of a package that is not the project's own, only the extras that are used are locked.
@@ -220,22 +201,21 @@ def _needs(package: _Locked) -> list[str]:
 
 def _pipenv_entries(file: Path) -> list[LockEntry]:
     """It does not say what needs what. All but the packages for development are needed."""
-    data = load(file, _PipenvLock, as_json=True)
-    indexes = {each.name: each.url for each in pipenv_indexes(data.meta.sources, file.parent)}
+    data = tables.load(file, _PipenvLock, as_json=True)
+    indexes = {it.name: it.url for it in pipenv.pipenv_indexes(data.meta.sources, file.parent)}
     entries = [LockEntry("", "", needs=list(map(canonicalize_name, data.default)))]
     for written_name, entry in (data.develop | data.default).items():
         name = canonicalize_name(written_name)
         if not isinstance(entry, dict) or entry.get("path") in (".", "./"):
             continue
         if validated(entry, file, Place).as_url(file.parent):
-            entries.append(
-                LockEntry(name, pipenv_lines({written_name: entry}, file)[0], is_direct=True)
-            )
+            line = pipenv.pipenv_line(written_name, entry, file)
+            entries.append(LockEntry(name, line, is_direct=True))
         elif "version" in entry:
             index = str(entry.get("index", next(iter(indexes))))
             if index not in indexes:
-                raise undeclared(Tie(name, index), str(file))
-            line = pipenv_lines({name: str(entry["version"])}, file)[0]
+                raise undeclared(name, index, str(file))
+            line = pipenv.pipenv_line(name, str(entry["version"]), file)
             entries.append(LockEntry(name, line, indexes[index]))
     return entries
 
@@ -243,8 +223,8 @@ def _pipenv_entries(file: Path) -> list[LockEntry]:
 def _pylock_entries(file: Path, found: Requirements) -> Iterator[LockEntry]:
     """With its default groups and no extra, as pip installs it."""
     try:
-        lock = Pylock.from_dict(load(file, RootModel[dict[str, object]]).root)
-    except PylockValidationError as error:
+        lock = pylock.Pylock.from_dict(tables.load(file, RootModel[dict[str, object]]).root)
+    except pylock.PylockValidationError as error:
         raise UsageError(f"{file}: not a valid lock file: {error}.") from error
     found.allow_python(lock.requires_python, file.name)
     markers = [_pylock_marker(package, lock) for package in lock.packages]
@@ -254,13 +234,11 @@ def _pylock_entries(file: Path, found: Requirements) -> Iterator[LockEntry]:
         if entry := _pylock_entry(package, file.parent):
             yield replace(entry, line=f"{entry.line} ; {marker}") if marker else entry
         else:
-            found.lack(
-                f"{package.name} ({file.name}), which names several files and no index",
-                package.name,
-            )
+            what = f"{package.name} ({file.name}), which names several files and no index"
+            found.lack(what, package.name)
 
 
-def _pylock_marker(package: Package, lock: Pylock) -> str:
+def _pylock_marker(package: pylock.Package, lock: pylock.Pylock) -> str:
     def answer(choice: re.Match[str]) -> str:
         is_in = choice[3] != "extras" and choice[1] in (lock.default_groups or ())
         return ALWAYS if is_in != bool(choice[2]) else NEVER
@@ -272,11 +250,11 @@ def _pylock_marker(package: Package, lock: Pylock) -> str:
     return marker
 
 
-def _pylock_entry(package: Package, folder: Path) -> LockEntry | None:
+def _pylock_entry(package: pylock.Package, folder: Path) -> LockEntry | None:
     name, asked = package.name, ""
     pin = f"{name}=={package.version}" if package.version else name
     wheels = list(package.wheels or ())
-    files: list[PackageWheel | PackageSdist] = [*wheels, *filter(None, [package.sdist])]
+    files: list[_File] = [*wheels, *filter(None, [package.sdist])]
     if vcs := package.vcs:
         written = {vcs.type: vcs.url or vcs.path, "subdirectory": vcs.subdirectory or ""}
         url = Place.model_validate({**written, "rev": vcs.commit_id}).as_url(folder)
@@ -297,6 +275,6 @@ def _pylock_entry(package: Package, folder: Path) -> LockEntry | None:
     return LockEntry(name, f"{name} @ {url}", is_direct=True, asked=asked) if url else None
 
 
-def _file_url(file: PackageArchive | PackageWheel | PackageSdist, folder: Path) -> str:
+def _file_url(file: _File, folder: Path) -> str:
     url = Place(url=file.url or "", path=file.path or "").as_url(folder)
     return with_fragment(url, sha256=file.hashes.get("sha256"))

@@ -7,9 +7,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from harness.engine.config.declarations import requirements_txt
-from harness.engine.config.declarations.indexes import as_its_own_command
-from harness.engine.config.declarations.requirements_txt import ListReader
+from harness.engine.config.declarations.requirements_txt import ListReader, Refused, install_parser
 from harness.engine.config.notebook import Notebook
 from harness.engine.config.requirements import Requirements, Standing
 from harness.engine.config.shell_lines import Install, installs_by_cell, is_computed, modules_run
@@ -38,8 +36,8 @@ PACKAGE_OF_MODULE = {module: module.replace("_", "-") for module in _OWN_NAME.sp
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
-
-_WHEELS_ONLY = "--only-binary=:all:"
+_OF_A_STRANGER = ("--only-binary=:all:",)
+"""With no package pip refuses it, so `triage` can end a report's notebook with it."""
 
 
 def add_notebook(notebook: Notebook, folder: Path, found: Requirements) -> None:
@@ -53,9 +51,8 @@ def add_notebook(notebook: Notebook, folder: Path, found: Requirements) -> None:
     found.left_out += own.left_out
     found.missing += own.missing
     found.excluded |= own.excluded
-    for direct in {
-        (it.name or it.location, it.subdirectory, it.marker): it for it in own.direct
-    }.values():
+    last_direct = {(it.name or it.location, it.subdirectory, it.marker): it for it in own.direct}
+    for direct in last_direct.values():
         found.add_direct(direct)
     found.prefers_wheels |= own.prefers_wheels
     if extras := sorted(own.own_extras - found.own_extras):
@@ -77,14 +74,10 @@ def imported_by(code: str) -> set[str]:
 
 def _installed_by(notebook: Notebook, folder: Path, found: Requirements) -> Requirements:
     by_cell = list(installs_by_cell(cell.source for cell in notebook.code))
-    if any(marks_a_stranger(each.words) for installs in by_cell for each in installs):
+    if any(each.words == _OF_A_STRANGER for installs in by_cell for each in installs):
         found.keep_to_wheels()  # Before any of its words is followed.
-    own = Requirements(
-        indexes=found.indexes,
-        project=found.project,
-        is_projects=True,
-        wheels_only=found.wheels_only,
-    )
+    own = Requirements(project=found.project, is_projects=True, wheels_only=found.wheels_only)
+    own.indexes = found.indexes
     configured: dict[str, str] = {}
     for cell, installs in zip(notebook.code, by_cell, strict=True):
         where = f"{notebook.name}, cell {cell.number}"
@@ -94,25 +87,18 @@ def _installed_by(notebook: Notebook, folder: Path, found: Requirements) -> Requ
             if install.action == "config":
                 key, value = ("", "", *install.words)[-2:]
                 configured[key.rpartition(".")[2]] = value
-            elif install.action not in ("uninstall", "remove", "purge"):
-                _take(install, configured, where, folder, own)
+            elif install.action in ("uninstall", "remove", "purge", "update", "upgrade"):
+                continue
+            elif install.program == "apt":
+                if install.action == "install":
+                    own.left_out.append(f"what apt installs ({where})")
+            elif install.program == "conda":
+                own.lack(f"what conda installs ({where})")
+            else:
+                start = folder / ("$" if is_computed(install.folder) else install.folder)
+                with own.as_its_own_command():
+                    take_pip_install(_as_pips(install, configured), where, start, own, top=folder)
     return own
-
-
-def _take(
-    install: Install, configured: Mapping[str, str], where: str, folder: Path, found: Requirements
-) -> None:
-    if install.program == "apt" or install.action in ("update", "upgrade"):
-        if install.action == "install":
-            found.left_out.append(f"what apt installs ({where})")
-        return
-    if install.program == "conda":
-        found.lack(f"what conda installs ({where})")
-        return
-    words = _as_pips(install, configured)
-    with as_its_own_command(found):
-        start = folder / ("$" if is_computed(install.folder) else install.folder)
-        take_pip_install(words, where, start, found, top=folder)
 
 
 def _as_pips(install: Install, configured: Mapping[str, str]) -> list[str]:
@@ -141,11 +127,6 @@ def _as_pips(install: Install, configured: Mapping[str, str]) -> list[str]:
     return words
 
 
-def marks_a_stranger(words: Sequence[str]) -> bool:
-    """With no package pip refuses it, so `triage` can end a report's notebook with it."""
-    return list(words) == [_WHEELS_ONLY]
-
-
 def take_pip_install(
     words: Sequence[str], where: str, folder: Path, found: Requirements, *, top: Path | None = None
 ) -> None:
@@ -153,17 +134,16 @@ def take_pip_install(
 
     What pip would refuse is missing, and is no error.
     """
-    if marks_a_stranger(words):
+    if tuple(words) == _OF_A_STRANGER:
         found.keep_to_wheels()
         return
     try:
-        packages, options = requirements_txt.parse_install(words)
-    except requirements_txt.Refused as refusal:
+        packages, options = install_parser().read(words)
+    except Refused as refusal:
         found.lack(f"what pip is asked for ({where}), which it would refuse: {refusal}")
         return
     if options.keys() & {"help", "dry_run"}:
         return
-    editables, files = options.get("editables", []), options.get("requirements", [])
     if "format_control" in options and ":all:" in options["format_control"].only_binary:
         del options["format_control"]
         found.prefers_wheels = True
@@ -179,30 +159,23 @@ def take_pip_install(
         found.lack(f"the group or script that pip is given ({where}), which is not read")
     for name in options.get("constraints", ()):
         _take_file(name, where, replace(reader, standing=Standing.CONSTRAINT), tops)
-    for word in filter(str.strip, packages):
-        _take_package(word, where, reader, editable=False)
-    for word in editables:
-        _take_package(word, where, reader, editable=True)
-    for name in files:
+    plain = [(word, False) for word in packages if word.strip()]
+    for word, editable in (*plain, *((word, True) for word in options.get("editables", ()))):
+        if is_computed(word):
+            found.lack(f"a package that a variable names ({where})")
+            continue
+        try:
+            reader.take_package(word, where, editable=editable)
+        except UsageError:
+            found.lack(f"a word that pip is given ({where}), which is not a requirement")
+    for name in options.get("requirements", ()):
         _take_file(name, where, reader, tops)
 
 
 def _take_file(name: str, where: str, reader: ListReader, tops: Sequence[Path]) -> None:
     """A notebook is contained, so it does not get to have any file of this machine read."""
-    found = reader.found
-    if found.wheels_only or any(
-        map(local_path(name, reader.folder).resolve().is_relative_to, tops)
-    ):
-        reader.include(name, where, reader.folder)
+    found, folder = reader.found, reader.folder
+    if found.wheels_only or any(map(local_path(name, folder).resolve().is_relative_to, tops)):
+        reader.include(name, where, folder)
     else:
         found.lack(f"a list of requirements ({where}), which is not beside the notebook")
-
-
-def _take_package(word: str, where: str, reader: ListReader, *, editable: bool) -> None:
-    if is_computed(word):
-        reader.found.lack(f"a package that a variable names ({where})")
-        return
-    try:
-        reader.take_package(word, where, editable=editable)
-    except UsageError:
-        reader.found.lack(f"a word that pip is given ({where}), which is not a requirement")

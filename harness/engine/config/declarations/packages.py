@@ -11,10 +11,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from harness.engine.config.axes import TENSORFLOW_NAME
-from harness.engine.config.declarations.indexes import Tie, add_indexes
 from harness.engine.config.markers import all_of, none_of, split_extra
 from harness.engine.config.requirements import Requirements, Standing, parse_line
-from harness.engine.config.sources import NamedIndex
+from harness.engine.config.sources import Indexes, NamedIndex, is_public, safe_name
 from harness.errors import UsageError
 
 FOR_TESTS = re.compile(r"(unit-?)?test(s|ing)?")
@@ -23,175 +22,183 @@ FOR_DEVELOPMENT = re.compile(r"dev(el(op(ment)?)?)?")
 
 @dataclass(frozen=True)
 class Source:
-    """A table's word on where a package comes from, which replaces its line's version."""
+    """A table's word on where a package comes from."""
 
     package: str
-    url: str
+    place: str
+    """A URL, which replaces its line's version, or the name of an index."""
     marker: str = ""
     only_in: str = ""
+    """The extra or group without which it does not hold."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class DeclaredPackage:
-    """What any of the formats says, in requirement lines."""
+    """What any of the formats says, in requirement lines. Each tool's table adds to it."""
 
     source: str
+    folder: Path
     name: str = ""
     dependencies: Sequence[str] = ()
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     python: str | None = None
-    folder: Path = Path()
-    sources: Sequence[Source] = ()
-    indexes: Sequence[NamedIndex] = ()
-    """As `add_indexes` takes them."""
+    urls: list[Source] = field(default_factory=list)
+    ties: list[Source] = field(default_factory=list)
+    indexes: list[NamedIndex] = field(default_factory=list)
+    """All that the tool would ask, in its order, with the public index if it would."""
     are_equals: bool = False
-    ties: Sequence[Tie] = ()
-    trusted_hosts: Sequence[str] = ()
+    """Whether the best version of all indexes is taken, and not the first index's."""
+    trusted_hosts: list[str] = field(default_factory=list)
     no_index: bool = False
-    constraints: Sequence[str] = ()
-    overrides: Sequence[str] = ()
-    left_out: Sequence[str] = ()
+    constraints: list[str] = field(default_factory=list)
+    overrides: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    _taken: set[str] = field(default_factory=set)
+    """The extras and groups that have been added so far."""
 
+    def take_metadata(self, text: str) -> None:
+        """`text` is the METADATA file that a build backend wrote."""
+        fields = message_from_string(text)
+        extras: dict[str | None, list[str]] = {}
+        for line in fields.get_all("Requires-Dist", ()):
+            try:
+                plain, extra = split_extra(line)
+            except InvalidRequirement:
+                raise UsageError(f"{self.source}: '{line}' is not a requirement.") from None
+            extras.setdefault(extra, []).append(plain)
+        self.name, self.python = fields["Name"] or "", fields["Requires-Python"]
+        self.dependencies = extras.get(None, ())
+        self.extras = {name: lines for name, lines in extras.items() if name}
 
-def with_metadata(package: DeclaredPackage, text: str, source: str) -> DeclaredPackage:
-    """`text` is the METADATA file that a build backend wrote."""
-    fields = message_from_string(text)
-    extras: dict[str | None, list[str]] = {}
-    for line in fields.get_all("Requires-Dist", ()):
-        try:
-            plain, extra = split_extra(line)
-        except InvalidRequirement:
-            raise UsageError(f"{source}: '{line}' is not a requirement.") from None
-        extras.setdefault(extra, []).append(plain)
-    return replace(
-        package,
-        source=source,
-        name=fields["Name"] or "",
-        dependencies=extras.get(None, ()),
-        extras={name: lines for name, lines in extras.items() if name},
-        python=fields["Requires-Python"],
-    )
+    def add_to(self, found: Requirements) -> None:
+        found.allow_python(self.python, self.source)
+        lists = [("extra", *each) for each in self.extras.items()]
+        lists += [("group", *each) for each in self.groups.items()]
+        chosen = [each for each in lists if FOR_TESTS.fullmatch(canonicalize_name(each[1]))]
+        has_tools = any(not _is_tensorflow(line) for _, _, lines in chosen for line in lines)
+        if not has_tools:
+            chosen += [it for it in lists if FOR_DEVELOPMENT.fullmatch(canonicalize_name(it[1]))]
+        required = self._expanded(self.dependencies, found.own_extras)
+        optional = self._expanded([line for _, _, lines in chosen for line in lines], ())
+        self._taken |= {canonicalize_name(name) for _, name, _ in chosen}
+        for standing, lines in ((Standing.REQUIRED, required), (Standing.OPTIONAL, optional)):
+            for line in self._with_urls(lines):
+                found.add(line, self.source, standing, folder=self.folder)
+            found.settle()
+        if not found.tensorflow:  # A library may leave the choice of a build to an extra.
+            for line in [it for _, _, lines in lists for it in lines if _is_tensorflow(it)][:1]:
+                found.add(line, self.source)
+        for line in self.constraints:
+            found.add(line, self.source, Standing.CONSTRAINT, folder=self.folder)
+        for line in self._with_urls(self.overrides):
+            found.override(line, self.source, self.folder)
+        found.left_out += self.left_out
+        self._add_indexes(found)
+        if self.dependencies or lists:
+            parts = " and ".join(f"{kind} {name}" for kind, name, _ in chosen)
+            found.sources.append(self.source + (f" (with the {parts})" if parts else ""))
 
-
-def add_package(package: DeclaredPackage, found: Requirements) -> set[str]:
-    """Gives the extras and groups that it took."""
-    found.allow_python(package.python, package.source)
-    lists = [("extra", *each) for each in package.extras.items()]
-    lists += [("group", *each) for each in package.groups.items()]
-    chosen = [each for each in lists if FOR_TESTS.fullmatch(canonicalize_name(each[1]))]
-    has_tools = any(not _is_tensorflow(line) for _, _, lines in chosen for line in lines)
-    if not has_tools:
-        chosen += [each for each in lists if FOR_DEVELOPMENT.fullmatch(canonicalize_name(each[1]))]
-    active: set[str] = {canonicalize_name(name) for _, name, _ in chosen}
-    taken: set[str] = set()
-    required = _expanded(package.dependencies, found.own_extras, package, taken)
-    optional = _expanded([line for _, _, lines in chosen for line in lines], (), package, taken)
-    active |= taken
-    for standing, lines in ((Standing.REQUIRED, required), (Standing.OPTIONAL, optional)):
-        for line in _with_sources(lines, package, active):
-            found.add(line, package.source, standing, folder=package.folder)
+    def add_later_extras_to(self, found: Requirements) -> None:
+        """Those that `-e .[gpu]` asked for after the package was read. The rest is named."""
         found.settle()
-    if not found.tensorflow:  # A library may leave the choice of a build to an extra.
-        for line in [line for _, _, lines in lists for line in lines if _is_tensorflow(line)][:1]:
-            found.add(line, package.source)
-    for line in package.constraints:
-        found.add(line, package.source, Standing.CONSTRAINT, folder=package.folder)
-    for line in _with_sources(package.overrides, package, active):
-        found.override(line, package.source, package.folder)
-    found.left_out += package.left_out
-    _add_indexes(package, active, found)
-    if package.dependencies or lists:
-        parts = " and ".join(f"{kind} {name}" for kind, name, _ in chosen)
-        found.sources.append(package.source + (f" (with the {parts})" if parts else ""))
-    return active
+        if asked := self._expanded((), found.own_extras):
+            for line in self._with_urls(asked):
+                found.add(line, self.source, Standing.OPTIONAL, folder=self.folder)
+            self._add_indexes(found)
+        names = found.names
+        if unused := ", ".join(
+            name
+            for name, lines in {**self.extras, **self.groups}.items()
+            if canonicalize_name(name) not in self._taken and set(map(_name_in, lines)) - names
+        ):
+            found.left_out.append(
+                f"the extras and groups {unused} ({self.source}), which nothing asks for"
+            )
+
+    def add_sources_to(self, found: Requirements, extras: Iterable[str], *, is_built: bool) -> None:
+        """For a dependency in a folder. Its wheel names what it needs, but not from where."""
+        for line in self._with_urls(self._expanded(self.dependencies, extras)):
+            if not is_built or parse_line(line, self.source).url:
+                found.add(line, self.source, folder=self.folder)
+        if self.ties:  # Its other indexes are not the project's.
+            indexes = [replace(each, explicit=True) for each in self.indexes]
+            replace(self, indexes=indexes, no_index=False)._add_indexes(found)
+
+    def _add_indexes(self, found: Requirements) -> None:
+        ties = [each for each in self.ties if each.only_in in {"", *self._taken}]
+        by_name = {each.name.lower(): each for each in reversed(self.indexes)}
+        for tie in ties:
+            if tie.place.lower() not in by_name:
+                raise undeclared(tie.package, tie.place, self.source)
+        private = [each for each in self.indexes if not is_public(each.url)]
+        if private and found.may_name_index(self.source):
+            for unset in {it for each in self.indexes for it in re.findall(r"\$\{\w+\}", each.url)}:
+                found.lack(f"what needs {unset} ({self.source}), which is not set")
+            own = self._arranged()
+            for tie in ties:
+                index = by_name[tie.place.lower()]
+                if all(each.name != index.name for each in own.named):
+                    if all(each.explicit for each in private):  # None stands before the public.
+                        continue
+                    own.named.append(replace(index, explicit=True))
+                own.tie(tie.package, index.name, tie.marker)
+            found.indexes.join(own)
+        if (self.trusted_hosts or self.no_index) and found.may_name_index(self.source):
+            found.indexes.join(Indexes(trusted_hosts=self.trusted_hosts))
+            found.indexes.no_index |= self.no_index
+
+    def _arranged(self) -> Indexes:
+        general = [each for each in self.indexes if not each.explicit]
+        explicit = [each for each in self.indexes if each.explicit and not is_public(each.url)]
+        private = [each for each in general if not is_public(each.url)]
+        if general and is_public(general[-1].url):  # The user's own index stands for it.
+            return Indexes(named=[*private, *explicit])
+        if general and is_public(general[0].url) and self.are_equals:
+            return Indexes(
+                extra_index_urls=[each.url for each in private if not each.flat],
+                find_links=[each.url for each in private if each.flat],
+                named=[*(replace(each, explicit=True) for each in private), *explicit],
+            )
+        last = next((each for each in reversed(general) if not each.flat), None)
+        return Indexes(named=[*(replace(it, default=it is last) for it in general), *explicit])
+
+    def _expanded(self, lines: Iterable[str], extras: Iterable[str]) -> list[str]:
+        """With the lines of each extra not yet taken. A package may name itself for more."""
+        expanded = []
+        for line in lines:
+            requirement = parse_line(line, self.source)
+            is_itself = requirement.name == canonicalize_name(self.name)
+            expanded += self._expanded((), requirement.extras) if is_itself else [line]
+        by_name = {canonicalize_name(key): each for key, each in self.extras.items()}
+        for name in sorted(map(canonicalize_name, extras)):
+            if name not in self._taken:
+                self._taken.add(name)
+                expanded += self._expanded(by_name.get(name, ()), ())
+        return expanded
+
+    def _with_urls(self, lines: Iterable[str]) -> Iterator[str]:
+        """What comes from git or a folder must not be fetched from an index under its name."""
+        holding = [each for each in self.urls if each.only_in in {"", *self._taken}]
+        for line in lines:
+            requirement = parse_line(line, self.source)
+            urls = [each for each in holding if canonicalize_name(each.package) == requirement.name]
+            if not urls:
+                yield line
+                continue
+            own = str(requirement.marker or "")
+            named = f"{requirement.name}[{','.join(sorted(requirement.extras))}]"
+            for url in urls:
+                marker = all_of([own, url.marker])
+                yield f"{named} @ {url.place}" + (f" ; {marker}" if marker else "")
+            if all(each.marker for each in urls):
+                requirement.marker = Marker(all_of([own, none_of(each.marker for each in urls)]))
+                yield str(requirement)
 
 
-def add_later_extras(package: DeclaredPackage, active: set[str], found: Requirements) -> None:
-    """Those that `-e .[gpu]` asked for after the package was read. The rest is named."""
-    found.settle()
-    lines = _expanded((), found.own_extras, package, active)
-    for line in _with_sources(lines, package, active):
-        found.add(line, package.source, Standing.OPTIONAL, folder=package.folder)
-    if lines:
-        _add_indexes(package, active, found)
-    lists = {**package.extras, **package.groups}
-    names = found.names
-    if unused := [
-        name
-        for name, lines in lists.items()
-        if canonicalize_name(name) not in active and not names.issuperset(map(_name_in, lines))
-    ]:
-        found.left_out.append(
-            f"the extras and groups {', '.join(unused)} ({package.source}), which nothing asks for"
-        )
-
-
-def add_sources_of(
-    package: DeclaredPackage, extras: Iterable[str], found: Requirements, *, is_built: bool
-) -> None:
-    """For a dependency in a folder. Its wheel names its own dependencies, but not their sources."""
-    active: set[str] = set()
-    lines = _expanded(package.dependencies, extras, package, active)
-    for line in _with_sources(lines, package, active):
-        if not is_built or parse_line(line, package.source).url:
-            found.add(line, package.source, folder=package.folder)
-    # Its other indexes are not the project's.
-    indexes = [replace(each, explicit=True) for each in package.indexes]
-    if package.ties:
-        _add_indexes(replace(package, indexes=indexes, no_index=False), active, found)
-
-
-def _add_indexes(package: DeclaredPackage, active: set[str], found: Requirements) -> None:
-    ties = [each for each in package.ties if each.only_in in {"", *active}]
-    add_indexes(package.indexes, ties, package.source, found, are_equals=package.are_equals)
-    if (package.trusted_hosts or package.no_index) and found.may_name_index(package.source):
-        known = found.indexes.trusted_hosts
-        known.extend(each for each in package.trusted_hosts if each not in known)
-        found.indexes.no_index |= package.no_index
-
-
-def _expanded(
-    lines: Iterable[str], extras: Iterable[str], package: DeclaredPackage, taken: set[str]
-) -> list[str]:
-    """With the lines of each extra that is not yet `taken`. A package may name itself for more."""
-    expanded = []
-    for line in lines:
-        requirement = parse_line(line, package.source)
-        if requirement.name == canonicalize_name(package.name):
-            expanded += _expanded((), requirement.extras, package, taken)
-        else:
-            expanded.append(line)
-    by_name = {canonicalize_name(key): each for key, each in package.extras.items()}
-    for name in sorted(map(canonicalize_name, extras)):
-        if name not in taken:
-            taken.add(name)
-            expanded += _expanded(by_name.get(name, ()), (), package, taken)
-    return expanded
-
-
-def _with_sources(
-    lines: Iterable[str], package: DeclaredPackage, active: set[str]
-) -> Iterator[str]:
-    """What a table takes from git or a folder must not be fetched from an index under its name."""
-    for line in lines:
-        requirement = parse_line(line, package.source)
-        sources = [
-            each
-            for each in package.sources
-            if each.only_in in {"", *active} and canonicalize_name(each.package) == requirement.name
-        ]
-        if not sources:
-            yield line
-            continue
-        own = str(requirement.marker or "")
-        named = f"{requirement.name}[{','.join(sorted(requirement.extras))}]"
-        for source in sources:
-            marker = all_of([own, source.marker])
-            yield f"{named} @ {source.url}" + (f" ; {marker}" if marker else "")
-        if all(each.marker for each in sources):
-            requirement.marker = Marker(all_of([own, none_of(each.marker for each in sources)]))
-            yield str(requirement)
+def undeclared(package: str, index: str, where: str) -> UsageError:
+    what = f"{package} is tied to the index '{safe_name(index)}'"
+    return UsageError(f"{where}: {what}, which is not declared.")
 
 
 def _is_tensorflow(line: str) -> bool:

@@ -8,11 +8,17 @@ from typing import Any
 
 from pydantic import ConfigDict, RootModel
 
-from harness.engine.config.declarations.indexes import Tie, host_of, index_url, public_index
-from harness.engine.config.declarations.packages import FOR_TESTS, DeclaredPackage
+from harness.engine.config.declarations.packages import FOR_TESTS, DeclaredPackage, Source
 from harness.engine.config.declarations.tables import DeclaredTable, Place, load, validated
 from harness.engine.config.markers import all_of
-from harness.engine.config.sources import UNNAMED, NamedIndex, wheel_pin
+from harness.engine.config.sources import (
+    UNNAMED,
+    NamedIndex,
+    host_of,
+    index_url,
+    public_index,
+    wheel_pin,
+)
 
 Entries = dict[str, str | dict[str, Any]]
 _MARKERS = """sys_platform platform_system platform_machine os_name python_version
@@ -47,14 +53,14 @@ def read_pipfile(file: Path) -> DeclaredPackage:
     searches_all = bool(data.pipenv.get("install_search_all_sources"))
     return DeclaredPackage(
         file.name,
-        dependencies=pipenv_lines(data.packages, file),
-        groups={name: pipenv_lines(entries, file) for name, entries in groups.items()},
+        file.parent,
+        dependencies=[pipenv_line(*each, file) for each in data.packages.items()],
+        groups={name: [pipenv_line(*it, file) for it in groups[name].items()] for name in groups},
         python=f"=={python}.*" if python else None,
-        folder=file.parent,
         indexes=pipenv_indexes(data.source, file.parent, searches_all=searches_all),
         are_equals=searches_all,
         ties=[
-            Tie(name, str(entry["index"]))
+            Source(name, str(entry["index"]))
             for entries in (data.packages, *groups.values())
             for name, entry in entries.items()
             if isinstance(entry, dict) and "index" in entry
@@ -80,15 +86,9 @@ def pipenv_indexes(
     return indexes
 
 
-def pipenv_lines(entries: Entries, file: Path) -> list[str]:
+def pipenv_line(name: str, written: str | Mapping[str, Any], file: Path) -> str:
     """Pipfile.lock writes its packages in the same way."""
-    return [
-        _line(name, {"version": written} if isinstance(written, str) else written, file)
-        for name, written in entries.items()
-    ]
-
-
-def _line(name: str, entry: Mapping[str, Any], file: Path) -> str:
+    entry: Mapping[str, Any] = {"version": written} if isinstance(written, str) else written
     url = validated(entry, file, Place).as_url(file.parent)
     if url and re.fullmatch(r"[0-9a-f]{7}", name):  # Pipenv's key for what has no name.
         name = (wheel_pin(url) or UNNAMED).partition("==")[0]

@@ -4,18 +4,21 @@ import contextlib
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from harness.engine.config.declarations.indexes import Tie, index_url, public_index
 from harness.engine.config.declarations.packages import DeclaredPackage, Source
-from harness.engine.config.declarations.tables import Place, packages_locked_in, validated
+from harness.engine.config.declarations.tables import (
+    Place,
+    TomlLock,
+    load_if_there,
+    validated,
+)
 from harness.engine.config.markers import split_extra
-from harness.engine.config.sources import NamedIndex
+from harness.engine.config.sources import NamedIndex, index_url, public_index
 from harness.errors import UsageError
 from harness.logs import one_line
 
@@ -26,35 +29,33 @@ _WIDEST_GAP = 50
 _Entries = list[tuple[str, dict[str, Any]]]
 
 
-def with_poetry(package: DeclaredPackage, poetry: Mapping[str, Any], file: Path) -> DeclaredPackage:
+def add_poetry(package: DeclaredPackage, poetry: Mapping[str, Any], file: Path) -> None:
     with _as_usage_error(file):
-        main = _entries(poetry.get("dependencies", {}))
-        everything = [*main, *(it for each in _tables(poetry).values() for it in _entries(each))]
+        table, sources = poetry.get("dependencies", {}), poetry.get("source", ())
+        main = _entries(table)
         required = [_line(name, entry, file) for name, entry in main if not entry.get("optional")]
         extras = {
             extra: _lines_of_extra(extra, names, main, file)
             for extra, names in poetry.get("extras", {}).items()
         }
-        ties = [_tie(name, entry, file) for name, entry in everything if "source" in entry]
-        sources = [  # The table may only add these to the lines under [project].
-            Source(name, url, _marker(name, entry, file))
-            for name, entry in (main if package.dependencies or package.extras else ())
-            if (url := _url(entry, file))
-        ]
-        python = _specifier(poetry.get("dependencies", {}).get("python", "*"))
-        priorities = [each.get("priority") for each in poetry.get("source", ())]
-        indexes = _ranked(poetry.get("source", ()), file.parent)
-    return replace(
-        package,
-        name=package.name or str(poetry.get("name", "")),
-        dependencies=package.dependencies or required,
-        extras={**extras, **package.extras},
-        python=package.python or python or None,
-        sources=sources,
-        indexes=indexes,
-        are_equals=bool(indexes) and "supplemental" not in priorities,
-        ties=[each for each in ties if indexes or each.index.lower() != "pypi"],
-    )
+        for name, entry in itertools.chain(main, *map(_entries, _tables(poetry).values())):
+            if "source" in entry:
+                line, extra = split_extra(_line(name, entry, file))
+                tie = Source(name, str(entry["source"]), _marker_of(line), extra or "")
+                if sources or tie.place.lower() != "pypi":
+                    package.ties.append(tie)
+        if package.dependencies or package.extras:  # The table may only add to those lines.
+            for name, entry in main:
+                if url := _url(entry, file):
+                    package.urls.append(Source(name, url, _marker_of(_line(name, entry, file))))
+        python = _specifier(table.get("python", "*"))
+        priorities = [each.get("priority") for each in sources]
+        package.indexes += _ranked(sources, file.parent)
+    package.are_equals |= bool(sources) and "supplemental" not in priorities
+    package.name = package.name or str(poetry.get("name", ""))
+    package.dependencies = package.dependencies or required
+    package.extras = {**extras, **package.extras}
+    package.python = package.python or python or None
 
 
 def poetry_groups(poetry: Mapping[str, Any], file: Path) -> dict[str, list[str | dict[str, str]]]:
@@ -109,20 +110,13 @@ def _line(name: str, entry: Mapping[str, Any], file: Path) -> str:
 
 def _lines_of_extra(extra: str, names: Iterable[str], main: _Entries, file: Path) -> list[str]:
     """A package may have one entry for each extra, told apart by their markers."""
-    wanted = set(map(canonicalize_name, names))
+    wanted, allowed = set(map(canonicalize_name, names)), (None, canonicalize_name(extra))
     lines = (_line(name, entry, file) for name, entry in main if canonicalize_name(name) in wanted)
-    return [
-        line for line, own in map(split_extra, lines) if own in (None, canonicalize_name(extra))
-    ]
+    return [line for line, own in map(split_extra, lines) if own in allowed]
 
 
-def _tie(name: str, entry: Mapping[str, Any], file: Path) -> Tie:
-    line, extra = split_extra(_line(name, entry, file))
-    return Tie(name, str(entry["source"]), str(Requirement(line).marker or ""), extra or "")
-
-
-def _marker(name: str, entry: Mapping[str, Any], file: Path) -> str:
-    return str(Requirement(_line(name, entry, file)).marker or "")
+def _marker_of(line: str) -> str:
+    return str(Requirement(line).marker or "")
 
 
 def _url(entry: Mapping[str, Any], file: Path) -> str:
@@ -133,26 +127,20 @@ def _url(entry: Mapping[str, Any], file: Path) -> str:
 
 def _specifier(written: str) -> str:
     """pip has no `||`. Ranges are joined, newest first, as far as `!=` can span their gaps."""
-    from poetry.core.constraints.version import parse_constraint
+    from poetry.core.constraints.version import VersionRange, parse_constraint
 
     allowed = parse_constraint(written)
     if allowed.is_any():
         return ""
-    ranges = allowed.flatten()
+    ranges: list[Any] = allowed.flatten()
     joined, gaps = ranges[-1], []
     for later, earlier in itertools.pairwise(reversed(ranges)):
         if not (gap := _gap(earlier, later)):
             break
         gaps += gap
-        joined = _span(earlier, joined)
+        joined = VersionRange(earlier.min, joined.max, earlier.include_min, joined.include_max)
     whole = "" if joined.is_any() else str(joined)
     return ",".join(filter(None, [f"=={whole}" if whole[:1].isdigit() else whole, *gaps]))
-
-
-def _span(first: Any, last: Any) -> Any:
-    from poetry.core.constraints.version import VersionRange
-
-    return VersionRange(first.min, last.max, first.include_min, last.include_max)
 
 
 def _gap(earlier: Any, later: Any) -> list[str]:
@@ -175,16 +163,14 @@ def _ranked(sources: Any, folder: Path) -> list[NamedIndex]:
     for source in sources:
         older = next((key for key in ("default", "secondary") if source.get(key)), "primary")
         priority, name = source.get("priority", older), source["name"]
-        index = NamedIndex(name, index_url(source["url"], folder)) if "url" in source else None
-        if index is None and name.lower() != "pypi":
+        if "url" not in source and name.lower() != "pypi":
             raise ValueError(f"the source {name} has no url")
-        ranked.append(
-            (priority, replace(index or public_index(name), explicit=priority == "explicit"))
-        )
+        url = index_url(source["url"], folder) if "url" in source else public_index().url
+        ranked.append((priority, NamedIndex(name, url, explicit=priority == "explicit")))
     if ranked and all(index.name.lower() != "pypi" for _, index in ranked):
         is_replaced = any(priority in ("default", "primary") for priority, _ in ranked)
         if is_replaced and not any(source.keys() & {"priority", "default"} for source in sources):
-            locked = packages_locked_in(folder / "poetry.lock")  # As before Poetry 1.5.
-            is_replaced = all(each.source is not None for each in locked)
+            locked = load_if_there(folder / "poetry.lock", TomlLock)  # As before Poetry 1.5.
+            is_replaced = all(each.source for each in locked.package)
         ranked.append(("implicit", public_index(explicit=is_replaced)))
     return [index for _, index in sorted(ranked, key=lambda each: _PRIORITIES.index(each[0]))]

@@ -3,27 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from harness.engine.config.declarations import tables
 from harness.engine.config.declarations.environment_lists import read_conda, read_pasted
-from harness.engine.config.declarations.indexes import as_its_own_command
-from harness.engine.config.declarations.packages import (
-    FOR_DEVELOPMENT,
-    FOR_TESTS,
-    DeclaredPackage,
-    add_later_extras,
-    add_package,
-    add_sources_of,
-    with_metadata,
-)
+from harness.engine.config.declarations.packages import FOR_DEVELOPMENT, FOR_TESTS, DeclaredPackage
 from harness.engine.config.declarations.pipenv import read_pipfile
 from harness.engine.config.declarations.pyproject import read_pyproject, workspace_root
 from harness.engine.config.declarations.requirements_txt import ListReader
-from harness.engine.config.declarations.tables import LOCK_FILES, BuildSystem, is_lock, pyproject_in
+from harness.engine.config.declarations.tables import BuildSystem, Pyproject, pyproject_in
 from harness.engine.config.markers import applies
 from harness.engine.config.matrix import Project
 from harness.engine.config.platforms import Platform
@@ -58,8 +49,11 @@ def read_requirements(
     for file in files:
         if file.name in ("setup.py", "setup.cfg"):
             raise UsageError(f"{file} is read by building it. Use --project, and name no file.")
-        if file.name == "pyproject.toml":
-            _refuse_if_dynamic(file)
+        data = pyproject_in(file.parent) if file.name == "pyproject.toml" else Pyproject()
+        if data.project and "dependencies" in data.project.dynamic and not data.says_it_all:
+            raise UsageError(
+                f"{file} leaves its dependencies to its build. Use --project, and name no file."
+            )
         _read(file, found, alone=True)
     if found.names_itself and all(file.name != "pyproject.toml" for file in files):
         found.left_out.append("what the project's own package needs, since its files were named")
@@ -74,18 +68,19 @@ def read_project(folder: Path, metadata: str | None, used: Iterable[str] = ()) -
         _read(file, found)
     found.settle()
     package = _package_in(folder, metadata, found)
-    active = add_package(package, found)
+    package.add_to(found)
     for file in (*_first(folder, ["Pipfile"]), *_first(folder, _CONDA_FILES)):
         found.settle()
         _read(file, found)
     for file in _lists_for_tests(folder):
         found.settle()
-        with as_its_own_command(found):
+        with found.as_its_own_command():
             ListReader(found, folder, Standing.OPTIONAL).read(file)
         found.sources.append(file.relative_to(folder).as_posix())
-    add_later_extras(package, active, found)
+    package.add_later_extras_to(found)
     _follow_folders(found)
-    for file in _first(folder, LOCK_FILES) or _first(workspace_root(folder.resolve()), ["uv.lock"]):
+    own_lock = _first(folder, tables.LOCK_FILES)
+    for file in own_lock or _first(workspace_root(folder.resolve()), ["uv.lock"]):
         found.settle()
         _read(file, found, alone=not found.sources)
     _leave_out_tools(found, set(used))
@@ -109,47 +104,34 @@ def build_system_of(folder: Path) -> BuildSystem | None:
 def _setuptools_file(folder: Path) -> str | None:
     """Some projects have a script of their own by that name, or only a linter's settings."""
     signs = {"setup.py": r"\b(setuptools|distutils|skbuild)\b", "setup.cfg": r"(?m)^\[options\b"}
-    found = (name for name, sign in signs.items() if _holds(folder / name, sign))
-    return next(found, None)
-
-
-def _holds(file: Path, pattern: str) -> bool:
-    return file.is_file() and bool(re.search(pattern, read_text(file)))
+    there = (name for name in signs if (folder / name).is_file())
+    return next((name for name in there if re.search(signs[name], read_text(folder / name))), None)
 
 
 def _package_in(folder: Path, metadata: str | None, found: Requirements) -> DeclaredPackage:
-    file = folder / "pyproject.toml"
-    written = read_pyproject(file)
-    data = pyproject_in(folder)
-    if data.says_it_all or not build_system_of(folder):
-        return written
-    source = file.name if data.project else _setuptools_file(folder) or file.name
-    if metadata is None:
-        found.unread = source
-        return written
-    return with_metadata(written, metadata, source)
-
-
-def _refuse_if_dynamic(file: Path) -> None:
-    data = pyproject_in(file.parent)
-    if data.project and "dependencies" in data.project.dynamic and not data.says_it_all:
-        raise UsageError(
-            f"{file} leaves its dependencies to its build. Use --project, and name no file."
-        )
+    package, data = read_pyproject(folder / "pyproject.toml"), pyproject_in(folder)
+    if not data.says_it_all and build_system_of(folder):
+        source = package.source if data.project else _setuptools_file(folder) or package.source
+        if metadata is None:
+            found.unread = source
+        else:
+            package.source = source
+            package.take_metadata(metadata)
+    return package
 
 
 def _read(file: Path, found: Requirements, *, alone: bool = False) -> None:
     """`alone` is for a file that was named, or a lock file with nothing beside it."""
     if file.name == "Pipfile":
-        add_package(read_pipfile(file), found)
-    elif file.suffix.lower() == ".toml" and not is_lock(file):
+        read_pipfile(file).add_to(found)
+    elif file.suffix.lower() == ".toml" and not tables.is_lock(file):
         read_text(file)  # It must exist.
         package = read_pyproject(file)
         if file.name != "pyproject.toml" and not (package.name or package.groups):
             raise UsageError(f"{file} is neither a pyproject.toml nor a pylock.toml.")
-        add_package(package, found)
+        package.add_to(found)
     else:
-        if is_lock(file):
+        if tables.is_lock(file):
             from harness.engine.config.declarations import lockfiles  # Slow to load.
 
             lockfiles.read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
@@ -172,8 +154,8 @@ def _follow_folders(found: Requirements) -> None:
             found.settle()
             is_built = pyproject_in(folder).tool.uv.package
             package = read_pyproject(folder / "pyproject.toml")
-            package = replace(package, source=f"{folder.name}/{package.source}")
-            add_sources_of(package, direct.extras, found, is_built=is_built)
+            package.source = f"{folder.name}/{package.source}"
+            package.add_sources_to(found, direct.extras, is_built=is_built)
             unbuilt += [] if is_built else [direct.location]
     found.direct = [each for each in found.direct if each.location not in unbuilt]
 
@@ -195,13 +177,11 @@ def _lists_for_tests(folder: Path) -> list[Path]:
     purposes = {}
     for file in sorted((*folder.glob("*.[tT][xX][tT]"), *folder.glob("*/*.[tT][xX][tT]"))):
         name = file.relative_to(folder).as_posix().lower().removesuffix(".txt")
-        words = re.split(r"[-_./]", name)
-        if "requirements" in words and file.is_file():
-            purposes[file] = {word for word in words if word != "requirements"}
+        words = set(re.split(r"[-_./]", name))
+        if {"requirements"} < words and file.is_file():
+            purposes[file] = words - {"requirements"}
     for kind in (FOR_TESTS, FOR_DEVELOPMENT):
-        if files := [
-            file for file, words in purposes.items() if words and all(map(kind.fullmatch, words))
-        ]:
+        if files := [file for file, words in purposes.items() if all(map(kind.fullmatch, words))]:
             return files
     return []
 

@@ -67,17 +67,18 @@ class ListReader:
 
     def take_line(self, line: str, where: str, beside: Path) -> None:
         """`beside` is the folder of the line's file, from which -r, -c and -f start."""
-        line = line if self.found.wheels_only else with_variables(line)
+        from pip._internal.req.req_file import expand_env_variables
+
+        if not self.found.wheels_only:  # A ${NAME} that is not set stays as it is.
+            [(_, line)] = expand_env_variables([(0, line)])
         try:
             requirement, options = parse_file_line(line)
         except Refused as refusal:
             raise UsageError(f"{where}: pip does not take this line: {refusal}.") from None
         requirement = requirement or options.get("editables", [""])[0]
         if unset := _UNSET.search(line):
-            self.found.lack(
-                f"what needs {unset[0]} ({where}), which is not set",
-                self._name_with_url(requirement),
-            )
+            name = self._name_with_url(requirement)
+            self.found.lack(f"what needs {unset[0]} ({where}), which is not set", name)
             if options.keys().isdisjoint(_INDEX_OPTIONS):  # No other index may stand in for it.
                 return
         self.note_the_rest(options, where)
@@ -114,13 +115,13 @@ class ListReader:
             text = read_text(file)
         except UsageError:
             self.found.lack(f"the list {safe_name(file.name)} ({where}), which cannot be read")
-        else:
-            if PYLOCK.fullmatch(file.name):
-                from harness.engine.config.declarations import lockfiles  # Slow to load.
+            return
+        if PYLOCK.fullmatch(file.name):
+            from harness.engine.config.declarations import lockfiles  # Slow to load.
 
-                lockfiles.read_lock(file, self.found, self.standing)
-            else:
-                self.read(file, text)
+            lockfiles.read_lock(file, self.found, self.standing)
+        else:
+            self.read(file, text)
 
     def take_indexes(self, options: Mapping[str, Any], where: str, beside: Path) -> None:
         if not any(map(options.get, _INDEX_OPTIONS)) or not self.found.may_name_index(where):
@@ -161,27 +162,12 @@ class Refused(Exception):
     """pip would stop here."""
 
 
-class _Parser(optparse.OptionParser):
-    """Prints nothing, and reads neither pip.conf nor PIP_* variables."""
-
-    def error(self, msg: str) -> NoReturn:
-        # A URL may hold a password.
-        raise Refused(msg if "/" not in msg else msg.partition(":")[0])
-
-
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each with the number of its first line, and without comments."""
     from pip._internal.req.req_file import ignore_comments, join_lines
 
     lines = (line.replace("\t", " ").rstrip() for line in text.split("\n"))
     yield from ignore_comments(join_lines(enumerate(lines, start=1)))
-
-
-def with_variables(line: str) -> str:
-    """A ${NAME} that is not set stays as it is."""
-    from pip._internal.req.req_file import expand_env_variables
-
-    return next(iter(expand_env_variables([(0, line)])))[1]
 
 
 def parse_file_line(line: str) -> tuple[str, dict[str, Any]]:
@@ -193,50 +179,51 @@ def parse_file_line(line: str) -> tuple[str, dict[str, Any]]:
         words = shlex.split(rest)
     except ValueError as error:
         raise Refused(str(error).lower()) from None
-    return requirement.strip(), _parse(_file_parser(), words)[1] if words else {}
+    return requirement.strip(), _file_parser().read(words)[1] if words else {}
 
 
-def parse_install(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
-    return _parse(_install_parser(), words)
+class _Parser(optparse.OptionParser):
+    """With pip's options, but prints nothing, and reads neither pip.conf nor PIP_* variables."""
 
+    def __init__(self, options: Sequence[optparse.Option]) -> None:
+        super().__init__(add_help_option=False)
+        for option in map(copy.copy, options):
+            if option.type == "choice":  # Each release of pip has other features to choose from.
+                option.type = "string"
+            if option.action in ("help", "version"):
+                option.action, option.dest = "store_true", "help"
+            self.add_option(option)
+        for names, action in ((_OTHER_FLAGS, "store_true"), (_OTHER_OPTIONS, "store")):
+            for name in names.split():
+                if not self.has_option(name):
+                    self.add_option(name, action=action)
+        self.set_defaults(index_url=None)  # So that naming the usual index counts.
 
-def _parse(parser: _Parser, words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
-    from pip._internal.exceptions import PipError
+    def read(self, words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+        """The arguments, and the options that the words set."""
+        from pip._internal.exceptions import PipError
 
-    unset = parser.get_default_values()
-    try:
-        values, arguments = parser.parse_args(list(words), copy.deepcopy(unset))
-    except PipError as error:
-        raise Refused(str(error)) from None
-    given = {key: it for key, it in vars(values).items() if it != getattr(unset, key, None)}
-    return arguments, given
+        unset = self.get_default_values()
+        try:
+            values, arguments = self.parse_args(list(words), copy.deepcopy(unset))
+        except PipError as error:
+            raise Refused(str(error)) from None
+        given = {key: it for key, it in vars(values).items() if it != getattr(unset, key, None)}
+        return arguments, given
+
+    def error(self, msg: str) -> NoReturn:
+        raise Refused(msg.partition(":")[0] if "/" in msg else msg)  # A URL may hold a password.
 
 
 @functools.cache
 def _file_parser() -> _Parser:
     from pip._internal.req.req_file import build_parser
 
-    return _parser_of(build_parser().option_list)
+    return _Parser(build_parser().option_list)
 
 
 @functools.cache
-def _install_parser() -> _Parser:
+def install_parser() -> _Parser:
     from pip._internal.commands import create_command
 
-    return _parser_of(create_command("install").parser.option_list_all)
-
-
-def _parser_of(options: Sequence[optparse.Option]) -> _Parser:
-    parser = _Parser(add_help_option=False)
-    for option in map(copy.copy, options):
-        if option.type == "choice":  # Each release of pip has other features to choose from.
-            option.type = "string"
-        if option.action in ("help", "version"):
-            option.action, option.dest = "store_true", "help"
-        parser.add_option(option)
-    for names, action in ((_OTHER_FLAGS, "store_true"), (_OTHER_OPTIONS, "store")):
-        for name in names.split():
-            if not parser.has_option(name):
-                parser.add_option(name, action=action)
-    parser.set_defaults(index_url=None)  # So that naming the usual index counts.
-    return parser
+    return _Parser(create_command("install").parser.option_list_all)

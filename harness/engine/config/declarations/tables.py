@@ -18,8 +18,6 @@ LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml
 PYLOCK = re.compile(r"pylock(\.[^.]+)?\.toml")
 _LIMIT = 32 * MEGABYTE  # A lock file lists every wheel of every package.
 
-_USUAL_BACKEND = "setuptools.build_meta:__legacy__"
-
 
 class DeclaredTable(BaseModel):
     """Part of another tool's file, so keys that we do not know are passed over."""
@@ -44,6 +42,10 @@ def validated(data: Any, file: Path, model: type[M]) -> M:
         first = invalid.errors()[0]
         where = filter(None, (str(file), ".".join(map(str, first["loc"]))))
         raise UsageError(f"{': '.join(where)}: {first['msg']}.") from invalid
+
+
+def load_if_there(file: Path, model: type[M]) -> M:
+    return load(file, model) if file.is_file() else model()
 
 
 class Place(DeclaredTable):
@@ -81,7 +83,7 @@ class Place(DeclaredTable):
 
 class BuildSystem(DeclaredTable):
     requires: tuple[str, ...] = ("setuptools", "wheel")
-    build_backend: str = _USUAL_BACKEND
+    build_backend: str = "setuptools.build_meta:__legacy__"
     backend_path: tuple[str, ...] = ()
 
 
@@ -158,22 +160,28 @@ class Pyproject(DeclaredTable):
 
 
 def pyproject_in(folder: Path) -> Pyproject:
-    file = folder / "pyproject.toml"
-    return load(file, Pyproject) if file.is_file() else Pyproject()
+    return load_if_there(folder / "pyproject.toml", Pyproject)
 
 
 def is_lock(file: Path) -> bool:
     return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
 
 
-class LockedName(DeclaredTable):
+class LockedPackage(Place):
+    """As uv, Poetry or PDM locks it."""
+
     name: str
-    source: Any = None
+    version: str = ""
+    source: dict[str, Any] = {}
+    revision: str = ""
+    resolution_markers: tuple[str, ...] = ()
+    markers: Any = None
+    dependencies: dict[str, Any] | tuple[Any, ...] = ()
+    optional_dependencies: dict[str, tuple[Any, ...]] = {}
+    sdist: dict[str, Any] = {}
+    wheels: tuple[dict[str, Any], ...] = ()
+    files: tuple[dict[str, Any], ...] = ()
 
 
-class _LockedNames(DeclaredTable):
-    package: tuple[LockedName, ...] = ()
-
-
-def packages_locked_in(file: Path) -> tuple[LockedName, ...]:
-    return load(file, _LockedNames).package if file.is_file() else ()
+class TomlLock(DeclaredTable):
+    package: tuple[LockedPackage, ...] = ()
