@@ -7,7 +7,6 @@ Each function and record is loaded when it is used, so that a run does not wait 
 
 from __future__ import annotations
 
-import ast
 import dataclasses
 import importlib
 from collections.abc import Mapping
@@ -47,14 +46,30 @@ if TYPE_CHECKING:
     )
     from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 else:
+    # The modules above, of which each is loaded only if those before it lack the name.
+    _MODULES = (
+        "harness.outcomes",
+        "harness.engine.environments.lock",
+        "harness.engine.planning.plan",
+        "harness.engine.results.measured",
+        "harness.engine.results.records",
+        "harness.engine.results.trends",
+        "harness.engine.running.observer",
+        "harness.lab.comparator",
+        "harness.lab.pairing",
+        "harness.tools.diff.answer",
+        "harness.tools.history",
+        "harness.tools.bisect.answer",
+        "harness.tools.blame.answer",
+        "harness.tools.upgrade.answer",
+        "harness.tools.triage.answer",
+    )
 
     def __getattr__(name: str) -> object:
-        """Do the import above that gives a public name, when it is first asked for."""
         if name in __all__:
-            for node in ast.walk(ast.parse(Path(__file__).read_bytes())):
-                if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
-                    globals()[name] = getattr(importlib.import_module(node.module), name)
-                    return globals()[name]
+            for module in map(importlib.import_module, _MODULES):
+                if hasattr(module, name):
+                    return getattr(module, name)
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
     def __dir__() -> list[str]:

@@ -19,10 +19,10 @@ def load(name: str) -> Any:
     """The command of this name, with its flags."""
     from harness.cli import flags
 
-    job = next(job for job in commands.JOBS if name in job.summaries)
+    job = next(job for job, summaries in commands.JOBS.items() if name in summaries)
     module = importlib.import_module(f"{commands.__name__}.{job.module}")
     function = getattr(module, f"{name.replace('-', '_')}_command")
-    text = f"{job.summaries[name]}\n\n{inspect.getdoc(function) or ''}"
+    text = f"{commands.SUMMARIES[name]}\n\n{inspect.getdoc(function) or ''}"
     alone = typer.Typer(add_completion=False, rich_markup_mode=None)
     alone.command(name, cls=flags.Parser, help=text)(flags.for_typer(name, function))
     return typer.main.get_command(alone)
@@ -42,9 +42,9 @@ class _Commands(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for job in commands.JOBS:
+        for job, summaries in commands.JOBS.items():
             with formatter.section(job.title):
-                formatter.write_dl([(n.ljust(width), text) for n, text in job.summaries.items()])
+                formatter.write_dl([(n.ljust(width), text) for n, text in summaries.items()])
 
 
 app = typer.Typer(

@@ -4,14 +4,11 @@ import abc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, StrEnum, auto
-from typing import TYPE_CHECKING
 
 from harness.engine.results.record import Record
+from harness.engine.results.records import Result
 from harness.errors import Exit
 from harness.logs import one_line
-
-if TYPE_CHECKING:
-    from harness.engine.results.records import Result
 
 _LONGEST = 4000
 
@@ -102,7 +99,7 @@ class Chart:
 class Grids:
     """Cases by release. A terminal fits them to its width, and elsewhere they are tables."""
 
-    results: Sequence["Result"]
+    results: Sequence[Result]
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,28 @@
-"""Draw a document on a terminal."""
+"""Draw a document as text that fits a terminal and reads without colour."""
 
+import string
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import assert_never
 
 from rich.console import Console, ConsoleRenderable, RenderHook
 from rich.text import Text
 
-from harness.logs import printable
+from harness.engine.results.records import Result
+from harness.logs import one_line, printable
+from harness.outcomes import Role
 from harness.render import document as doc
 from harness.render.document import Line, Tone, inline
+from harness.render.grid import (
+    TONES,
+    Grid,
+    drawn_grids,
+    grouped,
+    is_workaround,
+    legend,
+    marks,
+    word,
+)
 
 STYLES = {
     Tone.PLAIN: "",
@@ -23,6 +36,17 @@ _NARROWEST = 20
 _WIDEST_PROSE = 100
 _LABEL_WIDTH = 8  # At least, so that most lists of one document line up.
 _GAP = 2
+_Keys = Mapping[str, Mapping[str, str]]
+_LETTERS = {
+    "pass": ".",
+    "warn": "W",
+    "fail": "F",
+    "skip": "-",
+    "error": "E",
+    "broken": "B",
+    "lost": "L",
+    "unmeasured": "u",
+}
 
 
 class _NoControls(RenderHook):
@@ -50,7 +74,7 @@ def print_document(out: Console, document: doc.Document) -> None:
         out.print(line)
 
 
-def aligned(rows: Iterable[Sequence[Text]], gap: int = _GAP) -> Iterator[Text]:
+def _aligned(rows: Iterable[Sequence[Text]], gap: int = _GAP) -> Iterator[Text]:
     """Each row as a line, with its cells in columns."""
     rows = list(rows)
     widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
@@ -82,9 +106,9 @@ def _lines(block: doc.Block, width: int) -> Iterator[Text]:
         case doc.Items(items):
             yield from _items(items)
         case doc.Facts(facts):
-            yield from aligned(_facts(facts, min(width, _WIDEST_PROSE)))
+            yield from _aligned(_facts(facts, min(width, _WIDEST_PROSE)))
         case doc.Table():
-            yield from aligned(_table(block, width))
+            yield from _aligned(_table(block, width))
             yield from [Text(inline(block.caption), "dim")] if block.caption else []
         case doc.Code(text):
             yield Text(printable(text))
@@ -92,9 +116,7 @@ def _lines(block: doc.Block, width: int) -> Iterator[Text]:
             yield from (Text(inline(title), "bold"), *_chart(rows, width))
             yield Text(inline(caption), "dim")
         case doc.Grids(results):
-            from harness.render.terminal_grid import draw_grids  # It loads the records of a run.
-
-            yield from draw_grids(results, width)
+            yield from _grids(results, width)
         case doc.Section(heading, blocks):
             yield Text(inline(heading), "bold")
             for each in blocks:
@@ -152,9 +174,107 @@ def _chart(rows: Sequence[doc.ChartRow], width: int) -> Iterator[Text]:
         drawn = Text.assemble(edge, (bar, style), edge, (f" {row.mark}", style))
         label = Text(f"  {inline(row.label)}")
         cells.append([label, Text(row.value.rjust(values)), Text(row.interval, "dim"), drawn])
-    return aligned(cells)
+    return _aligned(cells)
 
 
 def _wrapped(text: str, room: int) -> list[str]:
     room = max(room, _NARROWEST)
     return textwrap.wrap(inline(text), room, break_long_words=False, break_on_hyphens=False) or [""]
+
+
+def _grids(results: Sequence[Result], width: int) -> Iterator[Text]:
+    shown, left_out = drawn_grids(results)
+    for number, grid in enumerate(shown):
+        if number:
+            yield Text()
+        yield from grid_lines(grid, width)
+    if left_out:
+        yield Text(left_out, "dim")
+
+
+def grid_lines(grid: Grid, width: int) -> Iterator[Text]:
+    """In words where they fit, else in letters, and in as many blocks as the width needs."""
+    scenarios = grouped(grid.results, lambda each: each.scenario)
+    keys = {name: _symptom_keys(results) for name, results in scenarios.items()}
+    labels, rows = zip(*_grid_rows(grid, max(width // 2, 12)), strict=True)
+    room = width - max(label.cell_len for label in labels)
+    for is_compact, gap in ((False, 2), (True, 1)):
+        columns = [
+            [
+                *_heading(release, is_compact),
+                *(_cell(r.get(release), keys, is_compact) for r in rows),
+            ]
+            for release in grid.releases
+        ]
+        if len(blocks := _fitted(columns, room, gap)) == 1:
+            break
+    yield Text(grid.title, "bold")
+    corner = [Text()] * (len(columns[0]) - len(rows))
+    for block in blocks:
+        yield from _aligned(zip([*corner, *labels], *block, strict=True), gap)
+    yield from _legend(grid.results, keys, is_compact)
+
+
+def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
+    """A letter for each symptom, where a scenario shows more than one."""
+    symptoms = list(dict.fromkeys(result.symptom for result in results if result.symptom))
+    return dict(zip(symptoms, string.ascii_lowercase, strict=False)) if len(symptoms) > 1 else {}
+
+
+def _grid_rows(grid: Grid, longest: int) -> Iterator[tuple[Text, dict[str, Result]]]:
+    """Each with its label. A script's one case stands beside the script's name."""
+    for scenario, cases in grid.rows.items():
+        if list(cases) == ["script"]:
+            yield _label("", scenario, longest), cases["script"]
+            continue
+        yield _label("", scenario, longest, "bold"), {}
+        for case, row in cases.items():
+            yield _label("+ " if is_workaround(row) else "  ", case, longest), row
+
+
+def _label(mark: str, name: str, longest: int, style: str = "") -> Text:
+    label = mark + one_line(name)
+    return Text(f"{mark:2}..{label[4 - longest :]}" if len(label) > longest else label, style)
+
+
+def _heading(release: str, is_compact: bool) -> list[Text]:
+    """Compact headings stand upright: major, minor, patch."""
+    parts = [*release.split(".", 2), ""][:3] if is_compact else [release]
+    return [Text(part, "bold") for part in parts]
+
+
+def _cell(result: Result | None, keys: _Keys, is_compact: bool) -> Text:
+    if result is None:
+        return Text()
+    key = keys[result.scenario].get(result.symptom or "", "")
+    text = _LETTERS[word(result)] + key if is_compact else f"{word(result)} {key}".strip()
+    style = STYLES[TONES[result.outcome]]
+    return Text(text + marks(result), f"{style} bold reverse" if result.surprise else style)
+
+
+def _fitted(columns: Sequence[list[Text]], room: int, gap: int) -> list[list[list[Text]]]:
+    """In blocks, of which each fits the room."""
+    blocks: list[list[list[Text]]] = []
+    left = 0
+    for column in columns:
+        needed = gap + max(map(len, column))
+        if needed > left:
+            blocks.append([])
+            left = room
+        blocks[-1].append(column)
+        left -= needed
+    return blocks
+
+
+def _legend(results: Sequence[Result], keys: _Keys, is_compact: bool) -> Iterator[Text]:
+    words = {word(result) for result in results} if is_compact else set()
+    entries = [f"{letter} {name}" for name, letter in _LETTERS.items() if name in words]
+    entries += legend(results)
+    if any(result.role is Role.WORKAROUND for result in results):
+        entries.append("+ workaround")
+    if entries:
+        yield Text("   ".join(entries), "dim")
+    for scenario, letters in keys.items():
+        if letters:
+            listed = "   ".join(f"{letter} {symptom}" for symptom, letter in letters.items())
+            yield Text(f"Symptoms of {scenario}:   {listed}", "dim")

@@ -1,6 +1,5 @@
 """`list`: the scenarios, cases, environments or runs that there are, as rows."""
 
-import functools
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -33,52 +32,46 @@ _COLUMNS = {
 }
 
 
-class Listing:
-    def __init__(self, subject: Listed | None, options: Options) -> None:
-        self._options = options
-        makers = {
-            Listed.SCENARIOS: self._scenarios,
-            Listed.CASES: self._cases,
-            Listed.ENVIRONMENTS: self._environments,
-            Listed.RUNS: _runs,
+def listing(subject: Listed | None, options: Options) -> tuple[dict[Listed, Rows], str]:
+    """The rows of each table, and all of them as text."""
+    tables = {}
+    profiles = ""
+    if subject in (Listed.SCENARIOS, None):
+        read = _checked if options.scenarios else _shipped
+        tables[Listed.SCENARIOS] = list(map(read, scenario_files(options.scenarios)))
+    if subject in (Listed.ENVIRONMENTS, None):
+        matrix = load_matrix(find_matrix(options.matrix))
+        tables[Listed.ENVIRONMENTS] = _environments(matrix, options.profile)
+        if matrix.profiles and not options.profile:
+            profiles = "\n" + one_line(f"Profiles: {', '.join(matrix.profiles)}")
+    if subject is Listed.CASES:
+        tables[subject] = _cases(options.scenarios)
+    if subject is Listed.RUNS:
+        tables[subject] = _runs()
+    text = "\n\n".join(_table(_COLUMNS[each], rows) for each, rows in tables.items())
+    return tables, text + profiles
+
+
+def _cases(catalogue: Path | None) -> Rows:
+    return [
+        {"case": f"{scenario.name}/{name}", "role": case.role, "summary": case.summary}
+        for scenario in load_catalogue(catalogue).values()
+        for name, case in scenario.cases.items()
+    ]
+
+
+def _environments(matrix: Matrix, profile: str | None) -> Rows:
+    entries = matrix.entries(profile)
+    columns = ((column, entry.scenarios) for entry in entries for column in entry.columns())
+    return [
+        {
+            "environment": column.name,
+            "platform": column.platform,
+            "device": column.device,
+            "scenarios": scenarios,
         }
-        subjects = [subject] if subject else [Listed.SCENARIOS, Listed.ENVIRONMENTS]
-        self.tables = {each: makers[each]() for each in subjects}
-
-    def text(self) -> str:
-        text = "\n\n".join(_table(_COLUMNS[each], rows) for each, rows in self.tables.items())
-        is_default = Listed.ENVIRONMENTS in self.tables and not self._options.profile
-        if is_default and self._matrix.profiles:
-            text += "\n" + one_line(f"Profiles: {', '.join(self._matrix.profiles)}")
-        return text
-
-    @functools.cached_property
-    def _matrix(self) -> Matrix:
-        return load_matrix(find_matrix(self._options.matrix))
-
-    def _scenarios(self) -> Rows:
-        folder = self._options.scenarios
-        return list(map(_checked if folder else _shipped, scenario_files(folder)))
-
-    def _cases(self) -> Rows:
-        return [
-            {"case": f"{scenario.name}/{name}", "role": case.role, "summary": case.summary}
-            for scenario in load_catalogue(self._options.scenarios).values()
-            for name, case in scenario.cases.items()
-        ]
-
-    def _environments(self) -> Rows:
-        entries = self._matrix.entries(self._options.profile)
-        columns = ((column, entry.scenarios) for entry in entries for column in entry.columns())
-        return [
-            {
-                "environment": column.name,
-                "platform": column.platform,
-                "device": column.device,
-                "scenarios": scenarios,
-            }
-            for column, scenarios in dict.fromkeys(columns)
-        ]
+        for column, scenarios in dict.fromkeys(columns)
+    ]
 
 
 def _checked(file: Path) -> Row:
@@ -100,16 +93,13 @@ def _runs() -> Rows:
     from harness.engine.results import words
     from harness.engine.results.store import open_store
 
+    rows: Rows = []
     with open_store() as store:
-        return [
-            {
-                "run": run.id,
-                "finished": run.finished,
-                "results": words.summary(store.report(run).results)[0]
-                + " Unfinished." * (not run.finished),
-            }
-            for run in store.runs(_MOST_RUNS)
-        ]
+        for run in store.runs(_MOST_RUNS):
+            totals = words.summary(store.report(run).results)[0]
+            results = totals if run.finished else f"{totals} Unfinished."
+            rows.append({"run": run.id, "finished": run.finished, "results": results})
+    return rows
 
 
 def _table(columns: tuple[str, ...], rows: Rows) -> str:

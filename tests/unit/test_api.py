@@ -1,6 +1,8 @@
 """The Python API, on a site that runs nothing. The manual's examples run in integration/."""
 
 import dataclasses
+import importlib.util
+import py_compile
 import re
 import threading
 
@@ -81,3 +83,10 @@ def test_one_requests_index_is_not_the_next_ones(world, monkeypatch):
         api.plan(api.Request("train.py", tf="2.30", requirement=requirement))
         assert (own in seen[-1]) == has_it
     assert own not in Uv().index_urls
+
+
+def test_every_public_name_is_there_without_the_source(tmp_path):
+    compiled = py_compile.compile(api.__file__, str(tmp_path / "api.pyc"))
+    spec = importlib.util.spec_from_file_location("compiled_api", compiled)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    assert [name for name in api.__all__ if getattr(module, name).__name__ != name] == []

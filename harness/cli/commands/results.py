@@ -12,7 +12,7 @@ from harness.cli import flags, output
 from harness.cli.flags import RUNNING, ReportFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
 from harness.logs import one_line, printable
-from harness.tools.listing import Listed, Listing
+from harness.tools.listing import Listed, listing
 
 Gate = Annotated[Request, Takes("baseline", "tolerance")]
 
@@ -91,11 +91,11 @@ def list_command(
     request: Annotated[Request, Takes("matrix", "profile", "scenarios")],
     json: flags.JsonFile = None,
 ) -> None:
-    listing = Listing(subject, Options.of(request))
+    tables, text = listing(subject, Options.of(request))
     if json:
-        output.emit_json(json, dumps({"format": 1, **listing.tables}, indent=1))
+        output.emit_json(json, dumps({"format": 1, **tables}, indent=1))
     if json != Path("-"):
-        print(listing.text())
+        print(text)
 
 
 def shell_command(

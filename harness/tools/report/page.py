@@ -1,23 +1,28 @@
-"""One self-contained web page for a run."""
+"""One self-contained web page for a run, with a timeline of each scenario over the releases."""
 
 import base64
 import gzip
 import hashlib
+import itertools
 import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.version import Version
 
 from harness.engine.results import words
 from harness.engine.results.records import Report, Result, by_cause
 from harness.engine.results.trends import across_releases
-from harness.lab.history import event_phrase
-from harness.outcomes import Outcome
+from harness.lab.history import Series, event_phrase, series_of
+from harness.outcomes import Outcome, Role
 from harness.render import grid
 from harness.render.charts import chart
 from harness.render.document import Line
 from harness.render.page import filled
 from harness.tools.diff.answer import GatedReport, differences, totals, verdict
-from harness.tools.report import cell, timeline
-from harness.tools.report.conclusions import conclusions
+from harness.tools.report import cell
+from harness.tools.report.conclusions import conclusions, gap_between, spans
 from harness.tools.report.document import alerts, findings_in
 
 _FOLDER = Path(__file__).parent
@@ -49,29 +54,79 @@ def html_page(report: Report) -> str:
         grid=grid,
         words=words,
         places=lambda results: words.listed(map(words.place, results)),
-        timeline=timeline,
+        timelines=timelines,
+        axis=axis,
+        workarounds=workarounds,
         pack_size=_CELLS_A_PACK,
-        packs=_packs(report),
+        packs=list(_packs(report)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _packs(report: Report) -> list[str]:
-    packs = []
+def _packs(report: Report) -> Iterator[str]:
     for start in range(0, len(report.results), _CELLS_A_PACK):
         details = [
-            _details(report, result) for result in report.results[start : start + _CELLS_A_PACK]
+            {
+                "title": cell.title(result),
+                "facts": cell.facts(report.run, result, report.environments[result.environment]),
+                "logs": list(cell.shown_logs(result)),
+            }
+            for result in report.results[start : start + _CELLS_A_PACK]
         ]
-        packs.append(
-            base64.b64encode(gzip.compress(json.dumps(details).encode(), 6, mtime=0)).decode()
-        )
-    return packs
+        yield base64.b64encode(gzip.compress(json.dumps(details).encode(), 6, mtime=0)).decode()
 
 
-def _details(report: Report, result: Result) -> dict[str, object]:
-    return {
-        "title": cell.title(result),
-        "facts": cell.facts(report.run, result, report.environments[result.environment]),
-        "logs": list(cell.shown_logs(result)),
-    }
+@dataclass(frozen=True)
+class Tick:
+    """A place on the axis: a release of the run, or the minors between two that it left out."""
+
+    label: str
+    is_gap: bool = False
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Cases that tell the same story share one."""
+
+    cases: list[str]
+    series: Series
+
+    def bars(self, ticks: Sequence[Tick]) -> list[tuple[Result | None, int]]:
+        """Neighbours that say the same, with their number. None is where nothing is known."""
+        judged = {each.tensorflow: each for each in self.series.results if each.outcome.is_verdict}
+        along = (judged.get(tick.label) for tick in ticks)
+        runs = (list(run) for _, run in itertools.groupby(along, lambda r: r and r.signature))
+        return [(run[0], len(run)) for run in runs]
+
+
+def timelines(results: Sequence[Result]) -> list[Timeline]:
+    """Of the reproductions whose outcome changes."""
+    stories: dict[object, Timeline] = {}
+    for series in series_of(result for result in results if result.role is Role.REPRODUCTION):
+        judged = [result for result in series.results if result.outcome.is_verdict]
+        if series.events and not all(result.is_told_by_steps for result in judged):
+            story = (series.place, *((result.tensorflow, result.signature) for result in judged))
+            stories.setdefault(story, Timeline([], series)).cases.append(series.case)
+    return list(stories.values())
+
+
+def axis(lines: Sequence[Timeline]) -> Iterator[Tick]:
+    """The one that the timelines share."""
+    releases = sorted({r.tensorflow for line in lines for r in line.series.results}, key=Version)
+    yield from map(Tick, releases[:1])
+    for before, after in itertools.pairwise(releases):
+        if gap := gap_between(before, after):
+            yield Tick(gap, is_gap=True)
+        yield Tick(after)
+
+
+def workarounds(results: Sequence[Result]) -> Iterator[tuple[Series, str, str]]:
+    """Each with the releases on which it holds, and those on which it does not."""
+    for series in series_of(result for result in results if result.role is Role.WORKAROUND):
+        among = [result.tensorflow for result in series.results]
+        judged = [result for result in series.results if result.outcome.is_verdict]
+        holds = [result.tensorflow for result in judged if result.outcome is Outcome.PASS]
+        fails = [result.tensorflow for result in judged if result.outcome is not Outcome.PASS]
+        if judged:
+            yield series, spans(holds, among), spans(fails, among)

@@ -3,8 +3,7 @@
 import pytest
 
 from harness.engine.results.records import ScenarioRecord
-from harness.tools.report.conclusions import conclusions
-from harness.tools.report.timeline import gap_between, spans
+from harness.tools.report.conclusions import conclusions, gap_between, spans
 from tests.samples import report, result
 
 

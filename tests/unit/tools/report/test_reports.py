@@ -5,10 +5,10 @@ import pytest
 
 from harness.engine.results import words
 from harness.engine.results.records import EnvironmentRecord
-from harness.render import grid, terminal_grid
+from harness.render import grid
 from harness.render.markdown import markdown
-from harness.render.terminal import console, print_document
-from harness.tools.report import timeline
+from harness.render.terminal import console, grid_lines, print_document
+from harness.tools.report import page
 from harness.tools.report.document import run_document
 from harness.tools.report.junit import junit_xml
 from tests.samples import report, result
@@ -17,7 +17,7 @@ HOSTILE = "<script>alert(1)</script> ]]> | [red]x[/red] \x07\x1b[2J"
 
 
 def drawn(results, width):
-    return [line.plain for line in terminal_grid.draw(grid.grids(results)[0], width)]
+    return [line.plain for line in grid_lines(grid.grids(results)[0], width)]
 
 
 def test_a_grid_reads_without_colour():
@@ -103,8 +103,8 @@ def test_a_workaround_is_not_said_to_hold_where_it_did_not_run():
     results = [
         result(outcome, f"2.{minor}.0", role="workaround") for minor, outcome in enumerate(outcomes)
     ]
-    (found,) = timeline.workarounds(results)
-    assert (found.holds, found.fails) == ("2.0.0 to 2.2.0, 2.4.0", "2.5.0")
+    ((_, holds, fails),) = page.workarounds(results)
+    assert (holds, fails) == ("2.0.0 to 2.2.0, 2.4.0", "2.5.0")
 
 
 def test_a_row_shows_that_it_is_a_workaround():
@@ -116,8 +116,8 @@ def test_timelines_share_an_axis_on_which_what_did_not_run_is_a_gap():
     outcomes = {"2.1.0": "fail", "2.2.0": "fail", "2.15.1": "fail", "2.16.1": "pass"}
     results = [result(outcome, release) for release, outcome in outcomes.items()]
     results += [result("pass", "2.1.0", "other"), result("fail", "2.16.1", "other")]
-    lines = timeline.timelines(results)
-    ticks = list(timeline.axis(lines))
+    lines = page.timelines(results)
+    ticks = list(page.axis(lines))
     assert [each.label for each in ticks] == ["2.1.0", "2.2.0", "2.3 to 2.14", "2.15.1", "2.16.1"]
     assert [[(r and r.outcome, width) for r, width in each.bars(ticks)] for each in lines] == [
         [("fail", 2), (None, 1), ("fail", 1), ("pass", 1)],
