@@ -112,7 +112,7 @@ class Section:
 Block = Line | Typed | Items | Facts | Table | Code | Chart | Grids | Section
 
 
-class Form(Flag):
+class Medium(Flag):
     TERMINAL = auto()
     MARKDOWN = auto()
     PAGE = auto()
@@ -120,9 +120,9 @@ class Form(Flag):
 
 @dataclass(frozen=True)
 class Only:
-    """Blocks that the other forms leave out."""
+    """Blocks that the other media leave out."""
 
-    forms: Form
+    media: Medium
     blocks: Sequence[Block]
 
 
@@ -144,21 +144,21 @@ class Document:
     is_comment: bool = False
     """Its Markdown is to be posted on GitHub, so its mark names the command and its size is cut."""
 
-    def head(self, form: Form) -> list[Block]:
-        if form is Form.TERMINAL:
-            return list(_shown(form, self.totals, self.answer, self.next_steps))
-        return list(_shown(form, self.answer, self.totals, self.next_steps))
+    def head(self, medium: Medium) -> list[Block]:
+        if medium is Medium.TERMINAL:
+            return list(_shown(medium, self.totals, self.answer, self.next_steps))
+        return list(_shown(medium, self.answer, self.totals, self.next_steps))
 
-    def body(self, form: Form) -> list[Block]:
+    def body(self, medium: Medium) -> list[Block]:
         groups = [self.evidence, *self.background]
-        return list(_shown(form, *(groups[::-1] if form is Form.TERMINAL else groups)))
+        return list(_shown(medium, *(groups[::-1] if medium is Medium.TERMINAL else groups)))
 
 
-def _shown(form: Form, *groups: Sequence[Block | Only]) -> Iterator[Block]:
+def _shown(medium: Medium, *groups: Sequence[Block | Only]) -> Iterator[Block]:
     for part in (part for group in groups for part in group):
         if not isinstance(part, Only):
             yield part
-        elif form in part.forms:
+        elif medium in part.media:
             yield from part.blocks
 
 

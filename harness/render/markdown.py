@@ -28,7 +28,7 @@ _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 def markdown(document: doc.Document) -> str:
     mark = f"<!-- tf-harness {document.command} -->" if document.is_comment else MARKDOWN_MARK
     start = [mark, f"## {escaped(document.title)}"] if document.title else [mark]
-    blocks = [*document.head(doc.Form.MARKDOWN), *document.body(doc.Form.MARKDOWN)]
+    blocks = [*document.head(doc.Medium.MARKDOWN), *document.body(doc.Medium.MARKDOWN)]
     lines = [*start, *_spaced(blocks)]
     if document.is_comment and _length(lines) > _LONGEST_COMMENT:
         lines = _cut([*start, *_spaced(map(_unless_folded, blocks))])

@@ -6,14 +6,14 @@ from pathlib import Path
 import jinja2
 
 from harness.logs import printable
-from harness.render.document import Document, Form, as_line, inline
+from harness.render.document import Document, Medium, as_line, inline
 from harness.render.grid import as_tables
 
 _FOLDER = Path(__file__).parent
 
 
 def page(document: Document) -> str:
-    head, body = document.head(Form.PAGE), document.body(Form.PAGE)
+    head, body = document.head(Medium.PAGE), document.body(Medium.PAGE)
     return filled(_FOLDER / "page.html", document=document, head=head, body=body)
 
 

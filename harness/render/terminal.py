@@ -68,8 +68,8 @@ def console(*, errors: bool = False) -> Console:
 
 
 def print_document(out: Console, document: doc.Document) -> None:
-    body = list(_spaced(document.body(doc.Form.TERMINAL), out.width))
-    ending = list(_spaced(document.head(doc.Form.TERMINAL), out.width))
+    body = list(_spaced(document.body(doc.Medium.TERMINAL), out.width))
+    ending = list(_spaced(document.head(doc.Medium.TERMINAL), out.width))
     for line in (*body, Text(), *ending) if body and ending else body or ending:
         out.print(line)
 

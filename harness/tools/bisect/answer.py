@@ -112,7 +112,7 @@ def probes_table(probes: Sequence[ProbeRecord]) -> doc.Only:
         for each in probes
     ]
     table = doc.Table(("Environment", "Result"), rows)
-    return doc.Only(~doc.Form.TERMINAL, [doc.Section("What was run", [table])] if rows else [])
+    return doc.Only(~doc.Medium.TERMINAL, [doc.Section("What was run", [table])] if rows else [])
 
 
 def _title(edges: Sequence[BoundaryRecord]) -> str:

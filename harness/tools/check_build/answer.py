@@ -161,7 +161,7 @@ class BuildAnswer(Answer):
         if "bucket" not in self.capabilities:
             notes.append("This tests the build, not your access to a bucket; --bucket tries that.")
         title = f"{self.target} ({self.kind})"
-        heading = doc.Only(doc.Form.TERMINAL, [Line(title, is_bold=True)])
+        heading = doc.Only(doc.Medium.TERMINAL, [Line(title, is_bold=True)])
         return Document(
             command="check-build",
             title=title,

@@ -104,7 +104,9 @@ class Diff(Answer):
     def document(self) -> Document:
         regressed = (each.after for each in self.changes if each.regression)
         command = next((each.command for each in regressed if each and each.command), None)
-        sides = doc.Only(doc.Form.TERMINAL, [Line(f"{self.before} -> {self.after}", is_bold=True)])
+        sides = doc.Only(
+            doc.Medium.TERMINAL, [Line(f"{self.before} -> {self.after}", is_bold=True)]
+        )
         return Document(
             command="diff",
             title=f"{self.before} to {self.after}",

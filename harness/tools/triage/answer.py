@@ -16,7 +16,7 @@ from harness.errors import Exit
 from harness.lab.comparator import ChangeKind
 from harness.logs import one_line
 from harness.render import document as doc
-from harness.render.document import Answer, Document, Form, Line, Only, Quoted, Tone
+from harness.render.document import Answer, Document, Line, Medium, Only, Quoted, Tone
 from harness.tools.bisect.answer import BoundaryRecord
 from harness.tools.blame.answer import Blame
 from harness.tools.triage.claims import Seen
@@ -101,9 +101,9 @@ class Triage(Answer):
             answer=_answer(self),
             next_steps=_repeating(self.command),
             evidence=[
-                Only(~Form.MARKDOWN, title),
-                Only(Form.TERMINAL, [_in_terminal(read, _MOST_CODE_LINES)] if read.code else []),
-                Only(~Form.TERMINAL, _folded(read)),
+                Only(~Medium.MARKDOWN, title),
+                Only(Medium.TERMINAL, [_in_terminal(read, _MOST_CODE_LINES)] if read.code else []),
+                Only(~Medium.TERMINAL, _folded(read)),
                 *_runs(self.runs),
             ],
             is_comment=True,
@@ -134,7 +134,7 @@ class TriagedFolder(Answer):
             next_steps=_repeating(self.command),
             evidence=[
                 doc.Table(heading, [*map(_report_row, self.reports)]),
-                Only(Form.PAGE, each_alone),
+                Only(Medium.PAGE, each_alone),
             ],
             is_comment=True,
         )
@@ -176,7 +176,7 @@ def _answer(triage: Triage) -> list[doc.Block]:
 
 
 def _repeating(command: str | None) -> list[Only]:
-    return [Only(~Form.TERMINAL, [doc.Typed("To repeat this", command)])] if command else []
+    return [Only(~Medium.TERMINAL, [doc.Typed("To repeat this", command)])] if command else []
 
 
 def _runs(runs: Sequence[TriageRun]) -> list[doc.Table]:

@@ -140,7 +140,7 @@ class Upgrade(Answer):
             title=_title(self),
             answer=[Line(_conclusion(self), _TONES[self.exit_code], is_bold=True)],
             next_steps=list(_next_steps(self)),
-            evidence=[doc.Only(doc.Form.PAGE, [_releases_in_a_row(self)]), *_sections(self)],
+            evidence=[doc.Only(doc.Medium.PAGE, [_releases_in_a_row(self)]), *_sections(self)],
             is_comment=True,
         )
 

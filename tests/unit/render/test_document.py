@@ -16,11 +16,11 @@ from harness.render.document import (
     Code,
     Document,
     Facts,
-    Form,
     Grids,
     Item,
     Items,
     Line,
+    Medium,
     Only,
     Quoted,
     Section,
@@ -127,7 +127,7 @@ def test_two_lists_stay_two_in_markdown():
 
 
 def test_a_part_may_be_for_some_forms_only():
-    parts = [Only(~Form.TERMINAL, [Line("for both")]), Only(Form.PAGE, [Line("for the page")])]
+    parts = [Only(~Medium.TERMINAL, [Line("for both")]), Only(Medium.PAGE, [Line("for the page")])]
     document = Document(command="trial", evidence=[Line("for all"), *parts])
     assert in_terminal(document) == "for all\n"
     assert markdown(document).endswith("for all\n\nfor both\n")
