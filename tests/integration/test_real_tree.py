@@ -12,7 +12,7 @@ from harness.engine.backends.containers import create_container, output_of
 from harness.engine.backends.docker import Docker
 from harness.engine.config.platforms import host_platform
 from harness.files import remove_tree
-from harness.tools.build.container import BuildFolder
+from harness.tools.build.builder import BuildFolder
 from harness.tools.check_build.source.conda_tools import ensure_bazel
 from tests.driver import COMMAND, OFFLINE, environment, harness_json, x86_only
 from tests.integration import debian_tree

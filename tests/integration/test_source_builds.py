@@ -11,9 +11,8 @@ import pytest
 
 from harness.engine.config.platforms import host_platform
 from harness.files import remove_tree
-from harness.tools.build.container import BuildFolder
-from harness.tools.build.plan import BuildRequest, plan_build
-from harness.tools.build.toolchain import ensure_toolchain
+from harness.tools.build.builder import BuildFolder
+from harness.tools.check_build.source.conda_tools import ensure_bazel
 from tests.driver import OFFLINE, harness, harness_json, x86_only
 from tests.folders import commit_all, git, write
 from tests.unit.tools.check_build.trees import BUILD_CONFIG, MINIATURE, OFF, ON, RULES, miniature
@@ -26,7 +25,7 @@ INDIRECT = """def tf_additional_core_deps():
 @pytest.fixture(scope="module")
 def bazel(tmp_path_factory):
     """One server for all the rules, since starting it is what takes time."""
-    toolchain = ensure_toolchain(plan_build(MINIATURE, BuildRequest()), host_platform()).tools
+    toolchain = ensure_bazel(MINIATURE, "7.7.1", host_platform())
     tree = miniature(tmp_path_factory.mktemp("tree"))
     root = tmp_path_factory.mktemp("bazel")
     variables = {
@@ -161,7 +160,7 @@ def test_variables_and_archives_reach_the_build_and_a_secret_is_kept_from_its_re
 def test_bazel_has_the_last_word_and_leaves_the_tree_alone(
     local, tree, flags, files, status, read, said
 ):
-    ensure_toolchain(plan_build(tree, BuildRequest()), host_platform())
+    ensure_bazel(tree, "7.7.1", host_platform())
     write(tree, files)
     before = git(tree, "status", "--porcelain")
     done = harness_json("check-build", tree, "--ask-bazel", "--bazel=7.7.1", *flags, prefix=OFFLINE)

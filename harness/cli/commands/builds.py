@@ -9,7 +9,7 @@ from harness.cli import flags, output
 from harness.cli.flags import AnswerFlags, Takes, argument, option, switch
 from harness.engine.config.options import Options, Request
 from harness.errors import parsed
-from harness.render.document import Block, Document, Facts
+from harness.render.document import Document
 
 T = TypeVar("T")
 
@@ -112,7 +112,6 @@ def build_command(
     from harness.render.terminal import console
     from harness.tools.build import plan
     from harness.tools.build.pipeline import BuildObserver, build
-    from harness.tools.check_build.answer import explained, planned
     from harness.tools.check_build.source.conda_tools import parse_bazel
 
     def read(flag: str, parse: Callable[[str], T], text: str | None) -> T | None:
@@ -136,15 +135,9 @@ def build_command(
         static=static,
         dry_run=dry_run,
     )
-
-    def say(block: Block) -> None:
-        output.show(Document(command="build", answer=[block]))
-
     observer = BuildObserver(
         notify=console(errors=True).print,
-        planned=lambda made, folder: say(planned(made, folder, out)),
-        foreseen=lambda gs: say(explained("gs", gs)),
-        resolved=lambda name, version: say(Facts([(name, f"{version} can be had")])),
+        say=lambda block: output.show(Document(command="build", answer=[block])),
         show=lambda text: print(text, end="", file=sys.stderr, flush=True),
     )
     if answer := build(tree, asked, observer):

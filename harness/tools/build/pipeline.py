@@ -2,6 +2,8 @@
 
 import datetime
 import itertools
+import re
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -16,19 +18,14 @@ from harness.engine.environments.scratch import open_scratch
 from harness.engine.results.record import Record
 from harness.errors import Exit, Fault, HarnessError
 from harness.files import sha256_of, writable, write_text
-from harness.tools.build.container import Builder, BuildFolder
-from harness.tools.build.plan import (
-    BuildPlan,
-    BuildRequest,
-    build_platform,
-    check_unconfigured,
-    plan_build,
-)
-from harness.tools.build.toolchain import ensure_toolchain, prove_toolchain
-from harness.tools.check_build.answer import BuildAnswer, Capability, Status
+from harness.render.document import Block, Facts, Items, Quoted
+from harness.tools.build.builder import Builder, BuildFolder, prove_toolchain
+from harness.tools.build.plan import BuildPlan, BuildRequest, build_platform, plan_build
+from harness.tools.check_build.answer import BuildAnswer, Status, item
 from harness.tools.check_build.check import BuildQuestion, check_build
+from harness.tools.check_build.source.bazelrc import UndefinedConfig
 from harness.tools.check_build.source.conditions import plan_tree
-from harness.tools.check_build.source.tree import is_modified, text_of
+from harness.tools.check_build.source.tree import configure_script, is_modified, text_of
 from harness.tools.check_build.source.verdict import read_tree
 
 FORMAT = 1
@@ -62,12 +59,8 @@ class WithoutGs(HarnessError):
 @dataclass(frozen=True)
 class BuildObserver:
     notify: Callable[[str], None]
-    planned: Callable[[BuildPlan, Path], None]
-    """Takes the plan, and the folder that it will be built in."""
-    foreseen: Callable[[Capability], None]
-    """Takes the tree's answer for `gs://`, before `configure` and after it."""
-    resolved: Callable[[str, str], None]
-    """Takes each part of the toolchain, and the version of it that can be had."""
+    say: Callable[[Block], None]
+    """Takes the plan, and what is found out on the way."""
     show: Callable[[str], None]
     """Takes the container's output as it comes."""
 
@@ -76,41 +69,77 @@ def build(tree: Path, request: BuildRequest, observer: BuildObserver) -> BuildAn
     """Compile the tree, and check the wheel. A dry run has no answer."""
     writable(request.out / "wheel")
     plan = plan_build(tree, request, Index(observer.notify))
-    observer.planned(plan, BuildFolder(plan.tree).folder)
+    observer.say(_shown(plan))
     if foreseen := check_unconfigured(plan, observer.notify):
         _approve(foreseen, request, observer)
-    prove_toolchain(plan, build_platform(), observer.resolved)
+
+    def resolved(name: str, version: str) -> None:
+        observer.say(Facts([(name, f"{version} can be had")]))
+
+    prove_toolchain(plan, build_platform(), resolved)
     if request.dry_run:
         return None
-    wheel = _compile(plan, request, observer)
+    wheel = _compile(plan, observer)
     required = () if request.without_gs else ("gs",)
     return check_build(BuildQuestion(str(wheel), required, request.static), observer.notify)
+
+
+def _shown(plan: BuildPlan) -> Facts:
+    dated = f", with packages as of {plan.packages_as_of}" if plan.packages_as_of else ""
+    compiler = f"Clang {plan.clang}" if plan.clang else "the image's GCC"
+    if plan.own_compiler:
+        compiler = "the tree downloads its own, unless --config=clang_local"
+    known = {
+        "tree": f"{plan.tree}, {plan.version or 'no version'}, {plan.commit or 'no commit'}",
+        "image": f"dockerfiles/build on {plan.request.image or 'the default base'}",
+        "bazel": plan.bazel,
+        "python": plan.python + dated,
+        "compiler": compiler,
+        "CUDA": plan.cuda or "none",
+        "configure": shlex.join(f"{name}={value}" for name, value in plan.variables.items()),
+        "command": shlex.join(["bazel", "build", *plan.flags, "--", plan.target]),
+        "cache": str(BuildFolder(plan.tree).folder),
+        "out": str(plan.request.out),
+    }
+    return Facts([(label, Quoted(text)) for label, text in known.items()])
+
+
+def check_unconfigured(plan: BuildPlan, notify: Callable[[str], None]) -> BuildAnswer | None:
+    """What the tree will give. None if it may lack a config until `configure` has run."""
+    try:
+        planned = plan_tree(
+            plan.tree, plan.flags, build_platform(), users_rc=False, answers=plan.environment
+        )
+    except UndefinedConfig as undefined:
+        if not re.search(rf"\b{re.escape(undefined.name)}\b", configure_script(plan.tree)[1]):
+            raise
+        notify(f"The check waits for `configure`, which may define this: {undefined}")
+        return None
+    return read_tree(planned)
 
 
 def _approve(foreseen: BuildAnswer, request: BuildRequest, observer: BuildObserver) -> None:
     """Unknown does not stop a build, since only the wheel can settle it."""
     gs = foreseen.capabilities["gs"]
-    observer.foreseen(gs)
+    observer.say(Items([item("gs", gs)]))
     if gs.status is Status.NO and not request.without_gs:
         raise WithoutGs("Nothing was compiled. --without-gs builds it anyway.")
 
 
-def _compile(plan: BuildPlan, request: BuildRequest, observer: BuildObserver) -> Path:
+def _compile(plan: BuildPlan, observer: BuildObserver) -> Path:
     engine = _engine(observer.notify)
-    image = engine.images.get("build", plan.image)
+    image = engine.images.get("build", plan.request.image)
     observer.notify("Preparing the toolchain.")
     workspace = BuildFolder(plan.tree)
     with open_scratch(), folders.guarded(workspace.folder):  # The first keeps `clean` away.
-        toolchain = ensure_toolchain(plan, engine.platform)
+        builder = Builder(plan, engine, image)
         workspace.prepare()
         modified = is_modified(plan.tree)
-        network = not request.offline
-        builder = Builder(engine.daemon, image, toolchain, workspace, plan, network, observer.show)
-        builder.run("configure")
+        builder.run(observer.show, "configure")
         configured = plan_tree(workspace.source, plan.flags, engine.platform, users_rc=False)
-        _approve(read_tree(configured), request, observer)
-        builder.run("compile", [plan.target, *plan.flags])
-        wheel = _deliver(workspace.results, request.out)
+        _approve(read_tree(configured), plan.request, observer)
+        builder.run(observer.show, "compile", plan.target, *plan.flags)
+        wheel = _deliver(workspace.results, plan.request.out)
         manifest = _describe(wheel, plan, image, workspace.results, modified)
     file = wheel.with_suffix(".manifest.json")
     write_text(file, manifest.model_dump_json(indent=1) + "\n")
@@ -160,9 +189,10 @@ def _deliver(results: Path, out: Path) -> Path:
 
 
 def _describe(wheel: Path, plan: BuildPlan, image: str, results: Path, modified: bool) -> Manifest:
-    tools = {
-        file.stem: text_of(file).partition("\n")[0] for file in sorted(results.glob("*.version"))
-    }
+    reports = sorted(results.glob("*.version"))
+    tools = {file.stem: text_of(file).partition("\n")[0] for file in reports} | {"image": image}
+    if plan.request.image:
+        tools["base"] = plan.request.image
     return Manifest(
         built=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         wheel=wheel.name,
@@ -173,5 +203,5 @@ def _describe(wheel: Path, plan: BuildPlan, image: str, results: Path, modified:
         target=plan.target,
         flags=plan.flags,
         configure=plan.variables,
-        toolchain=tools | {"image": image} | ({"base": plan.image} if plan.image else {}),
+        toolchain=tools,
     )

@@ -4,14 +4,13 @@ import contextlib
 import datetime
 import os
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
-from pydantic import Field
 
 from harness.engine.config.column import Recipe
 from harness.engine.config.credentials import HIDDEN
@@ -21,21 +20,17 @@ from harness.engine.environments.cuda import pin_cuda
 from harness.engine.environments.index import Index
 from harness.engine.environments.releases import usual_python
 from harness.engine.environments.tags import minor_of
-from harness.engine.results.record import Record
 from harness.errors import UsageError
-from harness.tools.check_build.answer import BuildAnswer
 from harness.tools.check_build.source.bazelrc import COMMAND_LINE, BazelOptions, UndefinedConfig
 from harness.tools.check_build.source.conditions import plan_tree
 from harness.tools.check_build.source.tree import (
     Commit,
     bazel_of,
     commit_of,
-    configure_script,
     is_source_tree,
     text_of,
     version_of,
 )
-from harness.tools.check_build.source.verdict import read_tree
 
 DISTDIR = "/distdir"
 """Where the container has the user's archives."""
@@ -74,7 +69,9 @@ class BuildRequest:
     dry_run: bool = False
 
 
-class BuildPlan(Record):
+@dataclass(frozen=True)
+class BuildPlan:
+    request: BuildRequest = field(repr=False)  # It holds the secrets.
     tree: Path
     version: str | None
     commit: str | None
@@ -86,20 +83,17 @@ class BuildPlan(Record):
     own_compiler: bool
     """Whether the tree downloads one."""
     cuda: str | None
-    image: str | None
     packages: tuple[str, ...]
     """For a tree that takes NumPy and the like from the Python that runs it."""
     packages_as_of: datetime.date | None
     variables: dict[str, str]
     """The answers to `configure` and the user's variables, as they may be shown."""
-    secrets: dict[str, str] = Field(exclude=True, repr=False)
-    distdir: Path | None
     target: str
     flags: tuple[str, ...]
 
     @property
     def environment(self) -> dict[str, str]:
-        return self.variables | self.secrets
+        return {**self.variables, **self.request.variables}
 
     @property
     def has_own_bazel(self) -> bool:
@@ -116,10 +110,11 @@ def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) ->
         raise UsageError(f"--env: {taken[0]} is set by the build itself.")
     tree = tree.resolve()
     version, commit = version_of(tree), commit_of(tree)
+    release = _release(version)
     configure = text_of(tree / "configure.py")
-    cuda = _cuda_variables(tree, request, version, hermetic="HERMETIC_CUDA_VERSION" in configure)
+    cuda = _cuda_variables(tree, request, release, hermetic="HERMETIC_CUDA_VERSION" in configure)
     options = _options(tree, *request.flags) or _options(tree) or BazelOptions(())
-    python = _python(tree, version, request, options)
+    python = _python(tree, release, request, options)
     minor = _minor(python)
     own_compiler = options.variable("USE_HERMETIC_CC_TOOLCHAIN") == "1"
     declines_clang = request.variables.get("TF_NEED_CLANG") == "0"
@@ -138,23 +133,21 @@ def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) ->
         **dict.fromkeys(("TF_NEED_CLANG", "TF_CUDA_CLANG"), str(int(bool(clang)))),
         **dict.fromkeys(_PYTHON, minor),
     }
-    secrets = {name: request.variables[name] for name in request.secrets}
+    shown = {**request.variables, **dict.fromkeys(request.secrets, HIDDEN)}
     brings_python = bool(_locked_pythons(tree))
     return BuildPlan(
+        request=request,
         tree=tree,
         version=version,
-        commit=commit and commit.hash,
+        commit=commit.hash if commit else None,
         bazel=request.bazel or bazel_of(tree),
         python=python,
         clang=clang,
         own_compiler=own_compiler,
         cuda=next((value for name, value in cuda.items() if name.endswith("_CUDA_VERSION")), None),
-        image=request.image,
         packages=() if brings_python else _requirements(tree),
-        packages_as_of=None if brings_python else _month(commit, version, index),
-        variables={**answers, **cuda, **request.variables, **dict.fromkeys(secrets, HIDDEN)},
-        secrets=secrets,
-        distdir=request.distdir,
+        packages_as_of=None if brings_python else _month(commit, release, index),
+        variables=answers | cuda | shown,
         target=target,
         flags=(*flags, *request.flags),
     )
@@ -162,20 +155,6 @@ def plan_build(tree: Path, request: BuildRequest, index: Index | None = None) ->
 
 def build_platform() -> Platform:
     return parse_platform(f"linux-{host_platform().machine}")
-
-
-def check_unconfigured(plan: BuildPlan, notify: Callable[[str], None]) -> BuildAnswer | None:
-    """What the tree will give. None if it may lack a config until `configure` has run."""
-    try:
-        planned = plan_tree(
-            plan.tree, plan.flags, build_platform(), users_rc=False, answers=plan.environment
-        )
-    except UndefinedConfig as undefined:
-        if not re.search(rf"\b{re.escape(undefined.name)}\b", configure_script(plan.tree)[1]):
-            raise
-        notify(f"The check waits for `configure`, which may define this: {undefined}")
-        return None
-    return read_tree(planned)
 
 
 def _requirements(tree: Path) -> tuple[str, ...]:
@@ -191,10 +170,10 @@ def _requirements(tree: Path) -> tuple[str, ...]:
     return tuple(sorted({*_ALWAYS_NEEDED, *map(str, wanted)}))
 
 
-def _month(commit: Commit | None, version: str | None, index: Index | None) -> datetime.date:
+def _month(commit: Commit | None, release: Version | None, index: Index | None) -> datetime.date:
     """Not the day, or each new commit would bring a new toolchain and lose Bazel's cache."""
     day = commit.day if commit else datetime.date.today()
-    if not commit and index and (release := _release(version)):
+    if not commit and index and release:
         files = (each for each in index.wheels("tensorflow") if each.version >= release)
         later = [(each.version, each.uploaded.date()) for each in files if each.uploaded]
         day = min(later)[1] if later else day
@@ -216,9 +195,9 @@ def _release(version: str | None) -> Version | None:
         return None
 
 
-def _python(tree: Path, version: str | None, request: BuildRequest, options: BazelOptions) -> str:
+def _python(tree: Path, release: Version | None, given: BuildRequest, options: BazelOptions) -> str:
     typed = BazelOptions(tuple(each for each in options.ordered if each.place == COMMAND_LINE))
-    asked = [request.python, typed.variable(*_PYTHON), *map(request.variables.get, _PYTHON)]
+    asked = [given.python, typed.variable(*_PYTHON), *map(given.variables.get, _PYTHON)]
     if len(minors := sorted({_minor(each) for each in asked if each})) > 1:
         raise UsageError(f"Python {' and '.join(minors)} are both asked for. Give only --python.")
     named = next(filter(None, [*asked, options.variable(*_PYTHON)]), None)
@@ -230,9 +209,9 @@ def _python(tree: Path, version: str | None, request: BuildRequest, options: Baz
                 f"Choose from: {', '.join(f'3.{minor}' for minor in locked)}."
             )
         return named
-    if request.python:
-        raise UsageError(f"--python: a build needs Python 3, not {request.python}.")
-    if not (release := _release(version)):
+    if given.python:
+        raise UsageError(f"--python: a build needs Python 3, not {given.python}.")
+    if not release:
         raise UsageError(f"{tree} does not state its version. Choose a Python with --python.")
     usual = usual_python(release)
     return f"3.{min(locked, key=lambda minor: abs(minor - usual), default=usual)}"
@@ -269,7 +248,7 @@ def _target(tree: Path) -> str:
 
 
 def _cuda_variables(
-    tree: Path, request: BuildRequest, version: str | None, *, hermetic: bool
+    tree: Path, request: BuildRequest, release: Version | None, *, hermetic: bool
 ) -> dict[str, str]:
     if request.cuda is None:
         if request.cudnn or request.compute_capabilities:
@@ -282,7 +261,7 @@ def _cuda_variables(
         )
     cuda, cudnn = request.cuda, request.cudnn
     if cuda == "tested":
-        cuda, usual_cudnn = _tested_cuda(tree, version)
+        cuda, usual_cudnn = _tested_cuda(tree, release)
         cudnn = cudnn or usual_cudnn
     if hermetic:  # These are looked up by their whole version.
         cuda, cudnn = _in_full(cuda), cudnn and _in_full(cudnn)
@@ -295,11 +274,10 @@ def _cuda_variables(
     return {f"{prefix}_{name}": value for name, value in values.items() if value}
 
 
-def _tested_cuda(tree: Path, version: str | None) -> tuple[str, str | None]:
+def _tested_cuda(tree: Path, release: Version | None) -> tuple[str, str | None]:
     options = _options(tree, "--config=cuda")
     if options and (own := options.variable("HERMETIC_CUDA_VERSION")):
         return own, options.variable("HERMETIC_CUDNN_VERSION")
-    release = _release(version)
     listed = pin_cuda(Recipe(Exact(release), cuda="tested")) if release else None
     if listed is None or listed == "tested":
         raise UsageError("Which CUDA this tree was tested with is not on record. Give a version.")

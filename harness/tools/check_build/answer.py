@@ -1,10 +1,8 @@
 """What is known of a build, and how `check-build` says so. As JSON this is a public format."""
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
@@ -12,9 +10,6 @@ from harness.engine.results.record import Record
 from harness.errors import Exit
 from harness.render import document as doc
 from harness.render.document import Answer, Document, Item, Line, Tone
-
-if TYPE_CHECKING:
-    from harness.tools.build.plan import BuildPlan
 
 FORMAT = 1
 SCHEMES = ("gs", "s3", "hdfs")
@@ -154,8 +149,7 @@ class BuildAnswer(Answer):
         """`gs` and what is required are explained. The other schemes get a line each."""
         asked = ("gs", "bucket", *self.required)
         items = [
-            _item(name, each, is_explained=name in asked)
-            for name, each in self.capabilities.items()
+            item(name, each, is_explained=name in asked) for name, each in self.capabilities.items()
         ]
         notes = list(self.notes)
         if "bucket" not in self.capabilities:
@@ -202,10 +196,6 @@ def fix_for_partial(scheme: str, *, gfile_works: bool = False) -> str:
     return f"Open {scheme}:// paths only with {working}, or {_OTHER_BUILD}."
 
 
-def explained(name: str, capability: Capability) -> doc.Items:
-    return doc.Items([_item(name, capability, is_explained=True)])
-
-
 def _verdict(name: str, capability: Capability) -> Line:
     if name == "bucket":
         said = _OF_THE_BUCKET.get(capability.status, "Whether the bucket can be read is not known.")
@@ -214,7 +204,7 @@ def _verdict(name: str, capability: Capability) -> Line:
     return Line(said, _TONES[capability.status], is_bold=True)
 
 
-def _item(name: str, capability: Capability, *, is_explained: bool) -> Item:
+def item(name: str, capability: Capability, *, is_explained: bool = True) -> Item:
     fix = [f"Fix: {capability.advice}"] if capability.advice else []
     return Item(
         f"{capability.status} ({_how(capability)})",
@@ -266,26 +256,3 @@ def _cuda(build: Identity) -> str | None:
 def _plugin(plugin: Plugin) -> str:
     states = {True: "loads", False: f"does not load: {plugin.detail}", None: "is installed"}
     return " ".join(filter(None, (plugin.name, plugin.version, states[plugin.loads])))
-
-
-def planned(plan: "BuildPlan", cache: Path, destination: Path) -> doc.Facts:
-    dated = f", with packages as of {plan.packages_as_of}" if plan.packages_as_of else ""
-    known = {
-        "tree": f"{plan.tree}, {plan.version or 'no version'}, {plan.commit or 'no commit'}",
-        "image": f"dockerfiles/build on {plan.image or 'the default base'}",
-        "bazel": plan.bazel,
-        "python": plan.python + dated,
-        "compiler": _compiler(plan),
-        "CUDA": plan.cuda or "none",
-        "configure": shlex.join(f"{name}={value}" for name, value in plan.variables.items()),
-        "command": shlex.join(["bazel", "build", *plan.flags, "--", plan.target]),
-        "cache": str(cache),
-        "out": str(destination),
-    }
-    return doc.Facts([(label, doc.Quoted(text)) for label, text in known.items()])
-
-
-def _compiler(plan: "BuildPlan") -> str:
-    if plan.own_compiler:
-        return "the tree downloads its own, unless --config=clang_local"
-    return f"Clang {plan.clang}" if plan.clang else "the image's GCC"

@@ -6,7 +6,8 @@ from packaging.version import Version
 
 from harness.engine.environments.index import Published
 from harness.errors import UsageError
-from harness.tools.build.plan import BuildRequest, check_unconfigured, parse_distdir, plan_build
+from harness.tools.build.pipeline import check_unconfigured
+from harness.tools.build.plan import BuildRequest, parse_distdir, plan_build
 from tests.folders import write
 from tests.unit.tools.check_build.trees import ASKING, miniature, opting_in
 
@@ -171,7 +172,7 @@ def test_variables_outrank_our_answers_and_a_secret_is_in_no_record(new_tree):
     plan = plan_build(new_tree, BuildRequest(variables=variables, secrets=["TOKEN"]))
     assert variables.items() <= plan.environment.items()
     assert plan.clang is None
-    assert "sesame" not in plan.model_dump_json() + repr(plan)
+    assert (plan.variables["TOKEN"], "sesame" in repr(plan)) == ("***", False)
     with pytest.raises(UsageError, match="HOME is set by the build"):
         plan_build(new_tree, BuildRequest(variables={"HOME": "/"}))
 

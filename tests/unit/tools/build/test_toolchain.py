@@ -9,9 +9,8 @@ import rattler
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import conda
 from harness.errors import Fault, Unavailable
-from harness.tools.build.container import access
+from harness.tools.build.builder import access, prove_toolchain
 from harness.tools.build.plan import BuildRequest, plan_build
-from harness.tools.build.toolchain import prove_toolchain
 from tests.unit.tools.check_build.trees import miniature
 
 CHANNEL = {"python": ["3.11.9"], "bazel": ["3.7.2", "4.0.0", "6.0.0", "6.5.0", "6.6.0", "7.7.1"]}
