@@ -8,8 +8,16 @@ from packaging.version import Version
 
 from harness.engine.config.catalogue import is_script
 from harness.engine.config.matrix import Axes
-from harness.engine.config.other_builds import AsIs, CondaForge, Vendor, Wheel
-from harness.engine.config.releases import Exact, Minor, Onwards, Release
+from harness.engine.config.releases import (
+    AsIs,
+    CondaForge,
+    Exact,
+    Minor,
+    Onwards,
+    Release,
+    Vendor,
+    Wheel,
+)
 from harness.engine.results import words
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.records import Result

@@ -8,9 +8,8 @@ from harness.engine.backends.local import Local
 from harness.engine.backends.protocol import Backend
 from harness.engine.config.column import Recipe
 from harness.engine.config.options import BackendChoice
-from harness.engine.config.other_builds import AsIs, Inventory, Vendor, Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Newest
+from harness.engine.config.releases import AsIs, Inventory, Newest, Vendor, Wheel
 from harness.engine.environments import as_is
 from harness.errors import Fault, Unavailable, Uncontained, UsageError
 

@@ -31,8 +31,8 @@ from harness.engine.backends.images import find_image, may_pull, pull
 from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
-from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.environments import as_is
 from harness.engine.environments.archives import packed
 from harness.engine.environments.cache import Environment, ensure_environment

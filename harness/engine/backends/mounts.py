@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from harness.engine.config.other_builds import Inventory
+from harness.engine.config.releases import Inventory
 from harness.errors import Fault
 from harness.guest.namespaces import private_folders
 

@@ -32,18 +32,9 @@ class Conditions:
 
     def expected(self, case: Case, release: Version) -> list[Expectation]:
         """A case with inputs has one for each range of releases that may have saved them."""
+        find = functools.partial(case.expectation, release, self.platform, self.device)
         savers = {Version(each.saved_since) for each in case.expect}
-        found = (
-            case.expectation(
-                release,
-                self.platform,
-                self.device,
-                wine=self.wine,
-                saved_on=saver,
-                distribution=self.distribution,
-            )
-            for saver in savers
-        )
+        found = (find(wine=self.wine, saved_on=it, distribution=self.distribution) for it in savers)
         return [each for each in found if each]
 
 

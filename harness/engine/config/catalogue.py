@@ -60,9 +60,7 @@ def scenario_files(folder: Path | None) -> list[Path]:
     folder = folder or places.shipped("scenarios")
     if not folder.is_dir():
         raise UsageError(f"There is no folder of scenarios at {folder}.")
-    files = [
-        file for place in (folder, *sorted(folder.iterdir())) if (file := scenario_file(place))
-    ]
+    files = list(filter(None, map(scenario_file, (folder, *sorted(folder.iterdir())))))
     if not files:
         raise UsageError(f"{folder} holds no scenario: no folder in it has a scenario.yaml.")
     return files

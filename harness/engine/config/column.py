@@ -15,9 +15,8 @@ from packaging.version import Version
 
 from harness.engine.config import axes
 from harness.engine.config.axes import Axis, Variables, slug
-from harness.engine.config.other_builds import AsIs, OtherBuild, Vendor, Wheel
 from harness.engine.config.platforms import Device, Platform, parse_platform
-from harness.engine.config.releases import FORMS, Exact, Release
+from harness.engine.config.releases import FORMS, AsIs, Exact, OtherBuild, Release, Vendor, Wheel
 from harness.errors import choice
 
 # ruff: noqa: RUF009 - each call in a default returns a `dataclasses.field`.

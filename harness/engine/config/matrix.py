@@ -15,8 +15,8 @@ from harness import places
 from harness.engine.config import yaml_file
 from harness.engine.config.axes import MAX_COLUMNS, Axis, parse_variable
 from harness.engine.config.column import MATRIX_AXES, Column
-from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Device
+from harness.engine.config.releases import AsIs
 from harness.engine.config.yaml_file import Many, Misplaced, Name, YamlSection, from_text
 from harness.errors import UsageError, nearest
 

@@ -15,9 +15,8 @@ from harness import guest, interrupts, logs
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import Recipe
 from harness.engine.config.markers import applies
-from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import parse_platform
-from harness.engine.config.releases import OLDEST
+from harness.engine.config.releases import OLDEST, AsIs, Inventory
 from harness.engine.environments import tags
 from harness.engine.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import Unavailable, UsageError

@@ -23,8 +23,8 @@ from rattler.package_streaming import ArchiveEntry, PackageArchive, download_to_
 from harness import interrupts, places
 from harness.engine.config.column import Recipe
 from harness.engine.config.markers import applies
-from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import CondaForge
 from harness.engine.environments import downloads, uv
 from harness.engine.environments.archives import add_file, add_link
 from harness.engine.environments.downloads import conda_flaws, refuse

@@ -15,9 +15,8 @@ from typing import Any
 from packaging.version import Version
 
 from harness.engine.config.column import Recipe
-from harness.engine.config.other_builds import AsIs, CondaForge, Vendor, Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import AsIs, CondaForge, Exact, Vendor, Wheel
 from harness.engine.environments.lock import Lock
 from harness.errors import Unavailable, UsageError
 

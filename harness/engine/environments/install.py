@@ -13,8 +13,8 @@ from pathlib import Path
 from harness import guest, interrupts
 from harness.engine.config.column import Recipe
 from harness.engine.config.hardware import usable_cores
-from harness.engine.config.other_builds import Wheel
 from harness.engine.config.platforms import host_platform
+from harness.engine.config.releases import Wheel
 from harness.engine.environments import conda, direct_wheels, downloads, folders
 from harness.engine.environments.archives import add_file, add_tree
 from harness.engine.environments.downloads import refuse, wheel_flaws

@@ -16,9 +16,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.column import ProjectRequirements, Recipe
-from harness.engine.config.other_builds import CondaForge, Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import CondaForge, Exact, Wheel
 from harness.errors import NewerFormat, StaleLock
 from harness.files import read_bytes
 

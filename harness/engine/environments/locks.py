@@ -9,8 +9,8 @@ from packaging.requirements import Requirement
 
 from harness import places
 from harness.engine.config.column import Recipe
-from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import host_platform
+from harness.engine.config.releases import CondaForge
 from harness.engine.environments import as_is, cuda, folders
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock, LockRequest, read_lock

@@ -10,9 +10,19 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from harness.engine.config.column import Recipe
-from harness.engine.config.other_builds import AsIs, CondaForge, OtherBuild, Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import OLDEST, Exact, Minor, Newest, Onwards, Release
+from harness.engine.config.releases import (
+    OLDEST,
+    AsIs,
+    CondaForge,
+    Exact,
+    Minor,
+    Newest,
+    Onwards,
+    OtherBuild,
+    Release,
+    Wheel,
+)
 from harness.engine.environments import tags
 from harness.engine.environments.cuda import pin_cuda
 from harness.engine.environments.index import Index, Published

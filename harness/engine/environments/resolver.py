@@ -15,9 +15,8 @@ from packaging.utils import parse_wheel_filename
 
 from harness.engine.config.column import DirectPackage, Recipe
 from harness.engine.config.markers import read_requirement
-from harness.engine.config.other_builds import Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import Exact, Wheel
 from harness.engine.environments import cuda, direct_wheels, tags
 from harness.engine.environments.lock import Lock, Package
 from harness.engine.environments.pins import Pin, is_conflict, names_in

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from harness.engine.config.column import Column, ProjectRequirements
 from harness.engine.config.matrix import Entry, load_matrix
-from harness.engine.config.other_builds import Vendor
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import Exact, Vendor
 from harness.engine.config.requirements import Requirements
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import read_lock

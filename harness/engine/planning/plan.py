@@ -7,8 +7,8 @@ from typing import Protocol
 
 from harness.engine.config.column import Column
 from harness.engine.config.options import Request
-from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.config.scenario import Need
 from harness.engine.planning.cells import Cell
 from harness.engine.results.record import Record

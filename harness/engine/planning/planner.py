@@ -13,8 +13,7 @@ from harness.engine.config.column import Column
 from harness.engine.config.declarations.project_files import declared_range
 from harness.engine.config.matrix import Axes, Entry, find_matrix, read_axes, select_entries
 from harness.engine.config.options import listed
-from harness.engine.config.other_builds import AsIs, CondaForge
-from harness.engine.config.releases import Newest, Release
+from harness.engine.config.releases import AsIs, CondaForge, Newest, Release
 from harness.engine.config.requirements import exact_version
 from harness.engine.environments import as_is, folders
 from harness.engine.environments.cache import folder_of

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from harness.engine.config.other_builds import names_other_build
+from harness.engine.config.releases import names_other_build
 from harness.engine.results.baseline import BASELINE_FORMAT, KIND, Baseline
 from harness.engine.results.record import FORMAT
 from harness.engine.results.records import Report

@@ -22,9 +22,8 @@ from harness.engine.backends.gpus import suited_gpus
 from harness.engine.backends.protocol import Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column
 from harness.engine.config.options import BackendChoice, Options
-from harness.engine.config.other_builds import AsIs, Inventory, Wheel
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import AsIs, Exact, Inventory, Wheel
 from harness.engine.config.sources import Indexes
 from harness.engine.environments import direct_wheels
 from harness.engine.environments.lock import Lock

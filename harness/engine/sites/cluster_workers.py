@@ -23,9 +23,8 @@ from harness.engine.backends.gpus import Card, host_cards
 from harness.engine.config import hardware
 from harness.engine.config.column import Column
 from harness.engine.config.options import BackendChoice, Options
-from harness.engine.config.other_builds import Wheel
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import Exact, Wheel
 from harness.engine.config.sources import Indexes
 from harness.engine.environments import direct_wheels
 from harness.engine.environments.lock import Lock

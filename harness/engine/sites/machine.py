@@ -16,8 +16,8 @@ from harness.engine.config import hardware
 from harness.engine.config.column import Column
 from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.options import Options
-from harness.engine.config.other_builds import AsIs, Inventory
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.environments import folders
 from harness.engine.environments.cache import Environment
 from harness.engine.environments.lock import Lock

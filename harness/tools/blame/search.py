@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from harness.engine.config.column import AXES, Column
-from harness.engine.config.other_builds import AsIs, CondaForge
+from harness.engine.config.releases import AsIs, CondaForge
 from harness.engine.environments import tags
 from harness.engine.environments.lock import (
     INTERPRETER,

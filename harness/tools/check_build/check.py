@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.engine.config.options import BackendChoice, Options
-from harness.engine.config.other_builds import AsIs, parse_image, parse_wheel, prefix_of, python_in
 from harness.engine.config.platforms import Platform, host_platform, parse_platform
+from harness.engine.config.releases import AsIs, parse_image, parse_wheel, prefix_of, python_in
 from harness.engine.judging.masking import Mask
 from harness.errors import Fault, Unavailable, Uncontained, UsageError, nearest, parsed
 from harness.tools.check_build import static

@@ -14,8 +14,8 @@ from harness.engine.backends import wine
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.credentials import is_secret
 from harness.engine.config.options import DEFAULT_TIMEOUT, BackendChoice, Options, Request
-from harness.engine.config.other_builds import AsIs, OtherBuild
 from harness.engine.config.platforms import Platform, parse_platform
+from harness.engine.config.releases import AsIs, OtherBuild
 from harness.engine.config.scenario import Case, Need
 from harness.engine.planning.jobs import GUEST_FOLDER
 from harness.engine.planning.targets import Target

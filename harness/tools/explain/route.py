@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 from packaging.version import Version
 
 from harness.engine.config.catalogue import load_catalogue
-from harness.engine.config.other_builds import parse_python
+from harness.engine.config.releases import parse_python
 from harness.errors import UsageError, parsed
 from harness.tools.explain.answer import Explanation, answer_for, release_in
 from harness.tools.explain.log_text import decoded

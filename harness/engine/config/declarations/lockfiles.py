@@ -4,7 +4,7 @@ import collections
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,9 @@ def read_lock(file: Path, found: Requirements, standing: Standing) -> None:
         entries = _pipenv_entries(file) if file.name == "Pipfile.lock" else _toml_entries(file)
         if standing is Standing.REQUIRED:  # They also hold what other platforms need.
             standing = Standing.OPTIONAL
-    needed = _needed(entries, {*found.names, ""})
+    needed = {*found.names, ""}  # The entry with no name stands for the project.
+    while more := {it for each in entries if each.name in needed for it in each.needs} - needed:
+        needed |= more
     for entry in entries:
         if entry.is_direct:
             is_needed = standing is not Standing.LOCKED or entry.name in needed
@@ -122,18 +124,6 @@ def _code_of(direct: sources.DirectRequirement) -> tuple[str, str]:
     return place.lower(), direct.subdirectory
 
 
-def _needed(entries: Sequence[LockEntry], names: Iterable[str]) -> set[str]:
-    needs: dict[str, list[str]] = collections.defaultdict(list)
-    for entry in entries:
-        needs[entry.name] += entry.needs
-    needed, waiting = set(), list(names)
-    while waiting:
-        if (name := waiting.pop()) not in needed:
-            needed.add(name)
-            waiting += needs[name]
-    return needed
-
-
 def _toml_entries(file: Path) -> list[LockEntry]:
     """A package that is locked twice keeps the markers that say where each version holds."""
     packages = tables.load(file, tables.TomlLock).package
@@ -170,7 +160,7 @@ def _place(package: LockedPackage, file: Path) -> tuple[Place, str]:
     if kind := str(source.get("type", "")):  # Poetry.
         keys = {"git": "git", "url": "url", "file": "path", "directory": "path"}
         written |= {keys[kind]: source.get("url")} if kind in keys else {}
-        written |= {"develop": package.develop}
+        written["develop"] = package.develop
         written["rev"] = source.get("resolved_reference") or source.get("reference", "")
         asked = source.get("reference", "") if "resolved_reference" in source else ""
     elif "git" in source:  # uv.

@@ -124,24 +124,25 @@ def _read(file: Path, found: Requirements, *, alone: bool = False) -> None:
     """`alone` is for a file that was named, or a lock file with nothing beside it."""
     if file.name == "Pipfile":
         read_pipfile(file).add_to(found)
-    elif file.suffix.lower() == ".toml" and not tables.is_lock(file):
+        return
+    if file.name in tables.LOCK_FILES or tables.PYLOCK.fullmatch(file.name):
+        from harness.engine.config.declarations import lockfiles  # Slow to load.
+
+        lockfiles.read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
+    elif file.suffix.lower() == ".toml":
         read_text(file)  # It must exist.
         package = read_pyproject(file)
         if file.name != "pyproject.toml" and not (package.name or package.groups):
             raise UsageError(f"{file} is neither a pyproject.toml nor a pylock.toml.")
         package.add_to(found)
+        return
+    elif file.suffix.lower() in (".yml", ".yaml"):
+        read_conda(file, read_text(file), found)
+    elif alone:
+        read_pasted(file, found)
     else:
-        if tables.is_lock(file):
-            from harness.engine.config.declarations import lockfiles  # Slow to load.
-
-            lockfiles.read_lock(file, found, Standing.REQUIRED if alone else Standing.LOCKED)
-        elif file.suffix.lower() in (".yml", ".yaml"):
-            read_conda(file, read_text(file), found)
-        elif alone:
-            read_pasted(file, found)
-        else:
-            ListReader(found, found.project or file.parent).read(file)
-        found.sources.append(file.name)
+        ListReader(found, found.project or file.parent).read(file)
+    found.sources.append(file.name)
 
 
 def _follow_folders(found: Requirements) -> None:

@@ -163,10 +163,6 @@ def pyproject_in(folder: Path) -> Pyproject:
     return load_if_there(folder / "pyproject.toml", Pyproject)
 
 
-def is_lock(file: Path) -> bool:
-    return file.name in LOCK_FILES or bool(PYLOCK.fullmatch(file.name))
-
-
 class LockedPackage(Place):
     """As uv, Poetry or PDM locks it."""
 

@@ -12,8 +12,8 @@ from harness.engine.config import affected_releases
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.markers import read_requirement
-from harness.engine.config.other_builds import AsIs
 from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import AsIs
 from harness.engine.config.requirements import exact_version
 from harness.errors import UsageError
 from harness.outcomes import Role

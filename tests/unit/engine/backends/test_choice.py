@@ -13,9 +13,8 @@ from harness.engine.backends import containers
 from harness.engine.backends.choice import Backends
 from harness.engine.config.column import Recipe
 from harness.engine.config.options import BackendChoice
-from harness.engine.config.other_builds import AsIs, Wheel
 from harness.engine.config.platforms import host_platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import AsIs, Exact, Wheel
 from harness.engine.running import session
 from harness.errors import Fault, Uncontained
 

@@ -13,9 +13,8 @@ from harness.engine.backends.gpus import Card, suited_gpus, suited_minors, why_u
 from harness.engine.config.affected_releases import measured_releases
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.options import BackendChoice, Options
-from harness.engine.config.other_builds import CondaForge
 from harness.engine.config.platforms import Device, Platform, host_platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import CondaForge, Exact
 from harness.engine.environments import cuda
 from harness.engine.environments.cache import Environment
 from harness.engine.sites import machine

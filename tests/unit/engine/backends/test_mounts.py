@@ -3,8 +3,8 @@
 import pytest
 
 from harness.engine.backends import mounts
-from harness.engine.config.other_builds import Inventory
 from harness.engine.config.platforms import host_platform
+from harness.engine.config.releases import Inventory
 from tests.folders import write
 
 

@@ -8,8 +8,7 @@ import venv
 import pytest
 from packaging.version import Version
 
-from harness.engine.config.other_builds import AsIs, CondaForge, Vendor
-from harness.engine.config.releases import parse_releases
+from harness.engine.config.releases import AsIs, CondaForge, Vendor, parse_releases
 from harness.engine.environments.as_is import read_inventory
 from harness.errors import UsageError
 from tests.folders import write

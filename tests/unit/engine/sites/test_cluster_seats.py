@@ -10,9 +10,8 @@ from packaging.version import Version
 from harness.engine.backends import gpus
 from harness.engine.config.column import Column
 from harness.engine.config.options import BackendChoice, Options
-from harness.engine.config.other_builds import CondaForge, Wheel
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.releases import Exact
+from harness.engine.config.releases import CondaForge, Exact, Wheel
 from harness.engine.config.sources import Indexes
 from harness.engine.sites import cluster_workers
 from harness.engine.sites.cluster import Cluster
