@@ -13,18 +13,9 @@ from harness.logs import one_line, printable
 from harness.outcomes import Role
 from harness.render import document as doc
 from harness.render.document import Line, Tone, inline
-from harness.render.grid import (
-    TONES,
-    Grid,
-    drawn_grids,
-    grouped,
-    is_workaround,
-    legend,
-    marks,
-    word,
-)
+from harness.render.grid import TONES, Grid, drawn_grids, is_workaround, legend, marks, word
 
-STYLES = {
+_STYLES = {
     Tone.PLAIN: "",
     Tone.QUIET: "dim",
     Tone.GOOD: "green",
@@ -33,7 +24,7 @@ STYLES = {
     Tone.UNKNOWN: "magenta",
 }
 _NARROWEST = 20
-_WIDEST_PROSE = 100
+_WIDEST_PROSE = 98  # With the margin of a section, 100.
 _LABEL_WIDTH = 8  # At least, so that most lists of one document line up.
 _GAP = 2
 _Keys = Mapping[str, Mapping[str, str]]
@@ -100,7 +91,7 @@ def _spaced(blocks: Sequence[doc.Block], width: int) -> Iterator[Text]:
 def _lines(block: doc.Block, width: int) -> Iterator[Text]:
     match block:
         case Line(text, tone, is_bold):
-            yield Text(inline(text), f"{'bold' if is_bold else ''} {STYLES[tone]}".strip())
+            yield Text(inline(text), f"{'bold' if is_bold else ''} {_STYLES[tone]}".strip())
         case doc.Typed(purpose, command):
             yield Text(f"{inline(purpose)}: {printable(command)}")
         case doc.Items(items):
@@ -132,9 +123,9 @@ def _items(items: Sequence[doc.Item]) -> Iterator[Text]:
     for item in items:
         if item.label:
             label = inline(item.label).ljust(labels)
-            yield Text.assemble((label, STYLES[item.tone]), inline(item.text))
+            yield Text.assemble((label, _STYLES[item.tone]), inline(item.text))
         else:
-            yield Text(inline(item.text), STYLES[item.tone])
+            yield Text(inline(item.text), _STYLES[item.tone])
         under = " " * (labels if item.label else 4)
         yield from (Text(under + inline(each)) for each in item.details)
 
@@ -149,7 +140,7 @@ def _facts(facts: Sequence[tuple[str, str | Line]], width: int) -> Iterator[list
             lines = _wrapped(said.text, width - labels - _GAP)
         for number, line in enumerate(lines):
             name = "" if number else inline(label).ljust(labels)
-            yield [Text(name, "dim"), Text(line, STYLES[said.tone])]
+            yield [Text(name, "dim"), Text(line, _STYLES[said.tone])]
 
 
 def _table(table: doc.Table, width: int) -> Iterator[list[Text]]:
@@ -170,7 +161,7 @@ def _chart(rows: Sequence[doc.ChartRow], width: int) -> Iterator[Text]:
     for row in rows:
         low, middle, high = (round(place * (room - 1)) for place in row.places)
         bar = (" " * low + "-" * (middle - low) + "o" + "-" * (high - middle)).ljust(room)
-        edge, style = ("|", "dim"), STYLES[row.tone]
+        edge, style = ("|", "dim"), _STYLES[row.tone]
         drawn = Text.assemble(edge, (bar, style), edge, (f" {row.mark}", style))
         label = Text(f"  {inline(row.label)}")
         cells.append([label, Text(row.value.rjust(values)), Text(row.interval, "dim"), drawn])
@@ -194,8 +185,7 @@ def _grids(results: Sequence[Result], width: int) -> Iterator[Text]:
 
 def grid_lines(grid: Grid, width: int) -> Iterator[Text]:
     """In words where they fit, else in letters, and in as many blocks as the width needs."""
-    scenarios = grouped(grid.results, lambda each: each.scenario)
-    keys = {name: _symptom_keys(results) for name, results in scenarios.items()}
+    keys = {scenario: _symptom_keys(cases.values()) for scenario, cases in grid.rows.items()}
     labels, rows = zip(*_grid_rows(grid, max(width // 2, 12)), strict=True)
     room = width - max(label.cell_len for label in labels)
     for is_compact, gap in ((False, 2), (True, 1)):
@@ -215,9 +205,9 @@ def grid_lines(grid: Grid, width: int) -> Iterator[Text]:
     yield from _legend(grid.results, keys, is_compact)
 
 
-def _symptom_keys(results: Sequence[Result]) -> dict[str, str]:
+def _symptom_keys(rows: Iterable[dict[str, Result]]) -> dict[str, str]:
     """A letter for each symptom, where a scenario shows more than one."""
-    symptoms = list(dict.fromkeys(result.symptom for result in results if result.symptom))
+    symptoms = list(dict.fromkeys(r.symptom for row in rows for r in row.values() if r.symptom))
     return dict(zip(symptoms, string.ascii_lowercase, strict=False)) if len(symptoms) > 1 else {}
 
 
@@ -248,7 +238,7 @@ def _cell(result: Result | None, keys: _Keys, is_compact: bool) -> Text:
         return Text()
     key = keys[result.scenario].get(result.symptom or "", "")
     text = _LETTERS[word(result)] + key if is_compact else f"{word(result)} {key}".strip()
-    style = STYLES[TONES[result.outcome]]
+    style = _STYLES[TONES[result.outcome]]
     return Text(text + marks(result), f"{style} bold reverse" if result.surprise else style)
 
 

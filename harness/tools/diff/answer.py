@@ -104,16 +104,18 @@ class Diff(Answer):
     def document(self) -> Document:
         regressed = (each.after for each in self.changes if each.regression)
         command = next((each.command for each in regressed if each and each.command), None)
-        sides = doc.Only(
-            doc.Medium.TERMINAL, [Line(f"{self.before} -> {self.after}", is_bold=True)]
-        )
+        sides = Line(f"{self.before} -> {self.after}", is_bold=True)
         return Document(
             command="diff",
             title=f"{self.before} to {self.after}",
             answer=[verdict(self)],
             totals=[*(Line(each, Tone.WARNING) for each in self.notes), Line(totals(self))],
             next_steps=[doc.Typed("To see one again", command)] if command else [],
-            evidence=[sides, differences(self), *map(_packages, self.environments)],
+            evidence=[
+                doc.Only(doc.Medium.TERMINAL, [sides]),
+                differences(self),
+                *map(_packages, self.environments),
+            ],
         )
 
 
