@@ -1,6 +1,6 @@
 """What is known of a build, and how `check-build` says so. As JSON this is a public format."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Self
 
@@ -27,17 +27,11 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
-_TONES = {
-    Status.YES: Tone.GOOD,
-    Status.NO: Tone.BAD,
-    Status.PARTIAL: Tone.WARNING,
-    Status.UNKNOWN: Tone.UNKNOWN,
-}
 _VERDICTS = {
-    Status.YES: "This build supports {}.",
-    Status.NO: "This build does not support {}.",
-    Status.PARTIAL: "This build supports {} only in part.",
-    Status.UNKNOWN: "Whether this build supports {} is not known.",
+    Status.YES: (Tone.GOOD, "This build supports {}."),
+    Status.NO: (Tone.BAD, "This build does not support {}."),
+    Status.PARTIAL: (Tone.WARNING, "This build supports {} only in part."),
+    Status.UNKNOWN: (Tone.UNKNOWN, "Whether this build supports {} is not known."),
 }
 _OF_THE_BUCKET = {Status.YES: "The bucket was read.", Status.NO: "The bucket could not be read."}
 
@@ -126,14 +120,6 @@ class BuildAnswer(Answer):
     def with_capabilities(self, changed: Mapping[str, Capability]) -> Self:
         return self.model_copy(update={"capabilities": {**self.capabilities, **changed}})
 
-    def masked(self, mask: Callable[[str], str]) -> Self:
-        """Evidence quotes what the build printed."""
-        capabilities = {
-            scheme: each.model_copy(update={"evidence": tuple(map(mask, each.evidence))})
-            for scheme, each in self.capabilities.items()
-        }
-        return self.with_capabilities(capabilities)
-
     @property
     def exit_code(self) -> Exit:
         """A read of the user's bucket was asked for, so it is required too."""
@@ -197,20 +183,20 @@ def fix_for_partial(scheme: str, *, gfile_works: bool = False) -> str:
 
 
 def _verdict(name: str, capability: Capability) -> Line:
+    tone, said = _VERDICTS[capability.status]
     if name == "bucket":
         said = _OF_THE_BUCKET.get(capability.status, "Whether the bucket can be read is not known.")
-    else:
-        said = _VERDICTS[capability.status].format(f"{name}://")
-    return Line(said, _TONES[capability.status], is_bold=True)
+    return Line(said.format(f"{name}://"), tone, is_bold=True)
 
 
 def item(name: str, capability: Capability, *, is_explained: bool = True) -> Item:
+    tone, _ = _VERDICTS[capability.status]
     fix = [f"Fix: {capability.advice}"] if capability.advice else []
     return Item(
         f"{capability.status} ({_how(capability)})",
         [*capability.evidence, *fix] if is_explained else [],
         name if name == "bucket" else f"{name}://",
-        _TONES[capability.status],
+        tone,
     )
 
 

@@ -90,8 +90,12 @@ def check_build(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     if asked.bucket and "bucket" not in answer.capabilities:
         reason = f"{asked.bucket} was not read, because this build does not run natively here"
         answer = answer.with_capabilities({"bucket": by_running(Status.UNKNOWN, None, reason)})
-    masked = answer.masked(Mask(asked.options.secrets.values()))
-    return masked.model_copy(update={"required": required})
+    mask = Mask(asked.options.secrets.values())  # Evidence quotes what the build printed.
+    masked = {
+        name: each.model_copy(update={"evidence": tuple(map(mask, each.evidence))})
+        for name, each in answer.capabilities.items()
+    }
+    return answer.model_copy(update={"capabilities": masked, "required": required})
 
 
 def combine(read: BuildAnswer, run: BuildAnswer) -> BuildAnswer:
@@ -244,4 +248,4 @@ def _image(asked: BuildQuestion, notify: Notify) -> BuildAnswer:
     from harness.tools.check_build.probe import Probe
 
     build = AsIs(image=parsed("TARGET", parse_image, asked.target), is_examined=True)
-    return Probe(build, asked.options, notify).examine(str(build), BuildKind.IMAGE)
+    return Probe(build, asked.options, notify).examine(str(build), BuildKind.IMAGE, bucket=None)

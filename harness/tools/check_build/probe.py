@@ -25,21 +25,8 @@ from harness.engine.running.observer import Observer
 from harness.errors import Fault, Unavailable, UsageError
 from harness.lab.lab import open_lab
 from harness.outcomes import Cause, Outcome, Role
-from harness.tools.check_build.answer import (
-    SCHEMES,
-    SWITCH,
-    UNSET_SWITCH,
-    BuildAnswer,
-    BuildKind,
-    Capability,
-    Identity,
-    Plugin,
-    Status,
-    by_running,
-    fix_for_missing,
-    fix_for_partial,
-    is_on,
-)
+from harness.tools.check_build import answer
+from harness.tools.check_build.answer import SWITCH, BuildAnswer, Capability, Status, by_running
 
 # The probe has folders of its own, and verbose logging would push its findings out of the log.
 _NEVER_INHERITED = re.compile(r"TF_HARNESS_.*|TF_CPP_.*|PATH|PWD|TMPDIR|TE?MP")
@@ -100,23 +87,24 @@ class Findings:
         return logs.one_line(f"{step.error}: {step.message}", 300) if step.done else self.ending
 
     @property
-    def identity(self) -> Identity:
+    def identity(self) -> answer.Identity:
         facts = dict(self["identity"].value or {})
         recorded = facts.pop("build_info", {})
         with contextlib.suppress(ValueError):
             facts["platform"] = parse_platform(facts.get("platform", ""))
         known = {name: str(value) for name, value in facts.items() if value}
-        return Identity(**known).with_cuda(recorded)
+        return answer.Identity(**known).with_cuda(recorded)
 
     @property
-    def plugins(self) -> Iterator[Plugin]:
+    def plugins(self) -> Iterator[answer.Plugin]:
         for module, version in (self["plugins"].value or {}).items():
             step = f"plugin {module}"
             loads = self.succeeded(step) if step in self.steps else None
             detail = self.failure(step) if loads is False else None
             if self[step].error == "AlreadyExistsError":
                 detail = f"{detail} ({_NOT_NEEDED})"
-            yield Plugin(name=module.replace("_", "-"), version=version, loads=loads, detail=detail)
+            name = module.replace("_", "-")
+            yield answer.Plugin(name=name, version=version, loads=loads, detail=detail)
 
 
 class _ProbeTarget(Target):
@@ -139,14 +127,14 @@ class Probe:
     platform: Platform | None = None
     """A wheel's. A Python or an image says which is its own."""
 
-    def examine(self, target: str, kind: BuildKind, bucket: str | None = None) -> BuildAnswer:
+    def examine(self, target: str, kind: answer.BuildKind, bucket: str | None) -> BuildAnswer:
         findings = self._beside_the_emulator({})
         if findings["installed"].value is False:
             raise UsageError(f"TensorFlow is not installed in {target}.")
         if findings.succeeded("import"):
-            capabilities = {scheme: judge(findings, scheme) for scheme in SCHEMES}
+            capabilities = {scheme: judge(findings, scheme) for scheme in answer.SCHEMES}
         else:
-            capabilities = dict.fromkeys(SCHEMES, self._unimportable(findings))
+            capabilities = dict.fromkeys(answer.SCHEMES, self._unimportable(findings))
         if bucket:
             capabilities["bucket"] = self._read_bucket(bucket)
         stand_ins = ["wine"] if self.platform and wine.is_emulated(self.platform) else []
@@ -159,7 +147,7 @@ class Probe:
             capabilities=capabilities,
             build=findings.identity,
             plugins=tuple(findings.plugins),
-            variables={SWITCH: switch} if is_on(switch) else {},
+            variables={SWITCH: switch} if answer.is_on(switch) else {},
             emulation=tuple(stand_ins),
         )
 
@@ -182,9 +170,9 @@ class Probe:
     def _unimportable(self, findings: Findings) -> Capability:
         failure = f"`import tensorflow` fails: {findings.failure('import')}"
         switch = findings["switch"].value
-        if is_on(switch) and self._beside_the_emulator({SWITCH: "0"}).succeeded("import"):
+        if answer.is_on(switch) and self._beside_the_emulator({SWITCH: "0"}).succeeded("import"):
             without = f"it succeeds without {SWITCH}={switch}"
-            return by_running(Status.NO, UNSET_SWITCH, failure, without)
+            return by_running(Status.NO, answer.UNSET_SWITCH, failure, without)
         fix = "Mend the import first. --static reads the build without running it."
         return by_running(Status.UNKNOWN, fix, failure)
 
@@ -293,7 +281,7 @@ def judge(findings: Findings, scheme: str) -> Capability:
     if not registered:
         return by_running(Status.NO, _fix_for_missing(findings, scheme), *evidence)
     if len(registered) == 1:
-        fix = fix_for_partial(scheme, gfile_works=registered == ["gfile"])
+        fix = answer.fix_for_partial(scheme, gfile_works=registered == ["gfile"])
         return by_running(Status.PARTIAL, f"{fix} {caveat or ''}".strip(), *evidence)
     if not proven:
         fix = "The client is there but did not work with the emulator. Try it with --bucket."
@@ -327,6 +315,6 @@ def _fix_for_missing(findings: Findings, scheme: str) -> str:
     for module in findings["plugins"].value or ():
         if findings[f"gfile {scheme} with {module}"].reached_client:
             return f"Import {module} first: it registers {scheme}://."
-    if scheme == "gs" and is_on(findings["switch"].value):
+    if scheme == "gs" and answer.is_on(findings["switch"].value):
         return f"Unset {SWITCH}, which switches the built-in client off, and check again."
-    return fix_for_missing(scheme, windows="windows" in (findings.identity.platform or ""))
+    return answer.fix_for_missing(scheme, windows="windows" in (findings.identity.platform or ""))

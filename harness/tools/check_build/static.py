@@ -12,21 +12,8 @@ from packaging.utils import canonicalize_name
 
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.errors import UsageError
-from harness.tools.check_build import contents, native
-from harness.tools.check_build.answer import (
-    SWITCH,
-    UNSET_SWITCH,
-    BuildAnswer,
-    BuildKind,
-    Capability,
-    Identity,
-    Plugin,
-    Status,
-    by_reading,
-    fix_for_missing,
-    fix_for_partial,
-    is_on,
-)
+from harness.tools.check_build import answer, contents, native
+from harness.tools.check_build.answer import SWITCH, BuildAnswer, Capability, Status, by_reading
 from harness.tools.check_build.contents import Files, WheelFile, read_small_text
 from harness.tools.check_build.native import CLIENTS, GCS_BASE, REGISTRY, Library
 
@@ -55,7 +42,7 @@ class _Package:
     gfile_module: Library | None = None
     gfile_shares_registry: bool | None = True
     switch_loads_plugin: bool = True
-    identity: Identity = field(default_factory=Identity)
+    identity: answer.Identity = field(default_factory=answer.Identity)
 
     def holder_of(self, word: str) -> Library | None:
         return next((library for library in self.libraries if word in library.words), None)
@@ -65,7 +52,7 @@ def read_wheel(wheel: WheelFile, switch: str | None) -> BuildAnswer | None:
     """None when it does not hold TensorFlow's code."""
     if not (package := _read_package(wheel.files)):
         return None
-    return _answer(wheel.path, BuildKind.WHEEL, package, wheel.identity, switch)
+    return _answer(wheel.path, answer.BuildKind.WHEEL, package, wheel.identity, switch)
 
 
 def read_stub(wheel: WheelFile) -> BuildAnswer:
@@ -80,7 +67,7 @@ def read_stub(wheel: WheelFile) -> BuildAnswer:
     unknown = by_reading(Status.UNKNOWN, f"Check the wheel of {holders} instead.", stub)
     return BuildAnswer(
         target=str(wheel.path),
-        kind=BuildKind.WHEEL,
+        kind=answer.BuildKind.WHEEL,
         capabilities=dict.fromkeys(CLIENTS, unknown),
         build=wheel.identity,
     )
@@ -99,9 +86,11 @@ def read_environment(prefix: Path, switch: str | None) -> BuildAnswer:
         for each in distributions(path=[str(folders[0])])
     }
     version = next((installed[name] for name in filter(TENSORFLOW_NAME.fullmatch, installed)), None)
-    plugins = [Plugin(name=name, version=installed[name]) for name in _PLUGINS if name in installed]
-    answer = _answer(prefix, BuildKind.ENVIRONMENT, package, Identity(version=version), switch)
-    return answer.model_copy(update={"plugins": tuple(plugins)})
+    names = [name for name in _PLUGINS if name in installed]
+    plugins = [answer.Plugin(name=name, version=installed[name]) for name in names]
+    told = answer.Identity(version=version)
+    read = _answer(prefix, answer.BuildKind.ENVIRONMENT, package, told, switch)
+    return read.model_copy(update={"plugins": tuple(plugins)})
 
 
 def read_library(path: Path, switch: str | None) -> BuildAnswer:
@@ -114,9 +103,9 @@ def read_library(path: Path, switch: str | None) -> BuildAnswer:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
     return BuildAnswer(
         target=str(path),
-        kind=BuildKind.LIBRARY,
+        kind=answer.BuildKind.LIBRARY,
         capabilities=capabilities,
-        build=Identity(git_revision=library.revision),
+        build=answer.Identity(git_revision=library.revision),
         variables={SWITCH: switch} if SWITCH in library.words else {},
         notes=("A program may load other libraries, with clients or registries of their own.",),
     )
@@ -138,7 +127,7 @@ def _read_package(files: Files) -> _Package | None:
     has_module = name or "_pywrap_file_io" in wrapper
     recorded = _literals(read_small_text(files, f"{root}/python/platform/build_info.py"))
     revision = next(filter(None, (library.revision for library in libraries)), None)
-    identity = Identity(git_revision=revision, compiler=native.compiler_of(gfile))
+    identity = answer.Identity(git_revision=revision, compiler=native.compiler_of(gfile))
     return _Package(
         libraries,
         gfile_module=native.scan(name, iter([gfile])) if gfile else None,
@@ -168,13 +157,13 @@ def _literals(source: str) -> dict[str, object]:
 
 
 def _answer(
-    target: Path, kind: BuildKind, package: _Package, described: Identity, switch: str | None
+    path: Path, kind: answer.BuildKind, package: _Package, told: answer.Identity, switch: str | None
 ) -> BuildAnswer:
     return BuildAnswer(
-        target=str(target),
+        target=str(path),
         kind=kind,
         capabilities={scheme: _judge(package, scheme, switch) for scheme in CLIENTS},
-        build=described.over(package.identity),
+        build=told.over(package.identity),
         variables={SWITCH: switch} if package.holder_of(SWITCH) else {},
     )
 
@@ -187,12 +176,12 @@ def _judge(package: _Package, scheme: str, switch: str | None) -> Capability:
     found = f"{holder.name} has the class {client}"
     if not package.holder_of(REGISTRY):
         return _needs_a_run(f"{found}, but no registry was found for it")
-    if is_on(switch) and SWITCH in holder.words:
+    if answer.is_on(switch) and SWITCH in holder.words:
         off = f"{found}, but {SWITCH}={switch} leaves it unregistered"
         if package.switch_loads_plugin:
             doubt = "the import then loads the tensorflow-io plugin, and fails if that is unfit"
-            return by_reading(Status.UNKNOWN, UNSET_SWITCH, off, doubt)
-        return by_reading(Status.NO, UNSET_SWITCH, off)
+            return by_reading(Status.UNKNOWN, answer.UNSET_SWITCH, off, doubt)
+        return by_reading(Status.NO, answer.UNSET_SWITCH, off)
     module = package.gfile_module
     if package.gfile_shares_registry is None:
         doubt = "whether the module behind tf.io.gfile shares its registry cannot be read"
@@ -206,7 +195,7 @@ def _judge(package: _Package, scheme: str, switch: str | None) -> Capability:
     if client in module.words:
         return _needs_a_run(found, f"{own}, but has a copy of the client")
     unseen = f"{own}, so tf.io.gfile does not see the client"
-    return by_reading(Status.PARTIAL, fix_for_partial(scheme), found, unseen)
+    return by_reading(Status.PARTIAL, answer.fix_for_partial(scheme), found, unseen)
 
 
 def _absent(package: _Package, scheme: str) -> Capability:
@@ -219,7 +208,7 @@ def _absent(package: _Package, scheme: str) -> Capability:
     if scheme == "gs" and (other := package.holder_of(GCS_BASE)):
         return _needs_a_run(missing, f"{other.name} has {GCS_BASE}")
     windows = package.libraries[0].is_for_windows
-    return by_reading(Status.NO, fix_for_missing(scheme, windows=windows), missing)
+    return by_reading(Status.NO, answer.fix_for_missing(scheme, windows=windows), missing)
 
 
 def _judge_alone(path: Path, library: Library, scheme: str, switch: str | None) -> Capability:

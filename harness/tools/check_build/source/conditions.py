@@ -1,7 +1,7 @@
 """Whether a `config_setting` holds for the planned build, and which branch a `select` takes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ _APPLE_PLATFORM = re.compile(
 )
 _DEFAULT = "//conditions:default"
 _DEEPEST = 20
+_TRUTH = (False, None, True).index
+"""Conditions hold together as far as the least of them does, and as alternatives the greatest."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,16 @@ class Planned:
         package, rule, fields = self._rule(label, written_in, depth)
         if rule.kind == "config_setting":
             demands = _demands(fields, rule.place)
-            return Condition(_all(self._meets(*each) for each in demands), rule.place, demands)
+            met = [self._meets(*each) for each in demands]
+            return Condition(min(met, key=_TRUTH), rule.place, demands)
         if rule.kind == "alias":
             return self.condition(str(fields.get("actual")), package, depth + 1)
         members = fields.get("match_any") or fields.get("match_all")
         if rule.kind != "selects.config_setting_group" or not isinstance(members, list):
             raise Unreadable(f"{rule.place} is not a config_setting")
         held = [self.condition(str(member), package, depth + 1).holds for member in members]
-        return Condition(_any(held) if fields.get("match_any") else _all(held), rule.place)
+        deciding = max if fields.get("match_any") else min
+        return Condition(deciding(held, key=_TRUTH, default=True), rule.place)
 
     def _rule(
         self, label: str, written_in: BazelPackage, depth: int
@@ -186,13 +190,3 @@ def _demands(fields: dict[str, Any], place: str) -> frozenset[Demand]:
     if not demands:
         raise Unreadable(f"{place} states no condition that can be read")
     return frozenset((str(kind), str(value)) for kind, value in demands)
-
-
-def _all(values: Iterable[bool | None]) -> bool | None:
-    seen = set(values)
-    return False if False in seen else None if None in seen else True
-
-
-def _any(values: Iterable[bool | None]) -> bool | None:
-    seen = set(values)
-    return True if True in seen else None if None in seen else False

@@ -41,12 +41,14 @@ def ask_bazel(
     tree, read = planned.tree, verdict.read_tree(planned)
     libraries = " + ".join(labels or _usual_libraries(tree))
     query = f'filter(":({"|".join(TARGETS.values())})$", deps({libraries}))'
+    # Bazel would write to the tree: its links, and with modules a lock file.
+    no_lock = ["--lockfile_mode=off"] if (tree / "MODULE.bazel").is_file() else []
     with open_scratch() as scratch:
         start = _start(tree, bazel, notify)
         notify(f"Asking Bazel about {libraries}. It first downloads what they depend on.")
         command = [
             *(*start, "--batch", f"--output_base={scratch.new_folder('bazel')}"),
-            *("cquery", *without_targets(flags), *_leaving_the_tree_alone(tree)),
+            *("cquery", *without_targets(flags), "--symlink_prefix=/", *no_lock),
             # The tools of a build, such as its code generators, are not linked into it.
             *("--output=label", "--notool_deps", "--nokeep_going", "--color=no", "--curses=no"),
             *("--", query),
@@ -88,12 +90,6 @@ def _usual_libraries(tree: Path) -> list[str]:
         if labels := list(verdict.core_libraries(tree)):
             return labels
     raise UsageError("The core libraries of this tree were not found. Name one with --library.")
-
-
-def _leaving_the_tree_alone(tree: Path) -> list[str]:
-    """Bazel would write its links, and with modules a lock file."""
-    has_modules = (tree / "MODULE.bazel").is_file()
-    return ["--symlink_prefix=/", *(["--lockfile_mode=off"] if has_modules else [])]
 
 
 def _first_error(printed: str) -> str:

@@ -125,11 +125,12 @@ class Dependencies:
                     return statement, _Scope(package, file, {})
                 case ast.Assign([ast.Name(alias)], ast.Name(original)) if alias == name:
                     return self._find_macro(package, file, original, depth + 1)
-                case ast.Expr(ast.Call(ast.Name("load"), [ast.Constant(str() as label), *_])):
-                    loaded = _loaded_names(statement).get(name)
-                    if loaded and (source := package.resolve(label)):
-                        home = source[0]
-                        return self._find_macro(home, home.file(source[1]), loaded, depth + 1)
+                case ast.Expr(ast.Call(ast.Name("load"), [label, *plain], renamed)):
+                    loaded = {_text(each): _text(each) for each in plain}
+                    loaded |= {str(each.arg): _text(each.value) for each in renamed}
+                    if name in loaded and (source := package.resolve(_text(label))):
+                        home, bzl = source
+                        return self._find_macro(home, home.file(bzl), loaded[name], depth + 1)
         return None
 
     def _read_module(self, file: Path) -> list[ast.stmt]:
@@ -139,12 +140,5 @@ class Dependencies:
             return []
 
 
-def _loaded_names(load: ast.Expr) -> dict[str, str]:
-    """Each name that a `load` brings in, with the name that it has in its own file."""
-    nodes = list(ast.walk(load))
-    plain = {str(each.value): str(each.value) for each in nodes if isinstance(each, ast.Constant)}
-    return plain | {
-        str(each.arg): str(each.value.value)
-        for each in nodes
-        if isinstance(each, ast.keyword) and isinstance(each.value, ast.Constant)
-    }
+def _text(node: ast.expr) -> str:
+    return str(node.value) if isinstance(node, ast.Constant) else ""

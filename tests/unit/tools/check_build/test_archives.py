@@ -2,8 +2,10 @@
 
 import io
 import shutil
+import stat
 import sys
 import tarfile
+import zipfile
 
 import pytest
 
@@ -77,6 +79,22 @@ def test_nothing_leads_out_of_an_archive(tmp_path, extras):
     with pytest.raises(UsageError, match=r"is refused|cannot be unpacked"):
         check(pack(tmp_path, *extras))
     assert not [path for path in tmp_path.rglob("*") if path.name == "escaped"]
+
+
+@with_links
+def test_a_link_in_a_zip_is_followed_unless_it_leads_out(tmp_path):
+    def linking_to(target):
+        tree = miniature(tmp_path / "tree", {"lean.rc": "build --config=nogcp"})
+        path = shutil.make_archive(tmp_path / "source", "zip", tree)
+        link = zipfile.ZipInfo(".bazelrc.user")
+        link.external_attr = stat.S_IFLNK << 16
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr(link, target)
+        return path
+
+    assert check(linking_to("lean.rc")).capabilities["gs"].status == "no"
+    with pytest.raises(UsageError, match="leads out of the archive"):
+        check(linking_to("../lean.rc"))
 
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_FILES"])

@@ -237,6 +237,35 @@ def test_a_second_path_to_the_client_is_followed(tree, deps, without_tpu, with_t
     assert gs(tree, OFF, "--define=tpu=true").status == with_tpu
 
 
+def test_a_macro_that_wraps_another_of_its_name_is_not_taken_for_that(tree):
+    wrapper = (
+        'load(":macros.bzl", _if_tpu = "if_tpu")\n'
+        'def if_tpu(deps):\n    return _if_tpu(deps) + ["//tpu"]'
+    )
+    runtime = 'load("//tensorflow:wrapper.bzl", "if_tpu")\n'
+    runtime += setting("runtime", "deps = if_tpu([])", "cc_library")
+    write(tpu_tree(tree, "[]"), {"tensorflow/wrapper.bzl": wrapper, "runtime/BUILD": runtime})
+    assert gs(tree, OFF).status == "yes"
+
+
+@pytest.mark.parametrize(
+    ("members", "status"),
+    [
+        ('match_any = [":holds", "@else//:unsure"]', "no"),
+        ('match_any = [":fails", "@else//:unsure"]', "unknown"),
+        ('match_all = [":holds", "@else//:unsure"]', "unknown"),
+        ('match_all = [":fails", "@else//:unsure"]', "yes"),
+        ('match_all = [":holds", ":holds"]', "no"),
+    ],
+)
+def test_a_group_is_unknown_only_where_its_unsure_member_decides(tree, members, status):
+    select = f'select({{"//tensorflow:group": [], "//conditions:default": {GCS}}})'
+    build = setting("group", members, "selects.config_setting_group")
+    build += setting("holds", 'values = {"cpu": "k8"}') + setting("fails", 'values = {"cpu": "z"}')
+    write(tree, {BUILD_CONFIG: deciding(select), "tensorflow/BUILD": build})
+    assert gs(tree).status == status
+
+
 def test_a_second_path_is_named_and_headers_alone_link_nothing(tree):
     assert "runtime (runtime/BUILD:2) -> tpu" in gs(tpu_tree(tree, '["//tpu"]'), OFF).evidence[-1]
     assert gs(tpu_tree(tree, '["//tpu"]', "cc_header_only_library"), OFF).status == "no"
