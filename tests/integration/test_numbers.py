@@ -49,3 +49,27 @@ def test_what_is_printed_logged_and_written_is_held_against_a_baseline(tmp_path,
     for place in ("logged", "printed", "changed.csv, row 1:", "a.npy[1]:"):
         assert f"{place} 0.5 -> 0.7" in done.out
     assert "huge.csv differs" in done.out
+
+
+GATE = """
+import json, os
+import numpy as np
+import tensorflow as tf
+
+score = float(tf.keras.activations.hard_sigmoid(tf.constant(-2.0)))
+print("printed %.4f" % score)
+np.save("scores.npy", [2 * score])
+with open(os.environ["TF_HARNESS_METRICS"], "w") as file:
+    json.dump({"reported": 3 * score}, file)
+"""
+
+
+def test_the_hard_sigmoid_of_keras_3_blocks_an_upgrade_until_keras_2_is_kept(tmp_path, local):
+    (tmp_path / "gate.py").write_text(GATE)
+    ends = ("--from", "2.15.1", "--to", "2.16.1", "--backend", "local")
+    done = harness_json("upgrade", *ends, "--", "python", "gate.py", cwd=tmp_path)
+    (cause,) = done.json["causes"]
+    assert (done.code, len(cause["numbers"]), cause["package"]) == (1, 3, "keras"), done
+    assert "printed 0.1 -> 0.1667" in cause["numbers"]
+    remedy = done.json["remedy"]
+    assert (remedy["verified"], remedy["setup"]["compared"]["numbers"]) == (True, 3)
