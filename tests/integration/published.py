@@ -6,7 +6,7 @@ from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform, host_platform
 from harness.engine.config.releases import parse_releases
 from harness.engine.environments import folders
-from harness.engine.environments.cache import ensure_environment
+from harness.engine.environments.cache import Environment, ensure_installed, folder_of
 from harness.engine.environments.index import Index
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.uv import Uv
@@ -35,4 +35,6 @@ def environment(scratch, release, platform=None):
     """The release's folder, which no other run removes while `scratch` is open."""
     recipe = Recipe(parse_releases(str(release))[0], Platform(platform or host_platform()))
     lock = Locks((), Index(print), print).get(recipe)
-    return ensure_environment(recipe, lock, scratch, Uv()).folder
+    folder = folder_of(lock)
+    ensure_installed(Environment(recipe, lock, folder, scratch.claim(folder)), Uv())
+    return folder

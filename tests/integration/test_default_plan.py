@@ -52,7 +52,7 @@ def become(monkeypatch, platform, engine, capability):
     monkeypatch.setattr(wine, "is_emulated", lambda on: on.system == "windows" and not is_windows)
     monkeypatch.setattr(images.Images, "without_debian", lambda _: None)
     monkeypatch.setattr(daemon, "connect", connect)
-    monkeypatch.setattr(docker.Docker, "sweep", lambda _: None)
+    monkeypatch.setattr(daemon.Daemon, "sweep", lambda _: None)
     monkeypatch.setattr(docker.Docker, "prepare", lambda *_: None)
     monkeypatch.setattr(docker.Docker, "why_no_gpu", None)
     monkeypatch.setattr(docker.Docker, "keeps_environments", lambda _: not is_linux)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.engine.backends.local import Local
@@ -17,22 +18,17 @@ if TYPE_CHECKING:
     from harness.engine.backends.docker import Docker
 
 
+@dataclass(eq=False)
 class Backends:
-    def __init__(
-        self,
-        choice: BackendChoice,
-        notify: Callable[[str], None],
-        memory: int | None = None,
-        *,
-        has_data: bool = False,
-        is_catalogue: bool = False,
-    ) -> None:
-        """`is_catalogue` says that nothing will run but the scenarios that ship with us."""
-        self._has_data = has_data
-        self._is_catalogue = is_catalogue
-        self._choice = choice
-        self._notify = functools.cache(notify)  # Each thing is said once.
-        self._memory = memory
+    choice: BackendChoice
+    notify: Callable[[str], None]
+    memory: int | None = None
+    has_data: bool = False
+    is_catalogue: bool = False
+    """Nothing will run but the scenarios that ship with us."""
+
+    def __post_init__(self) -> None:
+        self.notify = functools.cache(self.notify)  # Each thing is said once.
         self._local = Local()
 
     @property
@@ -41,8 +37,8 @@ class Backends:
 
     def for_recipe(self, recipe: Recipe) -> Backend:
         backend = self._choose(recipe)
-        if self._memory and backend is self._local:
-            self._notify("The local backend cannot cap memory, so --memory has no effect there.")
+        if self.memory and backend is self._local:
+            self.notify("The local backend cannot cap memory, so --memory has no effect there.")
         return backend
 
     def _choose(self, recipe: Recipe) -> Backend:
@@ -55,22 +51,22 @@ class Backends:
             reason = obstacle
         else:
             return first
-        if self._choice is not BackendChoice.AUTO:
+        if self.choice is not BackendChoice.AUTO:
             raise Unavailable(reason)
         if obstacle := self._local.obstacle(recipe):
             raise Unavailable(f"{obstacle}, and {reason}" if recipe.container_image else obstacle)
         self._check_may_go_local(recipe, reason.rstrip("."))
-        self._notify(f"Using the local backend, where cases are not contained: {reason}.")
+        self.notify(f"Using the local backend, where cases are not contained: {reason}.")
         return self._local
 
     def inventory_of(self, build: AsIs) -> Inventory:
         if build.python:  # It is run here to be asked.
-            if not build.is_typed and self._choice is not BackendChoice.LOCAL and _sign_of_engine():
+            if not build.is_typed and self.choice is not BackendChoice.LOCAL and _sign_of_engine():
                 raise Uncontained(
                     f"the matrix names {build}, a Python of this machine, and --tf does not"
                 )
             return as_is.inventory_of(build)
-        if self._choice is BackendChoice.LOCAL:
+        if self.choice is BackendChoice.LOCAL:
             raise UsageError(f"{build} needs the Docker backend.")
         try:
             engine = self._engine
@@ -80,7 +76,7 @@ class Backends:
 
     def _check_may_go_local(self, recipe: Recipe, reason: str) -> None:
         """Whoever has an engine counts on it, so its failure must not set their code loose."""
-        if self._is_catalogue and not isinstance(recipe.release, Wheel | Vendor):
+        if self.is_catalogue and not isinstance(recipe.release, Wheel | Vendor):
             return
         if isinstance(self._first, Fault):
             if not (sign := _sign_of_engine()):
@@ -93,14 +89,14 @@ class Backends:
     @functools.cached_property
     def _first(self) -> Backend | Fault:
         """The backend to try first, or why `auto` has no engine to try."""
-        if self._choice is BackendChoice.LOCAL:
+        if self.choice is BackendChoice.LOCAL:
             return self._local
         try:
             docker = self._engine
-            if self._choice is BackendChoice.AUTO:
+            if self.choice is BackendChoice.AUTO:
                 docker.prepare(Recipe(Newest(nightly=False), docker.platform))
         except Fault as fault:
-            if self._choice is BackendChoice.DOCKER:
+            if self.choice is BackendChoice.DOCKER:
                 raise Fault(f"The Docker backend cannot be used: {fault}.") from fault
             return fault
         return docker
@@ -109,9 +105,9 @@ class Backends:
     def _engine(self) -> "Docker":
         from harness.engine.backends.docker import Docker  # The SDK is slow to import.
 
-        docker = Docker(self._notify, self._memory)
-        docker.sweep()
-        if self._has_data and not docker.daemon.sees_our_files:
+        docker = Docker(self.notify, self.memory)
+        docker.daemon.sweep()
+        if self.has_data and not docker.daemon.sees_our_files:
             raise Fault("the Docker engine cannot see this machine's files, so not those of --data")
         return docker
 

@@ -11,26 +11,15 @@ import docker.errors
 from docker.models.containers import Container
 from docker.types import DeviceRequest
 
-from harness.engine.backends.containers import (
-    ENGINE_ERRORS,
-    LABEL,
-    asking_engine,
-    connect,
-    create_container,
-    output_of,
-    remove_container,
-)
+from harness.engine.backends import containers
+from harness.engine.backends.containers import ENGINE_ERRORS, LABEL, asking_engine, connect
 from harness.engine.backends.images import Images
-from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import parse_platform
-from harness.engine.environments import cache, scratch
-from harness.engine.environments.cache import Environment, ensure_built, folder_of
-from harness.engine.environments.lock import Lock
+from harness.engine.environments import cache, folders, scratch
+from harness.engine.environments.cache import Environment
 from harness.engine.environments.pythons import site_packages
-from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault
-from harness.files import remove_tree
 
 PROCESS_LIMIT = 1024
 PROCESSES_PER_CORE = 32  # Threads count too, and TensorFlow starts several pools of them.
@@ -71,7 +60,7 @@ class Daemon:
             try:
                 return bool(b"".join(probe.get_archive("/ours/here")[0]))
             finally:
-                remove_container(probe)
+                containers.remove_container(probe)
         return False
 
     def why_no_gpu(self, gpu: str) -> str | None:
@@ -88,7 +77,7 @@ class Daemon:
     def output(self, image: str, command: Sequence[str], **settings: Any) -> tuple[bytes, str]:
         """Both streams of a command that needs none of this machine's files."""
         with scratch.open_scratch() as mine:
-            return output_of(self.container(image, command, mine.owner, {}, **settings))
+            return containers.output_of(self.container(image, command, mine.owner, {}, **settings))
 
     def container(
         self,
@@ -101,7 +90,7 @@ class Daemon:
         **settings: Any,
     ) -> Container:
         asked = [DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])] if gpu else []
-        return create_container(
+        return containers.create_container(
             self.client,
             image,
             command,
@@ -128,51 +117,45 @@ class Daemon:
         }
 
     def sweep(self) -> None:
-        """Remove the containers of this cache's dead runs."""
+        """Remove the containers of this cache's dead runs, and the volumes that it has let go."""
         with contextlib.suppress(*ENGINE_ERRORS):
             ours = self.client.api.containers(all=True, filters={"label": f"{LABEL}={self.cache}"})
             for container in ours:
                 if not scratch.is_live(container["Labels"][f"{LABEL}.owner"]):
                     self.client.api.remove_container(container["Id"], v=True, force=True)
+        self._sweep_volumes()
 
-    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv, image: str) -> Environment:
+    def install(self, environment: Environment, uv: Uv, image: str) -> None:
         """Keep it in a volume, where this machine cannot hold or share a Linux environment.
 
         A small folder in the cache stands for it, so that claims, the budget and `clean` apply.
         """
-        folder = folder_of(lock, in_engine=True)
-        name = self._volume_of(folder)
+        folder, name = environment.folder, self.volume_of(environment.folder)
 
         def build(damaged: bool) -> None:
             cache.make_room()
             folder.mkdir()
-            self.sweep_volumes()
-            work = user.new_folder("packing")
-            try:
-                file = _packed(recipe, lock, folder, work, uv)
-                self._fill(name, file, recipe, image, user.owner)
-                cache.note_size(folder, elsewhere=file.stat().st_size)
-            finally:
-                remove_tree(work)
+            self._sweep_volumes()
+            with scratch.open_scratch() as mine:
+                self._fill(environment, uv, image, mine)
             (folder / _MAKER).write_text(self._maker(name) or "", "utf-8")
 
         def is_sound() -> bool:
             """The engine makes an empty volume for a container that names one which is gone."""
             return self._maker(name) == (folder / _MAKER).read_text("utf-8")
 
-        environment = Environment(recipe, lock, folder, user.claim(folder), name)
-        return ensure_built(environment, build, is_sound)
+        folders.ensure(folder, build, is_sound=is_sound)
 
-    def sweep_volumes(self) -> None:
+    def _sweep_volumes(self) -> None:
         """Remove the volumes whose folders have left the cache."""
         with contextlib.suppress(*ENGINE_ERRORS):
             ours = self.client.volumes.list(filters={"label": f"{LABEL}={self.cache}"})
-            kept = set(map(self._volume_of, cache.installed()))
+            kept = set(map(self.volume_of, cache.installed()))
             for volume in (volume for volume in ours if volume.name not in kept):
                 with contextlib.suppress(docker.errors.APIError):  # It is in use.
                     volume.remove()
 
-    def _volume_of(self, folder: Path) -> str:
+    def volume_of(self, folder: Path) -> str:
         return f"{LABEL}-{self.cache}-{folder.name.partition('-')[0]}"
 
     def _maker(self, name: str) -> str | None:
@@ -182,13 +165,20 @@ class Daemon:
             return labels.get(f"{LABEL}.owner")
         return None
 
-    def _fill(self, name: str, file: Path, recipe: Recipe, image: str, owner: str) -> None:
-        from harness.engine.environments.install import compile_command
+    def _fill(self, environment: Environment, uv: Uv, image: str, work: scratch.Scratch) -> None:
+        from harness.engine.environments.install import compile_command, pack  # Slow to load.
 
+        recipe, lock, folder = environment.recipe, environment.lock, environment.folder
+        name, file, wheels = self.volume_of(folder), work.folder / "all.tar", work.folder / "wheels"
+        with tarfile.open(file, "w") as archive:
+            pack(recipe, lock, archive, wheels, uv)
+        for library in wheels.glob("nvidia/*/*/"):  # CUDA's variables are made from these folders.
+            place = folder / site_packages(recipe.target, lock.python) / library.relative_to(wheels)
+            place.mkdir(parents=True, exist_ok=True)
         with asking_engine("make a volume"):
             with contextlib.suppress(docker.errors.NotFound):
                 self.client.api.remove_volume(name)
-            self.client.volumes.create(name, labels=self.labels(owner))
+            self.client.volumes.create(name, labels=self.labels(work.owner))
         command = ["sh", "-c", '"$@" && echo done', "sh"]
         if recipe.target.system == "linux":
             command += compile_command(f"{PREFIX}/bin/python", f"{PREFIX}/lib")
@@ -197,16 +187,4 @@ class Daemon:
         )
         if not said.endswith(b"done\n"):
             raise Fault(f"Python did not run in the engine's volume: {troubles}")
-
-
-def _packed(recipe: Recipe, lock: Lock, folder: Path, work: Path, uv: Uv) -> Path:
-    """`folder` gains the shape of the CUDA libraries, from which their variables are made."""
-    from harness.engine.environments.install import pack  # Loads rattler, which is slow.
-
-    file, wheels = work / "environment.tar", work / "wheels"
-    with tarfile.open(file, "w") as archive:
-        pack(recipe, lock, archive, wheels, uv)
-    for library in wheels.glob("nvidia/*/*/"):
-        place = folder / site_packages(recipe.target, lock.python) / library.relative_to(wheels)
-        place.mkdir(parents=True, exist_ok=True)
-    return file
+        cache.note_size(folder, elsewhere=file.stat().st_size)

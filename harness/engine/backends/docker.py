@@ -10,24 +10,18 @@ import sys
 import tarfile
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from docker.models.containers import Container
 
 from harness import interrupts
-from harness.engine.backends import invocation, wine
-from harness.engine.backends.containers import (
-    LOW_PORTS,
-    ContainerGuest,
-    asking_engine,
-    commit_image,
-    remove_container,
-)
+from harness.engine.backends import containers, wine
+from harness.engine.backends.containers import ContainerGuest, commit_image, remove_container
 from harness.engine.backends.daemon import PREFIX, Daemon
 from harness.engine.backends.gpus import host_gpus
-from harness.engine.backends.images import find_image, may_pull, pull
+from harness.engine.backends.invocation import Invocation
 from harness.engine.backends.mounts import DATA_INSIDE, data_mounts
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column, Recipe
@@ -35,12 +29,9 @@ from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.environments import as_is
 from harness.engine.environments.archives import packed
-from harness.engine.environments.cache import Environment, ensure_environment
-from harness.engine.environments.lock import Lock
-from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.cache import Environment, ensure_installed
 from harness.engine.environments.uv import Uv
-from harness.engine.services.stand_ins import Dial
-from harness.errors import Fault, UsageError
+from harness.errors import Fault
 from harness.guest import tunnel
 
 NOBODY = "65534:65534"
@@ -58,8 +49,7 @@ class Docker:
 
     def __init__(self, notify: Callable[[str], None], memory: int | None = None) -> None:
         self.daemon = Daemon(notify)
-        self.client, self.images = self.daemon.client, self.daemon.images
-        self.platform = self.daemon.platform
+        self.images, self.platform = self.daemon.images, self.daemon.platform
         self._memory = memory
         self._data_mounts = functools.cache(data_mounts)
 
@@ -88,17 +78,17 @@ class Docker:
         """Docker Desktop shares folders, but not their links, their sockets or their speed."""
         return sys.platform != "linux" or self.daemon.is_desktop or not self.daemon.sees_our_files
 
-    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
-        if not self.keeps_environments():
-            return ensure_environment(recipe, lock, user, uv)
-        return self.daemon.install(recipe, lock, user, uv, self._image(recipe))
+    def install(self, environment: Environment, uv: Uv) -> None:
+        if self.keeps_environments():
+            self.daemon.install(environment, uv, self._image(environment.recipe))
+        else:
+            ensure_installed(environment, uv)
 
     def inventory_of(self, build: AsIs) -> Inventory:
         """Of the Python on an image's PATH, as the user who runs cases finds it."""
         command = ["sh", "-c", _FIND_PYTHON, "sh", *as_is.inventory_arguments()]
-        image = (
-            self._own_image(build) if build.is_examined else self.images.get("linux", build.image)
-        )
+        name = str(build.image)
+        image = self.images.as_it_is(name) if build.is_examined else self.images.get("linux", name)
         printed, troubles = self.daemon.output(image, command, **_as_its_owner(build))
         return as_is.read_inventory(build, printed.decode("utf-8", "replace"), troubles)
 
@@ -114,13 +104,12 @@ class Docker:
         with contextlib.ExitStack() as stack:
             container = self._create(launch, stack, tty=sys.stdin.isatty() and sys.stdout.isatty())
             stack.callback(remove_container, container)
-            return interrupts.hand_over(
-                [program, "start", "--attach", "--interactive", str(container.id)]
-            )
+            command = [program, "start", "--attach", "--interactive", str(container.id)]
+            return interrupts.hand_over(command)
 
     def freeze(self, launch: Launch, name: str) -> None:
         """Make an image that holds all that the launch would mount, and runs its command."""
-        base = self._image(launch.environment.recipe)
+        base = self._image(launch.recipe)
         # On another machine, the card is whichever `docker run --gpus` gives.
         settings = _settings(dataclasses.replace(launch, gpu=launch.gpu and "0"))
         command = settings.pop("command")
@@ -136,21 +125,19 @@ class Docker:
                         continue
                     holder = self.daemon.container(base, ["-"], launch.owner, {target: source})
                     stack.callback(remove_container, holder)
-                    with asking_engine("read a volume"):
+                    with containers.asking_engine("read a volume"):
                         archives.append(holder.get_archive(target)[0])
             own.seek(0)
-            commit_image(self.client, base, archives, name, **settings)
+            commit_image(self.daemon.client, base, archives, name, **settings)
 
-    def _create(
-        self, launch: Launch, stack: contextlib.ExitStack, *, tty: bool = False
-    ) -> Container:
+    def _create(self, launch: Launch, stack: contextlib.ExitStack, tty: bool = False) -> Container:
         """`stack` gains what must last as long as the container."""
-        image = self._image(launch.environment.recipe)
+        image = self._image(launch.recipe)
         mounts, given = self._mounts(launch), _given(launch)
         reach: dict[str, Any] = {"network": launch.network}
         if not self.keeps_environments():
             mounts |= given
-            reach["sysctls"] = LOW_PORTS if launch.relays else None
+            reach["sysctls"] = containers.LOW_PORTS if launch.relays else None
         else:
             hosts = given.pop(HOSTS_FILE, None)
             reach["files"] = ("/", packed(given, launch.folder))
@@ -158,7 +145,7 @@ class Docker:
                 reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
                 launch = dataclasses.replace(launch, relays={})
         settings = _settings(launch)
-        settings |= _as_its_owner(launch.environment.recipe.as_is) or {"user": self._user(launch)}
+        settings |= _as_its_owner(launch.recipe.as_is) or {"user": self._user(launch)}
         return self.daemon.container(
             image,
             settings.pop("command"),
@@ -172,42 +159,44 @@ class Docker:
             **self.daemon.caps(self._memory),
         )
 
-    def _tunnel(
-        self, launch: Launch, image: str, hosts: Path | None
-    ) -> contextlib.AbstractContextManager[str]:
+    @contextlib.contextmanager
+    def _tunnel(self, launch: Launch, image: str, hosts: Path | None) -> Iterator[str]:
+        """Bring this machine's services to a container that can see none of its files.
+
+        A second container listens on loopback and carries each connection over its own streams.
+        This gives its network, which leads nowhere else. The engine keeps the hosts file, and is
+        told of `hosts`.
+        """
         if launch.relays.keys() - launch.dials.keys():
             raise Fault(
                 "a service of this case cannot be reached from an engine that shares no folder"
             )
-        create = functools.partial(
-            self.daemon.container,
+        rows = [line.split() for line in hosts.read_text("ascii").splitlines()] if hosts else []
+        program = Path(tunnel.__file__).read_text("utf-8")
+        container = self.daemon.container(
             image,
-            owner=launch.owner,
-            read_only=_environment(launch),
-            **_as_its_owner(launch.environment.recipe.as_is),
+            [_entry_python(launch), "-I", "-S", "-c", program, *map(str, launch.dials)],
+            launch.owner,
+            self._environment(launch),
+            sysctls=containers.LOW_PORTS,
+            extra_hosts={name: address for address, *names in rows for name in names},
+            **_as_its_owner(launch.recipe.as_is),
         )
-        return open_tunnel(create, _entry_python(launch), launch.dials, hosts)
-
-    def sweep(self) -> None:
-        """Remove what dead runs left, and the volumes that the cache has let go."""
-        self.daemon.sweep()
-        self.daemon.sweep_volumes()
-
-    def _own_image(self, build: AsIs) -> str:
-        """For a single look, building ours on top of it would take longer, and stay behind."""
-        name = str(build.image)
-        if not find_image(self.client, name):
-            if not may_pull():
-                raise UsageError(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set.")
-            pull(self.client, name)
-        return name
+        with contextlib.closing(ContainerGuest(container)) as far_end:
+            pieces = far_end.messages()
+            if not (first := next(pieces, b"")).startswith(tunnel.READY):
+                said = far_end.close().strip()[-300:]
+                raise Fault(f"the tunnel to a service did not start: {said}")
+            frames = itertools.chain([first.removeprefix(tunnel.READY)], pieces)
+            receive, dial = tunnel.Tunnel(far_end.send).receive, lambda port: launch.dials[port]()
+            threading.Thread(target=receive, args=(frames, dial), daemon=True).start()
+            yield f"container:{container.id}"
 
     def _image(self, recipe: Recipe) -> str:
         if recipe.as_is and recipe.as_is.is_examined:
-            return self._own_image(recipe.as_is)
-        return self.images.get(
-            "wine" if wine.is_emulated(recipe.target) else "linux", _base_of(recipe)
-        )
+            return self.images.as_it_is(str(recipe.as_is.image))
+        dockerfile = "wine" if wine.is_emulated(recipe.target) else "linux"
+        return self.images.get(dockerfile, _base_of(recipe))
 
     def _user(self, launch: Launch) -> str:
         """Data that only its owner may read needs its owner, who is never root here."""
@@ -216,7 +205,13 @@ class Docker:
         return NOBODY
 
     def _mounts(self, launch: Launch) -> dict[str, Path | str]:
-        return {**_environment(launch), **(self._data_mounts(launch.data) if launch.data else {})}
+        return self._environment(launch) | (self._data_mounts(launch.data) if launch.data else {})
+
+    def _environment(self, launch: Launch) -> dict[str, Path | str]:
+        if launch.recipe.as_is:
+            return {}
+        folder = launch.environment.folder
+        return {PREFIX: self.daemon.volume_of(folder) if self.keeps_environments() else folder}
 
 
 def _base_of(recipe: Recipe) -> str | None:
@@ -233,70 +228,27 @@ def _as_its_owner(build: AsIs | None) -> dict[str, Any]:
     }
 
 
-def _environment(launch: Launch) -> dict[str, Path | str]:
-    environment = launch.environment
-    if environment.recipe.as_is:
-        return {}
-    return {PREFIX: environment.volume or environment.folder}
-
-
 def _given(launch: Launch) -> dict[str, Path]:
     """The batch's own files, by their paths in the container."""
     overlays = {target: launch.inputs / name for target, name in launch.overlays.items()}
     return {"/in": launch.inputs, **overlays}
 
 
+def _view(launch: Launch) -> Invocation:
+    work = _WORK_OF_EXAMINED if _as_its_owner(launch.recipe.as_is) else "/work"
+    program = "wine" if wine.is_emulated(launch.recipe.target) else None
+    return Invocation(launch, PREFIX, "/in", work, DATA_INSIDE, program, "/opt/wine")
+
+
 def _entry_python(launch: Launch) -> str:
-    is_emulated = wine.is_emulated(launch.environment.platform)
-    return "/usr/bin/python3" if is_emulated else invocation.python_of(launch, PREFIX)
+    return "/usr/bin/python3" if wine.is_emulated(launch.recipe.target) else _view(launch).python
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
-    program = "wine" if wine.is_emulated(launch.environment.platform) else None
-    view = invocation.View(
-        PREFIX,
-        "/in",
-        _WORK_OF_EXAMINED if _as_its_owner(launch.environment.recipe.as_is) else "/work",
-        launch.gpu,  # By its UUID, since WSL2 shows a container every card.
-        program,
-        "/opt/wine",
-        DATA_INSIDE if launch.data else None,
-    )
+    view = _view(launch)
     return {
-        "command": invocation.entry_command(launch, view, _entry_python(launch)),
+        "command": view.entry_command(_entry_python(launch)),
         "working_dir": view.inputs,
-        "environment": invocation.variables(launch, view),
+        "environment": view.variables(),
         "use_config_proxy": False,
     }
-
-
-@contextlib.contextmanager
-def open_tunnel(
-    create: Callable[..., Container], python: str, dials: Mapping[int, Dial], hosts: Path | None
-) -> Iterator[str]:
-    """Bring this machine's services to a container that can see none of its files.
-
-    A second container listens on loopback and carries each connection over its own streams. This
-    gives its network, which leads nowhere else. The engine keeps the hosts file, and is told of
-    `hosts`.
-    """
-    rows = [line.split() for line in hosts.read_text("ascii").splitlines()] if hosts else []
-    container = create(
-        [python, "-I", "-S", "-c", Path(tunnel.__file__).read_text("utf-8"), *map(str, dials)],
-        sysctls=LOW_PORTS,
-        extra_hosts={name: address for address, *names in rows for name in names},
-    )
-    far_end = ContainerGuest(container)
-    try:
-        pieces = far_end.messages()
-        first = next(pieces, b"")
-        if not first.startswith(tunnel.READY):
-            raise Fault(f"the tunnel to a service did not start: {far_end.close().strip()[-300:]}")
-        frames = itertools.chain([first.removeprefix(tunnel.READY)], pieces)
-        receive = tunnel.Tunnel(far_end.send).receive
-        threading.Thread(
-            target=receive, args=(frames, lambda port: dials[port]()), daemon=True
-        ).start()
-        yield f"container:{container.id}"
-    finally:
-        far_end.close()

@@ -100,10 +100,8 @@ def _parts(nvml: Any, gpu: object) -> Iterator[object]:
         yield gpu
         return
     for slot in range(nvml.nvmlDeviceGetMaxMigDeviceCount(gpu)):
-        try:
+        with contextlib.suppress(nvml.NVMLError):  # The slot is empty.
             yield nvml.nvmlDeviceGetMigDeviceHandleByIndex(gpu, slot)
-        except nvml.NVMLError:  # The slot is empty.
-            continue
 
 
 def _visible(devices: Sequence[tuple[str, list[Card]]], setting: str | None) -> list[Card]:
@@ -175,31 +173,26 @@ def _dropped_since(card: Card, cudnn: str | None) -> Version | None:
     return since if since and cudnn and Version(cudnn) >= since else None
 
 
-def driver_files() -> dict[str, Path]:
-    """By name, the first of each on the path. Those in the system's own folders need no link."""
-    if sys.platform != "linux":
-        return {}
-    found: dict[str, Path] = {}
-    for folder in map(Path, filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))):
-        if folder.name == "stubs":  # A toolkit's, which are only for linking against.
-            continue
-        for name in (name for each in _LIBRARIES for name in glob.glob(each, root_dir=folder)):
-            if os.path.isfile(folder / name):
-                found.setdefault(name, (folder / name).resolve())
-    if program := shutil.which("nvidia-smi"):  # A guest asks it for the driver's version.
-        found["nvidia-smi"] = Path(program).resolve()
-    return found
-
-
 def link_driver(parent: Path) -> str | None:
     """A new folder of links to the driver's files, if this machine has any on its own paths.
 
     Colab, Kubernetes nodes and NixOS keep them on LD_LIBRARY_PATH. That path often holds a CUDA
     toolkit and other libraries too, which must not stand in for the environment's.
     """
-    if not (found := driver_files()):
+    if sys.platform != "linux":
         return None
-    (folder := parent / "driver").mkdir()
+    found: dict[str, Path] = {}
+    for folder in map(Path, filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))):
+        if folder.name == "stubs":  # A toolkit's, which are only for linking against.
+            continue
+        for name in (name for each in _LIBRARIES for name in glob.glob(each, root_dir=folder)):
+            if os.path.isfile(folder / name):
+                found.setdefault(name, folder / name)
+    if program := shutil.which("nvidia-smi"):  # A guest asks it for the driver's version.
+        found["nvidia-smi"] = Path(program)
+    if not found:
+        return None
+    (links := parent / "driver").mkdir()
     for name, file in found.items():
-        (folder / name).symlink_to(file)
-    return str(folder)
+        (links / name).symlink_to(file.resolve())
+    return str(links)

@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,7 +24,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.environments import folders
 from harness.engine.environments.archives import add_file, add_folder, add_link
 from harness.engine.environments.lock import CondaPackage
-from harness.errors import Fault, Unavailable
+from harness.errors import Fault, Unavailable, UsageError
 from harness.files import write_text
 
 SUITE = "bookworm"
@@ -65,6 +64,7 @@ class Images:
         self._platform = platform
         self._notify = notify
         self._chosen_base = os.environ.get("TF_HARNESS_BASE_IMAGE")
+        self._no_pull = bool(os.environ.get("TF_HARNESS_NO_PULL"))
         content = repr((CONDA_BASE.read_text("utf-8"), _PLACES, _LINKS, _FILES)).encode()
         self._conda_base = f"{REPOSITORY}:conda-{hashlib.sha256(content).hexdigest()[:12]}"
         self._built: dict[tuple[str, str | None], str | Fault | Unavailable] = {}
@@ -80,20 +80,24 @@ class Images:
             raise built
         return built
 
+    def as_it_is(self, name: str) -> str:
+        """For a single look, building ours on top of it would take longer, and stay behind."""
+        if self._no_pull and not self._find(name):
+            raise UsageError(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set.")
+        return self.base(name, debian=False)
+
     def empty(self) -> str:
         """One with no file, for a container that is never started."""
         name = f"{REPOSITORY}:empty"
-        if not find_image(self._client, name):
+        if not self._find(name):
             with asking_engine("import an empty image"):
                 self._client.api.import_image_from_data(bytes(10240), *name.split(":"))
         return name
 
     def is_anothers(self, name: str) -> bool:
         """Whether the engine has an image of this name that lacks our label."""
-        if not find_image(self._client, name):
-            return False
         with asking_engine(f"look at {name}"):
-            return LABEL not in self._client.images.get(name).labels
+            return bool(self._find(name)) and LABEL not in self._client.images.get(name).labels
 
     def remove_built(self) -> None:
         for repository in ("tf-harness", REPOSITORY):
@@ -107,15 +111,15 @@ class Images:
     def base(self, named: str | None, *, debian: bool) -> str:
         """The name of a base that the engine then has. `debian` is for an image that runs apt."""
         if named := named or self._chosen_base:
-            if not find_image(self._client, named):
-                pull(self._client, named)
+            if not self._find(named):
+                self._pull(named)
             return named
         if present := self._present(PINNED, _BOOTSTRAPPED):
             return present
         if not debian and self._present(self._conda_base):
             return self._conda_base
         try:
-            pull(self._client, PINNED)
+            self._pull(PINNED)
         except Fault as fault:
             return self._present(_TAGGED) or self._make_base(str(fault), debian)
         return PINNED
@@ -126,7 +130,7 @@ class Images:
             return None
         if self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
             return None
-        has_failed = not may_pull() or self._present(self._conda_base)
+        has_failed = self._no_pull or self._present(self._conda_base)
         return _NO_DEBIAN if has_failed else None
 
     def describe_base(self) -> str:
@@ -135,12 +139,27 @@ class Images:
         means = "with mmdebstrap" if shutil.which("mmdebstrap") else "from conda-forge"
         return f"{_TAGGED} will be pulled, or else one made {means}"
 
+    def _find(self, name: str) -> str | None:
+        with asking_engine(f"look for {name}"), contextlib.suppress(docker.errors.ImageNotFound):
+            return str(self._client.images.get(name).id)
+        return None
+
+    def _pull(self, name: str) -> None:
+        if self._no_pull:
+            raise Fault(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set")
+        login, trouble = _credentials_for(name)
+        with asking_engine(f"pull {name}{trouble}"):
+            # A failure after the first byte is only a line of the progress.
+            for line in self._client.api.pull(name, stream=True, decode=True, auth_config=login):
+                if "error" in line:
+                    raise docker.errors.DockerException(line["error"])
+
     def _present(self, *names: str) -> str | None:
-        return next((name for name in names if find_image(self._client, name)), None)
+        return next((name for name in names if self._find(name)), None)
 
     def _make_base(self, why: str, debian: bool) -> str:
-        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-            file = Path(folder, "base.tar")
+        with folders.temporary() as folder:
+            file = folder / "base.tar"
             if shutil.which("mmdebstrap"):
                 self._notify(f"{why}. Making a base image with mmdebstrap.")
                 done = interrupts.run(["mmdebstrap", "--variant=minbase", SUITE, file])
@@ -173,9 +192,9 @@ class Images:
     def _build(self, dockerfile: str, base: str) -> str:
         context = places.shipped("dockerfiles") / dockerfile
         content = b"".join(file.read_bytes() for file in sorted(context.iterdir()))
-        digest = hashlib.sha256(f"{find_image(self._client, base)}".encode() + content).hexdigest()
+        digest = hashlib.sha256(f"{self._find(base)}".encode() + content).hexdigest()
         name = f"tf-harness:{dockerfile}-{digest[:12]}"
-        if found := find_image(self._client, name):
+        if found := self._find(name):
             return found
         self._notify(f"Building the image {name}.")
         with asking_engine(f"build {name}"):
@@ -205,29 +224,6 @@ def _failed(name: str, error: docker.errors.BuildError) -> Fault:
     errors = [line for line in own if line.startswith("E:") or "error" in line.lower()]
     last = logs.one_line((errors or own or [error.msg])[-1])
     return Fault(f"Docker could not build {name}: {last} (the log is in {file})")
-
-
-def find_image(client: docker.DockerClient, name: str) -> str | None:
-    with asking_engine(f"look for {name}"):
-        try:
-            return str(client.images.get(name).id)
-        except docker.errors.ImageNotFound:
-            return None
-
-
-def may_pull() -> bool:
-    return not os.environ.get("TF_HARNESS_NO_PULL")
-
-
-def pull(client: docker.DockerClient, name: str) -> None:
-    if not may_pull():
-        raise Fault(f"The image {name} is absent, and TF_HARNESS_NO_PULL is set")
-    credentials, trouble = _credentials_for(name)
-    with asking_engine(f"pull {name}{trouble}"):
-        # A failure after the first byte is only a line of the progress.
-        for line in client.api.pull(name, stream=True, decode=True, auth_config=credentials):
-            if "error" in line:
-                raise docker.errors.DockerException(line["error"])
 
 
 def _credentials_for(name: str) -> tuple[dict[str, str], str]:

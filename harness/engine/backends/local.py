@@ -6,18 +6,19 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness import guest, interrupts
-from harness.engine.backends import invocation, mounts, wine
+from harness.engine.backends import mounts, wine
 from harness.engine.backends.gpus import link_driver
+from harness.engine.backends.invocation import Invocation
 from harness.engine.backends.protocol import Launch, Setting
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform, host_platform
-from harness.engine.environments.cache import ensure_environment
+from harness.engine.environments import folders
+from harness.engine.environments.cache import ensure_installed
 from harness.errors import Fault
 
 # Without these, Python cannot start on Windows or start another program.
@@ -26,7 +27,7 @@ _WINDOWS_NEEDS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 
 class Local:
     name = "local"
-    install = staticmethod(ensure_environment)
+    install = staticmethod(ensure_installed)
 
     def __init__(self) -> None:
         self._wine_template: Path | None = None
@@ -44,11 +45,9 @@ class Local:
             return "an `image` needs the Docker backend"
         if recipe.target is self.platform:
             return None
-        if wine.is_emulated(recipe.target):
-            return (
-                None if wine.program() else "Windows builds need Wine on Linux x86_64, or Windows"
-            )
-        return f"this machine cannot run {recipe.target}"
+        if not wine.is_emulated(recipe.target):
+            return f"this machine cannot run {recipe.target}"
+        return None if wine.program() else "Windows builds need Wine on Linux x86_64, or Windows"
 
     def prepare(self, recipe: Recipe) -> Setting:
         if not wine.is_emulated(recipe.target):
@@ -68,33 +67,31 @@ class Local:
         return interrupts.hand_over(command, env=variables | terminal, cwd=launch.inputs)
 
     def _invocation(self, launch: Launch) -> tuple[list[str], dict[str, str]]:
-        view = invocation.View(
+        view = Invocation(
+            launch,
             prefix=str(launch.environment.folder),
             inputs=str(launch.inputs),
             work=str(launch.folder),
-            gpu=launch.gpu,
-            wine=wine.program() if wine.is_emulated(launch.environment.platform) else None,
+            wine=wine.program() if wine.is_emulated(launch.recipe.target) else None,
             wine_template=str(self._wine_template),
-            data=str(launch.data) if launch.data else None,
+            data=str(launch.data),
             driver=link_driver(launch.folder) if launch.gpu else None,
         )
-        variables = invocation.variables(launch, view)
+        variables = view.variables()
         if sys.platform == "win32":
-            command = invocation.supervisor_command(launch, view)
+            command = view.supervisor_command()
             variables |= {name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ}
             variables["PATH"] += f";{os.environ['SYSTEMROOT']}\\System32"
         else:
             options = self._isolation(launch, view, variables) if can_isolate() else []
-            command = invocation.entry_command(launch, view, sys.executable, *options)
+            command = view.entry_command(sys.executable, *options)
         return command, variables
 
-    def _isolation(
-        self, launch: Launch, view: invocation.View, variables: Mapping[str, str]
-    ) -> list[str]:
+    def _isolation(self, launch: Launch, view: Invocation, variables: dict[str, str]) -> list[str]:
         # The entry is run by our own Python, and goes on needing its library.
         needed = [launch.folder, launch.environment.folder, Path(sys.base_prefix)]
         needed += mounts.named_in([*variables.values(), *launch.values])
-        if as_is := launch.environment.recipe.as_is:
+        if as_is := launch.recipe.as_is:
             needed += mounts.of_python(as_is.found)
         if view.driver:
             needed += Path(view.driver).iterdir()
@@ -125,9 +122,9 @@ def can_isolate() -> bool:
         return False
     program = "import sys, namespaces as n; n.isolate(); n.confine(sys.argv[1], sys.argv[2:])"
     folder = Path(guest.__file__).parent
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as own:
-        shown = mounts.entries_holding([folder, Path(own), Path(sys.base_prefix)])
-        attempt = [sys.executable, "-B", "-S", "-c", program, own, *shown]
+    with folders.temporary() as own:
+        shown = mounts.entries_holding([folder, own, Path(sys.base_prefix)])
+        attempt = [sys.executable, "-B", "-S", "-c", program, str(own), *shown]
         return subprocess.run(attempt, cwd=folder, capture_output=True).returncode == 0
 
 

@@ -7,9 +7,7 @@ from typing import Protocol
 
 from harness.engine.config.column import Recipe
 from harness.engine.config.platforms import Platform
-from harness.engine.environments.cache import Environment, folder_of
-from harness.engine.environments.lock import Lock
-from harness.engine.environments.scratch import Scratch
+from harness.engine.environments.cache import Environment
 from harness.engine.environments.uv import Uv
 from harness.engine.services.stand_ins import Dial
 
@@ -38,6 +36,10 @@ class Launch:
     @property
     def inputs(self) -> Path:
         return self.folder / "in"
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.environment.recipe
 
 
 @dataclass(frozen=True)
@@ -83,20 +85,9 @@ class Backend(Protocol):
     def keeps_environments(self) -> bool:
         """Whether it has its own copies, since its guests cannot use this machine's folders."""
 
-    def install(self, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment: ...
+    def install(self, environment: Environment, uv: Uv) -> None: ...
 
     def start(self, launch: Launch) -> Guest: ...
 
     def attach(self, launch: Launch) -> int:
         """Run the launch's attached command, and return its exit code."""
-
-
-def environment_for(
-    backend: Backend, recipe: Recipe, lock: Lock, user: Scratch, uv: Uv
-) -> Environment:
-    """The lock, installed where the backend's guests find it."""
-    if recipe.as_is:
-        return Environment(
-            recipe, lock, Path(recipe.as_is.found.prefix), user.claim(folder_of(lock))
-        )
-    return backend.install(recipe, lock, user, uv)

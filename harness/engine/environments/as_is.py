@@ -4,7 +4,6 @@ import datetime
 import hashlib
 import json
 import re
-import tempfile
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -17,7 +16,7 @@ from harness.engine.config.column import Recipe
 from harness.engine.config.markers import applies
 from harness.engine.config.platforms import parse_platform
 from harness.engine.config.releases import OLDEST, AsIs, Inventory
-from harness.engine.environments import tags
+from harness.engine.environments import folders, tags
 from harness.engine.environments.lock import CondaPackage, Lock, LockRequest, Package
 from harness.errors import Unavailable, UsageError
 
@@ -34,8 +33,8 @@ def inventory_arguments() -> list[str]:
 def inventory_of(build: AsIs) -> Inventory:
     """Of a Python on this machine."""
     try:
-        with tempfile.TemporaryDirectory() as empty:
-            done = interrupts.run([str(build.python), *inventory_arguments()], cwd=Path(empty))
+        with folders.temporary() as empty:
+            done = interrupts.run([str(build.python), *inventory_arguments()], cwd=empty)
     except OSError as error:
         raise UsageError(f"{build} cannot be run: {error.strerror}.") from error
     return read_inventory(build, done.stdout, done.stderr)

@@ -8,7 +8,7 @@ import contextlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,11 +17,9 @@ import filelock
 from harness import places
 from harness.engine.config.column import Recipe
 from harness.engine.config.options import parse_size
-from harness.engine.config.platforms import Platform
 from harness.engine.environments import downloads, folders, scratch, uv
 from harness.engine.environments.downloads import wheel_name
 from harness.engine.environments.lock import Lock
-from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
 from harness.errors import UsageError
 from harness.files import GIGABYTE, remove_tree, unlimited
@@ -38,13 +36,8 @@ class Environment:
     recipe: Recipe
     lock: Lock
     folder: Path
+    """Where an engine's volume holds it, this only stands for that in the cache."""
     claim: Path = field(compare=False)
-    volume: str | None = None
-    """The engine's volume that holds it. `folder` then only stands for that in the cache."""
-
-    @property
-    def platform(self) -> Platform:
-        return self.recipe.target
 
     def release(self) -> None:
         """Let it be removed, before the run that asked for it ends."""
@@ -56,32 +49,17 @@ def folder_of(lock: Lock, *, in_engine: bool = False) -> Path:
     return places.cache() / "environments" / f"{lock.digest[:16]}{suffix}"
 
 
-def ensure_environment(recipe: Recipe, lock: Lock, user: Scratch, uv: Uv) -> Environment:
-    folder = folder_of(lock)
-
+def ensure_installed(environment: Environment, uv: Uv) -> None:
     def build(damaged: bool) -> None:
         from harness.engine.environments.install import install  # Loads rattler, which is slow.
 
         if damaged:  # Its files are hard links, so damage to one is damage to its download.
             downloads.remove_all()
         make_room()
-        install(recipe, lock, folder, uv)
-        note_size(folder)
+        install(environment.recipe, environment.lock, environment.folder, uv)
+        note_size(environment.folder)
 
-    return ensure_built(Environment(recipe, lock, folder, user.claim(folder)), build)
-
-
-def ensure_built(
-    environment: Environment,
-    build: Callable[[bool], None],
-    is_sound: Callable[[], bool] = lambda: True,
-) -> Environment:
-    try:
-        folders.ensure(environment.folder, build, is_sound=is_sound)
-    except BaseException:
-        environment.release()
-        raise
-    return environment
+    folders.ensure(environment.folder, build)
 
 
 def budget() -> int:

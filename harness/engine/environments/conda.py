@@ -25,7 +25,7 @@ from harness.engine.config.column import Recipe
 from harness.engine.config.markers import applies
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import CondaForge
-from harness.engine.environments import downloads, uv
+from harness.engine.environments import downloads, folders, uv
 from harness.engine.environments.archives import add_file, add_link
 from harness.engine.environments.downloads import conda_flaws, refuse
 from harness.engine.environments.lock import CondaPackage, Lock, LockRequest
@@ -33,6 +33,7 @@ from harness.errors import Fault, Interrupted, Unavailable, without_credentials
 from harness.files import remove_tree, says_disk_is_full, sha256_of
 
 T = TypeVar("T")
+_Packages = tuple[CondaPackage, ...]
 
 _SUBDIRS = {
     Platform.LINUX_X86_64: "linux-64",
@@ -52,22 +53,18 @@ _SOLVING = threading.Lock()
 _DRIVERS_CUDA = "12.9"
 
 
-def solve(python: str, libraries: Sequence[str], platform: Platform) -> tuple[CondaPackage, ...]:
+def solve(python: str, libraries: Sequence[str], platform: Platform) -> _Packages:
     """Once for all the releases that share a Python, since conda's index takes seconds to read."""
     with _SOLVING:
         return _solved((f"python {python}.*", *libraries), platform, datetime.date.today())
 
 
 @functools.cache
-def _solved(
-    specs: tuple[str, ...], platform: Platform, day: datetime.date
-) -> tuple[CondaPackage, ...]:
+def _solved(specs: tuple[str, ...], platform: Platform, day: datetime.date) -> _Packages:
     return solve_specs(specs, platform)
 
 
-def solve_specs(
-    specs: Sequence[str], platform: Platform, *, cuda: str | None = None
-) -> tuple[CondaPackage, ...]:
+def solve_specs(specs: Sequence[str], platform: Platform, *, cuda: str | None = None) -> _Packages:
     """`cuda` is the newest CUDA that the machine is taken to run. Without it, it runs none."""
     offered = _SYSTEMS[platform.system] | ({"__cuda": cuda} if cuda else {})
     system = [
@@ -86,14 +83,11 @@ def solve_specs(
     try:
         records = _finish(solving)
     except Fault as fault:
+        wanted = f"{' with '.join(specs)} for {platform}"
         if "No candidates were found" in str(fault):
-            raise Unavailable(
-                f"conda-forge has no {' with '.join(specs)} for {platform}"
-            ) from fault
+            raise Unavailable(f"conda-forge has no {wanted}") from fault
         if "Cannot solve the request" in str(fault):
-            raise Unavailable(
-                f"conda-forge cannot install {' with '.join(specs)} for {platform}"
-            ) from fault
+            raise Unavailable(f"conda-forge cannot install {wanted}") from fault
         raise
     packages = [
         CondaPackage(
@@ -126,7 +120,7 @@ def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) 
 
 def _install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) -> None:
     program = Path(__file__).with_name("conda_installer.py")
-    with downloads.in_use() as folder, tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
+    with downloads.in_use() as folder, folders.temporary() as work:
         asked = {
             "packages": [package.model_dump() | {"url": _url(package)} for package in packages],
             "channel": _channel().base_url,
@@ -134,7 +128,7 @@ def _install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path)
             "prefix": str(prefix),
             "cache": str(folder / "conda"),
         }
-        (file := Path(work, "asked.json")).write_text(json.dumps(asked), "ascii")
+        (file := work / "asked.json").write_text(json.dumps(asked), "ascii")
         done = interrupts.run([sys.executable, "-P", "-X", "utf8", program, file])
     if done.returncode:
         raise _fault(done.stderr or "the installer was killed")
@@ -228,7 +222,7 @@ def lock_for(recipe: Recipe, build: CondaForge) -> Lock:
 
 
 @functools.cache
-def _solved_build(recipe: Recipe, build: CondaForge) -> tuple[CondaPackage, ...]:
+def _solved_build(recipe: Recipe, build: CondaForge) -> _Packages:
     specs = [build.spec]
     if build.version:
         specs.append(f"tensorflow =={build.version}")

@@ -2,7 +2,6 @@
 
 import contextlib
 import ssl
-import urllib.parse
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,11 +10,9 @@ from pip._internal.network.auth import MultiDomainBasicAuth
 from pip._internal.network.session import PipSession
 from pip._vendor import requests, urllib3
 
-from harness.engine.environments.index_settings import (
-    IndexSettings,
-    IndexSource,
-    credentials_variable,
-)
+from harness.engine.environments.index_settings import IndexSettings, IndexSource
+
+_FAILURES = (requests.RequestException, urllib3.exceptions.HTTPError, ssl.SSLError, PipError)
 
 
 class Unreachable(Exception):
@@ -37,7 +34,7 @@ def open_url(
             keyring = given.get("UV_KEYRING_PROVIDER") or settings.options.get("keyring-provider")
             session.auth = MultiDomainBasicAuth(False, [url], keyring or "disabled")
             with session.get(
-                _with_password(url, settings, source),
+                settings.with_password(url, source.name) if source else url,
                 headers={"Accept": accept},
                 timeout=(10, patience or 60),
                 verify=given.get("SSL_CERT_FILE") or True,
@@ -46,12 +43,7 @@ def open_url(
                 stream=True,
             ) as response:
                 yield response
-    except (
-        requests.RequestException,
-        urllib3.exceptions.HTTPError,
-        ssl.SSLError,
-        PipError,
-    ) as error:
+    except _FAILURES as error:
         raise Unreachable(type(error).__name__) from None
 
 
@@ -65,19 +57,6 @@ def _trusted(settings: IndexSettings) -> ssl.SSLContext | None:
     variables = ("UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "SSL_CERT_DIR")
     is_told = any(map(settings.options.get, keys)) or any(map(settings.variables.get, variables))
     return ssl.create_default_context() if is_told else None
-
-
-def _with_password(url: str, settings: IndexSettings, source: IndexSource | None) -> str:
-    name = source.name if source else ""
-    user, password = (
-        urllib.parse.quote(settings.variables.get(credentials_variable(name, part), ""), safe="")
-        for part in ("USERNAME", "PASSWORD")
-    )
-    if not (name and (user or password)):
-        return url
-    parts = urllib.parse.urlsplit(url)
-    login = f"{user}:{password}" if password else user
-    return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
 
 
 def _proxies(url: str, settings: IndexSettings) -> dict[str, str]:

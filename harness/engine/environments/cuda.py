@@ -7,7 +7,7 @@ import re
 import struct
 import tomllib
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,29 +39,25 @@ class CudaBuild:
     since: str
     cuda: str
     cudnn: str
-    conda: tuple[str, ...] = ()
+    conda: Sequence[str] = ()
 
 
 @functools.cache
 def _tested_builds() -> tuple[Version, list[CudaBuild]]:
     table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    rows = [row | {"conda": tuple(row.get("conda", ()))} for row in table["builds"]]
-    return Version(table["newest"]), [CudaBuild(**row) for row in rows]
+    return Version(table["newest"]), [CudaBuild(**row) for row in table["builds"]]
 
 
 def _tested(version: Version) -> CudaBuild | None:
     newest, builds = _tested_builds()
     minor = Version(f"{version.major}.{version.minor}")
-    applying = [build for build in builds if Version(build.since) <= minor <= newest]
-    return applying[-1] if applying else None
+    return next((each for each in reversed(builds) if Version(each.since) <= minor <= newest), None)
 
 
 def least_driver(recipe: Recipe) -> tuple[int, int] | None:
     """From CUDA 11 on, a driver runs every build of its own major version."""
-    if not isinstance(recipe.release, Exact):
-        return None
-    tested = _tested(min(recipe.version, _tested_builds()[0]))
-    if tested is None:
+    is_published = isinstance(recipe.release, Exact)
+    if not is_published or not (tested := _tested(min(recipe.version, _tested_builds()[0]))):
         return None
     built_for = Version(tested.cuda)
     return built_for.major, built_for.minor if built_for.major < 11 else 0
@@ -102,7 +98,7 @@ def conda_libraries(recipe: Recipe) -> tuple[str, ...]:
     tested = _tested(recipe.version)
     if isinstance(recipe.release, Wheel | Vendor) and recipe.cuda != "tested":
         if tested and tested.cuda == recipe.cuda:
-            return tested.conda
+            return tuple(tested.conda)
         if Version(recipe.cuda) >= _FIRST_FROM_WHEELS:
             return ()
         cudnn = "7.*" if Version(recipe.cuda).major < 11 else "8.*"
@@ -113,7 +109,7 @@ def conda_libraries(recipe: Recipe) -> tuple[str, ...]:
         raise Unavailable(f"there is no CUDA build for {recipe.target}")
     if tested is None and recipe.version.major == 1:
         raise Unavailable("conda-forge has no CUDA as old as the one this release needs")
-    return tested.conda if tested else ()
+    return tuple(tested.conda) if tested else ()
 
 
 @dataclass(frozen=True)

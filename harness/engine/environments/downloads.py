@@ -21,7 +21,7 @@ from harness.engine.environments import folders
 from harness.errors import Fault
 from harness.files import remove_tree, unlimited
 
-_Listed = tuple[str, str, int]  # A package, one of its files, and that file's size.
+_USERS = "downloading"
 
 
 def root() -> Path:
@@ -33,14 +33,14 @@ def in_use() -> Iterator[Path]:
     """Not to be nested, since one who waits to change them would come between the two."""
     with contextlib.ExitStack() as stack:
         with folders.guarded(root()):
-            stack.enter_context(folders.held(_users() / uuid.uuid4().hex))
+            stack.enter_context(folders.held(places.cache() / _USERS / uuid.uuid4().hex))
         yield root()
 
 
 @contextlib.contextmanager
 def alone() -> Iterator[Path]:
     with folders.guarded(root()):
-        for file in _users().glob("*.lock"):
+        for file in places.cache().glob(f"{_USERS}/*.lock"):
             with folders.guarded(file.with_suffix("")):
                 pass
             file.unlink(missing_ok=True)
@@ -63,10 +63,6 @@ def remove_conda(packages: Iterable[str]) -> None:
                 _remove(folder)
 
 
-def _users() -> Path:
-    return places.cache() / "downloading"
-
-
 def _remove(folder: Path) -> None:
     """It is moved away first, so that a removal cut short leaves no half of a package."""
     remove_tree(folder.rename(root() / "removed"))
@@ -83,11 +79,25 @@ class Flaw(NamedTuple):
 
 def conda_flaws(folder: Path) -> set[Flaw]:
     """A package is named by its name, version and build."""
-    return _flaws(unlimited(folder), _of_conda(unlimited(folder)))
+    listed = (
+        (record.stem, file["_path"], file["size_in_bytes"])
+        for record in unlimited(folder).glob("conda-meta/*.json")
+        for file in json.loads(record.read_bytes())["paths_data"]["paths"]
+        if file["path_type"] == "hardlink" and "prefix_placeholder" not in file
+    )
+    return _flaws(unlimited(folder), listed)
 
 
 def wheel_flaws(packages: Path) -> set[Flaw]:
-    return _flaws(unlimited(packages), _of_wheels(unlimited(packages)))
+    listed = []
+    for record in unlimited(packages).glob("*.dist-info/RECORD"):
+        about = record.parent.name
+        rewritten = ("..", "bin/", f"{about}/RECORD")  # The scripts, and the list itself.
+        package = wheel_name(about)
+        for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
+            if len(row) == 3 and row[2].isdecimal() and not row[0].startswith(rewritten):
+                listed.append((package, row[0], int(row[2])))
+    return _flaws(unlimited(packages), listed)
 
 
 def refuse(flaws: set[Flaw]) -> None:
@@ -103,8 +113,8 @@ def wheel_name(dist_info: str) -> str:
     return canonicalize_name(dist_info.removesuffix(".dist-info").rpartition("-")[0])
 
 
-def _flaws(folder: Path, listed: Iterable[_Listed]) -> set[Flaw]:
-    """Two packages may each list one file."""
+def _flaws(folder: Path, listed: Iterable[tuple[str, str, int]]) -> set[Flaw]:
+    """Each row is a package, a file and its size. Two packages may each list one file."""
     sizes: dict[str, dict[str, int]] = collections.defaultdict(dict)
     for package, file, size in listed:
         if not file.endswith(".pyc"):
@@ -116,20 +126,3 @@ def _flaws(folder: Path, listed: Iterable[_Listed]) -> set[Flaw]:
         if actual not in by_package.values():
             found.update(Flaw(package, file, actual) for package in by_package)
     return found
-
-
-def _of_conda(folder: Path) -> Iterator[_Listed]:
-    for record in folder.glob("conda-meta/*.json"):
-        for file in json.loads(record.read_bytes())["paths_data"]["paths"]:
-            if file["path_type"] == "hardlink" and "prefix_placeholder" not in file:
-                yield record.stem, file["_path"], file["size_in_bytes"]
-
-
-def _of_wheels(packages: Path) -> Iterator[_Listed]:
-    for record in packages.glob("*.dist-info/RECORD"):
-        about = record.parent.name
-        rewritten = ("..", "bin/", f"{about}/RECORD")  # The scripts, and the list itself.
-        package = wheel_name(about)
-        for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
-            if len(row) == 3 and row[2].isdecimal() and not row[0].startswith(rewritten):
-                yield package, row[0], int(row[2])

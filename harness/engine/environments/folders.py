@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -96,6 +97,12 @@ def held(unique: Path) -> Iterator[None]:
     finally:
         with contextlib.suppress(OSError):
             Path(guard.lock_file).unlink()
+
+
+@contextlib.contextmanager
+def temporary() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
+        yield Path(folder)
 
 
 def _fingerprint(folder: Path, gains_bytecode: bool) -> str:

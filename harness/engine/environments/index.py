@@ -71,9 +71,11 @@ class Index:
         urls = without_credentials(" ".join(source.url for source in sources))
         folder = places.cache() / "index" / hashlib.sha256(urls.encode()).hexdigest()[:12]
         file = folder / f"{distribution}.json"
-        remembered = _remembered(file)
-        if remembered is not None and time.time() - file.stat().st_mtime < FRESH_SECONDS:
-            return remembered
+        remembered = None
+        with contextlib.suppress(OSError, ValidationError):
+            remembered = _ROWS.validate_json(file.read_bytes())
+            if time.time() - file.stat().st_mtime < FRESH_SECONDS:
+                return remembered
         try:
             if self._down:
                 raise self._down
@@ -89,13 +91,6 @@ class Index:
         with contextlib.suppress(OSError):
             write_text(file, _ROWS.dump_json(rows).decode())
         return rows
-
-
-def _remembered(file: Path) -> list[_Row] | None:
-    try:
-        return _ROWS.validate_json(file.read_bytes())
-    except (OSError, ValidationError):
-        return None
 
 
 def fetch_files(distribution: str, uv: Uv) -> list[_Row]:

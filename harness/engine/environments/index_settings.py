@@ -8,6 +8,7 @@ import dataclasses
 import os
 import re
 import tomllib
+import urllib.parse
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,6 +87,18 @@ class IndexSettings:
         pages = [IndexSource(url, flat=True) for url in self.find_links]
         return [*ties.values(), *pages, *(source for source in self.sources if not source.explicit)]
 
+    def with_password(self, url: str, index: str) -> str:
+        """With the login that uv's variables give for the index of that name."""
+        user, password = (
+            urllib.parse.quote(self.variables.get(_login_variable(index, part), ""), safe="")
+            for part in ("USERNAME", "PASSWORD")
+        )
+        if not (index and (user or password)):
+            return url
+        parts = urllib.parse.urlsplit(url)
+        login = f"{user}:{password}" if password else user
+        return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
+
     def for_uv(self) -> dict[str, Any]:
         """The content of a uv.toml."""
         return {
@@ -142,7 +155,7 @@ def read_settings(project: Indexes) -> IndexSettings:
     )
 
 
-def credentials_variable(index: str, part: str) -> str:
+def _login_variable(index: str, part: str) -> str:
     return f"UV_INDEX_{re.sub('[^A-Z0-9]', '_', index.upper())}_{part}"
 
 
@@ -249,7 +262,7 @@ def _variables(uv: Mapping[str, Any], pip: Mapping[str, str]) -> dict[str, str]:
     }
     for name, value in given.items():
         if poetrys := re.fullmatch(r"POETRY_HTTP_BASIC_(.+)_(USERNAME|PASSWORD)", name):
-            implied[credentials_variable(*poetrys.groups())] = value
+            implied[_login_variable(*poetrys.groups())] = value
     kept = {
         name: value
         for name, value in given.items()

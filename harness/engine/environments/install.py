@@ -6,7 +6,6 @@ import importlib.metadata
 import os
 import stat
 import tarfile
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,16 +14,10 @@ from harness.engine.config.column import Recipe
 from harness.engine.config.hardware import usable_cores
 from harness.engine.config.platforms import host_platform
 from harness.engine.config.releases import Wheel
-from harness.engine.environments import conda, direct_wheels, downloads, folders
+from harness.engine.environments import conda, direct_wheels, downloads, folders, pythons
 from harness.engine.environments.archives import add_file, add_tree
 from harness.engine.environments.downloads import refuse, wheel_flaws
 from harness.engine.environments.lock import Lock, Package
-from harness.engine.environments.pythons import (
-    console_script,
-    executable,
-    host_python,
-    site_packages,
-)
 from harness.engine.environments.uv import PLATFORMS, Uv, forget
 from harness.errors import Fault
 from harness.files import remove_tree, says_disk_is_full, sha256_of
@@ -35,9 +28,11 @@ _MOST_COMPILERS = 16  # Each one lists the whole library first.
 
 def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
     platform = lock.request.platform
-    packages = folder / site_packages(platform, lock.python)
+    packages = folder / pythons.site_packages(platform, lock.python)
     is_native = platform is host_platform()
-    python = folder / executable(platform) if is_native else host_python(lock.python)
+    python = (
+        folder / pythons.executable(platform) if is_native else pythons.host_python(lock.python)
+    )
     conda.install(lock.conda, platform, folder)
     install_wheels(recipe, lock, python, uv, packages, is_foreign=not is_native)
     _free_scripts(folder, python)
@@ -47,7 +42,7 @@ def install(recipe: Recipe, lock: Lock, folder: Path, uv: Uv) -> None:
     has_others = (
         asked.project or asked.requirements or asked.wheel_sha256 or recipe.vendor or recipe.lock
     )
-    compiler = host_python(lock.python) if has_others else python
+    compiler = pythons.host_python(lock.python) if has_others else python
     compile_bytecode(compiler, packages.parent)
     _open_to_all(folder)
 
@@ -78,17 +73,17 @@ def install_wheels(
     """`folder` is the site-packages of `python`, unless they are for another Python or platform."""
 
     def install(packages: Sequence[Package], *flags: str) -> None:
-        with tempfile.TemporaryDirectory(prefix="tf-harness-") as work:
+        with folders.temporary() as work:
             lines = [_requirement(recipe, lock, package) for package in packages]
-            Path(work, "lock.txt").write_text("\n".join(lines), "utf-8")
+            (work / "lock.txt").write_text("\n".join(lines), "utf-8")
             command = ["pip", "install", "-r", "lock.txt", "--no-deps", "--require-hashes"]
             command += ["--quiet", f"--python={python}", *flags]
             pins = (line.partition(" --hash")[0] for line in lines if " @ " not in line)
-            command += [f"--requirements={file}" for file in uv.write_ties(pins, Path(work))]
+            command += [f"--requirements={file}" for file in uv.write_ties(pins, work)]
             if is_foreign:
                 command.append(f"--python-version={lock.python}")
                 command.append(f"--python-platform={PLATFORMS[lock.request.platform]}")
-            uv.run(command, Path(work), is_foreign=is_foreign)
+            uv.run(command, work, is_foreign=is_foreign)
 
     if not lock.packages:
         return
@@ -106,9 +101,9 @@ def install_wheels(
     # A wheel that was repacked may have a wrong list. Only a download past the cache can tell.
     names = {flaw.package for flaw in flaws}
     suspects = [package for package in lock.packages if package.name in names]
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as fresh:
+    with folders.temporary() as fresh:
         install(suspects, f"--target={fresh}", "--no-cache")
-        as_published = wheel_flaws(Path(fresh))
+        as_published = wheel_flaws(fresh)
     # Forgetting a package is not enough where another holds the same damaged file.
     for repair in (functools.partial(forget, names), downloads.remove_all):
         if flaws - as_published:
@@ -184,7 +179,7 @@ def pack(recipe: Recipe, lock: Lock, archive: tarfile.TarFile, work: Path, uv: U
     This machine downloads the files, so its mirrors and credentials serve, and the engine needs no
     network. Names are relative to the environment.
     """
-    packages = site_packages(recipe.target, lock.python)
+    packages = pythons.site_packages(recipe.target, lock.python)
 
     def place(name: str) -> str | None:
         """A package for every Python leaves the choice of its folders to the installer."""
@@ -195,7 +190,7 @@ def pack(recipe: Recipe, lock: Lock, archive: tarfile.TarFile, work: Path, uv: U
     conda.add_to_archive(lock.conda, archive, place)
     if not lock.packages:
         return
-    install_wheels(recipe, lock, host_python(lock.python), uv, work, is_foreign=True)
+    install_wheels(recipe, lock, pythons.host_python(lock.python), uv, work, is_foreign=True)
     if recipe.target.system == "linux":
         _add_scripts(archive, work)
     remove_tree(work / "bin")
@@ -213,4 +208,4 @@ def _add_scripts(archive: tarfile.TarFile, packages: Path) -> None:
             add_file(archive, f"bin/{script.name}", content)
     for package in importlib.metadata.distributions(path=[str(packages)]):
         for point in package.entry_points.select(group="console_scripts"):
-            add_file(archive, f"bin/{point.name}", console_script(point.value).encode())
+            add_file(archive, f"bin/{point.name}", pythons.console_script(point.value).encode())

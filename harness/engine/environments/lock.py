@@ -155,11 +155,8 @@ def parse_lock(text: str | bytes, source: object) -> Lock:
     """Raises ValueError, with what is wrong, for anything but a sound lock."""
     try:
         data = json.loads(text)
-        if (
-            isinstance(data, dict)
-            and isinstance(found := data.get("format"), int)
-            and found > FORMAT
-        ):
+        found = data.get("format") if isinstance(data, dict) else None
+        if isinstance(found, int) and found > FORMAT:
             raise NewerFormat(source, found, FORMAT)
         lock = Lock.model_validate(data)
     except ValidationError as invalid:
@@ -167,7 +164,11 @@ def parse_lock(text: str | bytes, source: object) -> Lock:
         raise ValueError(f"{'.'.join(map(str, error['loc']))}: {error['msg']}") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it cannot be read: {error}") from None
-    _check_content(lock)
+    release, pinned = lock.request.tensorflow, lock.versions.get(lock.distribution)
+    if pinned is None or Version(pinned) != Version(release):
+        raise ValueError(f"it does not hold {lock.distribution} {release}")
+    if not any(package.name == "python" for package in lock.conda):
+        raise ValueError("it holds no Python")
     return lock
 
 
@@ -184,20 +185,9 @@ def read_lock(path: Path, recipe: Recipe) -> Lock:
     return lock
 
 
-def _check_content(lock: Lock) -> None:
-    release = lock.request.tensorflow
-    pinned = lock.versions.get(lock.distribution)
-    if pinned is None or Version(pinned) != Version(release):
-        raise ValueError(f"it does not hold {lock.distribution} {release}")
-    if not any(package.name == "python" for package in lock.conda):
-        raise ValueError("it holds no Python")
-
-
 def differences(first: Lock, second: Lock) -> list[str]:
     """What can be swapped between two locks for one minor version of Python."""
-    changed = {
-        _unit(package, first, second) for package in set(first.packages) ^ set(second.packages)
-    }
+    changed = {_unit(each, first, second) for each in set(first.packages) ^ set(second.packages)}
     ordered = sorted(changed, key=lambda name: (name != TENSORFLOW, name))
     return ordered if first.conda == second.conda else [*ordered, INTERPRETER]
 

@@ -106,11 +106,6 @@ def suspects_first(conflict: Conflict, suspects: Iterable[str]) -> Conflict:
     return quicker
 
 
-def is_conflict(fault: Fault) -> bool:
-    """And not, say, an index that does not answer, for which no pin is to blame."""
-    return "No solution found" in str(fault) or "Failed to build" in str(fault)
-
-
 def names_in(explanation: str) -> set[str]:
     return set(re.findall(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?", explanation))
 

@@ -1,5 +1,6 @@
 """Where an environment keeps its Python and its scripts, and the Pythons of this machine."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -30,10 +31,8 @@ def host_python(python: str) -> Path:
     """
     first = tags.minor_of(python)
     for minor in range(first, first + _LATER_ONES_TO_TRY + 1):
-        try:
+        with contextlib.suppress(Unavailable):
             return _install(f"3.{minor}")
-        except Unavailable:
-            continue
     raise Unavailable(f"conda-forge has no Python {python} for this machine")
 
 
@@ -44,8 +43,7 @@ def _install(python: str) -> Path:
     def build(damaged: bool) -> None:
         from harness.engine.environments import conda  # Loads rattler, which is slow.
 
-        packages = conda.solve(python, (), platform)
-        conda.install(packages, platform, folder)
+        conda.install(conda.solve(python, (), platform), platform, folder)
 
     folders.ensure(folder, build, gains_bytecode=True)
     return folder / executable(platform)

@@ -90,11 +90,8 @@ def find_build(recipe: Recipe, index: Index) -> Build:
     fitting = {minor for minor in offered if allows_python(recipe, minor)} or offered
     closest = min(fitting, key=lambda minor: (abs(minor - usual), minor), default=usual)
     python = recipe.python or f"3.{closest}"
-    suitable = [
-        wheel
-        for wheel in wheels
-        if not offered or tags.minor_of(python) in tags.pythons(wheel.tags)
-    ]
+    minor = tags.minor_of(python)
+    suitable = [wheel for wheel in wheels if not offered or minor in tags.pythons(wheel.tags)]
     if not suitable:
         listed = ", ".join(f"3.{minor}" for minor in sorted(offered))
         raise Unavailable(f"{recipe.version} has no wheel for Python {python}, only for {listed}")
@@ -135,13 +132,9 @@ def _wheels(recipe: Recipe, index: Index) -> list[Published]:
     for name in _distributions(recipe, nightly=recipe.version.is_devrelease):
         wheels = index.wheels(name)
         known |= {wheel.version for wheel in wheels}
-        if suitable := [
-            wheel
-            for wheel in wheels
-            if wheel.version == recipe.version
-            and tags.is_for(wheel.tags, recipe.target)
-            and tags.pythons(wheel.tags)
-        ]:
+        own = (each for each in wheels if each.version == recipe.version)
+        native = (each for each in own if tags.is_for(each.tags, recipe.target))
+        if suitable := [each for each in native if tags.pythons(each.tags)]:
             return suitable
     if not recipe.vendor:
         known |= {wheel.version for wheel in index.wheels("tensorflow")}
@@ -156,14 +149,10 @@ def _own_wheel(wheel: Wheel, platform: Platform, index: Index) -> Published:
     name, version, _, wheel_tags = parse_wheel_filename(wheel.path.name)
     if not tags.is_for(wheel_tags, platform):
         raise Unavailable(f"{wheel.path.name} is not built for {platform}")
-    dates = [
-        official.uploaded
-        for official in index.wheels("tensorflow")
-        if official.version == Version(version.public) and official.uploaded
-    ]
-    return Published(
-        name, version, wheel_tags, min(dates, default=datetime.datetime.now(datetime.UTC))
-    )
+    official = [it for it in index.wheels("tensorflow") if it.version == Version(version.public)]
+    dates = [each.uploaded for each in official if each.uploaded]
+    uploaded = min(dates, default=datetime.datetime.now(datetime.UTC))
+    return Published(name, version, wheel_tags, uploaded)
 
 
 def _distributions(recipe: Recipe, *, nightly: bool) -> list[str]:
@@ -206,10 +195,6 @@ def end_of_era(recipe: Recipe, index: Index) -> datetime.datetime | None:
     """
     minor = recipe.version.release[:2]
     later = (each for each in index.wheels("tensorflow") if each.version.release[:2] > minor)
-    dates = [each.uploaded for each in later if each.uploaded and not _is_parallel(minor, each)]
-    return min(dates, default=None)
-
-
-def _is_parallel(minor: tuple[int, ...], wheel: Published) -> bool:
-    """The previews of 2.0 came out alongside 1.13 to 1.15."""
-    return wheel.version.major > minor[0] and wheel.version.release[:2] == (2, 0)
+    if minor[0] < 2:  # The previews of 2.0 came out alongside 1.13 to 1.15.
+        later = (each for each in later if each.version.release[:2] != (2, 0))
+    return min((each.uploaded for each in later if each.uploaded), default=None)

@@ -3,10 +3,8 @@
 import contextlib
 import datetime
 import platform
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -16,25 +14,11 @@ from harness.engine.config.column import ProjectRequirements, Recipe
 from harness.engine.config.markers import applies
 from harness.engine.config.platforms import Platform, host_platform
 from harness.engine.config.requirements import Standing
-from harness.engine.environments import conda, cuda, tags
+from harness.engine.environments import conda, cuda, releases, tags
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock, LockRequest, MovedPin, Package
-from harness.engine.environments.pins import (
-    Pin,
-    Reason,
-    is_conflict,
-    named_in,
-    relax,
-    suspects_first,
-)
-from harness.engine.environments.releases import (
-    COMPANIONS,
-    Build,
-    allows_python,
-    end_of_era,
-    has_dated_companions,
-)
-from harness.engine.environments.resolver import Resolver, best_file, compile_alone
+from harness.engine.environments.pins import Pin, Reason, named_in, relax, suspects_first
+from harness.engine.environments.resolver import PipCompile, Resolver, is_conflict
 from harness.errors import Blocked, Fault
 
 GRACE = datetime.timedelta(days=7)
@@ -44,37 +28,37 @@ _KNOWN_TO_UV = range(31, 37)  # Up to that of the default image.
 _LOOKUPS_AT_ONCE = 8
 
 
-def resolve(recipe: Recipe, build: Build, index: Index) -> Lock:
+def resolve(recipe: Recipe, build: releases.Build, index: Index) -> Lock:
     now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
     date = _date(recipe, build)
     cutoff = date if date and date < now else None
     interpreter = conda.solve(build.python, cuda.conda_libraries(recipe), recipe.target)
     python = next(package.version for package in interpreter if package.name == "python")
-    era = end_of_era(recipe, index) if has_dated_companions(recipe) else None
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-        resolver = Resolver(recipe, build.distribution, python, Path(folder), index.uv)
-        packages = own = resolver.as_of(cutoff)
-        if recipe.project and recipe.project.wheels_only:
-            resolver.forbid_building(own, recipe.all_requirements)
-        if has_dated_companions(recipe):
-            resolver.own_dates = dict.fromkeys(COMPANIONS, era.isoformat() if era else "false")
-        if len(index.uv.settings.sources_of(build.distribution)) > 1:
-            # A date would hide a private index's versions, and leave a public namesake's.
-            names = [Requirement(line).name for line in recipe.all_requirements]
-            own_code = {each.name for each in recipe.project.direct} if recipe.project else set()
-            undated = filter(index.has_undated_versions, sorted(set(names) - own_code))
-            resolver.own_dates |= dict.fromkeys(undated, "false")
-        if pins := recipe.project and ProjectPins(recipe.project, resolver, index, packages):
-            packages = pins.resolve(cutoff)
-        if recipe.requirements:
-            packages = resolver.adding(recipe.requirements)
+    is_dated = releases.has_dated_companions(recipe)
+    era = releases.end_of_era(recipe, index) if is_dated else None
+    resolver = Resolver(recipe, build.distribution, python, index.uv)
+    packages = own = resolver.as_of(cutoff)
+    if recipe.project and recipe.project.wheels_only:
+        resolver.forbid_building(own, recipe.all_requirements)
+    if is_dated:
+        resolver.own_dates = dict.fromkeys(releases.COMPANIONS, era.isoformat() if era else "false")
+    if len(index.uv.settings.sources_of(build.distribution)) > 1:
+        # A date would hide a private index's versions, and leave a public namesake's.
+        names = [Requirement(line).name for line in recipe.all_requirements]
+        own_code = {each.name for each in recipe.project.direct} if recipe.project else set()
+        undated = filter(index.has_undated_versions, sorted(set(names) - own_code))
+        resolver.own_dates |= dict.fromkeys(undated, "false")
+    if pins := recipe.project and ProjectPins(recipe.project, resolver, index, cutoff, own):
+        packages = pins.resolve()
+    if recipe.requirements:
+        packages = resolver.adding(recipe.requirements)
     found = (wheel_for(each, python, recipe.target, index) for each in packages if each not in own)
     newer = {wheel.name: wheel for wheel in found if wheel}
     packages = tuple(newer.get(each.name, each) for each in packages)
     notes = [f"{each.file} needs a newer glibc than 2.{tags.GLIBC}" for each in newer.values()]
     versions = {package.name: package.version for package in packages}
     moved = tuple({pin.name: pin for pin in pins.moved(versions)}.values()) if pins else ()
-    has_companions = has_dated_companions(recipe) and not COMPANIONS.isdisjoint(versions)
+    has_companions = is_dated and not releases.COMPANIONS.isdisjoint(versions)
     return Lock(
         request=LockRequest.of(recipe),
         distribution=build.distribution,
@@ -94,10 +78,9 @@ def _departures(recipe: Recipe, python: str, moved: tuple[MovedPin, ...]) -> lis
     if project is None or project.movable:
         return []
     notes = []
-    if not (recipe.python or allows_python(recipe, tags.minor_of(python))):
-        notes.append(
-            f"it has no wheel for the project's Python{project.python}, so it has {python}"
-        )
+    if not (recipe.python or releases.allows_python(recipe, tags.minor_of(python))):
+        lack = f"it has no wheel for the project's Python{project.python}"
+        notes.append(f"{lack}, so it has {python}")
     if lacking := [f"{pin.name}{pin.before} ({pin.reason})" for pin in moved if not pin.after]:
         notes.append(f"left out {', '.join(lacking)}")
     if others := [f"{pin.name} {pin.after} for {pin.before}" for pin in moved if pin.after]:
@@ -105,7 +88,7 @@ def _departures(recipe: Recipe, python: str, moved: tuple[MovedPin, ...]) -> lis
     return notes
 
 
-def _date(recipe: Recipe, build: Build) -> datetime.datetime | None:
+def _date(recipe: Recipe, build: releases.Build) -> datetime.datetime | None:
     if recipe.deps == "latest":
         return None
     if build.published is None:
@@ -127,35 +110,35 @@ def wheel_for(package: Package, python: str, target: Platform, index: Index) -> 
     library, version = platform.libc_ver()
     if package.file.endswith(".whl") or target is not host_platform() or library != "glibc":
         return None
-    wheels = [
-        each for each in index.wheels(package.name) if each.version == Version(package.version)
-    ]
+    wanted = Version(package.version)
+    wheels = [each for each in index.wheels(package.name) if each.version == wanted]
     for glibc in (each for each in _KNOWN_TO_UV if each <= Version(version).minor):
         if any(each.tags & tags.ranking(target, python, glibc).keys() for each in wheels):
             pin = f"{package.name}=={package.version}"
-            (entry,) = compile_alone(pin, python, target, index.uv, glibc)
-            return best_file(entry, python, target, glibc)
+            return PipCompile(index.uv, python, target, glibc).alone(pin)
     return None
 
 
+@dataclass
 class ProjectPins:
     """Meets a project's requirements beside one release: as written, or else by moving its pins."""
 
-    def __init__(
-        self, project: ProjectRequirements, resolver: Resolver, index: Index, own: Sequence[Package]
-    ) -> None:
-        """`own` are those of the release alone, whose versions stay where they may."""
-        self._conflict = suspects_first(resolver.conflict, (package.name for package in own))
+    project: ProjectRequirements
+    resolver: Resolver
+    index: Index
+    cutoff: datetime.datetime | None
+    own: Sequence[Package]
+    """Those of the release alone, whose versions stay where they may."""
+
+    def __post_init__(self) -> None:
         self.notes: list[str] = []
-        self._project = project
-        self._resolver = resolver
-        self._recipe = resolver.recipe
-        self._index = index
-        written_for = Version(project.written_for or "0")
+        self._conflict = suspects_first(self.resolver.conflict, (each.name for each in self.own))
+        self._recipe = self.resolver.recipe
+        written_for = Version(self.project.written_for or "0")
         self._is_home = written_for.release[:2] == self._recipe.version.release[:2]
 
-    def resolve(self, cutoff: datetime.datetime | None) -> tuple[Package, ...]:
-        project, resolver = self._project, self._resolver
+    def resolve(self) -> tuple[Package, ...]:
+        project, resolver = self.project, self.resolver
         resolver.direct = {
             each.name: each
             for each in project.direct
@@ -165,11 +148,11 @@ class ProjectPins:
         resolver.overrides = [line for line in project.overrides if self._counts(line)]
         pins = self._pins()
         if project.freeze_of and Version(project.freeze_of) == self._recipe.version:
-            return self._rebuild_freeze(cutoff, pins)
+            return self._rebuild_freeze(pins)
         if not self._is_home:
             pins = self._without_outdated(pins, firm_too=project.movable)
         try:
-            return self._closest_to(cutoff, pins)
+            return self._closest_to(pins)
         except Fault as fault:
             if not is_conflict(fault):
                 raise
@@ -177,15 +160,15 @@ class ProjectPins:
             existing = list(pool.map(self._if_it_exists, pins))
         if existing != pins and all(self._may_move(pin) for pin in existing if pin.has_moved):
             with contextlib.suppress(Fault):
-                return self._closest_to(cutoff, existing)
+                return self._closest_to(existing)
         pins = relax(self._without_outdated(existing, firm_too=True), self._conflict)
         if blockers := [pin for pin in pins if pin.has_moved and not self._may_move(pin)]:
             raise self._blocked(blockers)
-        return self._closest_to(cutoff, pins)
+        return self._closest_to(pins)
 
     def moved(self, versions: Mapping[str, str]) -> Iterator[MovedPin]:
         """A pin that gave way, and is met after all, has not moved."""
-        for pin in (pin for pin in self._resolver.pins if pin.has_moved):
+        for pin in (pin for pin in self.resolver.pins if pin.has_moved):
             now, allowed = versions.get(pin.name), Requirement(pin.written).specifier
             if not allowed.contains(now, prereleases=True) if now else pin.installs:
                 yield MovedPin(
@@ -196,10 +179,10 @@ class ProjectPins:
         """Not if it is for another platform or Python, or `with` replaces it."""
         each, recipe = Requirement(line), self._recipe
         is_replaced = any(Requirement(other).name == each.name for other in recipe.requirements)
-        return not is_replaced and applies(each, recipe.target, self._resolver.python)
+        return not is_replaced and applies(each, recipe.target, self.resolver.python)
 
     def _pins(self) -> list[Pin]:
-        project, resolver = self._project, self._resolver
+        project, resolver = self.project, self.resolver
         lacking = set(resolver.excluded) - resolver.direct.keys()
         lists = {
             Standing.REQUIRED: project.requirements,
@@ -214,11 +197,9 @@ class ProjectPins:
             if self._counts(line) and Requirement(line).name not in lacking
         ]
 
-    def _closest_to(
-        self, cutoff: datetime.datetime | None, pins: Sequence[Pin]
-    ) -> tuple[Package, ...]:
+    def _closest_to(self, pins: Sequence[Pin]) -> tuple[Package, ...]:
         """One requirement that is newer than the release must not make all the others today's."""
-        resolver, late = self._resolver, set[Pin]()
+        resolver, cutoff, late = self.resolver, self.cutoff, set[Pin]()
         while True:
             resolver.pins = [pin for pin in pins if pin not in late]
             try:
@@ -252,35 +233,39 @@ class ProjectPins:
     def _why_outdated(self, pin: Pin) -> Reason | None:
         allowed, target = Requirement(pin.written).specifier, self._recipe.target
         has_no_upper_limit = all(each.operator in (">", ">=", "!=") for each in allowed)
-        if has_no_upper_limit or pin.name in self._resolver.direct:
+        if has_no_upper_limit or pin.name in self.resolver.direct:
             return None
-        written_for, python = self._project.written_for, self._resolver.python
-        if pin.name in COMPANIONS and written_for and not self._is_home and self._may_move(pin):
+        written_for, python = self.project.written_for, self.resolver.python
+        if (
+            pin.name in releases.COMPANIONS
+            and written_for
+            and not self._is_home
+            and self._may_move(pin)
+        ):
             return Reason(f"it goes with TensorFlow {written_for}")
-        wheels = [each.tags for each in self._index.wheels(pin.name) if each.version in allowed]
+        wheels = [each.tags for each in self.index.wheels(pin.name) if each.version in allowed]
         own = [each for each in wheels if tags.is_for(each, target) and tags.pythons(each)]
         if own and all(tags.ranking(target, python).keys().isdisjoint(each) for each in wheels):
-            return Reason(
-                f"it has no wheel for Python 3.{tags.minor_of(python)}", cannot_be_had=True
-            )
+            minor = tags.minor_of(python)
+            return Reason(f"it has no wheel for Python 3.{minor}", cannot_be_had=True)
         return None
 
     def _if_it_exists(self, pin: Pin) -> Pin:
         """conda, and a company's own index, have packages and versions that this one never had."""
-        if not pin.installs or pin.has_moved or pin.name in self._resolver.direct:
+        if not pin.installs or pin.has_moved or pin.name in self.resolver.direct:
             return pin
         requirement = Requirement(pin.written)
-        if any(each in requirement.specifier for each in self._index.versions(pin.name)):
+        if any(each in requirement.specifier for each in self.index.versions(pin.name)):
             return pin
-        if self._resolver.exists(pin.written):  # A pre-release.
+        if self.resolver.exists(pin.written):  # A pre-release.
             return pin
         freed = pin.freed(Reason("the index lacks it", cannot_be_had=True))
-        return freed if self._index.versions(pin.name) else replace(freed, line=None)
+        return freed if self.index.versions(pin.name) else replace(freed, line=None)
 
     def _may_move(self, pin: Pin) -> bool:
         if pin.standing is Standing.LOCKED:
             return True
-        is_required, movable = pin.standing is Standing.REQUIRED, self._project.movable
+        is_required, movable = pin.standing is Standing.REQUIRED, self.project.movable
         if pin.reason.cannot_be_had and (movable or pin.standing is Standing.OPTIONAL):
             return True
         return movable and (not is_required or bool(pin.line))
@@ -300,18 +285,15 @@ class ProjectPins:
             next((pin.reason.fits for pin in blockers if pin.reason.fits), None),
         )
 
-    def _rebuild_freeze(
-        self, cutoff: datetime.datetime | None, pins: list[Pin]
-    ) -> tuple[Package, ...]:
+    def _rebuild_freeze(self, pins: list[Pin]) -> tuple[Package, ...]:
         """Every pin stands, even against what another requires, unless it cannot be had."""
-        resolver = self._resolver
+        resolver, cutoff = self.resolver, self.cutoff
         unwanted = [pin for pin in pins if pin.name.startswith("nvidia-") and not self._recipe.cuda]
         reason = "which only a CUDA build needs"
         while True:
             if unwanted:
-                self.notes.append(
-                    f"left out {', '.join(pin.written for pin in unwanted)}, {reason}"
-                )
+                names = ", ".join(pin.written for pin in unwanted)
+                self.notes.append(f"left out {names}, {reason}")
             resolver.pins = pins = [pin for pin in pins if pin not in unwanted]
             resolver.overrides = [pin.written for pin in pins if pin.installs and pin.is_exact]
             try:
@@ -322,8 +304,6 @@ class ProjectPins:
             except Fault as fault:
                 named = named_in(str(fault), pins)
                 unwanted = [pin for pin in named if not resolver.exists(pin.written)]
-                reason = (
-                    f"which the index lacks for Python {resolver.python} on {self._recipe.target}"
-                )
                 if not unwanted:
                     raise
+            reason = f"which the index lacks for Python {resolver.python} on {self._recipe.target}"

@@ -1,12 +1,12 @@
 """Ask uv for resolutions, and choose each package's file from them."""
 
-import contextlib
 import datetime
+import functools
 import re
-import tempfile
 import tomllib
 import urllib.parse
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,13 @@ from harness.engine.config.column import DirectPackage, Recipe
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact, Wheel
-from harness.engine.environments import cuda, direct_wheels, tags
+from harness.engine.environments import cuda, direct_wheels, folders, tags
 from harness.engine.environments.lock import Lock, Package
-from harness.engine.environments.pins import Pin, is_conflict, names_in
+from harness.engine.environments.pins import Pin, names_in
 from harness.engine.environments.pythons import host_python
 from harness.engine.environments.uv import PLATFORMS, Uv
 from harness.errors import Fault
+from harness.files import write_text
 
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging")
 # These hold the code of the stub wheels, and have been uploaded up to 12 days after them.
@@ -38,30 +39,77 @@ _MAY_BE_STALE = re.compile(
 
 WHEELS_ONLY = "--only-binary=:all:"
 
+_Entry = dict[str, Any]  # A package in a pylock.toml.
+_Rules = dict[str, list[str]]
+
+
+@dataclass
+class PipCompile:
+    """`uv pip compile` for one Python and platform. It keeps its last versions wherever it can."""
+
+    uv: Uv
+    python: str
+    platform: Platform
+    glibc: int = tags.GLIBC
+    last: str = ""
+
+    def run(self, wanted: Sequence[str], *flags: str, **rules: Sequence[str]) -> list[_Entry]:
+        """`rules` are the lines of its `constraints`, `overrides` and `excludes`."""
+        target = PLATFORMS[self.platform].replace(f"_2_{tags.GLIBC}", f"_2_{self.glibc}")
+        with folders.temporary() as folder:
+            for name, lines in {"in": wanted, **rules}.items():
+                (folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+            if self.last:
+                (folder / "pylock.toml").write_text(self.last, "utf-8")
+            command = ["pip", "compile", "in.txt", *self.uv.write_ties(wanted, folder)]
+            command += ["--output-file=pylock.toml", f"--python={host_python(self.python)}"]
+            command += [f"--python-version={self.python}", f"--python-platform={target}"]
+            command += [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
+            self.uv.run([*command, "--quiet", *flags], folder)
+            self.last = (folder / "pylock.toml").read_text("utf-8")
+        return list(tomllib.loads(self.last)["packages"])
+
+    def best_file(self, entry: _Entry) -> Package:
+        """The one file that will be installed: the best wheel, or else the source archive."""
+        ranking = tags.ranking(self.platform, self.python, self.glibc)
+        ranked = [
+            (ranking[tag], wheel)
+            for wheel in entry.get("wheels", [])
+            for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
+        ]
+        best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
+        if best is None:
+            raise Fault(f"{entry['name']} {entry.get('version')} has no file for {self.platform}")
+        file = _file_name(best)
+        if not (sha256 := best.get("hashes", {}).get("sha256")):
+            raise Fault(f"The package index gives no SHA-256 for {file}, so it cannot be locked.")
+        return Package(name=entry["name"], version=entry["version"], file=file, sha256=sha256)
+
+    def alone(self, pin: str, *flags: str) -> Package:
+        """One package, whatever it depends on."""
+        return self.best_file(self.run([pin], "--no-deps", *flags)[0])
+
 
 class Resolver:
     """One recipe's resolutions, each of which keeps the versions of the last wherever it can."""
 
-    def __init__(
-        self, recipe: Recipe, distribution: str, python: str, folder: Path, uv: Uv
-    ) -> None:
+    def __init__(self, recipe: Recipe, distribution: str, python: str, uv: Uv) -> None:
         self.recipe = recipe
         self.python = python
         self.pins: Sequence[Pin] = ()
         self.overrides: Sequence[str] = ()
+        self.direct: Mapping[str, DirectPackage] = {}
+        self.excluded: Collection[str] = ()
         self.own_dates: dict[str, str] = {}
         """By package, a date or `false` for none. One that cannot be kept is passed over."""
         self._no_building: list[str] = []
-        self._uv = uv
+        self._pip = PipCompile(uv, python, recipe.target)
         self._distribution = distribution
-        self._folder = folder
         extra = "[and-cuda]" if recipe.cuda and not cuda.conda_libraries(recipe) else ""
         own = isinstance(recipe.release, Wheel)
         source = f" @ {Path(str(recipe.release)).as_uri()}" if own else f"=={recipe.version}"
         self._tensorflow = distribution + extra + source
         self._compiler = cuda.compiler_wheels(recipe)
-        self.direct: Mapping[str, DirectPackage] = {}
-        self.excluded: Collection[str] = ()
 
     def forbid_building(self, own: Sequence[Package], asked: Sequence[str]) -> None:
         """Except for the release's own source archives, unless another version is asked for."""
@@ -99,21 +147,18 @@ class Resolver:
         return self._conflict(pins, []) if offline and _MAY_BE_STALE.search(offline) else offline
 
     def _conflict(self, pins: Sequence[Pin], flags: list[str]) -> str | None:
-        """Asked in a folder of its own, so that it leaves no version for the next to keep."""
-        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-            with contextlib.suppress(OSError):
-                Path(folder, "pylock.toml").write_bytes((self._folder / "pylock.toml").read_bytes())
-            try:
-                self._compile(Path(folder), pins, (), flags)
-            except Fault as fault:
-                if not (is_conflict(fault) or flags):
-                    raise
-                return str(fault)
+        """Asked of a copy, so that it leaves no version for the next to keep."""
+        try:
+            self._compile(replace(self._pip), pins, (), flags)
+        except Fault as fault:
+            if not (is_conflict(fault) or flags):
+                raise
+            return str(fault)
         return None
 
     def exists(self, line: str) -> bool:
         try:
-            compile_alone(line, self.python, self.recipe.target, self._uv, flags=self._no_building)
+            replace(self._pip, last="").run([line], "--no-deps", *self._no_building)
         except Fault as fault:
             if not is_conflict(fault):
                 raise
@@ -124,35 +169,32 @@ class Resolver:
         stands_in = self._distribution != "tensorflow"
         return tuple(
             self._package(entry)
-            for entry in self._compile(self._folder, self.pins, added, flags)
+            for entry in self._compile(self._pip, self.pins, added, flags)
             if not (stands_in and entry["name"] == "tensorflow")
         )
 
     def _compile(
-        self, folder: Path, pins: Sequence[Pin], added: Sequence[str], flags: list[str]
-    ) -> list[dict[str, Any]]:
+        self, pip: PipCompile, pins: Sequence[Pin], added: Sequence[str], flags: list[str]
+    ) -> list[_Entry]:
         """uv holds only what it is asked for directly to its index, and not a package's needs.
 
         So each other tied name is at first an empty package, which shows whether it is needed.
         """
-        wanted = [
-            self._tensorflow,
-            *added,
-            *(pin.line for pin in pins if pin.line and pin.installs),
-        ]
+        wanted = [self._tensorflow, *added]
+        wanted += [pin.line for pin in pins if pin.line and pin.installs]
         limits = [pin.line for pin in pins if pin.line and not pin.installs]
         while True:
-            unasked = self._uv.indexes.ties.keys() - {*map(_name_of, wanted), *self.direct}
-            rules = self._rules(wanted, limits, unasked, folder)
-            entries = self._ask_uv(folder, [*wanted, *self._compiler], rules, flags)
+            unasked = pip.uv.indexes.ties.keys() - {*map(_name_of, wanted), *self.direct}
+            rules = self._rules(wanted, limits, unasked)
+            with folders.temporary() as folder:
+                rules["overrides"] += [_empty_package(name, folder / name) for name in unasked]
+                entries = self._ask_uv(pip, wanted, rules, flags)
             if not (needed := unasked & {entry["name"] for entry in entries}):
                 return entries
             wanted += sorted(needed)
 
-    def _rules(
-        self, wanted: Sequence[str], limits: list[str], unasked: Collection[str], folder: Path
-    ) -> dict[str, list[str]]:
-        recipe, tied = self.recipe, self._uv.indexes.ties
+    def _rules(self, wanted: list[str], limits: list[str], unasked: set[str]) -> _Rules:
+        recipe, tied = self.recipe, self._pip.uv.indexes.ties
         excludes = [name for name in self.excluded if name not in self.direct]
         # A package that requires `tensorflow` must suit this release, and not bring a second one.
         if self._distribution != "tensorflow":
@@ -168,48 +210,35 @@ class Resolver:
                 extras = ",".join(sorted(each.extras))
                 line = f"{each.name}[{extras}] @ {direct_wheels.wheel_of(package).as_uri()}"
                 (overrides if each.name in self.excluded else limits).append(line)
-        return {
-            "constraints": [line for line in limits if _name_of(line) not in unasked],
-            "overrides": overrides + [_empty_package(name, folder) for name in unasked],
-            "excludes": excludes,
-        }
+        limits = [line for line in limits if _name_of(line) not in unasked]
+        return {"constraints": limits, "overrides": overrides, "excludes": excludes}
 
     def _ask_uv(
-        self, folder: Path, wanted: list[str], rules: dict[str, list[str]], flags: list[str]
-    ) -> list[dict[str, Any]]:
-        files = {"in": wanted, **rules}
-        for name, lines in files.items():
-            (folder / f"{name}.txt").write_text("\n".join(lines), "utf-8")
-        flags = flags + [f"--{name}={name}.txt" for name, lines in rules.items() if lines]
-        flags += self._no_building
-        dates = self.own_dates
+        self, pip: PipCompile, wanted: list[str], rules: _Rules, flags: list[str]
+    ) -> list[_Entry]:
+        wanted, dates = [*wanted, *self._compiler], self.own_dates
         while True:
             dated = [f"--exclude-newer-package={name}={date}" for name, date in dates.items()]
             try:
-                return compile_folder(
-                    folder, self.python, self.recipe.target, flags + dated, self._uv
-                )
+                return pip.run(wanted, *flags, *self._no_building, *dated, **rules)
             except Fault as fault:
                 if not (named := names_in(str(fault)) & dates.keys()):
                     raise
                 dates = {name: date for name, date in dates.items() if name not in named}
 
-    def _package(self, entry: dict[str, Any]) -> Package:
-        release, sha256 = self.recipe.release, self.recipe.wheel_sha256
-        if entry["name"] == self._distribution and isinstance(release, Wheel) and sha256:
-            return Package(
-                name=entry["name"], version=entry["version"], file=release.path.name, sha256=sha256
-            )
-        if own := self.direct.get(entry["name"]):
-            return Package(
-                name=own.name,
-                version=entry["version"],
-                file=own.file,
-                sha256=own.sha256,
-                direct=True,
-                commit=own.commit or None,
-            )
-        return best_file(entry, self.python, self.recipe.target)
+    def _package(self, entry: _Entry) -> Package:
+        name, version, release = entry["name"], entry["version"], self.recipe.release
+        package = functools.partial(Package, name=name, version=version)
+        if name == self._distribution and isinstance(release, Wheel):
+            return package(file=release.path.name, sha256=release.sha256)
+        if own := self.direct.get(name):
+            return package(file=own.file, sha256=own.sha256, direct=True, commit=own.commit or None)
+        return self._pip.best_file(entry)
+
+
+def is_conflict(fault: Fault) -> bool:
+    """And not, say, an index that does not answer, for which no pin is to blame."""
+    return "No solution found" in str(fault) or "Failed to build" in str(fault)
 
 
 def _name_of(line: str) -> str:
@@ -217,9 +246,8 @@ def _name_of(line: str) -> str:
 
 
 def _empty_package(name: str, folder: Path) -> str:
-    (own := folder / "empty" / name).mkdir(parents=True, exist_ok=True)
-    (own / "pyproject.toml").write_text(f'[project]\nname = "{name}"\nversion = "0"\n', "utf-8")
-    return f"{name} @ {own.as_uri()}"
+    write_text(folder / "pyproject.toml", f'[project]\nname = "{name}"\nversion = "0"\n')
+    return f"{name} @ {folder.as_uri()}"
 
 
 def _exempt(*names: str) -> list[str]:
@@ -228,59 +256,8 @@ def _exempt(*names: str) -> list[str]:
 
 def lock_package(lock: Lock, name: str, version: str, uv: Uv) -> Package:
     """One version of one package for the lock's Python and platform, whatever it depends on."""
-    platform = lock.request.platform
     flags = [WHEELS_ONLY] if lock.request.wheels_only else []
-    found = compile_alone(f"{name}=={version}", lock.python, platform, uv, flags=flags)
-    return best_file(found[0], lock.python, platform)
-
-
-def compile_alone(
-    pin: str,
-    python: str,
-    platform: Platform,
-    uv: Uv,
-    glibc: int = tags.GLIBC,
-    flags: Sequence[str] = (),
-) -> list[dict[str, Any]]:
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-        Path(folder, "in.txt").write_text(pin, "utf-8")
-        return compile_folder(Path(folder), python, platform, ["--no-deps", *flags], uv, glibc)
-
-
-def compile_folder(
-    folder: Path, python: str, platform: Platform, flags: list[str], uv: Uv, glibc: int = tags.GLIBC
-) -> list[dict[str, Any]]:
-    ties = uv.write_ties((folder / "in.txt").read_text("utf-8").splitlines(), folder)
-    command = [
-        *("pip", "compile", "in.txt", *ties, "--output-file=pylock.toml", "--quiet"),
-        f"--python={host_python(python)}",
-        f"--python-version={python}",
-        f"--python-platform={PLATFORMS[platform]}".replace(f"_2_{tags.GLIBC}", f"_2_{glibc}"),
-    ]
-    uv.run(command + flags, folder)
-    return list(tomllib.loads((folder / "pylock.toml").read_text("utf-8"))["packages"])
-
-
-def best_file(
-    entry: dict[str, Any], python: str, platform: Platform, glibc: int = tags.GLIBC
-) -> Package:
-    """The one file that will be installed: the best wheel, or else the source archive."""
-    ranking = tags.ranking(platform, python, glibc)
-    ranked = [
-        (ranking[tag], wheel)
-        for wheel in entry.get("wheels", [])
-        for tag in parse_wheel_filename(_file_name(wheel))[3] & ranking.keys()
-    ]
-    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else entry.get("sdist")
-    if best is None:
-        raise Fault(f"{entry['name']} {entry.get('version')} has no file for {platform}")
-    if not (sha256 := best.get("hashes", {}).get("sha256")):
-        raise Fault(
-            f"The package index gives no SHA-256 for {_file_name(best)}, so it cannot be locked."
-        )
-    return Package(
-        name=entry["name"], version=entry["version"], file=_file_name(best), sha256=sha256
-    )
+    return PipCompile(uv, lock.python, lock.request.platform).alone(f"{name}=={version}", *flags)
 
 
 def _file_name(file: dict[str, Any]) -> str:

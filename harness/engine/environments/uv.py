@@ -2,7 +2,6 @@
 
 import functools
 import re
-import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from harness import interrupts
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.platforms import Platform
 from harness.engine.config.sources import Indexes
-from harness.engine.environments import downloads
+from harness.engine.environments import downloads, folders
 from harness.engine.environments.index_settings import IndexSettings, read_settings
 from harness.errors import Fault, without_credentials
 
@@ -26,6 +25,7 @@ PLATFORMS = {
 }
 MACOS = (14, 0)
 
+_PROGRESS = re.compile(r"(?m)^(warning: |Using |Resolved |Downloading | Downloaded ).*")
 _CACHE, _FOREIGN_CACHE = "uv", "uv-foreign"
 # With no compiler, an archive with an optional extension builds as pure Python. wrapt must be
 # told, or it is tagged for this machine.
@@ -46,9 +46,7 @@ class Uv:
         """Those that serve any package, in the order in which they are tried."""
         return tuple(each.address for each in self.settings.sources if not each.explicit)
 
-    def run(
-        self, arguments: Sequence[str | Path], folder: Path, *, is_foreign: bool = False
-    ) -> str:
+    def run(self, arguments: Sequence[str], folder: Path, *, is_foreign: bool = False) -> None:
         """`is_foreign` keeps what is built for this machine apart from what is for another."""
         variables = {
             **self.settings.variables,
@@ -56,14 +54,12 @@ class Uv:
             "MACOSX_DEPLOYMENT_TARGET": "{}.{}".format(*MACOS),
             "NO_WRAP": "1",
         }
-        with downloads.in_use() as root, tempfile.TemporaryDirectory(prefix="tf-harness-") as own:
-            (file := Path(own, "uv.toml")).write_text(
-                tomli_w.dumps(self.settings.for_uv()), "utf-8"
-            )
+        with downloads.in_use() as root, folders.temporary() as own:
+            (file := own / "uv.toml").write_text(tomli_w.dumps(self.settings.for_uv()), "utf-8")
             # On the environments' own file system, so that installing is linking.
             cache = root / (_FOREIGN_CACHE if is_foreign else _CACHE)
             flags = [f"--config-file={file}", f"--cache-dir={cache}"]
-            return _run([*flags, *arguments], folder, variables)
+            _run([*flags, *arguments], folder, variables)
 
     def write_ties(self, lines: Iterable[str], folder: Path) -> list[str]:
         """The file that ties these requirements to their indexes, if any of them is tied.
@@ -97,18 +93,13 @@ def forget(packages: Collection[str]) -> None:
     with downloads.alone() as root:
         for cache in (root / _CACHE, root / _FOREIGN_CACHE):
             if packages and cache.is_dir():
-                _run(
-                    ["--no-config", f"--cache-dir={cache}", "cache", "clean", *packages], root, None
-                )
+                _run(["--no-config", f"--cache-dir={cache}", "cache", "clean", *packages], root)
 
 
-def _run(arguments: Sequence[str | Path], folder: Path, variables: Mapping[str, str] | None) -> str:
+def _run(arguments: list[str], folder: Path, variables: Mapping[str, str] | None = None) -> None:
     command = [find_uv_bin(), "--color=never", "--no-progress", "--no-python-downloads", *arguments]
     done = interrupts.run(command, env=variables, cwd=folder)
     if done.returncode:
-        said = re.sub(
-            r"(?m)^(warning: |Using |Resolved |Downloading | Downloaded ).*", "", done.stderr
-        )
+        said = _PROGRESS.sub("", done.stderr)
         said = " ".join(re.sub("[\u00d7\u2500-\u25ff]", " ", said).split())
         raise Fault(without_credentials(said.removeprefix("error: "))[:2000] or "uv was killed")
-    return done.stdout

@@ -7,7 +7,6 @@ import hashlib
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from importlib.metadata import PathDistribution
 from pathlib import Path, PurePosixPath
@@ -25,7 +24,7 @@ from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact
 from harness.engine.environments.lock import Lock, LockRequest
 from harness.engine.environments.pythons import console_script
-from harness.engine.environments.resolver import best_file, compile_folder
+from harness.engine.environments.resolver import PipCompile
 from harness.engine.environments.uv import Uv
 from harness.engine.judging.judge import Health, judge
 from harness.engine.planning.jobs import Job
@@ -189,21 +188,18 @@ def _resolve_tools(column: Column, uv: Uv) -> Lock:
 
     interpreter = conda.solve(TOOLS_PYTHON, (), column.target)
     python = next(package.version for package in interpreter if package.name == "python")
-    with tempfile.TemporaryDirectory(prefix="tf-harness-") as name:
-        folder = Path(name)
-        (folder / "in.txt").write_text("\n".join(column.requirements), "utf-8")
-        (folder / "older.txt").write_text(_WITH_PKG_RESOURCES, "utf-8")
-        try:
-            entries = compile_folder(folder, python, column.target, ["--constraints=older.txt"], uv)
-        except Fault:
-            entries = compile_folder(folder, python, column.target, [], uv)
+    pip = PipCompile(uv, python, column.target)
+    try:
+        entries = pip.run(column.requirements, constraints=[_WITH_PKG_RESOURCES])
+    except Fault:
+        entries = pip.run(column.requirements)
     return Lock(
         request=LockRequest.of(column),
         distribution="setuptools",
         as_of=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         settled=True,
         conda=interpreter,
-        packages=tuple(best_file(entry, python, column.target) for entry in entries),
+        packages=tuple(map(pip.best_file, entries)),
     )
 
 

@@ -8,12 +8,10 @@ import json
 import logging
 import socket
 import ssl
-import tempfile
 import threading
 import urllib.parse
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from cryptography import x509
@@ -23,6 +21,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from gcp_storage_emulator.handlers.buckets import create_bucket
 from gcp_storage_emulator.server import RequestHandler
 from gcp_storage_emulator.storage import Storage
+
+from harness.engine.environments import folders
 
 logging.getLogger("gcp_storage_emulator").addHandler(logging.NullHandler())
 
@@ -40,10 +40,21 @@ class Server:
         self.mutex = threading.Lock()
         create_bucket(bucket, self._storage)
 
-    def accept(self, listener: socket.socket, closing: threading.Event) -> None:
-        while not closing.is_set():
-            with contextlib.suppress(OSError):
-                self._start_serving(listener.accept()[0])
+    @contextlib.contextmanager
+    def serving(self, listener: socket.socket) -> Iterator[None]:
+        def accept() -> None:
+            while not closing.is_set():
+                with contextlib.suppress(OSError):
+                    self._start_serving(listener.accept()[0])
+
+        closing, thread = threading.Event(), threading.Thread(target=accept, daemon=True)
+        listener.settimeout(0.1)
+        thread.start()
+        try:
+            yield
+        finally:
+            closing.set()
+            thread.join()
 
     def dial(self) -> socket.socket:
         theirs, ours = socket.socketpair()
@@ -71,30 +82,13 @@ class Server:
                     f"TensorFlow could not shake hands with the storage emulator: {error}"
                 )
                 return
-            with secured:
-                self._answer(secured)
-
-    def _answer(self, connection: socket.socket) -> None:
-        try:
-            _Handler(self._storage, connection, ("127.0.0.1", 0), self)
-        except OSError:
-            raise
-        except Exception as error:
-            self.trouble = f"the storage emulator failed: {error!r}"
-
-
-@contextlib.contextmanager
-def serving(listener: socket.socket, hosts: Sequence[str], bucket: str) -> Iterator[Server]:
-    server = Server(hosts, bucket)
-    closing = threading.Event()
-    listener.settimeout(0.1)
-    thread = threading.Thread(target=server.accept, args=(listener, closing), daemon=True)
-    thread.start()
-    try:
-        yield server
-    finally:
-        closing.set()
-        thread.join()
+            try:
+                with secured:
+                    _Handler(self._storage, secured, ("127.0.0.1", 0), self)
+            except OSError:
+                raise
+            except Exception as error:
+                self.trouble = f"the storage emulator failed: {error!r}"
 
 
 def _reply(connection: socket.socket, body: bytes) -> None:
@@ -151,9 +145,8 @@ class _Handler(RequestHandler):  # type: ignore[misc]
         name = urllib.parse.parse_qs(urllib.parse.urlsplit(self.path).query)["name"][0]
         del self.headers["Content-Type"]
         self.headers["Content-Type"] = "multipart/related; boundary=part"
-        return (
-            f"--part\r\n\r\n{json.dumps({'name': name})}\r\n--part\r\n\r\n\r\n--part--\r\n".encode()
-        )
+        about = json.dumps({"name": name})
+        return f"--part\r\n\r\n{about}\r\n--part\r\n\r\n\r\n--part--\r\n".encode()
 
     def _chunks(self) -> Iterator[bytes]:
         while size := int(self.rfile.readline().partition(b";")[0].strip() or b"0", 16):
@@ -188,11 +181,9 @@ def issue(hosts: tuple[str, ...]) -> Certificates:
         builder = x509.CertificateBuilder(
             authority_name, name, key.public_key(), serial, now - _MARGIN, now + _MARGIN
         )
-        builder = builder.add_extension(purpose, key is authority_key).add_extension(
-            list_place, False
-        )
-        serving = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
-        builder = builder.add_extension(serving, False)
+        builder = builder.add_extension(purpose, critical=key is authority_key)
+        for extension in (list_place, x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])):
+            builder = builder.add_extension(extension, critical=False)
         return builder.sign(authority_key, hashes.SHA256()).public_bytes(_PEM)
 
     names = x509.SubjectAlternativeName([x509.DNSName(host) for host in hosts])
@@ -210,7 +201,7 @@ def _context(certificate: bytes, key: rsa.RSAPrivateKey) -> ssl.SSLContext:
         _PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "server.pem")).write_bytes(secret + certificate)
+    with folders.temporary() as folder:
+        (file := folder / "server.pem").write_bytes(secret + certificate)
         context.load_cert_chain(file)
     return context

@@ -57,19 +57,17 @@ class GcsEmulator:
     """
 
     def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
-        redirectable = (
-            recipe.target.system != "windows"
-            and recipe.version.release >= _FIRST_TO_READ_CA_VARIABLE
-        )
-        if isolated or redirectable:
+        reads_variables = recipe.version.release >= _FIRST_TO_READ_CA_VARIABLE
+        if isolated or (reads_variables and recipe.target.system != "windows"):
             return None
         return "this build reaches the storage emulator only in Docker, or in Wine on Linux"
 
     @contextlib.contextmanager
     def provide(self, inputs: Path, *, isolated: bool) -> Iterator[Provision]:
-        from harness.engine.services.gcs_server import serving  # Slow to import, and rarely needed.
+        from harness.engine.services.gcs_server import Server  # Slow to import, and rarely needed.
 
-        with _listener(inputs, isolated) as listener, serving(listener, HOSTS, BUCKET) as server:
+        server = Server(HOSTS, BUCKET)
+        with _listener(inputs, isolated) as listener, server.serving(listener):
             port = 443 if isolated else listener.getsockname()[1]
             (inputs / "gcs-ca.pem").write_bytes(server.certificates.authority)
             (inputs / "gcs-hosts").write_text(f"127.0.0.1 localhost {' '.join(HOSTS)}\n", "ascii")

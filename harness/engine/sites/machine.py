@@ -7,11 +7,12 @@ import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from harness.engine.backends import gpus, wine
 from harness.engine.backends.choice import Backends
 from harness.engine.backends.gpus import suited_gpus
-from harness.engine.backends.protocol import Backend, Launch, Setting, environment_for
+from harness.engine.backends.protocol import Backend, Launch, Setting
 from harness.engine.config import hardware
 from harness.engine.config.column import Column
 from harness.engine.config.hardware import usual_jobs
@@ -19,7 +20,7 @@ from harness.engine.config.options import Options
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.environments import folders
-from harness.engine.environments.cache import Environment
+from harness.engine.environments.cache import Environment, folder_of
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.scratch import Scratch
 from harness.engine.environments.uv import Uv
@@ -79,9 +80,12 @@ class Machine:
 
     def build(self, placement: Placement, lock: Lock) -> None:
         """Install it for a seat that has been chosen elsewhere."""
-        self._environments[placement] = environment_for(
-            self.backend(placement), placement.column, lock, self.scratch, self.uv
-        )
+        column, folder = placement.column, folder_of(lock, in_engine=placement.in_engine)
+        prefix = Path(column.as_is.found.prefix) if column.as_is else folder
+        environment = Environment(column, lock, prefix, self.scratch.claim(folder))
+        self._environments[placement] = environment
+        if not column.as_is:
+            self.backend(placement).install(environment, self.uv)
 
     def release(self, placement: Placement) -> None:
         if environment := self._environments.get(placement):
@@ -123,11 +127,9 @@ class Machine:
         return self.backends.for_recipe(placement.column)
 
     def launch(self, placement: Placement, seat: Seat) -> Launch:
-        folder = self.scratch.new_folder("batch")
+        folder, owner = self.scratch.new_folder("batch"), self.scratch.owner
         environment, options = self._environments[placement], self.options
-        return Launch(
-            environment, folder, self.scratch.owner, options.network, seat.gpu, options.data
-        )
+        return Launch(environment, folder, owner, options.network, seat.gpu, options.data)
 
     def _gpus_for(self, placement: Placement, lock: Lock | None = None) -> list[str]:
         """Raises Unavailable if it needs one and none suits it."""

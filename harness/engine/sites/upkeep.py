@@ -150,7 +150,7 @@ def clean(say: Callable[[str], None], *, everything: bool) -> None:
     is_idle = cache.remove_downloads(everything=everything)
     with contextlib.suppress(Fault):  # No engine, so nothing of ours in one.
         docker = Docker(say)
-        docker.sweep()
+        docker.daemon.sweep()
         if everything and is_idle:
             docker.images.remove_built()
     say(f"Freed {max(before - cache.size(), 0) / GIGABYTE:.1f} GB in {places.cache()}.")

@@ -4,7 +4,6 @@ import datetime
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -15,7 +14,7 @@ from packaging.version import Version
 from harness import places
 from harness.engine.config.platforms import Platform
 from harness.engine.environments import conda, folders
-from harness.engine.environments.resolver import compile_folder
+from harness.engine.environments.resolver import PipCompile
 from harness.engine.environments.tags import minor_of
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault, Unavailable
@@ -59,16 +58,14 @@ class ToolFolder:
         if not self.as_of:
             return {}
         minor = f"3.{minor_of(self.python)}"
-        with tempfile.TemporaryDirectory(prefix="tf-harness-") as folder:
-            Path(folder, "in.txt").write_text("\n".join(self.packages), "utf-8")
-            flags = [f"--exclude-newer={self.as_of}", "--only-binary=numpy"]
-            try:
-                entries = compile_folder(Path(folder), minor, self.platform, flags, Uv())
-            except Fault as fault:
-                raise Fault(
-                    f"The tree's build requirements as of {self.as_of} cannot be had for Python "
-                    f"{minor}; --python chooses another. {fault}"
-                ) from fault
+        flags = [f"--exclude-newer={self.as_of}", "--only-binary=numpy"]
+        try:
+            entries = PipCompile(Uv(), minor, self.platform).run(self.packages, *flags)
+        except Fault as fault:
+            raise Fault(
+                f"The tree's build requirements as of {self.as_of} cannot be had for Python "
+                f"{minor}; --python chooses another. {fault}"
+            ) from fault
         return {entry["name"]: entry["version"] for entry in entries}
 
     def _install(self, damaged: bool) -> None:
@@ -80,8 +77,8 @@ class ToolFolder:
                 f"--python={self.folder / 'bin' / 'python'}",
                 f"--exclude-newer={self.as_of}",
             ]
-            with tempfile.TemporaryDirectory(prefix="tf-harness-") as elsewhere:
-                Uv().run(command, Path(elsewhere))
+            with folders.temporary() as elsewhere:
+                Uv().run(command, elsewhere)
 
 
 def ensure_bazel(tree: Path, version: str, platform: Platform) -> Path:

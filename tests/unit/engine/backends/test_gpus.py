@@ -1,7 +1,6 @@
 """A stand-in answers for NVIDIA's library, since no test machine has a GPU."""
 
 import dataclasses
-from pathlib import Path
 
 import pynvml
 import pytest
@@ -10,13 +9,14 @@ from packaging.version import Version
 from harness.engine.backends import gpus
 from harness.engine.backends.choice import Backends
 from harness.engine.backends.gpus import Card, suited_gpus, suited_minors, why_unsuited
+from harness.engine.backends.local import Local
 from harness.engine.config.affected_releases import measured_releases
 from harness.engine.config.column import Column, Recipe
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.platforms import Device, Platform, host_platform
 from harness.engine.config.releases import CondaForge, Exact
 from harness.engine.environments import cuda
-from harness.engine.environments.cache import Environment
+from harness.engine.environments.scratch import Scratch
 from harness.engine.sites import machine
 from harness.engine.sites.protocol import Seat
 from harness.errors import Unavailable
@@ -175,15 +175,11 @@ def test_only_the_published_wheels_are_known_to_lack_code_for_blackwell():
     assert why_unsuited(BLACKWELL, built_there, lock_with("cudnn", "9.10.2.21")) is None
 
 
-def test_this_machine_installs_and_seats_by_the_lock(monkeypatch):
+def test_this_machine_installs_and_seats_by_the_lock(monkeypatch, tmp_path):
     installed = []
-
-    def install(backend, recipe, lock, *_):
-        installed.append(lock)
-        return Environment(recipe, lock, Path(), Path())
-
-    monkeypatch.setattr(machine, "environment_for", install)
-    site = machine.Machine(Backends(BackendChoice.LOCAL, print), Options(jobs=2), None, None)
+    monkeypatch.setattr(Local, "install", lambda _, environment, uv: installed.append(environment))
+    backends = Backends(BackendChoice.LOCAL, print)
+    site = machine.Machine(backends, Options(jobs=2), Scratch(tmp_path), None)
     column = Column(Exact(Version("2.20.0")), host_platform(), "tested", device=Device.GPU)
     lock = lock_with("nvidia-cudnn-cu12", "9.12.0.46")
     monkeypatch.setattr(gpus, "host_cards", lambda: [V100])
