@@ -114,7 +114,7 @@ def prepare(what: Request | Plan, observer: Observer | None = None) -> Plan:
 
 def run(what: Request | Plan, observer: Observer | None = None) -> Report:
     """Run the cells, and prepare what they still lack. Each result is stored as it arrives."""
-    from harness.tools.diff.gate import gate_for
+    from harness.tools.diff.compare import gate_for
 
     request, planned = (what, None) if isinstance(what, Request) else (what.request, what)
     return gate_for(request).run(request, planned, observer)
@@ -125,7 +125,7 @@ def report(run: str | Path = "last") -> Report:
     from harness.engine.results.files import find_report
     from harness.engine.results.store import open_store
     from harness.lab.comparator import Comparator
-    from harness.tools.diff.gate import Gate
+    from harness.tools.diff.compare import Gate
 
     with open_store() as store:
         return Gate(Comparator())(find_report(store, str(run), logs=True))

@@ -118,15 +118,19 @@ class Rows:
 
 
 def paired_rows(before: Rows, after: Rows) -> Iterator[tuple[Result | None, Result | None]]:
-    """A parameter's id may be a repr, which another release writes differently."""
     added = {case: row for case, row in after.results.items() if case not in before.results}
-    by_plain_id = {_IN_A_REPR.sub(r"\1\2", case): case for case in added}
+    by_plain_id = {_plain_id(row): case for case, row in added.items()}
     for case, row in before.results.items():
         if case in after.results:
             yield row, after.results[case]
         else:
-            yield row, added.pop(by_plain_id.get(_IN_A_REPR.sub(r"\1\2", case), case), None)
+            yield row, added.pop(by_plain_id.get(_plain_id(row), case), None)
     yield from ((None, row) for row in added.values())
+
+
+def _plain_id(row: Result) -> str:
+    """Without what goes with the release: a parameter's repr, or the maker of its input."""
+    return _IN_A_REPR.sub(r"\1\2", row.case).replace(f"@{row.tensorflow}", "@")
 
 
 def absence_of(result: Result, before: Rows, after: Rows) -> tuple[Absence | None, str | None]:

@@ -49,7 +49,7 @@ def report_command(
     files: ReportFlags,
 ) -> None:
     from harness.engine.results.outputs import HTML, check_outputs
-    from harness.tools.diff.gate import gate_for
+    from harness.tools.diff.compare import gate_for
 
     if not files.paths:
         files = dataclasses.replace(files, html=(page := Path("report.html")))
@@ -67,7 +67,7 @@ def import_command(
     from harness.engine.results.files import read_report
     from harness.engine.results.merging import merge
     from harness.engine.results.store import open_store
-    from harness.tools.diff.gate import gate_for
+    from harness.tools.diff.compare import gate_for
 
     gate = gate_for(against)
     merged = merge([read_report(path) for path in results])

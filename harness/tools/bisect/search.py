@@ -94,29 +94,19 @@ class Bisector:
     def around(self, start: Version) -> Bisection:
         at = self._versions.index(start)
         found = self._search(lambda: search.around(self._versions, at, self._state))
-        if found.note or len(found.boundaries) == 2:
-            return found
-        has_start = any(Version(edge.after) <= start for edge in found.boundaries)
-        has_end = any(Version(edge.before) >= start for edge in found.boundaries)
-        open_ends = [
-            name for name, closed in (("earlier", has_start), ("later", has_end)) if not closed
-        ]
-        return _without_end(found, " or ".join(open_ends))
+        return _with_open_sides(found, start, {"earlier", "later"})
 
     def outwards(self, start: Version, *, later: bool) -> Bisection:
         """The nearest change on one side. Patches are tried only where two minors differ."""
         newest_patches = {each.release[:2]: each for each in self._versions}
-        oldest = self._versions[0]
+        oldest, at = self._versions[0], self._versions.index(start)
         stops = None if oldest.is_devrelease else {oldest, *newest_patches.values()}
-        at = self._versions.index(start)
         found = self._search(
             lambda: search.outwards(
                 self._versions, at, self._state, later=later, stops=stops, patience=_PATIENCE
             )
         )
-        if found.note or found.boundaries:
-            return found
-        return _without_end(found, "later" if later else "earlier")
+        return _with_open_sides(found, start, {"later" if later else "earlier"})
 
     def _search(self, look: Callable[[], list[Boundary[Version]]]) -> Bisection:
         """A side that does not repeat becomes unknown, and the search goes on without it."""
@@ -128,14 +118,8 @@ class Bisector:
             found = look()
             sides = [self._column(side) for each in found for side in (each.before, each.after)]
             if self._prober.confirm(sides):
-                return self._without_slopes(found)
-
-    def _without_slopes(self, found: Sequence[Boundary[Version]]) -> Bisection:
-        steps = [
-            each
-            for each in found
-            if self._prober.differ(self._column(each.before), self._column(each.after))
-        ]
+                break
+        steps = [e for e in found if self._prober.differ(*map(self._column, (e.before, e.after)))]
         slopes = ", ".join(f"{each.before} and {each.after}" for each in found if each not in steps)
         note = f"No step shows between {slopes}, so the change there is gradual, or too small."
         return self._answer(steps, note if slopes else None)
@@ -200,6 +184,9 @@ def _marked(trend: Trend, edges: Sequence[BoundaryRecord]) -> Trend:
     return trend.model_copy(update={"points": points})
 
 
-def _without_end(found: Bisection, side: str) -> Bisection:
-    note = f"No {side} release that was tried, and could be judged, differs."
+def _with_open_sides(found: Bisection, start: Version, sought: set[str]) -> Bisection:
+    closed = {"earlier" if Version(each.after) <= start else "later" for each in found.boundaries}
+    if found.note or not (sides := " or ".join(sorted(sought - closed))):
+        return found
+    note = f"No {sides} release that was tried, and could be judged, differs."
     return found.model_copy(update={"note": note})

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from packaging.version import Version
 
@@ -13,17 +13,57 @@ from harness.engine.environments.lock import (
     INTERPRETER,
     TENSORFLOW,
     Lock,
+    differences,
     splice,
     version_of,
     with_package,
 )
+from harness.engine.environments.locks import Locks
 from harness.engine.environments.releases import pin
 from harness.engine.environments.resolver import lock_package
 from harness.errors import Fault, Unavailable, UsageError
 from harness.lab import search
 from harness.lab.prober import Prober
 from harness.tools.blame.answer import Blame, BlamedPackage
-from harness.tools.blame.swaps import Packages, Swaps
+
+Packages = tuple[str, ...]
+
+
+class Swaps:
+    """The `base` environment, with some packages as the `donor` has them."""
+
+    def __init__(self, locks: Locks, base: Column, donor: Column) -> None:
+        self._locks = locks
+        self._ends = {end: locks.get(end) for end in (base, donor)}
+        self.base, self.donor = self._ends[base], self._ends[donor]
+        self.differences = tuple(differences(self.base, self.donor))
+
+    def lock_with(self, packages: Collection[str]) -> Lock:
+        return splice(self.base, self.donor, packages)
+
+    def column(self, mix: Lock) -> Column:
+        """A mix that equals an end is that end, whose result is known."""
+        for end, lock in self._ends.items():
+            if lock.digest == mix.digest:
+                return end
+        owner = next(end for end, lock in self._ends.items() if lock.request == mix.request)
+        return self._locks.adopt(mix, owner)
+
+    def culprits(
+        self,
+        flips: Callable[[Column, Packages], bool],
+        among: Sequence[str],
+        likely: Iterable[Collection[str]],
+    ) -> Packages:
+        """A smallest set that flips the result. The `likely` sets are tried first."""
+
+        @functools.cache
+        def does_flip(packages: Packages) -> bool:
+            return flips(self.column(self.lock_with(packages)), packages)
+
+        guesses = (tuple(each for each in among if each in names) for names in likely)
+        found = search.smallest(next((g for g in guesses if g and does_flip(g)), among), does_flip)
+        return found if does_flip(found) else ()
 
 
 def find_packages(prober: Prober, befores: Sequence[Column], afters: Sequence[Column]) -> Blame:
@@ -69,9 +109,8 @@ class _Blame:
             return Blame(note=f"Both give {both}, so nothing is to blame.")
         if settled := self._share_surroundings():
             return settled
-        if self._python(self._first) != self._python(self._second) and (
-            settled := self._share_a_python()
-        ):
+        is_same_python = self._python(self._first) == self._python(self._second)
+        if not is_same_python and (settled := self._share_a_python()):
             return settled
         return self._swap_packages(Swaps(self._locks, self._first, self._second))
 
@@ -124,7 +163,7 @@ class _Blame:
 
     def _swap_packages(self, swaps: Swaps) -> Blame:
         def flips(mix: Column, units: Packages) -> bool:
-            self._say(f"with the second's {', '.join(units)}")
+            self._prober.notify(f"Trying with the second's {', '.join(units)}")
             return self._prober.state(mix) == self._after
 
         if not swaps.differences:
@@ -133,7 +172,7 @@ class _Blame:
         flipped = swaps.lock_with(units)
         if not units or not self._repeats(self._first, swaps.column(flipped)):
             return _FLAKY
-        self._say(f"the second, with the first's {', '.join(units)}")
+        self._prober.notify(f"Trying the second, with the first's {', '.join(units)}")
         undone = self._prober.state(swaps.column(splice(swaps.donor, swaps.base, units)))
         reverse = undone == self._before if undone in (self._before, self._after) else None
         culprits = tuple(self._narrow(unit, swaps, flipped) for unit in units)
@@ -148,7 +187,7 @@ class _Blame:
 
         @functools.cache
         def column(version: str) -> Column | None:
-            self._say(f"with {unit} {version}")
+            self._prober.notify(f"Trying with {unit} {version}")
             if version in (old, new):
                 return swaps.column(splice(flipped, swaps.base, [unit] if version == old else []))
             try:
@@ -160,13 +199,12 @@ class _Blame:
 
         def is_flipped(version: str) -> bool | None:
             state = (found := column(version)) and self._prober.state(found)
-            return (
-                state == self._after
-                if version == old or state in (self._before, self._after)
-                else None
-            )
+            is_known = version == old or state in (self._before, self._after)
+            return state == self._after if is_known else None
 
-        versions = [old, *self._versions_between(unit, old, new), new]
+        low, high = sorted((Version(old), Version(new)))
+        inside = [str(each) for each in self._locks.index.versions(unit) if low < each < high]
+        versions = [old, *(inside if Version(old) == low else reversed(inside)), new]
         while is_flipped(new) and (found := search.between(versions, is_flipped)):
             edge = found[-1]
             sides = [side for side in map(column, (edge.before, edge.after)) if side]
@@ -181,21 +219,12 @@ class _Blame:
     def _repeats(self, before: Column, after: Column) -> bool:
         return self._prober.confirm([before, after]) and self._prober.differ(before, after)
 
-    def _versions_between(self, name: str, old: str, new: str) -> Sequence[str]:
-        low, high = sorted((Version(old), Version(new)))
-        versions = self._locks.index.versions(name)
-        between = [str(version) for version in versions if low < version < high]
-        return between if Version(old) == low else between[::-1]
-
     def _python(self, column: Column) -> int:
         return tags.minor_of(self._locks.get(column).python)
 
     def _on_python_of(self, column: Column, other: Column) -> Column:
         moved = dataclasses.replace(column, python=f"3.{self._python(other)}")
         return pin(moved, self._locks.index)[0]
-
-    def _say(self, what: str) -> None:
-        self._prober.notify(f"Trying {what}")
 
 
 _FLAKY = Blame(

@@ -62,11 +62,21 @@ def run_ends(lab: Lab, folder: Path, first: str | None, last: str | None) -> End
 def _starts(
     session: Session, folder: Path, first: str | None, target: Version
 ) -> dict[Version, str]:
+    """Best first, each with the reason.
+
+    The target itself comes only as a last resort, since all that fails on a start is set aside.
+    """
     if first:
         return {_column(session, first, "--from").version: ""}
-    planner = session.planner
-    declared = declared_range(planner.request.requirements, session.site.platform)
-    return _likely_starts(declared, planner.allowed_releases(), target, folder, session.locks.index)
+    declared = declared_range(session.planner.request.requirements, session.site.platform)
+    allowed, index = session.planner.allowed_releases(), session.locks.index
+    if exact_version(declared):
+        return {allowed[-1]: "which the project declares"}
+    patches = sorted({each.release[:2]: each for each in allowed if each < target}.values())
+    starts: dict[Version, str] = {}
+    for version, reason in _guesses(declared, patches, target, folder, index) if patches else ():
+        starts.setdefault(version, reason)
+    return starts or {allowed[0]: "the oldest that the project allows"}
 
 
 def _fitting(session: Session, start: Observed, target: Version) -> list[tuple[Version, str]]:
@@ -113,22 +123,6 @@ def _column(session: Session, release: str, flag: str) -> Column:
     return column
 
 
-def _likely_starts(
-    declared: SpecifierSet, allowed: list[Version], target: Version, folder: Path, index: Index
-) -> dict[Version, str]:
-    """Best first, each with the reason. `allowed` are the published releases in that range.
-
-    The target itself comes only as a last resort, since all that fails on a start is set aside.
-    """
-    if exact_version(declared):
-        return {allowed[-1]: "which the project declares"}
-    patches = sorted({each.release[:2]: each for each in allowed if each < target}.values())
-    starts: dict[Version, str] = {}
-    for version, reason in _guesses(declared, patches, target, folder, index) if patches else ():
-        starts.setdefault(version, reason)
-    return starts or {allowed[0]: "the oldest that the project allows"}
-
-
 def _guesses(
     declared: SpecifierSet, patches: list[Version], target: Version, folder: Path, index: Index
 ) -> Iterator[tuple[Version, str]]:
@@ -139,10 +133,9 @@ def _guesses(
     if day := _last_commit(folder):
         wheels = (each for each in index.wheels("tensorflow") if not each.version.is_prerelease)
         out = {each.version.release[:2] for each in wheels if each.uploaded and each.uploaded < day}
-        if known := [each for each in patches if each.release[:2] in out]:
-            is_of_its_day = known[-1].release[:2] == max(out)
-            if is_of_its_day:
-                yield known[-1], f"whose minor was the newest at the last commit, on {day:%Y-%m-%d}"
+        known = [each for each in patches if each.release[:2] in out]
+        if known and known[-1].release[:2] == max(out):
+            yield known[-1], f"whose minor was the newest at the last commit, on {day:%Y-%m-%d}"
     if with_keras_2 := [each for each in patches if each < KERAS_3]:
         yield with_keras_2[-1], "the last with Keras 2"
     elif not declared:

@@ -1,7 +1,8 @@
 """Find changes to an environment that mend tests, with no change to their code."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
@@ -14,8 +15,8 @@ from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock
 from harness.lab import search
 from harness.outcomes import Cause
-from harness.tools.upgrade.breaks import Break, Breaks, grouped, samples
-from harness.tools.upgrade.trials import Trial, Trials, concerns_keras, steps_between
+from harness.tools.upgrade.breaks import Break, Breaks, Stage, grouped, samples
+from harness.tools.upgrade.trials import ReleaseSearch, Trial, concerns_keras, steps_between
 
 LEGACY_KERAS = "TF_USE_LEGACY_KERAS"
 MOST_TRIES = 12
@@ -37,16 +38,7 @@ class Fix:
 
 
 Fixes = tuple[Fix, ...]
-Proposals = Callable[[Breaks, Trial], Iterator[Fix]]
-"""For one cause, as that trial shows it."""
 KERAS_2 = Fix("keras", "tf-keras", "keep Keras 2", ((LEGACY_KERAS, "1"),))
-
-
-def applied(column: Column, fixes: Sequence[Fix], already_set: Iterable[str]) -> Column:
-    variables = dict(pair for fix in fixes for pair in fix.variables) | dict(column.variables)
-    own = sorted((name, value) for name, value in variables.items() if name not in already_set)
-    added = column.adding([fix.requirement for fix in fixes])
-    return dataclasses.replace(added, variables=tuple(own))
 
 
 def likely_fixes(broken: Break, good: Lock, now: Lock, index: Index) -> Iterator[Fix]:
@@ -101,17 +93,10 @@ class Mended:
 
 
 class RemedySearch:
-    def __init__(
-        self,
-        trials: Trials,
-        column: Callable[[Sequence[Fix]], Column],
-        sources: Sequence[Proposals],
-    ) -> None:
-        """A later one of `sources` costs more, and is asked only when the others have run out."""
+    def __init__(self, releases: ReleaseSearch, target: Column) -> None:
         self.tried: list[Fix] = []
-        self._trials = trials
-        self._column = column
-        self._sources = sources
+        self._releases, self._trials, self._target = releases, releases.trials, target
+        self._session = releases.trials.lab.session
         self._moved_by: dict[str, Fix] = {}
 
     def best(self, target: Trial) -> Mended | None:
@@ -169,11 +154,23 @@ class RemedySearch:
         return edges[0].before or fix if edges else fix
 
     def _proposals(self, breaks: Breaks, trial: Trial, fixes: Fixes) -> Iterator[Fix]:
-        taken = {fix.installs for fix in fixes}
-        for source in self._sources:
-            for cause in grouped(breaks):
-                fresh = (fix for fix in source(cause, trial) if fix not in self.tried)
-                yield from (fix for fix in fresh if fix.installs not in taken)
+        """To blame a package costs runs, so it is done only when the likely fixes have run out."""
+        taken, causes = {fix.installs for fix in fixes}, grouped(breaks)
+        for blames, cause in itertools.product((False, True), causes):
+            for fix in self._fixes_for(cause, trial.seen.lock, blames=blames):
+                if fix not in self.tried and fix.installs not in taken:
+                    yield fix
+
+    def _fixes_for(self, cause: Breaks, now: Lock | None, *, blames: bool) -> Iterator[Fix]:
+        name, broken = next(iter(cause.items()))
+        releases, index = self._releases, self._session.locks.index
+        if not (now and (good := releases.last_good(name))):
+            return
+        if not blames and broken.stage is not Stage.INSTALL:
+            yield from likely_fixes(broken, good, now, index)
+        elif blames and self._trials.known[self._target].shows(cause):
+            for package in releases.culprits(cause, releases.edge(self._target.version, cause)):
+                yield from fixes_of(package, good, now, index)
 
     def _pruned(self, fixes: Fixes, watched: Breaks) -> Fixes:
         """Without those that only turned one failure into another."""
@@ -189,6 +186,13 @@ class RemedySearch:
 
     def _run(self, fixes: Fixes, watched: Breaks) -> Trial:
         return self._trials.some([self._column(fixes)], watched, _label(fixes))[0]
+
+    def _column(self, fixes: Fixes) -> Column:
+        target, given = self._target, self._session.options.variables
+        variables = dict(pair for fix in fixes for pair in fix.variables) | dict(target.variables)
+        own = sorted((name, value) for name, value in variables.items() if name not in given)
+        added = target.adding([fix.requirement for fix in fixes])
+        return dataclasses.replace(added, variables=tuple(own))
 
 
 def _further(before: Breaks, after: Trial, watched: Breaks) -> list[str]:

@@ -156,5 +156,17 @@ def test_a_shard_repeats_what_differs_and_still_adds_up(world):
 
 
 def test_stored_runs_are_compared_without_loading_the_engine():
-    code = "import sys, harness.tools.diff.gate; sys.exit('harness.lab.lab' in sys.modules)"
+    code = "import sys, harness.tools.diff.compare; sys.exit('harness.lab.lab' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(("later", "code"), [(1, 0), (2, 1)])
+def test_a_command_that_loads_its_own_releases_artifacts_has_a_partner(world, later, code):
+    commands = {"train": "python train.py", "serve": {"run": "python serve.py", "inputs": "train"}}
+    world.write("serve.py", "")
+    world.write(
+        "matrix.yaml", {"matrix": [{"tensorflow": "2.30"}], "project": {"commands": commands}}
+    )
+    loss(world, lambda on: later if on.inputs and on.tensorflow == "2.39.0" else 1)
+    done = world.harness("diff 2.30.0 2.39.0")
+    assert (done.code, done.json["compared"]["tests"]) == (code, 2), done

@@ -291,3 +291,16 @@ def test_a_suite_that_stops_at_its_first_failure_goes_on_after_it(team):
     team.world.site.behaviour = run
     done = team.upgrade()
     assert (done.code, done.json["tests"]) == (0, 1)
+
+
+@pytest.mark.parametrize("side", [30, 39])
+def test_numbers_that_differ_are_not_safe_because_their_repeat_was_spoilt(team, side):
+    def run(started):
+        if started.earlier and minor(started) == side:
+            return {"exit_code": 1, "disk_full": True}, ""
+        return passes(f"loss {minor(started)}.5\n")
+
+    team.world.site.behaviour = run
+    done = team.upgrade("-- python train.py")
+    assert done.code == 3
+    assert "the disk is full" in done.json["doubts"][0]
