@@ -133,7 +133,8 @@ class DeclaredPackage:
                 raise undeclared(tie.package, tie.place, self.source)
         private = [each for each in self.indexes if not is_public(each.url)]
         if private and found.may_name_index(self.source):
-            for unset in {it for each in self.indexes for it in re.findall(r"\$\{\w+\}", each.url)}:
+            urls = " ".join(each.url for each in self.indexes)
+            for unset in dict.fromkeys(re.findall(r"\$\{\w+\}", urls)):
                 found.lack(f"what needs {unset} ({self.source}), which is not set")
             own = self._arranged()
             for tie in ties:

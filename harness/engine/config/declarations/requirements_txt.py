@@ -111,15 +111,15 @@ class ListReader:
             self.found.lack(f"a list of requirements ({where}), which is not fetched")
             return
         file = local_path(name, beside)
+        if PYLOCK.fullmatch(file.name) and file.is_file():
+            from harness.engine.config.declarations import lockfiles  # Slow to load.
+
+            lockfiles.read_lock(file, self.found, self.standing)
+            return
         try:
             text = read_text(file)
         except UsageError:
             self.found.lack(f"the list {safe_name(file.name)} ({where}), which cannot be read")
-            return
-        if PYLOCK.fullmatch(file.name):
-            from harness.engine.config.declarations import lockfiles  # Slow to load.
-
-            lockfiles.read_lock(file, self.found, self.standing)
         else:
             self.read(file, text)
 

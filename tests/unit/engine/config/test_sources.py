@@ -333,7 +333,13 @@ def test_poetrys_alternatives_allow_no_version_between_them(tmp_path, written, a
 @pytest.mark.parametrize("named", ["pylock.toml", "r.txt"])
 def test_a_pylock_gives_what_pip_would_install_from_it(tmp_path, named):
     public = f'index = "{PUBLIC}"\nmarker = '
-    text = PYLOCK + locked("six", f"{public}\"'main' in dependency_groups\"") + locked("mine")
+    text = (
+        "#" * (2 << 20)
+        + "\n"
+        + PYLOCK
+        + locked("six", f"{public}\"'main' in dependency_groups\"")
+        + locked("mine")
+    )
     text += locked("furo", f"{public}\"'docs' in extras\"")
     text += locked("colorama", f"{public}\"os_name == 'nt'\"")
     write(tmp_path, {"pylock.toml": text, "r.txt": "-r pylock.toml"})
