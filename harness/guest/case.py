@@ -27,7 +27,7 @@ _METRICS_LIMIT = 48 * 1024 * 1024
 _WORTH_A_NOTE = 0.05  # Seconds. A case that crashes is known by its last note.
 _MANY_MODULES = 100
 _INSTALLED = tuple(os.path.join(prefix, "") for prefix in (sys.prefix, sys.base_prefix))
-_PROJECT = os.path.join(os.path.dirname(os.environ.get("TF_HARNESS_TESTS", "")), "case", "")
+PROJECT = os.path.join(os.path.dirname(os.environ.get("TF_HARNESS_TESTS", "")), "case", "")
 _PACKAGES = os.sep + "site-packages" + os.sep
 _BYSTANDERS = ("_pytest", "pluggy", "absl", "six.py", "decorator.py", "wrapt", "IPython")
 
@@ -158,7 +158,7 @@ def origin(error: BaseException) -> "Dict[str, Optional[str]]":
 
 def own_lines(error: BaseException) -> "List[Tuple[str, int]]":
     """Each frame in the project, outermost first, by its file's name there."""
-    project = os.path.join(os.path.realpath(_PROJECT), "")
+    project = os.path.join(os.path.realpath(PROJECT), "")
     paths = ((os.path.realpath(file), line) for file, line in _frames(error))
     return [
         (path[len(project) :].replace(os.sep, "/"), line)
@@ -192,7 +192,7 @@ def _subject(error: BaseException) -> "Optional[str]":
 
 def _raiser(error: BaseException) -> "Optional[str]":
     for file, _ in reversed(_frames(error)):
-        if os.path.realpath(file).startswith(os.path.realpath(_PROJECT)) and os.path.isfile(file):
+        if os.path.realpath(file).startswith(os.path.realpath(PROJECT)) and os.path.isfile(file):
             break
         if _PACKAGES in file and file.split(_PACKAGES)[-1].split(os.sep)[0] not in _BYSTANDERS:
             return file

@@ -115,6 +115,7 @@ def main(arguments: List[str]) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
     printed_by_import = b""
     if batch["fork"]:
+        case.PROJECT = workspace.case  # It was imported before the variables were set.
         printed_by_import = _import_tensorflow()
         workspace.keep_what_is_there()
     for job in batch["jobs"]:

@@ -49,6 +49,7 @@ def test_each_way_to_end_is_told_apart(tmp_path, backend, script):
     done = harness_json(*run, "--backend", backend, "--jobs", "1", A_SECRET="hidden")
     assert verdicts(done) == ANYWHERE, done
     assert {cell["forked"] for cell in done.cells.values()} == {script == "after_import.py"}
+    assert done.cells["raises"]["location"] == "behaviours.py:30"
     assert done.cells["crashes"]["signal"] == "SIGSEGV"
     assert done.cells["warns_from_c"]["level"] == "warning"
     assert len(done.cells["floods"]["logs"][0]["log"]) < 300_000

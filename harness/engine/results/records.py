@@ -126,9 +126,9 @@ class Verdict(Record):
 
     @property
     def signature(self) -> tuple[object, ...]:
-        """Equal for verdicts of the same code that say the same."""
+        """Equal for verdicts that say the same. Older ones have no place to tell them by."""
         is_unnamed = self.symptom is None and (self.outcome is Outcome.FAIL or self.troubled)
-        cause = (self.failure_class, self.gist, self.statement or self.file) if is_unnamed else None
+        cause = (self.failure_class, self.gist) if is_unnamed else None
         return self.outcome, self.symptom, self.level, cause
 
     @property
