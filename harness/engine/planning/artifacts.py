@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -58,14 +57,10 @@ def kept_in(root: Path) -> list[Input]:
     """The cells' folders of an earlier `--artifacts`, whose names alone record their releases."""
     found = []
     for folder in sorted(root.glob("*/*/*/")):
-        release = re.match(r"[^-]*", folder.parent.parent.name)
-        try:
-            found.append((Version(release[0] if release else ""), folder))
-        except InvalidVersion:
-            continue
-    found = [
-        (version, folder) for version, folder in found if folder.is_dir() and any(folder.iterdir())
-    ]
+        with contextlib.suppress(InvalidVersion):
+            version = Version(folder.parent.parent.name.partition("-")[0])
+            if folder.is_dir() and any(folder.iterdir()):
+                found.append((version, folder))
     if not found:
         raise UsageError(
             f"--inputs: {root} holds no artifacts. Name the folder that --artifacts filled."

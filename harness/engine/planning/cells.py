@@ -25,6 +25,8 @@ from harness.outcomes import Outcome
 
 MAX_CELLS = 1_000_000
 
+Pinned = Sequence[tuple[Entry, Column]]
+
 
 @dataclass(frozen=True)
 class Input:
@@ -78,9 +80,7 @@ class Cell:
 
     def secrets(self, options: Options) -> dict[str, str]:
         """What nothing that is kept may show, by a name for each."""
-        typed = dict.fromkeys(
-            each for word in self.target.invocation for each in passwords_in(word)
-        )
+        typed = dict.fromkeys(it for word in self.target.invocation for it in passwords_in(word))
         return {
             **secrets_among([*self.case.env.items(), *self.column.variables]),
             **options.secrets,
@@ -197,7 +197,7 @@ def pin_entries(
     project: ProjectRequirements | None,
     pin: Callable[[Column], list[Column]],
     only: Sequence[str] = (),
-) -> list[tuple[Entry, Column]]:
+) -> Pinned:
     """Each entry's columns with exact releases. `only` names environments, as written or pinned."""
     found = []
     names: dict[str, None] = {}
@@ -216,21 +216,15 @@ def pin_entries(
     return found
 
 
-def cross(
-    columns: Sequence[tuple[Entry, Column]], targets: Sequence[Target]
-) -> list[tuple[Column, Target]]:
+def cross(columns: Pinned, targets: Sequence[Target]) -> list[tuple[Column, Target]]:
     return [(column, each) for entry, column in columns for each in targets if _lists(entry, each)]
 
 
 def make_room_for(entries: Sequence[Entry], targets: Sequence[Target]) -> list[Entry]:
     """A target that was asked for by name, and that no entry lists, runs on the first entry."""
-    unlisted = tuple(
-        target.full_name
-        for target in targets
-        if not any(_lists(entry, target) for entry in entries)
-    )
+    unlisted = [it.full_name for it in targets if not any(_lists(entry, it) for entry in entries)]
     first, *others = entries
-    return [first.model_copy(update={"scenarios": first.scenarios + unlisted}), *others]
+    return [first.model_copy(update={"scenarios": (*first.scenarios, *unlisted)}), *others]
 
 
 def check_listed(entries: Sequence[Entry], targets: Sequence[Target]) -> None:

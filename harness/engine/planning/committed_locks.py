@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from harness.engine.config.column import Column, ProjectRequirements
-from harness.engine.config.matrix import Entry, load_matrix
+from harness.engine.config.column import Column
+from harness.engine.config.matrix import load_matrix
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import Exact, Vendor
 from harness.engine.config.requirements import Requirements
@@ -15,7 +15,7 @@ from harness.engine.environments.locks import check_lockable, lock_file, new_loc
 from harness.engine.environments.releases import pin
 from harness.engine.environments.scratch import open_scratch
 from harness.engine.environments.uv import Uv
-from harness.engine.planning.cells import cross, pin_entries, plan_cells
+from harness.engine.planning.cells import Pinned, cross, pin_entries, plan_cells
 from harness.engine.planning.selection import named_targets
 from harness.engine.planning.targets import Target
 from harness.errors import Exit, Fault, StaleLock, Unavailable, UsageError
@@ -40,11 +40,16 @@ def update_locks(
     entries = [entry for name in profiles for entry in matrix.entries(name)]
     targets = [] if matrix.project else named_targets((), catalogue)
     requirements = read_project() if matrix.project else Requirements()
-    index = Index(say, Uv(requirements.indexes))
+    index, project = Index(say, Uv(requirements.indexes)), requirements.for_recipes()
+
+    def if_exact(column: Column) -> list[Column]:
+        """A committed lock must not freeze `latest` or `2.16`."""
+        return pin(column, index) if isinstance(column.release, Exact | Vendor) else []
+
     wanted = {
         column.lock_name: column
         for platform in Platform
-        for column in _columns(entries, targets, platform, requirements.for_recipes(), index)
+        for column in _columns(pin_entries(entries, platform, project, if_exact), targets)
         if platform in (platforms or [Platform.LINUX_X86_64]) or lock_file(folder, column).exists()
     }
     code = Exit.OK
@@ -71,19 +76,7 @@ def update_locks(
     return code
 
 
-def _columns(
-    entries: Sequence[Entry],
-    targets: Sequence[Target],
-    platform: Platform,
-    project: ProjectRequirements | None,
-    index: Index,
-) -> list[Column]:
-    """Only exact releases are committed: a lock must not freeze `latest` or `2.16`."""
-
-    def if_exact(column: Column) -> list[Column]:
-        return pin(column, index) if isinstance(column.release, Exact | Vendor) else []
-
-    pinned = pin_entries(entries, platform, project, if_exact)
+def _columns(pinned: Pinned, targets: Sequence[Target]) -> list[Column]:
     columns = [column for _, column in pinned]
     with contextlib.suppress(UsageError):  # A matrix may be meant for scripts alone.
         cells = plan_cells(cross(pinned, targets))

@@ -30,18 +30,13 @@ Attempts = Mapping[str | None, Sequence[Attempt]]
 
 def explained(attempt: Attempt, snapshot: Snapshot) -> Attempt:
     """If it failed for want of such a file, that is our fault. If it only names one, we say so."""
-    if attempt.outcome is not Outcome.FAIL or attempt.symptom:
-        return attempt
-    last_lines = attempt.log.splitlines()[-_LAST_LINES:] if attempt.cause is Cause.EXIT else []
-    for line in (attempt.message or "", *last_lines):
+    for line in _last_words(attempt):
         text = _IN_THE_COPY.sub("", re.sub(r"\\+", "/", line[-_MOST_CHARACTERS:]))
         for name in _names_in(text):
             if not (advice := _advice(posixpath.normpath(name), snapshot)):
                 continue
             if _NO_FILE.search(text) or _NOT_FOUND.search(text):
-                return Attempt(
-                    outcome=Outcome.ERROR, reason=advice, log=attempt.log, suite=attempt.suite
-                )
+                return _as_error(attempt, advice)
             return attempt.model_copy(update={"message": f"{attempt.message} ({advice})"})
     return attempt
 
@@ -55,8 +50,7 @@ def excused(parts: Attempts, missing: Sequence[str], snapshot: Snapshot) -> Atte
         return parts
 
     def error(attempt: Attempt, what: str) -> Attempt:
-        reason = f"{what}, and a declared dependency is not installed"
-        return Attempt(outcome=Outcome.ERROR, reason=reason, log=attempt.log, suite=attempt.suite)
+        return _as_error(attempt, f"{what}, and a declared dependency is not installed")
 
     def judged(attempt: Attempt) -> Attempt:
         name = _package_lacked(attempt, snapshot)
@@ -73,11 +67,20 @@ def excused(parts: Attempts, missing: Sequence[str], snapshot: Snapshot) -> Atte
     return found
 
 
-def _package_lacked(attempt: Attempt, snapshot: Snapshot) -> str | None:
+def _as_error(attempt: Attempt, reason: str) -> Attempt:
+    return Attempt(outcome=Outcome.ERROR, reason=reason, log=attempt.log, suite=attempt.suite)
+
+
+def _last_words(attempt: Attempt) -> list[str]:
+    """Of a failure that no symptom explains. Any other attempt has none."""
     if attempt.outcome is not Outcome.FAIL or attempt.symptom:
-        return None
+        return []
     last_lines = attempt.log.splitlines()[-_LAST_LINES:] if attempt.cause is Cause.EXIT else []
-    for name in _NO_PACKAGE.findall("\n".join([attempt.message or "", *last_lines])):
+    return [attempt.message or "", *last_lines]
+
+
+def _package_lacked(attempt: Attempt, snapshot: Snapshot) -> str | None:
+    for name in _NO_PACKAGE.findall("\n".join(_last_words(attempt))):
         is_own = not snapshot.lacks_extensions and any(
             (snapshot.folder / root / name / "__init__.py").exists() for root in ("", "src")
         )
@@ -92,10 +95,8 @@ def _names_in(text: str) -> Iterator[str]:
         path = (module or f"{package}.{name}").replace(".", "/")
         yield from (root + path + suffix for root in ("", "src/") for suffix in ("", ".py"))
     says_no_file = _NO_FILE.search(text)
-    for groups in _QUOTED_OR_PLAIN.findall(text):
-        for name in dict.fromkeys(
-            (word := "".join(groups), word.partition("*")[0], word.rstrip("."))
-        ):
+    for word in map("".join, _QUOTED_OR_PLAIN.findall(text)):
+        for name in dict.fromkeys((word, word.partition("*")[0], word.rstrip("."))):
             if re.search(r"[./]\w|\w/", name) or says_no_file:
                 yield name
 

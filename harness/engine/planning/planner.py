@@ -23,6 +23,7 @@ from harness.engine.environments.releases import pin, published_versions
 from harness.engine.planning.artifacts import kept_in
 from harness.engine.planning.cells import (
     Cell,
+    Pinned,
     check_listed,
     cross,
     make_room_for,
@@ -47,24 +48,19 @@ from harness.files import read_text
 from harness.outcomes import Outcome
 
 
+@dataclasses.dataclass(eq=False)
 class Planner:
-    def __init__(
-        self,
-        request: CheckedRequest,
-        site: SiteAbilities,
-        locks: Locks,
-        store: Store,
-        notify: Callable[[str], None],
-        unbuilt: Sequence[str] = (),
-    ) -> None:
-        """`unbuilt` grows by what the project's own build cannot make."""
-        self.request = request
-        self._unbuilt = unbuilt
-        self._site = site
-        self._locks = locks
-        self._store = store
-        self._notify = functools.cache(notify)  # Each thing is said once.
-        self._inventory_of = functools.cache(lambda build: site.inventory_of(build))
+    request: CheckedRequest
+    site: SiteAbilities
+    locks: Locks
+    store: Store
+    notify: Callable[[str], None]
+    unbuilt: Sequence[str] = ()
+    """It grows by what the project's own build cannot make."""
+
+    def __post_init__(self) -> None:
+        self.notify = functools.cache(self.notify)  # Each thing is said once.
+        self._inventory_of = functools.cache(self.site.inventory_of)
         self._placed = functools.cache(self._place)
 
     @property
@@ -76,12 +72,12 @@ class Planner:
     def missing(self) -> list[str]:
         found = self.request.requirements
         unread = f"the dependencies in {found.unread}, which could not be built"
-        known = [*found.missing, *self._unbuilt]
+        known = [*found.missing, *self.unbuilt]
         return list(dict.fromkeys([*known, unread] if found.unread else known))
 
     def notes_on(self, cells: Sequence[Cell]) -> list[str]:
         """A pass on another release says nothing of the one that the requirements ask for."""
-        allowed = declared_range(self.request.requirements, self._site.platform)
+        allowed = declared_range(self.request.requirements, self.site.platform)
         versions = sorted({cell.column.version for cell in cells})
         others = [str(each) for each in versions if not allowed.contains(each, prereleases=True)]
         if not others:
@@ -135,7 +131,7 @@ class Planner:
 
     def describe(self, cells: Sequence[Cell]) -> Plan:
         for note in self.notes_on(cells):
-            self._notify(note)
+            self.notify(note)
         groups = self.groups(cells).items()
         environments = tuple(self.state(*group, count) for group, count in groups)
         return Plan(self.request.asked, environments, cells)
@@ -152,7 +148,7 @@ class Planner:
             return row(state=Readiness(place.outcome), reason=place.reason)
         if column.as_is:
             return row(state=Readiness.INSTALLED, backend=place.backend)
-        if not (lock := self._locks.existing(column)):
+        if not (lock := self.locks.existing(column)):
             return row(state=Readiness.TO_LOCK, backend=place.backend)
         is_installed = folders.is_ready(folder_of(lock, in_engine=place.in_engine))
         state = Readiness.INSTALLED if is_installed else Readiness.TO_INSTALL
@@ -180,20 +176,20 @@ class Planner:
         if not self.request.project:
             pinned = requirements.pinned_release
             return _with_release(axes, pinned) if pinned else axes
-        allowed = declared_range(requirements, self._site.platform)
+        allowed = declared_range(requirements, self.site.platform)
         if pinned := exact_version(allowed):
             patch = ".0" if pinned.count(".") == 1 else ""
             return _with_release(axes, f"{Version(pinned)}{patch}")
         newest = self.allowed_releases()[-1]
         what = f"allows tensorflow{allowed}" if allowed else "names no release of TensorFlow"
-        self._notify(f"The project {what}, so it runs on the newest that fits: {newest}.")
+        self.notify(f"The project {what}, so it runs on the newest that fits: {newest}.")
         return _with_release(axes, str(newest))
 
     def allowed_releases(self) -> list[Version]:
         """The published ones that the project's requirements allow, oldest first."""
-        allowed = declared_range(self.request.requirements, self._site.platform)
-        anywhere = Column(Newest(nightly=False), self._site.platform)
-        published = published_versions(anywhere, self._locks.index, nightly=False)
+        allowed = declared_range(self.request.requirements, self.site.platform)
+        anywhere = Column(Newest(nightly=False), self.site.platform)
+        published = published_versions(anywhere, self.locks.index, nightly=False)
         if not (versions := [each for each in published if each in allowed]):
             raise UsageError(
                 f"The project asks for tensorflow{allowed}, which no release from {published[0]} "
@@ -201,11 +197,9 @@ class Planner:
             )
         return versions
 
-    def _pin(
-        self, entries: Sequence[Entry], only: Sequence[str] = ()
-    ) -> list[tuple[Entry, Column]]:
+    def _pin(self, entries: Sequence[Entry], only: Sequence[str] = ()) -> Pinned:
         project = self.request.requirements.for_recipes()
-        return pin_entries(entries, self._site.platform, project, self._exact, only)
+        return pin_entries(entries, self.site.platform, project, self._exact, only)
 
     def _exact(self, column: Column) -> list[Column]:
         if build := column.as_is:
@@ -213,9 +207,9 @@ class Planner:
             column = dataclasses.replace(
                 column,
                 release=dataclasses.replace(build, inventory=found),
-                platform=found.platform if column.target is self._site.platform else column.target,
+                platform=found.platform if column.target is self.site.platform else column.target,
             )
-        return pin(column, self._locks.index)
+        return pin(column, self.locks.index)
 
     def _columns_of_lock(self, axes: Axes, lock: Lock) -> list[Column]:
         """A lock names its own release, platform and CUDA."""
@@ -227,11 +221,11 @@ class Planner:
         axes = axes if axes["tensorflow"] else _with_release(axes, held.build or held.tensorflow)
         axes = axes.model_copy(update={"platform": (held.platform,), "cuda": (held.cuda,)})
         columns = self._pin(select_entries(None, None, axes))
-        return [self._locks.adopt(lock, column) for _, column in columns]
+        return [self.locks.adopt(lock, column) for _, column in columns]
 
     def _read_lock(self, reference: str) -> Lock:
         is_file = Path(reference).is_file()
-        text = read_text(Path(reference)) if is_file else self._store.lock_text(reference)
+        text = read_text(Path(reference)) if is_file else self.store.lock_text(reference)
         if text is None:
             raise UsageError(
                 f"--lock: '{reference}' is neither a file nor the digest of a stored lock."
@@ -247,12 +241,12 @@ class Planner:
                 "own values. Choose those with --variable."
             )
         given = kept_in(options.inputs) if options.inputs else ()
-        return plan_cells(wanted, given, self._site.is_emulated)
+        return plan_cells(wanted, given, self.site.is_emulated)
 
     def _place(self, column: Column) -> Placement | NotRun:
         try:
-            placement = self._site.place(column)
-            self._locks.check(column)
+            placement = self.site.place(column)
+            self.locks.check(column)
         except (Unavailable, Fault) as error:
             return NotRun.because(error)
         return placement
@@ -264,11 +258,9 @@ class Planner:
         if is_changed or asked.requirement or not request.locks.is_dir():
             return
         runnable = [column for column, place in self.groups(cells) if isinstance(place, Placement)]
-        lockable = [
-            column for column in runnable if not isinstance(column.release, AsIs | CondaForge)
-        ]
-        if names := {column.name: None for column in lockable if not self._locks.committed(column)}:
-            self._notify(
+        lockable = [each for each in runnable if not isinstance(each.release, AsIs | CondaForge)]
+        if names := {column.name: None for column in lockable if not self.locks.committed(column)}:
+            self.notify(
                 f"{request.locks} has no lock for {', '.join(names)}. One is kept in the cache; "
                 "`tf-harness lock` writes those of exact releases there."
             )

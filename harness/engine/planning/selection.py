@@ -168,7 +168,7 @@ def _matching(match: str | None) -> dict[str, Symptom]:
 def name_of(command: Sequence[str]) -> str:
     """A case's name for it: `train` for `python train.py --epochs 1`."""
     words = targets.python_arguments(command) or command
-    subject = (
-        words[1] if words[0] == "-m" else "python" if words[0] == "-c" else PurePath(words[0]).stem
-    )
+    subject = "python" if words[0] == "-c" else PurePath(words[0]).stem
+    if words[0] == "-m":
+        subject = words[1]
     return re.sub(r"[^A-Za-z0-9._-]+", "-", subject).strip("._-")[:80] or "command"

@@ -9,7 +9,7 @@ import re
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +32,7 @@ _COLUMN = re.compile(rf"\d+\.\d[^-]*-({'|'.join(Platform)})(-.+)?")
 CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 
 _TOOLS = {".git", ".hg", ".svn", ".nox", ".tox", "node_modules"}
+_OF_A_PYTHON = ("pyvenv.cfg", "conda-meta")
 _CODE = (".py", ".so", ".pyd", ".dylib", ".dll")
 _METADATA = (".egg-info", ".dist-info")
 
@@ -70,29 +71,29 @@ class Snapshot:
     """Its build would compile some, and its folder holds none."""
 
 
+@dataclass(eq=False)
 class Snapshots:
     """A run's copies, each taken once. They leave out what the run itself mounts or writes."""
 
-    def __init__(
-        self, scratch: Scratch, options: Options, install: Callable[[Snapshot], Snapshot]
-    ) -> None:
-        self._scratch = scratch
-        self._install = install
-        self._options = options
+    scratch: Scratch
+    options: Options
+    install: Callable[[Snapshot], Snapshot]
+
+    def __post_init__(self) -> None:
         self.of = functools.cache(self._take)
 
     @functools.cached_property
     def data_digest(self) -> str | None:
-        return _listing_digest(self._options.data) if self._options.data else None
+        return _listing_digest(self.options.data) if self.options.data else None
 
     def _take(self, files: Files) -> Snapshot:
-        options = self._options
+        options = self.options
         kept = (folder.glob("*/") for folder in (options.artifacts, options.inputs) if folder)
         columns = {path for paths in kept for path in paths if _COLUMN.fullmatch(path.name)}
         without = columns.union(options.outputs, filter(None, [options.data]))
         files = replace(files, include=files.include + options.include)
-        snapshot = take_snapshot(files, self._scratch.new_folder("files"), without)
-        return self._install(snapshot) if files.is_project else snapshot
+        snapshot = take_snapshot(files, self.scratch.new_folder("files"), without)
+        return self.install(snapshot) if files.is_project else snapshot
 
 
 def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozenset()) -> Snapshot:
@@ -101,9 +102,7 @@ def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozense
     source = files.folder.resolve()
     walk = _Walk(source, files, ours)
     paths = {path.relative_to(source).as_posix(): path for path in walk.paths}
-    links = {
-        name: target for name, target in walk.links.items() if target in paths or target == "."
-    }
+    links = {name: to for name, to in walk.links.items() if to in paths or to == "."}
     script = (source / (files.script or "")).resolve()
     if files.script in paths and not script.is_relative_to(source):
         beside = _Walk(script.parent, Files(script.parent, files.obey_git), ours).paths
@@ -117,15 +116,8 @@ def take_snapshot(files: Files, destination: Path, without: Set[Path] = frozense
         whole.update(described)
         own.update(b"" if is_report(path) else described)
         scripts.update(described if path.suffix.lower() in SCRIPT_SUFFIXES else b"")
-    return Snapshot(
-        source,
-        destination,
-        whole.hexdigest(),
-        own.hexdigest(),
-        links,
-        walk.left_out,
-        scripts.hexdigest(),
-    )
+    digests = whole.hexdigest(), own.hexdigest()
+    return Snapshot(source, destination, *digests, links, walk.left_out, scripts.hexdigest())
 
 
 def _copy(path: Path, copy: Path) -> bytes:
@@ -140,19 +132,39 @@ def _copy(path: Path, copy: Path) -> bytes:
 
 
 class _Walk:
+    """The files and folders that are copied, the links among them, and what is left out.
+
+    Ignore files hold with or without a repository. They never hide code, or what is tracked.
+    """
+
     def __init__(self, root: Path, files: Files, ours: Set[Path]) -> None:
+        self.paths: list[Path] = []
         self.links: dict[str, str] = {}
         self.left_out: set[str] = set()
         self._root = root
         self._ours = ours
-        self._ignored = _Ignored(root, obey_git=files.obey_git, include=files.include)
-        self.paths = _within_limits(root, self._below(root, (root,)))
+        self._obey_git = files.obey_git
+        self._included = {path for pattern in files.include for path in included_in(root, pattern)}
+        self._on_the_way = {folder for path in self._included for folder in path.parents}
+        self._is_ignored = functools.cache(self._matches)
+        self._rules_in = functools.cache(_read_rules)
+        self._tracked_by = functools.cache(_tracked)
+        size = 0
+        for path in self._below(root, (root,)):
+            self.paths.append(path)
+            size += path.stat().st_size
+            if size > MAX_BYTES or len(self.paths) > MAX_FILES:
+                raise UsageError(
+                    f"{root} is copied for each cell, and holds more than the limit of "
+                    f"{MAX_BYTES // 1024**3} GB or {MAX_FILES} files. Name large data with --data, "
+                    "or move the script to a folder of its own."
+                )
 
     def _below(self, folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         for path in sorted(folder.iterdir()):
             if not os.access(path, os.R_OK) or (real := path.resolve()) in self._ours:
                 continue
-            if self._ignored.applies_to(path):
+            if self._is_left_out(path):
                 if path.name not in CACHES:
                     self.left_out.add(self._name(path))
                 continue
@@ -167,20 +179,32 @@ class _Walk:
     def _name(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix()
 
+    def _is_left_out(self, path: Path) -> bool:
+        if self._included and (
+            path in self._on_the_way or not self._included.isdisjoint((path, *path.parents))
+        ):
+            return False
+        if path.name in _TOOLS | CACHES or any(os.path.exists(path / it) for it in _OF_A_PYTHON):
+            return True
+        if not (self._obey_git and self._is_ignored(path)):
+            return False
+        return path not in self._tracked_by(self._folders_above(path)[-1]) and not _is_code(path)
 
-def _within_limits(source: Path, found: Iterator[Path]) -> list[Path]:
-    paths = []
-    size = 0
-    for path in found:
-        paths.append(path)
-        size += path.stat().st_size
-        if size > MAX_BYTES or len(paths) > MAX_FILES:
-            raise UsageError(
-                f"{source} is copied for each cell, and holds more than the limit of "
-                f"{MAX_BYTES // 1024**3} GB or {MAX_FILES} files. Name large data with --data, "
-                "or move the script to a folder of its own."
-            )
-    return paths
+    def _matches(self, path: Path) -> bool:
+        if path.parent != self._root and self._is_ignored(path.parent):
+            return True
+        for folder in self._folders_above(path):
+            name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
+            if (decided := self._rules_in(folder).check_file(name).include) is not None:
+                return decided
+        return False
+
+    def _folders_above(self, path: Path) -> list[Path]:
+        """Nearest first, up to its repository's. A submodule has rules and files of its own."""
+        folders = [path.parent]
+        while folders[-1] != self._root and not os.path.lexists(folders[-1] / ".git"):
+            folders.append(folders[-1].parent)
+        return folders
 
 
 def _listing_digest(folder: Path) -> str:
@@ -210,60 +234,12 @@ def included_in(root: Path, pattern: str) -> list[Path]:
     return [path for path in paths if path.is_relative_to(root)]
 
 
-class _Ignored:
-    """Which of a folder's files are not copied.
-
-    Ignore files hold with or without a repository. They never hide code, or what is tracked.
-    """
-
-    def __init__(self, root: Path, *, obey_git: bool, include: Sequence[str] = ()) -> None:
-        self._root = root
-        self._obey_git = obey_git
-        self._included = {path for pattern in include for path in included_in(root, pattern)}
-        self._on_the_way = {folder for path in self._included for folder in path.parents}
-        self._is_ignored = functools.cache(self._matches)
-        self._rules_in = functools.cache(_read_rules)
-        self._tracked_by = functools.cache(_tracked)
-
-    def applies_to(self, path: Path) -> bool:
-        if self._included and (
-            path in self._on_the_way or not self._included.isdisjoint((path, *path.parents))
-        ):
-            return False
-        if path.name in _TOOLS | CACHES or _is_environment(path):
-            return True
-        if not (self._obey_git and self._is_ignored(path)):
-            return False
-        return path not in self._tracked_by(self._folders_above(path)[-1]) and not _is_code(path)
-
-    def _matches(self, path: Path) -> bool:
-        if path.parent != self._root and self._is_ignored(path.parent):
-            return True
-        for folder in self._folders_above(path):
-            name = path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")
-            if (decided := self._rules_in(folder).check_file(name).include) is not None:
-                return decided
-        return False
-
-    def _folders_above(self, path: Path) -> list[Path]:
-        """Nearest first, up to its repository's. A submodule has rules and files of its own."""
-        folders = [path.parent]
-        while folders[-1] != self._root and not os.path.lexists(folders[-1] / ".git"):
-            folders.append(folders[-1].parent)
-        return folders
-
-
-def _is_environment(folder: Path) -> bool:
-    return any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
-
-
 def _is_code(path: Path) -> bool:
     """What a build generates for Python to find, or a folder with such a file directly in it."""
     if path.name.endswith(_METADATA) or path.parent.name.endswith(_METADATA):
         return True
-    return any(
-        name.endswith(_CODE) for name in (os.listdir(path) if path.is_dir() else [path.name])
-    )
+    names = os.listdir(path) if path.is_dir() else [path.name]
+    return any(name.endswith(_CODE) for name in names)
 
 
 def _read_rules(folder: Path) -> GitIgnoreSpec:

@@ -23,7 +23,7 @@ from harness.engine.backends.protocol import Setting
 from harness.engine.config.column import DEFAULT_IMAGE, Column
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.releases import AsIs, Exact, Inventory, Wheel
+from harness.engine.config.releases import AsIs, Inventory
 from harness.engine.config.sources import Indexes
 from harness.engine.environments import direct_wheels
 from harness.engine.environments.lock import Lock
@@ -31,15 +31,8 @@ from harness.engine.environments.scratch import Scratch
 from harness.engine.judging.observation import Observation
 from harness.engine.planning.jobs import GUEST_FOLDER, Job
 from harness.engine.planning.plan import Placement
-from harness.engine.sites.cluster_workers import (
-    RemoteBatch,
-    RemoteResult,
-    Worker,
-    WorkerFacts,
-    WorkerOptions,
-    Workers,
-    carry_out,
-)
+from harness.engine.sites import cluster_workers
+from harness.engine.sites.cluster_workers import RemoteBatch, RemoteResult, Worker, Workers
 from harness.engine.sites.protocol import Seat, SeatLost, pack, unpack
 from harness.errors import Fault, Interrupted, Unavailable, Uncontained, UsageError
 from harness.files import read_text
@@ -119,7 +112,7 @@ class Cluster:
         indexes: Indexes,
     ) -> None:
         data = str(options.data) if options.data else None
-        self._options = WorkerOptions(
+        self._options = cluster_workers.WorkerOptions(
             scratch.owner, options.backend, options.memory, options.network, data
         )
         self._client = client
@@ -137,7 +130,7 @@ class Cluster:
         self.platform = min(platforms, key=list(Platform).index, default=Platform.LINUX_X86_64)
         self.seats = sum(worker.threads for worker in workers)
         self._uses_wine = all(each.emulates_windows for each in facts)
-        self._hardware = sorted({_hardware(each) for each in facts})
+        self._hardware = sorted({each.hardware for each in facts})
 
     def is_emulated(self, platform: Platform) -> bool:
         return platform is Platform.WINDOWS_X86_64 and self._uses_wine
@@ -148,14 +141,11 @@ class Cluster:
     def place(self, column: Column) -> Placement:
         """All of an environment's cells run the same way: the best contained that is on offer."""
         offers = self._workers.able(column)
-        suited = self._suited([each for workers in offers.values() for each in workers], column)
+        seats = self._seats([each for workers in offers.values() for each in workers], column)
+        suited = {seat.worker for seat in seats}
         best = min(
-            (
-                placement
-                for placement, workers in offers.items()
-                if any(worker.address in suited for worker in workers)
-            ),
-            key=lambda each: (each.backend != "docker", len(each.unserved), not each.is_isolated),
+            (way for way, able in offers.items() if any(each.address in suited for each in able)),
+            key=lambda way: (way.backend != "docker", len(way.unserved), not way.is_isolated),
         )
         if best.backend == BackendChoice.LOCAL and self._options.backend is BackendChoice.AUTO:
             self._notify(
@@ -169,9 +159,8 @@ class Cluster:
     def prepare(self, placement: Placement) -> Setting:
         """A worker may have any image under a tag, or any data at a path, so neither is reused."""
         column = placement.column
-        is_floating = column.image not in (None, DEFAULT_IMAGE) and "@sha256:" not in str(
-            column.image
-        )
+        image = column.image or DEFAULT_IMAGE
+        is_floating = image != DEFAULT_IMAGE and "@sha256:" not in image
         is_unknown = self._options.data or is_floating
         return Setting(
             emulation="wine" if self.is_emulated(column.target) else None,
@@ -192,14 +181,15 @@ class Cluster:
         able: list[Worker] = []
         try:
             able = self._workers.able(column).get(placement, [])
-            suited = self._suited(able, column, self._locks[placement])
+            seats = self._seats(able, column, self._locks[placement])
         except (Unavailable, Uncontained) as why:
             left = "every worker that could run it has left"
             raise Fault(f"no worker that remains can run it: {why}" if able else left) from why
-        for worker in sorted(
-            able, key=lambda each: (column not in each.columns, len(each.columns))
-        ):
-            if seat := self._free_seat(worker, suited.get(worker.address, [])):
+        busy = {seat.gpu for seat in self._taken if seat.gpu}  # Two workers may share a machine.
+        for worker in sorted(able, key=lambda it: (column not in it.columns, len(it.columns))):
+            free = (it for it in seats if it.worker == worker.address and it.gpu not in busy)
+            has_room = sum(seat.worker == worker.address for seat in self._taken) < worker.threads
+            if has_room and (seat := next(free, None)):
                 worker.columns.add(column)
                 self._taken.append(seat)
                 return seat
@@ -211,11 +201,11 @@ class Cluster:
     def run(
         self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
     ) -> Iterator[Observation]:
-        batch, places = _remote_batch(
-            placement, self._locks[placement], seat, jobs, fork, self._indexes
-        )
+        lock = self._locks[placement]
+        direct = {it.sha256: direct_wheels.wheel_of(it) for it in lock.packages if it.direct}
+        batch = RemoteBatch(placement, lock, seat, jobs, direct, self._indexes, fork)
         try:
-            result = self._submit(batch, places)
+            result = self._submit(batch)
         except (Fault, Interrupted):
             raise
         except Exception as error:  # Dask has no one class for a worker that went away.
@@ -227,11 +217,20 @@ class Cluster:
         if result.problem:
             raise Fault(f"{result.problem} (on {seat.worker})")
 
-    def _submit(self, batch: RemoteBatch, places: Sequence[Path]) -> RemoteResult:
+    def _submit(self, batch: RemoteBatch) -> RemoteResult:
         address = batch.seat.worker
-        packed = [self._send(address, place) for place in places]
+        numbers: dict[Path, int] = {}
+
+        def name_of(place: Path) -> str | None:
+            if place == GUEST_FOLDER:
+                return None
+            number = numbers.setdefault(place, len(numbers))
+            return str(number) if place.is_dir() else f"{number}/{place.name}"
+
+        named = batch.with_paths(name_of)
+        packed = [self._send(address, place) for place in numbers]
         future = self._client.submit(
-            carry_out, self._options, batch, *packed, workers=[address], pure=False
+            cluster_workers.carry_out, self._options, named, *packed, workers=[address], pure=False
         )
         try:
             while True:
@@ -257,59 +256,15 @@ class Cluster:
             self._workers.forget()
             raise SeatLost(f"the worker {seat.worker} was lost")
 
-    def _suited(
-        self, workers: Sequence[Worker], column: Column, lock: Lock | None = None
-    ) -> dict[str, list[Seat]]:
-        """The seats that suit it, by worker. Raises Unavailable if there are none."""
+    def _seats(self, workers: list[Worker], column: Column, lock: Lock | None = None) -> list[Seat]:
+        """Those that suit it. Raises Unavailable if there are none."""
         if column.target is Platform.WINDOWS_X86_64:
             # Expectations differ under Wine, so Windows and Wine do not share a run.
             workers = [each for each in workers if each.facts.emulates_windows == self._uses_wine]
         if not workers:
             raise Unavailable("no Windows worker can take it")
         if column.device is Device.CPU:
-            return {worker.address: [Seat(None, worker.address)] for worker in workers}
-        cards = [card for worker in workers for card in worker.facts.cards]
-        suited = suited_gpus(cards, column, lock)
-        seats: dict[str, list[Seat]] = {}
-        for worker in workers:
-            for gpu in (card.uuid for card in worker.facts.cards if card.uuid in suited):
-                seats.setdefault(worker.address, []).append(Seat(gpu, worker.address))
-        return seats
-
-    def _free_seat(self, worker: Worker, suited: Sequence[Seat]) -> Seat | None:
-        if sum(seat.worker == worker.address for seat in self._taken) >= worker.threads:
-            return None
-        busy = {seat.gpu for seat in self._taken if seat.gpu}  # Two workers may share a machine.
-        return next((seat for seat in suited if seat.gpu not in busy), None)
-
-
-def _hardware(facts: WorkerFacts) -> str:
-    """What a result may depend on, without what only tells one like machine from another."""
-    return f"{facts.instructions} {sorted({(card.name, card.cuda) for card in facts.cards})}"
-
-
-def _remote_batch(
-    placement: Placement, lock: Lock, seat: Seat, jobs: Sequence[Job], fork: bool, indexes: Indexes
-) -> tuple[RemoteBatch, list[Path]]:
-    """With the files that must go along. No path of ours is in it, since the systems may differ."""
-    places: dict[Path, int] = {}
-
-    def number(place: Path | None) -> int | None:
-        return (
-            None
-            if place is None or place == GUEST_FOLDER
-            else places.setdefault(place, len(places))
-        )
-
-    column = placement.column
-    wheel = number(column.release.path) if isinstance(column.release, Wheel) else None
-    pathless = replace(placement, column=replace(column, release=Exact(column.version)))
-    fields = [
-        vars(job) | {"files": number(job.files), "inputs": number(job.inputs)} for job in jobs
-    ]
-    direct = {
-        each.sha256: places.setdefault(direct_wheels.wheel_of(each), len(places))
-        for each in lock.packages
-        if each.direct
-    }
-    return RemoteBatch(pathless, lock, seat, fields, wheel, direct, indexes, fork), list(places)
+            return [Seat(None, worker.address) for worker in workers]
+        cards = [(card, worker.address) for worker in workers for card in worker.facts.cards]
+        suited = suited_gpus([card for card, _ in cards], column, lock)
+        return [Seat(card.uuid, address) for card, address in cards if card.uuid in suited]

@@ -5,11 +5,12 @@ A worker keeps nothing between two batches but its cache.
 
 import asyncio
 import collections
+import contextlib
 import functools
 import logging
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -57,23 +58,33 @@ class WorkerFacts:
     platform: Platform
     cards: tuple[Card, ...]
     emulates_windows: bool
-    instructions: str
+    hardware: str
+    """What a result may depend on, without what only tells one like machine from another."""
 
 
 @dataclass(frozen=True)
 class RemoteBatch:
-    """A batch. Its jobs' folders, and a user's own wheel, are named by their place in `packed`."""
-
     placement: Placement
     lock: Lock
     seat: Seat
-    jobs: Sequence[Mapping[str, Any]]
-    """The fields of each."""
-    wheel: int | None
-    direct: Mapping[str, int]
+    jobs: Sequence[Job]
+    direct: Mapping[str, Path]
     """The wheels of direct dependencies, by their hash in the lock."""
     indexes: Indexes
     fork: bool
+
+    def with_paths(self, move: Callable[[Any], Any]) -> "RemoteBatch":
+        """With each path replaced. They travel as names, since the systems may differ."""
+        column = self.placement.column
+        if isinstance(column.release, Wheel):
+            column = replace(column, release=Wheel(move(column.release.path)))
+        jobs = [
+            replace(job, files=move(job.files), inputs=job.inputs and move(job.inputs))
+            for job in self.jobs
+        ]
+        direct = {sha256: move(wheel) for sha256, wheel in self.direct.items()}
+        placement = replace(self.placement, column=column)
+        return replace(self, placement=placement, jobs=jobs, direct=direct)
 
 
 @dataclass(frozen=True)
@@ -87,10 +98,10 @@ async def declare(options: WorkerOptions) -> WorkerFacts:
     """Dask calls this and `offer` on its own loop, which must stay free while an image is built."""
 
     def look() -> WorkerFacts:
-        backends = _backends(options)
         emulates = wine.is_emulated(Platform.WINDOWS_X86_64)
-        cards, instructions = tuple(host_cards()), hardware.instructions()
-        return WorkerFacts(__version__, backends.platform, cards, emulates, instructions)
+        cards = tuple(host_cards())
+        kind = f"{hardware.instructions()} {sorted({(card.name, card.cuda) for card in cards})}"
+        return WorkerFacts(__version__, _backends(options).platform, cards, emulates, kind)
 
     return await asyncio.to_thread(look)
 
@@ -102,31 +113,26 @@ async def offer(options: WorkerOptions, column: Column) -> Placement:
 
 
 def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) -> RemoteResult:
+    """The batch names each of `packed` by its number, and the guest's own folder by None."""
     tasks, key = distributed.get_worker().state.tasks, distributed.get_worker().get_current_task()
-    run_options = Options(
-        network=options.network, data=Path(options.data) if options.data else None
-    )
+    asked = Options(network=options.network, data=Path(options.data) if options.data else None)
+
+    def is_abandoned() -> bool:
+        """Dask cannot stop a thread. It only marks the task, when its client leaves or dies."""
+        return bool(tasks[key].state == "cancelled")
+
     seen = []
     try:
         with open_scratch() as scratch:
-            # Dask cannot stop a thread. It only marks the task, when its client leaves or dies.
-            machine = Machine(
-                _backends(options),
-                run_options,
-                scratch,
-                Uv(batch.indexes),
-                lambda: tasks[key].state == "cancelled",
-            )
-            folders = [unpack(files, scratch.new_folder("files")) for files in packed]
-            for sha256, number in batch.direct.items():
-                (wheel,) = folders[number].iterdir()
+            machine = Machine(_backends(options), asked, scratch, Uv(batch.indexes), is_abandoned)
+            for number, files in enumerate(packed):
+                unpack(files, scratch.folder / str(number))
+            batch = batch.with_paths(lambda name: scratch.folder / name if name else GUEST_FOLDER)
+            for sha256, wheel in batch.direct.items():
                 direct_wheels.keep(sha256, functools.partial(shutil.copy, wheel))
-            placement = _with_own_wheel(batch, folders)
-            machine.prepare(placement)
-            machine.build(placement, batch.lock)
-            for each in machine.run(
-                placement, batch.seat, [*_jobs(batch, folders)], fork=batch.fork
-            ):
+            machine.prepare(batch.placement)
+            machine.build(batch.placement, batch.lock)
+            for each in machine.run(batch.placement, batch.seat, batch.jobs, fork=batch.fork):
                 written = pack(each.artifacts) if each.artifacts else None
                 seen.append((replace(each, artifacts=None), written))
     except (HarnessError, OSError) as error:
@@ -138,20 +144,6 @@ def carry_out(options: WorkerOptions, batch: RemoteBatch, *packed: PackedFiles) 
 def _backends(options: WorkerOptions) -> Backends:
     notify = logging.getLogger("distributed.worker").info
     return Backends(options.backend, notify, options.memory, has_data=bool(options.data))
-
-
-def _with_own_wheel(batch: RemoteBatch, folders: Sequence[Path]) -> Placement:
-    if batch.wheel is None:
-        return batch.placement
-    (wheel,) = folders[batch.wheel].iterdir()
-    return replace(batch.placement, column=replace(batch.placement.column, release=Wheel(wheel)))
-
-
-def _jobs(batch: RemoteBatch, folders: Sequence[Path]) -> Iterator[Job]:
-    for fields in batch.jobs:
-        files = GUEST_FOLDER if fields["files"] is None else folders[fields["files"]]
-        inputs = None if fields["inputs"] is None else folders[fields["inputs"]]
-        yield replace(Job(**fields), files=files, inputs=inputs)
 
 
 @dataclass
@@ -189,12 +181,10 @@ class Workers:
 
     def present(self) -> dict[str, int]:
         """Each worker's threads, by address."""
-        if self._client.status != "running":
-            raise Fault("the connection to the Dask scheduler was lost")
-        try:
-            return dict(self._client.nthreads())
-        except Exception as error:  # Dask raises bare ones too.
-            raise Fault("the connection to the Dask scheduler was lost") from error
+        with contextlib.suppress(Exception):  # Dask raises bare ones too.
+            if self._client.status == "running":
+                return dict(self._client.nthreads())
+        raise Fault("the connection to the Dask scheduler was lost")
 
     def forget(self) -> None:
         self._asked = float("-inf")
@@ -203,9 +193,13 @@ class Workers:
         """The workers that can run it, by how they would. Raises Unavailable if none can."""
         found = collections.defaultdict(list)
         refusals: list[Exception] = []
+        # The question leaves out what cannot change the answer, so that it is asked less often.
+        asked = replace(column, requirements=(), project=None, lock=None)
+        asked = replace(asked, release=Exact(column.version))
         for worker in self.usable():
-            offered = self._offer(worker, column)
-            if isinstance(offered, Placement):
+            if asked not in worker.offers:
+                worker.offers[asked] = self._ask(worker.address, offer, asked)
+            if isinstance(offered := worker.offers[asked], Placement):
                 found[replace(offered, column=column)].append(worker)
             else:
                 refusals.append(offered)
@@ -217,15 +211,6 @@ class Workers:
         if refusals and not reasons:
             raise NoGpu
         raise Unavailable(f"no worker can take it: {min(reasons, default='the cluster has none')}")
-
-    def _offer(self, worker: Worker, column: Column) -> Placement | Exception:
-        """The question leaves out what cannot change the answer, so that it is asked less often."""
-        asked = replace(
-            column, release=Exact(column.version), requirements=(), project=None, lock=None
-        )
-        if asked not in worker.offers:
-            worker.offers[asked] = self._ask(worker.address, offer, asked)
-        return worker.offers[asked]
 
     def _enrol(self, address: str, threads: int) -> Worker | None:
         facts = self._ask(address, declare)

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from harness.engine.backends import gpus, wine
 from harness.engine.backends.choice import Backends
-from harness.engine.backends.gpus import suited_gpus
 from harness.engine.backends.protocol import Backend, Launch, Setting
 from harness.engine.config import hardware
 from harness.engine.config.column import Column
-from harness.engine.config.hardware import usual_jobs
 from harness.engine.config.options import Options
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.releases import AsIs, Inventory
@@ -50,7 +48,7 @@ class Machine:
 
     @functools.cached_property
     def seats(self) -> int:
-        return self.options.jobs or usual_jobs()
+        return self.options.jobs or hardware.usual_jobs()
 
     def is_emulated(self, platform: Platform) -> bool:
         return wine.is_emulated(platform)
@@ -108,15 +106,11 @@ class Machine:
     def run(
         self, placement: Placement, seat: Seat, jobs: Sequence[Job], *, fork: bool
     ) -> Iterator[Observation]:
-        launch = self.launch(placement, seat)
+        backend, launch = self.backend(placement), self.launch(placement, seat)
         is_ours = placement.column.as_is is None
+        testing = functools.partial(self.testing, placement.column.name)
         for seen in run_batch(
-            self.backend(placement),
-            launch,
-            jobs,
-            fork=fork,
-            is_abandoned=self.is_abandoned,
-            testing=functools.partial(self.testing, placement.column.name),
+            backend, launch, jobs, fork=fork, is_abandoned=self.is_abandoned, testing=testing
         ):
             is_unexplained = seen.ending.cause and not seen.output.matched
             if is_unexplained and is_ours and not folders.is_whole(launch.environment.folder):
@@ -135,7 +129,7 @@ class Machine:
         """Raises Unavailable if it needs one and none suits it."""
         if placement.column.device is not Device.GPU:
             return []
-        return suited_gpus(gpus.host_cards(), placement.column, lock)
+        return gpus.suited_gpus(gpus.host_cards(), placement.column, lock)
 
 
 def place(backends: Backends, column: Column) -> Placement:

@@ -71,6 +71,7 @@ def pack(place: Path) -> PackedFiles:
 
 
 def unpack(files: PackedFiles, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
     folder.chmod(0o755)
     for name, file in files.items():
         path = _inside(folder, name)

@@ -88,9 +88,7 @@ def _index() -> str:
 
 def _conda() -> str:
     packages = conda.solve("3.11", (), host_platform())
-    return next(
-        f"offers Python {package.version}" for package in packages if package.name == "python"
-    )
+    return next(f"offers Python {each.version}" for each in packages if each.name == "python")
 
 
 def _docker() -> str:
