@@ -78,7 +78,7 @@ class _Scheduler:
         self._posted: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._waiting: collections.deque[Lane] = collections.deque()
         self._ready: list[Batch] = []
-        self._preparing = 0
+        self._preparing: set[Lane] = set()
         self._running = 0
         self._width = 1
         self._pool = pool
@@ -91,10 +91,8 @@ class _Scheduler:
         for lane in one_for_each_image.values():
             self._submit(self._prepare_early, lane)
         while self._start_work():
-            try:
+            with contextlib.suppress(queue.Empty):
                 self._posted.get(timeout=0.2)()
-            except queue.Empty:
-                continue
         for lane in lanes:
             lane.abandon(NotRun.because(Interrupted()))
 
@@ -102,13 +100,12 @@ class _Scheduler:
         """Start what there is room for, and say whether anything is under way."""
         if not interrupts.requested():
             self._start_batches()
-            while (
-                self._waiting
-                and self._preparing < min(self._site.seats or 1, MOST_INSTALLS)
-                and not self._site.has_enough(len(self._ready))
-            ):
-                self._preparing += 1
-                self._submit(self._lock, self._waiting.popleft())
+            most = min(self._site.seats or 1, MOST_INSTALLS)
+            while self._waiting and len(self._preparing) < most:
+                if self._site.has_enough(len(self._ready)):
+                    break
+                self._preparing.add(lane := self._waiting.popleft())
+                self._submit(self._lock, lane)
         return bool(self._running or self._preparing)
 
     def _start_batches(self) -> None:
@@ -149,7 +146,7 @@ class _Scheduler:
             lock = self._locks.get(lane.column)
             self._post(self._locked, lane, lock, self._site.prepare(lane.placement))
         except (HarnessError, OSError) as error:
-            self._post(self._unprepared, lane, error)
+            self._post(self._give_up, lane, error)
 
     def _install(self, lane: Lane, lock: Lock) -> None:
         self._observer.working(lane.column.name, "installing")
@@ -157,7 +154,7 @@ class _Scheduler:
             self._site.install(lane.placement, lock)
             self._post(self._installed, lane)
         except (HarnessError, OSError) as error:
-            self._post(self._unprepared, lane, error)
+            self._post(self._give_up, lane, error)
 
     def _run_batch(self, batch: Batch, seat: Seat) -> None:
         lane = batch.lane
@@ -179,17 +176,12 @@ class _Scheduler:
         if lane.open:
             self._submit(self._install, lane, lock)
         else:
-            self._preparing -= 1
             self._retire(lane)
 
     def _installed(self, lane: Lane) -> None:
-        self._preparing -= 1
+        self._preparing.remove(lane)
         self._observer.working(lane.column.name, "waiting")
         self._ready += lane.batches(self._width)
-
-    def _unprepared(self, lane: Lane, error: Exception) -> None:
-        self._preparing -= 1
-        self._give_up(lane, error)
 
     def _observed(self, lane: Lane, task: Task, observation: Observation) -> None:
         self._ready[:0] = lane.observed(task, observation)
@@ -211,6 +203,7 @@ class _Scheduler:
         self._retire(lane)
 
     def _retire(self, lane: Lane) -> None:
+        self._preparing.discard(lane)
         self._site.release(lane.placement)
         self._observer.working(lane.column.name, None)
 
