@@ -216,10 +216,10 @@ def test_a_run_with_a_gap_is_no_baseline(world):
     ("old", "new", "said"),
     [
         ('"pass"', '"pas"', "outcome"),
-        ('"pass"', '{"outcome": "pass", "on": ["2.9"]}', "names the column '2.9'"),
+        ('"pass"', '"pass", "on": ["2.9"]', "names the column '2.9'"),
         ('"cases"', '"case"', "case: Extra inputs"),
         (' "columns"', '<<<<<<< HEAD\n "columns"', "known.json:4: not valid JSON"),
-        ('"pass"', '{"outcome": "pass", "metric": {}}', "'script': metric: Extra inputs"),
+        ('"pass"', '"pass", "metric": {}', "'script': metric: Extra inputs"),
         ('"format": 2', '"format": 3', "has format 3"),
     ],
 )
