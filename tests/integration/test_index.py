@@ -38,31 +38,30 @@ with open(os.path.join(os.environ["TF_HARNESS_ARTIFACTS"], "answers.json"), "w")
 
 def claims(release, chance):
     """Questions, each with what the index says. Those that it denies come from other releases."""
-    names = index.shipped_index()
-    bit = names.bit(Version(release))
+    bit = index.bit(Version(release))
     with zipfile.ZipFile(index.FILE) as archive:
         shards = [each for each in archive.namelist() if each.startswith("modules/")]
         modules = sorted(path for each in shards for path in json.loads(archive.read(each)))
     # Only these are installed beside it, and a file that nothing loads may not be loadable.
     roots = ("tensorflow", "keras") if release >= "2.1" else ("tensorflow",)
-    modules = [each for each in modules if each.split(".")[0] in roots and names.scope(each).listed]
-    public = [each for each in modules if names.scope(each).public & bit]
+    modules = [each for each in modules if each.split(".")[0] in roots and index.scope(each).listed]
+    public = [each for each in modules if index.scope(each).public & bit]
     for module in chance.sample(modules, SAMPLE):
-        scope = names.scope(module)
+        scope = index.scope(module)
         start = module.split(".") if scope.public & bit else [module]
         if scope.listed & bit or not scope.importable & bit:
             yield ("module", module), bool(scope.importable & bit)
         if scope.listed & bit and scope.names:
             name = chance.choice(sorted(scope.names))
-            if not names.scope(f"{module}.{name}").importable:
+            if not index.scope(f"{module}.{name}").importable:
                 yield ("name", *start, name), bool(scope.names[name][0] & bit)
     for module in chance.choices(public, k=2 * SAMPLE):
         name, (present, _) = chance.choice(
-            sorted(names.scope(module).names.items()) or [("", (0, 0))]
+            sorted(index.scope(module).names.items()) or [("", (0, 0))]
         )
         if not present & bit:
             continue
-        shape = names.shape(f"{module}.{name}")
+        shape = index.shape(f"{module}.{name}")
         methods = sorted(each for each, (_, number) in shape.names.items() if number is not None)
         if shape.listed & bit and methods:
             method = chance.choice(methods)

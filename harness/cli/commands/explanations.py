@@ -35,7 +35,8 @@ def explain_command(
     ],
     files: AnswerFlags,
 ) -> None:
-    from harness.tools.explain.route import explain_log, holdings_in
+    from harness.tools.explain.answer import explain_log
+    from harness.tools.explain.needs.packages import holdings_in
 
     release = _own_release(tf)
     have = holdings_in(list(map(Path, listed(request.requirement))), python)

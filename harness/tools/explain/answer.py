@@ -1,14 +1,15 @@
 """What the catalogue knows of the failures found in a log. As JSON this is a public format."""
 
 import dataclasses
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from packaging.version import Version
 from pydantic import Field
 
 from harness.engine.config import affected_releases
 from harness.engine.config.affected_releases import Conditions
-from harness.engine.config.catalogue import Scenario
+from harness.engine.config.catalogue import Scenario, load_catalogue
 from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.scenario import Case
 from harness.engine.results.record import FORMAT, Record
@@ -16,8 +17,10 @@ from harness.errors import Exit
 from harness.outcomes import Role
 from harness.render.document import Answer, Document
 from harness.tools.explain.finding import Certainty, Finding
+from harness.tools.explain.log_text import decoded
+from harness.tools.explain.needs.packages import Holdings, hold
 from harness.tools.explain.occurrence import suits
-from harness.tools.explain.search import Hit, Scan
+from harness.tools.explain.search import READERS, Hit, Scan, search, symptoms_in
 
 
 class Affected(Record):
@@ -92,11 +95,6 @@ class Explanation(Answer):
         return document(self)
 
 
-def release_in(scan: Scan) -> Version | None:
-    """A log that names several releases is taken to name none."""
-    return scan.releases[0] if len(scan.releases) == 1 else None
-
-
 def answer_about(release: Version | None, **parts: Any) -> Explanation:
     measured = affected_releases.measured_for(release) if release else None
     return Explanation(
@@ -128,7 +126,7 @@ def findings_for(scan: Scan, release: Version | None) -> list[Finding]:
     matched = {hit.line for hit in scan.hits if not hit.settle}
     found: dict[tuple[str, str], Finding] = {}
     for reader, seen in sorted(scan.clues, key=lambda clue: clue[1].line):
-        finding = reader.answer(seen, release)
+        finding = reader(seen, release)
         if finding and not (finding.settle and seen.line in matched):
             placed = finding.model_copy(update={"line": seen.line, "quoted": seen.text})
             found.setdefault((finding.kind, finding.name), placed)
@@ -188,28 +186,15 @@ def _affected(scenario: Scenario) -> list[Affected]:
         inherited = everywhere.get(dataclasses.replace(conditions, device=Device.CPU), {})
         own = [at for at in claims if conditions.device is Device.CPU or at not in inherited]
         for unverified in (False, True):
-            if spans := affected_releases.spans(
-                [at for at in own if claims[at].unverified == unverified]
-            ):
-                found.append(
-                    Affected(
-                        platform=conditions.platform,
-                        device=conditions.device,
-                        releases=spans,
-                        unverified=unverified,
-                        distribution=conditions.distribution,
-                    )
-                )
+            releases = [at for at in own if claims[at].unverified == unverified]
+            if spans := affected_releases.spans(releases):
+                found.append(Affected(**vars(conditions), releases=spans, unverified=unverified))
     return found
 
 
 def _is_affected(scenario: Scenario, where: list[Conditions], release: Version) -> bool | None:
-    claims = [
-        claim
-        for conditions in where
-        if (claim := affected_releases.occurs(scenario, conditions, release))
-    ]
-    return any(claim.holds for claim in claims) if claims else None
+    claims = [affected_releases.occurs(scenario, conditions, release) for conditions in where]
+    return any(claim and claim.holds for claim in claims) if any(claims) else None
 
 
 def _workaround(
@@ -222,14 +207,29 @@ def _workaround(
         if (claim := affected_releases.works(case, where, each))
     }
     own = affected_releases.works(case, where, release) if release else None
+    holding = {each for each in claims if claims[each].holds}
     return Workaround(
         case=name,
         summary=case.summary,
         script=case.script_for(name),
-        holds_on=affected_releases.spans([each for each, claim in claims.items() if claim.holds]),
-        fails_on=affected_releases.spans(
-            [each for each, claim in claims.items() if not claim.holds]
-        ),
+        holds_on=affected_releases.spans(holding),
+        fails_on=affected_releases.spans(claims.keys() - holding),
         holds=own.holds if own else None,
         unverified=any(claim.unverified for claim in ([own] if own else claims.values())),
     )
+
+
+def explain_log(
+    log: IO[bytes], name: str, release: Version | None, have: Holdings | None, folder: Path | None
+) -> Explanation:
+    """`folder` holds the catalogue, unless that is the shipped one."""
+    symptoms = symptoms_in(folder)
+    scan = search(decoded(log, name), symptoms, READERS)
+    release = release or (have and have.release) or scan.release
+    answer = answer_for(scan, release)
+    if not have:
+        return answer
+    held = hold(have, release, list(load_catalogue(folder).values()))
+    if held.fatal or scan.is_empty:
+        return answer.model_copy(update={"findings": [*answer.findings, held]})
+    return answer.model_copy(update={"checked": held.text})

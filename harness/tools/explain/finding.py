@@ -1,7 +1,6 @@
 """What measurements of the releases say of an error that no scenario has to describe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import StrEnum
 
 from packaging.version import Version
@@ -38,9 +37,5 @@ class Finding(Record):
         return self.model_copy(update=doubt) if settle else self
 
 
-@dataclass(frozen=True)
-class Reader:
-    """A kind of message, and how to answer it for a release that may not be known."""
-
-    pattern: str
-    answer: Callable[[Occurrence, Version | None], Finding | None]
+Reader = Callable[[Occurrence, Version | None], Finding | None]
+"""Answers one kind of message, for a release that may not be known."""

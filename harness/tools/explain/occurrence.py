@@ -1,6 +1,5 @@
 """A message that was found in a log, and whether the text around it suits a symptom."""
 
-import functools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -30,6 +29,7 @@ _QUOTED_CODE = re.compile(
 _CONTINUED_TEXT = re.compile(r"""(?m)(?:\w\(|^[rf]?["'].*["'])\n[rf]?["'].*\Z""")
 # As Python, IPython and pytest write a frame.
 _FRAME = re.compile(r'File "([^"\n]{1,400})", line|(\S{1,400}\.py)(?::\d+[:,]?)? in ')
+_GO_BETWEEN = re.compile(r"importlib|lazy_|(module|deprecation)_wrapper")
 _PACKAGE = re.compile(r"(?:site|dist)-packages[/\\]+(\w+)")
 _SYSTEMS = {
     "windows": re.compile(r"\b[A-Za-z]:[/\\]|\\site-packages\\|\.dll\b|The system cannot find"),
@@ -74,7 +74,7 @@ class Occurrence:
     def traceback(self) -> str:
         return self.before.rpartition("(most recent call last)")[2]
 
-    @functools.cached_property
+    @property
     def frames(self) -> list[str]:
         """Their files, innermost last."""
         return [python or other for python, other in _FRAME.findall(self.traceback)]
@@ -82,8 +82,7 @@ class Occurrence:
     @property
     def package(self) -> str | None:
         """The installed package whose code raised the error, if one did."""
-        real = [file for file in self.frames if "importlib" not in file and "lazy_" not in file]
-        real = [file for file in real if not re.search(r"(module|deprecation)_wrapper", file)]
+        real = [file for file in self.frames if not _GO_BETWEEN.search(file)]
         found = _PACKAGE.search(real[-1]) if real else None
         return found[1] if found else None
 
@@ -118,42 +117,32 @@ def to_line_end(text: str, start: int, end: int) -> str:
     return logs.one_line(text[start:end] + text[end : end + _QUOTED].partition("\n")[0])
 
 
-@dataclass(frozen=True)
-class Weight:
-    is_another: bool = False
-    """The log shows that the message has another cause."""
-    settle: str | None = None
-    """What would make it certain. None if it is."""
-
-
-def weigh(symptom: Symptom, seen: Occurrence) -> Weight:
+def has_other_cause(symptom: Symptom, seen: Occurrence) -> bool:
     """By all but the release, which only the whole log or the user can give."""
-    if symptom.excludes and any(holds for holds, _ in _conditions(symptom.excludes, seen)):
-        return Weight(is_another=True)
-    if not (required := symptom.requires):
-        return Weight()
-    conditions = list(_conditions(required, seen))
-    if any(holds is False for holds, _ in conditions):
-        return Weight(is_another=True)
-    unknown = [phrase for holds, phrase in conditions if holds is None]
-    if unknown or required.model_fields_set == {"check"}:
-        return Weight(settle=required.check or f"It is this if {' and '.join(unknown)}.")
-    return Weight()
+    excluded, required = (_conditions(each, seen) for each in (symptom.excludes, symptom.requires))
+    return any(holds for holds, _ in excluded) or any(holds is False for holds, _ in required)
+
+
+def what_settles(symptom: Symptom, seen: Occurrence) -> str | None:
+    """What would make it certain. None if it is."""
+    required = symptom.requires
+    unknown = [phrase for holds, phrase in _conditions(required, seen) if holds is None]
+    if required and (unknown or required.model_fields_set == {"check"}):
+        return required.check or f"It is this if {' and '.join(unknown)}."
+    return None
 
 
 def suits(symptom: Symptom, release: Version) -> bool:
     excluded, required = (each and each.release for each in (symptom.excludes, symptom.requires))
-    if excluded and _is_in(release, excluded):
+    if excluded and release.base_version in SpecifierSet(excluded):
         return False
-    return not required or _is_in(release, required)
+    return not required or release.base_version in SpecifierSet(required)
 
 
-def _is_in(release: Version, releases: str) -> bool:
-    return SpecifierSet(releases).contains(release.base_version)
-
-
-def _conditions(context: Context, seen: Occurrence) -> Iterator[tuple[bool | None, str]]:
+def _conditions(context: Context | None, seen: Occurrence) -> Iterator[tuple[bool | None, str]]:
     """Whether each holds, or None where the log does not tell, and what it says."""
+    if not context:
+        return
     if context.frames:
         holds = finder_for(context.frames).is_in(seen.traceback) or (False if seen.frames else None)
         yield holds, f"the whole traceback has a frame that matches {context.frames}"

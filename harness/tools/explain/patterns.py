@@ -11,7 +11,6 @@ import regex
 from harness.engine.judging.output import PATTERN_SECONDS
 
 _BREAK = r"(?:[ ]*+\n++)?+"  # Possessive, or `.*` over padded lines takes exponential time.
-_MOST_SPELLINGS = 4
 _WORD = 8
 _LONGEST_WRAPPED_GAP = 300
 """Across lines, `.*` would otherwise join the halves of two unrelated messages."""
@@ -87,11 +86,8 @@ def finder_for(pattern: str) -> Finder:
     if not (tokens := _tokens(pattern)):
         return Finder(pattern)
     branches = _fixed_runs(tokens)
-    return Finder(
-        pattern,
-        keys=tuple(key for runs in branches for key in max(runs, key=lambda run: len(run[0]))),
-        fixed_text=min(sum(len(run[0]) for run in runs) for runs in branches),
-    )
+    keys = tuple(max(runs, key=len) for runs in branches)
+    return Finder(pattern, keys, min(sum(map(len, runs)) for runs in branches))
 
 
 def _tokens(pattern: str) -> list[re.Match[str]]:
@@ -131,23 +127,17 @@ def _wrappable_character(token: re.Match[str], before: str) -> str:
     return f"(?:{before}{atom}){repeat}"
 
 
-def _fixed_runs(tokens: list[re.Match[str]]) -> list[list[list[bytes]]]:
-    """For each alternative of the whole pattern, the stretches of text that it must contain.
-
-    A stretch has a spelling with and without each optional character, the shortest first.
-    """
-    branches = [[[b""]]]
+def _fixed_runs(tokens: list[re.Match[str]]) -> list[list[bytes]]:
+    """For each alternative of the whole pattern, the stretches of text that it must contain."""
+    branches = [[b""]]
     depth = 0
     for token in tokens:
         depth += bool(token["open"]) - bool(token["close"])
-        character = None if depth else token["plain"] or token["escaped"]
-        spellings = branches[-1][-1]
+        character = token["plain"] or token["escaped"]
         if token["bar"] and not depth:
-            branches.append([[b""]])
-        elif character and not token["repeat"]:
-            spellings[:] = [each + _squeezed(character) for each in spellings]
-        elif character and token["repeat"] == "?" and len(spellings) < _MOST_SPELLINGS:
-            spellings += [each + _squeezed(character) for each in spellings]
+            branches.append([b""])
+        elif character and not (depth or token["repeat"]):
+            branches[-1][-1] += _squeezed(character)
         else:
-            branches[-1].append([b""])
+            branches[-1].append(b"")
     return branches

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,37 +10,62 @@ from packaging.version import Version
 
 from harness.engine.config import yaml_file
 from harness.engine.config.catalogue import Scenario, load_scenario, scenario_files
+from harness.engine.config.releases import typed_release
 from harness.engine.config.scenario import Symptom
 from harness.engine.judging.output import PATTERN_SECONDS
 from harness.engine.results.records import Result
 from harness.errors import Fault
 from harness.files import read_text
 from harness.outcomes import Level, Outcome
+from harness.tools.explain import occurrence
 from harness.tools.explain.finding import Reader
 from harness.tools.explain.log_text import Piece, pieces
-from harness.tools.explain.mentions import Mentions
-from harness.tools.explain.names import errors
-from harness.tools.explain.needs import install_errors, load_errors
-from harness.tools.explain.occurrence import Occurrence, occurrences, to_line_end, weigh
+from harness.tools.explain.names import errors as name_errors
+from harness.tools.explain.needs import errors as need_errors
+from harness.tools.explain.occurrence import Occurrence, occurrences, to_line_end
 from harness.tools.explain.patterns import Finder, Squeezed, finder_for
 
-READERS = (*errors.READERS, *install_errors.READERS, *load_errors.READERS)
-"""Every kind of message that is answered from measurements, and not by a scenario."""
+READERS = name_errors.READERS | need_errors.READERS
+"""By its pattern, each kind of message that is answered from measurements, not by a scenario."""
 
 _MOST_CLUES = 200
 _ERROR = re.compile(r"[*`]{0,3}[\w.]*(?:Error|Exception): ")
 _CRASHES = ("Segmentation fault", "Bus error", "(core dumped)")
+_MOST_RELEASES = 10
+_RELEASE = r"v?([12]\.\d{1,2}(?:\.\d{1,2})?)(?!\.?\d)"
+_FULL_RELEASE = r"v?([12]\.\d{1,2}\.\d{1,2})(?!\.?\d)"
+_BUILD = r"(?:[-_](?:cpu|gpu|intel|macos|cpu[-_]aws))?(?:\[and-cuda\])?"
+# As in "TensorFlow version (use command below): ", with any marks of Markdown.
+_LABEL = r"[ _.]{0,3}(?i:version)_{0,2}(?: is| \([\w ]{1,30}\))?[\s:=*'\"`]{1,12}"
+_TYPED = r"(?P<typed>(?i:v|tf|tensorflow(?:-[cg]pu)?)?[ .=-]{0,2}[12]\.\d[^\n]{0,60})"
+
+# Each begins with fixed text, which is many times faster to search for than a set or a flag.
+# A bare "TensorFlow 2.0" is prose, as in "will be removed in TensorFlow 2.0".
+_NAMED = (
+    re.compile(
+        rf"ensor(?<=[Tt]ensor)(?<![\w-].ensor)[Ff]low(?=[-_ .:=[])"
+        rf"(?:{_LABEL}{_TYPED}|{_BUILD}(?:(?:-|:? +){_FULL_RELEASE}|(?:==?|:){_RELEASE}))"
+    ),
+    re.compile(rf"TF(?<!\wTF)(?:{_LABEL}{_TYPED}|[ .-]?{_FULL_RELEASE})"),
+    re.compile(rf"tf(?<![\w/.-]tf)(?:{_LABEL}{_TYPED}|[ .]{_RELEASE})"),
+)
+_DESCRIBED = re.compile(r"v[12]\.\d+\.\d+(?:-rc\d+)?-\d+-g[0-9a-f]{6,}[^\n]{0,30}")
+_SELF_BUILT = re.compile(r"(2\.\d\d?\.\d)-dev\d*\+selfbuilt")
+# What an error demands, or pip fails to find, is not what the user has.
+_NOT_HAD = re.compile(
+    r"(?i)(requires?|requirement|depends on|found for|(removed|available) in|since|install)\W{1,3}$"
+)
 
 
 @dataclass(frozen=True)
 class KnownSymptom:
-    load: Callable[[], Scenario]
+    file: Path
     symptom: str
     finder: Finder
 
-    @property
+    @functools.cached_property
     def scenario(self) -> Scenario:
-        return self.load()
+        return load_scenario(self.file)
 
     @property
     def declared(self) -> Symptom:
@@ -66,14 +91,12 @@ def symptoms_in(folder: Path | None) -> list[KnownSymptom]:
     """To check every scenario would double the time, so one is loaded once a log may show it."""
     found = []
     for file in scenario_files(folder):
-        load = functools.cache(functools.partial(load_scenario, file))
         patterns = _unchecked_patterns(file) or {
-            name: symptom.pattern for name, symptom in load().symptoms.items()
+            name: symptom.pattern for name, symptom in load_scenario(file).symptoms.items()
         }
-        # A symptom without a pattern, such as a silent hang, leaves nothing in a log to find.
-        found += [
-            KnownSymptom(load, name, finder_for(each)) for name, each in patterns.items() if each
-        ]
+        for name, pattern in patterns.items():
+            if pattern:  # A symptom without one, such as a silent hang, leaves nothing in a log.
+                found.append(KnownSymptom(file, name, finder_for(pattern)))
     return found
 
 
@@ -109,23 +132,28 @@ class Scan:
     last_error: str | None
     is_empty: bool
 
+    @property
+    def release(self) -> Version | None:
+        """A log that names several is taken to name none."""
+        return self.releases[0] if len(self.releases) == 1 else None
+
 
 def search(
-    chunks: Iterable[str], symptoms: list[KnownSymptom], readers: Sequence[Reader] = ()
+    chunks: Iterable[str], symptoms: list[KnownSymptom], readers: Mapping[str, Reader] | None = None
 ) -> Scan:
-    hits: dict[int, Hit] = {}
+    hits: dict[tuple[int, bool], Hit] = {}  # Each symptom's first that is certain, and that is not.
     clues: dict[object, tuple[Reader, Occurrence]] = {}
     mentions = Mentions()
     error, is_empty = None, True
     for piece in pieces(chunks):
         squeezed_text = Squeezed(piece.text)
         for position, sought in enumerate(symptoms):
-            earlier = hits.get(position)
-            if (not earlier or earlier.settle) and (hit := _best_hit(sought, piece, squeezed_text)):
-                hits[position] = earlier if earlier and hit.settle else hit
-        for reader in readers if len(clues) < _MOST_CLUES else ():
-            for seen in occurrences(finder_for(reader.pattern), piece, squeezed_text):
-                clues.setdefault((reader, *seen.parts.values()), (reader, seen))
+            if (position, True) not in hits:
+                for hit in _hits(sought, piece, squeezed_text):
+                    hits.setdefault((position, not hit.settle), hit)
+        for pattern, reader in readers.items() if readers and len(clues) < _MOST_CLUES else ():
+            for seen in occurrences(finder_for(pattern), piece, squeezed_text):
+                clues.setdefault((pattern, *seen.parts.values()), (reader, seen))
         mentions.read(piece.text)
         error = _last_error(piece) or error
         is_empty = is_empty and not squeezed_text.data
@@ -153,24 +181,19 @@ def _specificity(hit: Hit) -> tuple[bool, bool, bool, int]:
     return sought.is_fatal, not hit.settle, not sought.is_mere_information, sought.finder.fixed_text
 
 
-def _best_hit(sought: KnownSymptom, piece: Piece, squeezed_text: Squeezed) -> Hit | None:
-    """The first that is certain, or else the first that is possible."""
+def _hits(sought: KnownSymptom, piece: Piece, squeezed_text: Squeezed) -> Iterator[Hit]:
     if not sought.finder.may_match(squeezed_text):
-        return None
-    symptom, possible = sought.declared, None
+        return
+    symptom = sought.declared  # Its scenario is checked before its pattern is compiled.
     try:
         for seen in occurrences(sought.finder, piece, squeezed_text):
-            weight = weigh(symptom, seen)
-            hit = Hit(sought, seen.line, seen.text, weight.settle)
-            if not (weight.is_another or weight.settle):
-                return hit
-            possible = possible or (None if weight.is_another else hit)
+            if not occurrence.has_other_cause(symptom, seen):
+                yield Hit(sought, seen.line, seen.text, occurrence.what_settles(symptom, seen))
     except TimeoutError:
         raise Fault(
             f"The pattern of '{sought.symptom}' in {sought.scenario.name} took more than the "
             f"limit of {PATTERN_SECONDS:g} s on this log. Make it simpler."
         ) from None
-    return possible
 
 
 def _last_error(piece: Piece) -> str | None:
@@ -181,3 +204,31 @@ def _last_error(piece: Piece) -> str | None:
     if position < 0 or not _ERROR.match(piece.text, start):
         return None
     return to_line_end(piece.text, start, position)
+
+
+class Mentions:
+    """The releases that a log says it came from."""
+
+    def __init__(self) -> None:
+        self._named: set[Version] = set()
+        self._installed: Version | None = None
+
+    def read(self, text: str) -> None:
+        for pattern in (*_NAMED, _DESCRIBED, _SELF_BUILT):
+            for found in pattern.finditer(text):
+                before = text[max(0, found.start() - 2000) : found.start()].rpartition("\n")[2]
+                typed = typed_release(found[found.lastindex or 0])
+                if not typed or _NOT_HAD.search(before[-30:].rstrip("Tt")):
+                    continue
+                release = Version(typed.base_version)
+                if "Successfully installed " in before:
+                    self._installed = release
+                elif len(self._named) < _MOST_RELEASES:
+                    self._named.add(release)
+
+    @property
+    def releases(self) -> list[Version]:
+        """While pip works it names others, such as the one it removes, so its last word stands."""
+        exact = {each.release[:2] for each in self._named if len(each.release) > 2}
+        named = [each for each in self._named if each.release not in exact]
+        return [self._installed] if self._installed else sorted(named)

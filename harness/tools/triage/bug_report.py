@@ -16,7 +16,7 @@ from harness.engine.results.outputs import is_report
 from harness.errors import UsageError
 from harness.files import MEGABYTE, read_text, text_of
 from harness.logs import parse_line, without_escapes
-from harness.tools.explain.mentions import Mentions
+from harness.tools.explain.search import Mentions
 from harness.tools.triage import github
 from harness.tools.triage.claims import BugClaim
 from harness.tools.triage.code import find_code, has_import, missing_calls, missing_imports

@@ -6,34 +6,24 @@ from collections.abc import Iterator
 from packaging.version import Version
 
 from harness.tools.explain.finding import Finding, Reader
-from harness.tools.explain.names.index import shipped_index
+from harness.tools.explain.names import index
 from harness.tools.explain.names.lookup import NameLookup, tell_missing
-from harness.tools.explain.names.paths import (
-    OFFERED_AS,
-    ROOTS,
-    class_paths,
-    path_of,
-    shown,
-    usualness,
-)
-from harness.tools.explain.needs.wheels import (
-    command_for,
-    companion_finding,
-    is_companion,
-    pip_command,
-    version_for,
-)
+from harness.tools.explain.names.paths import ROOTS, class_paths, path_of, shown, usualness
+from harness.tools.explain.needs import wheels
 from harness.tools.explain.occurrence import Occurrence
 
-_PACKAGES = {"tensorflow": "tensorflow", "keras": "tensorflow", "tf_keras": "tf-keras"}
 # What TensorFlow loads by a generated path from a package that must be of its own release.
 _PARTS = {
     "keras": r"keras\.(api|_tf_keras)\b",
     "tensorflow-estimator": r"tensorflow_estimator\b|tensorflow_core\.estimator\b",
 }
+_Q = "['\"]"
 _CIRCULAR = "is imported again while it is still being imported"
 _OTHER_CALL = "It is this if the call is one of {}."
 _OTHER_CLASS = "It is this if {} is TensorFlow's class, and not one of yours or of another library."
+
+_OFFERED_AS = {"Functional": "Model", "TensorFlowTrainer": "Model", "Trainer": "Model"}
+"""Classes that messages name, and the public one through which people know each."""
 
 # The classes whose methods a message may mean, where it names a method alone.
 _OWNERS = ("Model", "Layer", "Dataset", "Optimizer", "ImageDataGenerator", "Saver", "Session")
@@ -45,11 +35,11 @@ def _module_attribute(seen: Occurrence, release: Version | None) -> Finding | No
     owner = seen.parts.get("owner") or _last(rf"\b([\w.]+)\.{name}\b", seen)
     if not (module := path_of(owner or "")):
         return None
-    index, path = shipped_index(), f"{module}.{name}"
+    path = f"{module}.{name}"
     if "partially initialized" in seen.before[-40:]:
         return _hidden(module, _CIRCULAR)
     if _is_private_module(path, release):
-        told = NameLookup(index, release).of_name(path, index.present(path), failed=False)
+        told = NameLookup(release).of_name(path)
         advice = f"Import what you need with `from {path} import NAME`."
         return told.adding(f"But a private module need not be an attribute. {advice}")
     inner = _last(rf"\.{name}((?:\.\w+)+)", seen)
@@ -59,16 +49,15 @@ def _module_attribute(seen: Occurrence, release: Version | None) -> Finding | No
 
 def _is_private_module(path: str, release: Version | None) -> bool:
     """On the user's release, or on all if that is not known."""
-    index = shipped_index()
-    scope, wanted = index.scope(path), index.bit(release) or index.everywhere
+    scope, wanted = index.scope(path), index.bit(release) or index.everywhere()
     return scope.importable & ~scope.public & wanted == wanted
 
 
 def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None:
     name = seen.parts["module"].rstrip(".")
-    if (package := name.replace("_", "-")) != "tf-keras" and is_companion(package):
+    if (package := name.replace("_", "-")) != "tf-keras" and wheels.is_companion(package):
         said = f"{package} is a package of its own, and the Python that ran this does not have it."
-        return companion_finding(package, release, said)
+        return wheels.companion_finding(package, release, said)
     if made_of := next((each for each, sign in _PARTS.items() if re.match(sign, name)), None):
         return _other_part(made_of, name, release)
     if not (path := path_of(name)) or name.partition(".")[0] == "tf":
@@ -78,14 +67,13 @@ def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None
         return _hidden(root, "was found as a single file")
     if path in ROOTS:
         return _not_installed(path, release)
-    index = shipped_index()
     statement = re.findall(rf"from ({re.escape(name)}[\w.]*) import \(?([\w, ]+)", seen.code)
     module, names = statement[-1] if statement else ("", "")
     wanted = [f"{path_of(module)}.{each.split()[0]}" for each in names.split(",") if each.strip()]
     present = index.scope(path).importable
     finding = tell_missing(path, present, release, wanted[:4])
     if only_attribute := index.present(path) & ~present & (index.bit(release) or -1):
-        where = NameLookup(index, release).ranges(only_attribute)
+        where = index.ranges(only_attribute)
         finding = finding.adding(f"In {where} it is an attribute, which cannot be imported.")
     return _with_caller(finding, seen, release)
 
@@ -97,28 +85,26 @@ def _missing_import(seen: Occurrence, release: Version | None) -> Finding | None
         return None
     if "partially" in seen.parts and "." not in module and not seen.package:
         return _hidden(module, _CIRCULAR)
-    index, path = shipped_index(), f"{module}.{name}"
+    path = f"{module}.{name}"
     twofold = index.present(path) & index.scope(module).twofold & (index.bit(release) or -1)
     finding = tell_missing(path, index.present(path), release)
     if twofold:
-        lookup = NameLookup(index, release)
-        finding = lookup.of_name(path, index.present(path), failed=False).adding(
-            f"But in {lookup.ranges(twofold)}, importing from {module} reaches another module. "
-            f"Import {module.partition('.')[0]}, and write {shown(path)}.",
+        finding = NameLookup(release).of_name(path)
+        finding = finding.adding(
+            f"But in {index.ranges(twofold)}, importing from {module} reaches another module. "
+            f"Import {module.partition('.')[0]}, and write {shown(path)}."
         )
     if re.match(r"[^\n]*\(unknown location\)", seen.after):
-        left = (
+        finding = finding.adding(
             'Its "unknown location" is a folder with no __init__.py, as half an uninstall leaves.'
         )
-        finding = finding.adding(left)
     return _with_caller(finding, seen, release)
 
 
 def _member(seen: Occurrence, release: Version | None) -> Finding | None:
     owner, name = seen.parts["owner"], seen.parts["name"]
-    index = shipped_index()
-    classes = filter(None, (OFFERED_AS.get(owner), owner))
-    meant = (path for each in classes for path in class_paths(index, each))
+    classes = filter(None, (_OFFERED_AS.get(owner), owner))
+    meant = (path for each in classes for path in class_paths(each))
     paths = [path for path in meant if index.shape(path).listed]
     if not paths or seen.is_another_librarys:
         return None
@@ -126,15 +112,15 @@ def _member(seen: Occurrence, release: Version | None) -> Finding | None:
     shape, member = index.shape(path), f"{path}.{name}"
     present = index.present(member)
     differs = bool(present and shape.listed & ~present) and not present & index.bit(release)
-    if not (present or seen.names_tensorflow or path.startswith("tensorflow.keras")):
+    is_ours = seen.names_tensorflow or path.startswith("tensorflow.keras")
+    if not (present or is_ours):
         return None
-    finding = NameLookup(index, release).of_name(member, present, failed=False)
+    finding = NameLookup(release).of_name(member)
     if shape.dynamic and not present:
         finding = finding.adding("The class also makes attributes up as they are asked for.")
     if present and not differs:
         finding = finding.adding("It may not be set until the object is built or compiled.")
-    is_sure = differs and (seen.names_tensorflow or path.startswith("tensorflow.keras"))
-    if not is_sure:
+    if not (differs and is_ours):
         return finding.unless(_OTHER_CLASS.format(owner))
     if name.startswith("_") and not index.bit(release):  # Many are set only as the object is used.
         return finding.unless("It is this if your release is one that lacks it.")
@@ -142,48 +128,39 @@ def _member(seen: Occurrence, release: Version | None) -> Finding | None:
 
 
 def _not_installed(root: str, release: Version | None) -> Finding:
-    index, package = shipped_index(), _PACKAGES[root]
-    wanted = (version_for(package, release) if root == "tf_keras" else None) or package
+    package = "tf-keras" if root == "tf_keras" else "tensorflow"
     brings = ", which brings Keras" if root == "keras" else ""
-    return Finding(
-        kind="name",
-        name=root,
-        text=(
-            f"The Python that ran this has no {root}. Either it is not installed, or pip put it "
-            "into another environment than the one that the script, notebook or editor uses. "
-            f"`import sys; print(sys.executable)` shows which that is. With it, install "
-            f"{package}{brings}."
-        ),
-        present=index.listing(index.present(root)),
-        command=pip_command([wanted]),
+    text = (
+        f"The Python that ran this has no {root}. Either it is not installed, or pip put it into "
+        "another environment than the one that the script, notebook or editor uses. `import sys; "
+        f"print(sys.executable)` shows which that is. With it, install {package}{brings}."
     )
-
-
-def _other_part(package: str, module: str, release: Version | None) -> Finding:
-    return Finding(
-        kind="companion",
-        name=package,
-        text=(
-            f"{module} comes from {package}, which is missing or is not the version that goes with "
-            "your TensorFlow. `tf-harness explain --python PYTHON` finds the one that does."
-        ),
-        command=command_for(package, release),
-    )
+    wanted = wheels.version_for(package, release) or package
+    return _of_root(root, text, wheels.pip_command([wanted]))
 
 
 def _hidden(module: str, how: str) -> Finding:
     root = module.partition(".")[0]
-    index = shipped_index()
-    return Finding(
-        kind="name",
-        name=root,
-        text=(
-            f"{root} {how}. So a file of your own probably hides the package, or a module that it "
-            f"imports: look for {root}.py, or one such as random.py or code.py, beside the script "
-            "and in the working directory, and rename it."
-        ),
-        present=index.listing(index.present(root)),
+    text = (
+        f"{root} {how}. So a file of your own probably hides the package, or a module that it "
+        f"imports: look for {root}.py, or one such as random.py or code.py, beside the script "
+        "and in the working directory, and rename it."
     )
+    return _of_root(root, text)
+
+
+def _of_root(root: str, text: str, command: str | None = None) -> Finding:
+    present = index.listing(index.present(root))
+    return Finding(kind="name", name=root, text=text, present=present, command=command)
+
+
+def _other_part(package: str, module: str, release: Version | None) -> Finding:
+    text = (
+        f"{module} comes from {package}, which is missing or is not the version that goes with "
+        "your TensorFlow. `tf-harness explain --python PYTHON` finds the one that does."
+    )
+    command = wheels.command_for(package, release)
+    return Finding(kind="companion", name=package, text=text, command=command)
 
 
 def _with_caller(finding: Finding, seen: Occurrence, release: Version | None) -> Finding:
@@ -198,7 +175,7 @@ def _with_caller(finding: Finding, seen: Occurrence, release: Version | None) ->
     if not package:
         return finding
     said = f"The line that fails is in {package}, so look for a version of it that suits yours."
-    command = command_for(package.replace("_", "-"), release)
+    command = wheels.command_for(package.replace("_", "-"), release)
     return finding.adding(said).model_copy(update={"command": command})
 
 
@@ -211,21 +188,20 @@ def _last(pattern: str, seen: Occurrence) -> str | None:
 def _keyword(seen: Occurrence, release: Version | None) -> Finding | None:
     name, layer = seen.parts["name"], seen.parts.get("layer")
     function = f"{layer}.__init__" if layer else "__init__"
-    if seen.after.startswith("()"):
+    is_keras_own = not seen.after.startswith("()")
+    if not is_keras_own:
         function = re.split(r"[^\w.]", seen.before[-200:])[-1]
-    index = shipped_index()
     named = [path for path in dict.fromkeys(_callees(function, seen)) if index.shape(path).signed]
     having = [path for path in named if name in index.shape(path).parameters]
     is_ours = seen.names_tensorflow and not seen.is_another_librarys
-    is_keras_own = not seen.after.startswith("()")
-    lookup = NameLookup(index, release)
+    lookup = NameLookup(release)
     for path in having:
         shape = index.shape(path)
         if shape.signed & ~shape.parameters[name] or len(having) == 1:
             is_refused = not shape.parameters[name] & index.bit(release)
-            is_sure = is_refused and shape.signed != shape.parameters[name]
-            is_sure = is_sure and (is_ours or function not in ("fit", "predict", "__init__"))
-            is_sure = is_sure and function not in _OVERRIDDEN
+            is_common = function in ("fit", "predict", "__init__") and not is_ours
+            may_be_other = is_common or function in _OVERRIDDEN
+            is_sure = is_refused and _came_or_went(path, name) and not may_be_other
             doubt = None if is_sure else _OTHER_CALL.format(shown(path))
             return lookup.of_parameter(path, name).unless(doubt)
     if function == "__init__" and not named and (is_keras_own or "keras" in seen.traceback):
@@ -239,46 +215,39 @@ def _keyword(seen: Occurrence, release: Version | None) -> Finding | None:
 
 
 def _came_or_went(path: str, parameter: str) -> bool:
-    shape = shipped_index().shape(path)
+    shape = index.shape(path)
     return shape.signed != shape.parameters.get(parameter, shape.signed)
 
 
 def _callees(function: str, seen: Occurrence) -> Iterator[str]:
     """What a message's function may be, the likeliest first."""
-    index = shipped_index()
     owner, _, name = function.rpartition(".")
     name = re.sub(r"_v[12]$", "", name)
     if owner:
-        for path in class_paths(index, OFFERED_AS.get(owner, owner.rpartition(".")[2])):
+        for path in class_paths(_OFFERED_AS.get(owner, owner.rpartition(".")[2])):
             yield path if name == "__init__" else f"{path}.{name}"
         return
     for call in reversed(re.findall(r"([A-Za-z_][\w.]*)\(", seen.code)):
         last = call.rpartition(".")[2]
         if last == name or (name == "__init__" and last[:1].isupper()):
             yield from filter(None, [path_of(call)])
-            yield from class_paths(index, last)[: 1 if name == "__init__" else 0]
+            yield from class_paths(last)[: 1 if name == "__init__" else 0]
     if name != "__init__":
-        yield from (f"{path}.{name}" for each in _OWNERS for path in class_paths(index, each)[:1])
-        yield from class_paths(index, name)
+        yield from (f"{path}.{name}" for each in _OWNERS for path in class_paths(each)[:1])
+        yield from class_paths(name)
 
 
-READERS = (
-    Reader(
-        r"""odule ['"](?P<owner>[\w.]+)['"] has no attribute ['"](?P<name>\w+)['"]""",
-        _module_attribute,
-    ),
-    Reader(r"odule (?P<owner>[\w.]+) has no attribute '?(?P<name>\w+)", _module_attribute),
-    Reader(r"'module' object has no attribute '(?P<name>\w+)'", _module_attribute),
-    Reader(r"""o module named ['"](?P<module>[\w.]+)['"]""", _missing_module),
-    Reader(r"o module named (?P<module>[\w.]+)", _missing_module),
-    Reader(
-        r"annot import name '(?P<name>\w+)'"
-        r"( from (?P<partially>partially initialized module )?'(?P<owner>[\w.]+)')?",
-        _missing_import,
-    ),
-    Reader(r"annot import name (?P<name>\w+)", _missing_import),
-    Reader(r"'(?P<owner>[A-Z_]\w*)' (object )?has no attribute '(?P<name>\w+)'", _member),
-    Reader(r"\(\) got an unexpected keyword argument '(?P<name>\w+)'", _keyword),
-    Reader(r"Unrecognized keyword arguments passed to (?P<layer>\w+): \{'(?P<name>\w+)'", _keyword),
-    Reader(r"Keyword argument not understood:', '(?P<name>\w+)'", _keyword),
-)
+READERS: dict[str, Reader] = {
+    rf"odule {_Q}(?P<owner>[\w.]+){_Q} has no attribute {_Q}(?P<name>\w+){_Q}": _module_attribute,
+    r"odule (?P<owner>[\w.]+) has no attribute '?(?P<name>\w+)": _module_attribute,
+    r"'module' object has no attribute '(?P<name>\w+)'": _module_attribute,
+    rf"o module named {_Q}(?P<module>[\w.]+){_Q}": _missing_module,
+    r"o module named (?P<module>[\w.]+)": _missing_module,
+    r"annot import name '(?P<name>\w+)'( from (?P<partially>partially initialized module )?"
+    r"'(?P<owner>[\w.]+)')?": _missing_import,
+    r"annot import name (?P<name>\w+)": _missing_import,
+    r"'(?P<owner>[A-Z_]\w*)' (object )?has no attribute '(?P<name>\w+)'": _member,
+    r"\(\) got an unexpected keyword argument '(?P<name>\w+)'": _keyword,
+    r"Unrecognized keyword arguments passed to (?P<layer>\w+): \{'(?P<name>\w+)'": _keyword,
+    r"Keyword argument not understood:', '(?P<name>\w+)'": _keyword,
+}

@@ -49,55 +49,74 @@ def shard_of(table: str, key: str) -> str:
     return f"{table}/{zlib.crc32(key.rpartition('.')[2].encode('utf-8', 'replace')) % SHARDS}"
 
 
-class NameIndex:
-    def __init__(self, file: Path = FILE) -> None:
-        self._archive = zipfile.ZipFile(file)
-        self._shard = functools.cache(lambda name: json.loads(self._archive.read(name)))
-        self.measured: list[dict[str, str]] = self._shard("releases")
-        """The version of each package that was measured, oldest release first."""
-        self.minors = [minor_of(Version(each["tensorflow"])) for each in self.measured]
-        self.everywhere: Releases = (1 << len(self.minors)) - 1
-
-    def bit(self, release: Version | None) -> Releases:
-        """Empty for a release whose minor was not measured."""
-        minor = minor_of(release) if release else None
-        return 1 << self.minors.index(minor) if minor in self.minors else 0
-
-    def listing(self, releases: Releases) -> list[str]:
-        return [minor for place, minor in enumerate(self.minors) if releases >> place & 1]
-
-    def scope(self, path: str) -> Namespace:
-        """Of a module, or of what a module or a class holds."""
-        if found := self._row("modules", path):
-            return Namespace(**found)
-        return self.shape(path)
-
-    def shape(self, path: str) -> Namespace:
-        parent, _, name = path.rpartition(".")
-        number = self.scope(parent).names.get(name, (0, None))[1] if parent else None
-        return Namespace() if number is None else Namespace(**self._row("shapes", str(number)))
-
-    def present(self, path: str) -> Releases:
-        """Where the name can be had, as an attribute or by importing it."""
-        parent, _, name = path.rpartition(".")
-        held = self.scope(parent).names.get(name, (0, None))[0] if parent else 0
-        return held | self.scope(path).importable
-
-    def homes(self, name: str) -> list[str]:
-        """The public paths that end in the name, and the private ones that define it."""
-        return [f"{parent}.{name}" for parent in self._row("homes", name) or ()]
-
-    def takers(self, parameter: str) -> list[str]:
-        """The public classes whose constructor names it."""
-        return list(self._row("takers", parameter) or ())
-
-    def _row(self, table: str, key: str) -> Any:
-        return self._shard(shard_of(table, key)).get(key)
+def measured() -> list[dict[str, str]]:
+    """The version of each package that was measured, oldest release first."""
+    return list(_shard("releases"))
 
 
 @functools.cache
-def shipped_index() -> NameIndex:
-    return NameIndex()
+def minors() -> list[str]:
+    return [minor_of(Version(each["tensorflow"])) for each in measured()]
+
+
+def everywhere() -> Releases:
+    return (1 << len(minors())) - 1
+
+
+def bit(release: Version | None) -> Releases:
+    """Empty for a release whose minor was not measured."""
+    minor = minor_of(release) if release else None
+    return 1 << minors().index(minor) if minor in minors() else 0
+
+
+def listing(releases: Releases) -> list[str]:
+    return [minor for place, minor in enumerate(minors()) if releases >> place & 1]
+
+
+def ranges(releases: Releases) -> str:
+    return runs(listing(releases), minors())
+
+
+def scope(path: str) -> Namespace:
+    """Of a module, or of what a module or a class holds."""
+    found = _row("modules", path)
+    return Namespace(**found) if found else shape(path)
+
+
+def shape(path: str) -> Namespace:
+    _, number = _entry(path)
+    return Namespace() if number is None else Namespace(**_row("shapes", str(number)))
+
+
+def present(path: str) -> Releases:
+    """Where the name can be had, as an attribute or by importing it."""
+    return _entry(path)[0] | scope(path).importable
+
+
+def homes(name: str) -> list[str]:
+    """The public paths that end in the name, and the private ones that define it."""
+    return [f"{parent}.{name}" for parent in _row("homes", name) or ()]
+
+
+def takers(parameter: str) -> list[str]:
+    """The public classes whose constructor names it."""
+    return list(_row("takers", parameter) or ())
+
+
+def _entry(path: str) -> tuple[Releases, int | None]:
+    """Where its parent holds it, and the number of its shape."""
+    parent, _, name = path.rpartition(".")
+    return scope(parent).names.get(name, (0, None)) if parent else (0, None)
+
+
+def _row(table: str, key: str) -> Any:
+    return _shard(shard_of(table, key)).get(key)
+
+
+@functools.cache
+def _shard(name: str) -> Any:
+    with zipfile.ZipFile(FILE) as archive:
+        return json.loads(archive.read(name))
 
 
 def minor_of(release: Version) -> str:

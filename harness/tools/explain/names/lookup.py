@@ -1,28 +1,17 @@
 """Say what the index knows of a name or a parameter, for an error or for `tf-harness api`."""
 
+import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from packaging.version import Version
 
 from harness.errors import UsageError
 from harness.logs import one_line
 from harness.tools.explain.finding import Finding
-from harness.tools.explain.names.index import (
-    NameIndex,
-    Releases,
-    minor_of,
-    runs,
-    shipped_index,
-)
-from harness.tools.explain.names.paths import (
-    class_paths,
-    nearest_name,
-    other_places,
-    path_of,
-    shown,
-    usualness,
-)
+from harness.tools.explain.names import index
+from harness.tools.explain.names.index import Releases, minor_of, ranges
+from harness.tools.explain.names.paths import class_paths, other_places, path_of, shown, usualness
 
 _SHADOWED = (
     "the install is broken or mixed from two releases, or a file or folder of your own named "
@@ -37,45 +26,38 @@ _MOST_MEANINGS = 5
 class NameLookup:
     """`release` is the user's. Without one that was measured, it advises on one of `among`."""
 
-    def __init__(self, index: NameIndex, release: Version | None, among: Releases = 0) -> None:
-        self.index = index
+    def __init__(self, release: Version | None, among: Releases = 0) -> None:
         self._release = release
         self._own = index.bit(release)
-        self._target = self._own or 1 << (among or index.everywhere).bit_length() - 1
+        self._target = self._own or 1 << (among or index.everywhere()).bit_length() - 1
+        self._where, self._span = ranges(self._target), ranges(index.everywhere())
 
-    def ranges(self, releases: Releases) -> str:
-        return runs(set(self.index.listing(releases)), self.index.minors)
+    def of_name(self, path: str) -> Finding:
+        return self.told(path, index.present(path), (), failed=False)
 
-    def of_name(
-        self,
-        path: str,
-        present: Releases,
-        *,
-        failed: bool,
-        wanted: Sequence[str] = (),
-    ) -> Finding:
+    def told(self, path: str, present: Releases, wanted: Sequence[str], *, failed: bool) -> Finding:
         """`failed` says that an error had it missing, and `wanted` what was sought inside it."""
-        index, root = self.index, path.partition(".")[0]
-        everywhere = index.everywhere if root == "classes" else index.present(root)
-        unrecorded = _unrecorded(index, path) & ~present
+        root = path.partition(".")[0]
+        everywhere = index.everywhere() if root == "classes" else index.present(root)
+        unrecorded = _unrecorded(path) & ~present
         is_missing = not present & self._target
-        moved = other_places(index, path, self._target) if is_missing else []
+        moved = other_places(path, self._target) if is_missing else []
         nearest = self._nearest(path) if is_missing and not (moved or wanted) else None
         if not present:
             said = [f"No release from {self._span} has {shown(path)}."]
         elif present & everywhere == everywhere:
-            said = [f"{shown(path)} is in every release from {self.ranges(everywhere)}."]
+            said = [f"{shown(path)} is in every release from {ranges(everywhere)}."]
         else:
             absent = everywhere & ~present & ~unrecorded
-            others = f", and not in {self.ranges(absent)}" if absent else ""
-            said = [f"{shown(path)} is in {self.ranges(present)}{others}."]
+            others = f", and not in {ranges(absent)}" if absent else ""
+            said = [f"{shown(path)} is in {ranges(present)}{others}."]
         if unrecorded:
-            said += [f"What its module holds was not recorded in {self.ranges(unrecorded)}."]
+            said += [f"What its module holds was not recorded in {ranges(unrecorded)}."]
         if failed:
             said += self._why(root, present, everywhere)
         said += self._elsewhere(shown(path), moved)
         for inner in (each for each in wanted if not index.present(each) & self._target):
-            there = other_places(index, inner, self._target)[:2]
+            there = other_places(inner, self._target)[:2]
             said += self._elsewhere(shown(inner), there)
             moved = moved + there
         if failed and present and is_missing and not moved:
@@ -97,25 +79,21 @@ class NameLookup:
         )
 
     def of_parameter(self, path: str, name: str) -> Finding:
-        shape = self.index.shape(path)
+        shape = index.shape(path)
         present = shape.parameters.get(name, 0)
         if present:
             others = shape.signed & ~present
-            rest = f", and not in {self.ranges(others)}" if others else ""
-            said = [f"{shown(path)} has the parameter {name} in {self.ranges(present)}{rest}."]
+            rest = f", and not in {ranges(others)}" if others else ""
+            said = [f"{shown(path)} has the parameter {name} in {ranges(present)}{rest}."]
         else:
             said = [f"In no release from {self._span} has {shown(path)} a parameter {name}."]
-        if unnamed := shape.open & ~present & (self._own or self.index.everywhere):
-            said += [f"In {self.ranges(unnamed)} it may take others through **kwargs."]
+        if unnamed := shape.open & ~present & (self._own or index.everywhere()):
+            said += [f"In {ranges(unnamed)} it may take others through **kwargs."]
         moved, nearest = [], None
         if not present & self._target:
-            moved = [
-                each
-                for each in other_places(self.index, path, self._target)
-                if self.index.shape(each).parameters.get(name, 0) & self._target
-            ]
-            current = (each for each in shape.parameters if shape.parameters[each] & self._target)
-            nearest = nearest_name(name, current)
+            places = other_places(path, self._target)
+            moved = [each for each in places if name in self._parameters(each)]
+            nearest = _nearest_name(name, self._parameters(path))
         if moved:
             said += [f"In {self._where}, {shown(moved[0])} takes it."]
         if nearest:
@@ -124,21 +102,16 @@ class NameLookup:
             kind="parameter",
             name=f"{path.removeprefix('classes.')}({name})",
             text=" ".join(said),
-            present=self.index.listing(present),
+            present=index.listing(present),
             moved_to=moved,
             nearest=nearest,
         )
 
-    @property
-    def _span(self) -> str:
-        return self.ranges(self.index.everywhere)
-
-    @property
-    def _where(self) -> str:
-        return self.ranges(self._target)
+    def _parameters(self, path: str) -> list[str]:
+        return [name for name, at in index.shape(path).parameters.items() if at & self._target]
 
     def _why(self, root: str, present: Releases, everywhere: Releases) -> list[str]:
-        oldest = self.index.minors[0]
+        oldest = index.minors()[0]
         if self._release and self._release < Version(oldest):
             step = "it came later" if present & 1 else "that was not measured"
             return [f"Yours, {minor_of(self._release)}, is older than {oldest}: {step}."]
@@ -156,19 +129,18 @@ class NameLookup:
 
     def _elsewhere(self, what: str, places: Sequence[str]) -> list[str]:
         name = what.rpartition(".")[2]
-        *first, last = [*map(shown, places)] or [""]
-        listed = " and ".join(filter(None, (", ".join(first), last)))
+        listed = " and ".join(", ".join(map(shown, places)).rsplit(", ", 1))
         return [f"In {self._where}, {name} is at {listed}."] if places else []
 
     def _nearest(self, path: str) -> str | None:
         parent, _, name = path.rpartition(".")
         first, _, second = name.partition("_")
         for regrouped in (f"{parent}.{second}.{first}", f"{parent}.{first}.{second}"):
-            if second and self.index.present(regrouped) & self._target:
+            if second and index.present(regrouped) & self._target:
                 return regrouped
-        names = self.index.scope(parent).names
+        names = index.scope(parent).names
         current = (each for each in names if names[each][0] & self._target)
-        found = nearest_name(name, current, loosely=not self.index.present(path))
+        found = _nearest_name(name, current, loosely=not index.present(path))
         return found and f"{parent}.{found}"
 
 
@@ -176,12 +148,29 @@ def tell_missing(
     path: str, present: Releases, release: Version | None, wanted: Sequence[str] = ()
 ) -> Finding:
     """For a name that an error had missing, so that the user's release is one which lacks it."""
-    index = shipped_index()
-    lacking = index.present(path.partition(".")[0]) & ~present & ~_unrecorded(index, path)
-    return NameLookup(index, release, lacking).of_name(path, present, failed=True, wanted=wanted)
+    lacking = index.present(path.partition(".")[0]) & ~present & ~_unrecorded(path)
+    return NameLookup(release, lacking).told(path, present, wanted, failed=True)
 
 
-def _unrecorded(index: NameIndex, path: str) -> Releases:
+def _nearest_name(name: str, among: Iterable[str], *, loosely: bool = True) -> str | None:
+    """A likely slip, or what an old name was shortened from or cut down to."""
+    names = sorted(each for each in among if each != name and (each[0] != "_" or name[0] == "_"))
+    by_letters = {each.lower().replace("_", ""): each for each in names}
+    letters = name.lower().replace("_", "")
+    if letters in by_letters:
+        return by_letters[letters]
+    if close := difflib.get_close_matches(letters, by_letters, 1, 0.85):
+        return by_letters[close[0]]
+    shorter = [each for each in names if name.startswith(f"{each}_") and each != "experimental"]
+    if shorter:
+        return max(shorter, key=len)
+    if longer := [each for each in names if len(name) > 2 and each.startswith(name)]:
+        return min(longer, key=len)
+    close = difflib.get_close_matches(letters, by_letters, 1, 0.6)
+    return by_letters[close[0]] if close and loosely else None
+
+
+def _unrecorded(path: str) -> Releases:
     parent = index.scope(path.rpartition(".")[0])
     return 0 if index.scope(path).importable else parent.importable & ~parent.listed
 
@@ -194,27 +183,23 @@ def ask(question: str, release: Version | None) -> list[Finding]:
             "keras.engine or 'tf.keras.Model.fit(workers)'."
         )
     name, parameter = found.groups()
-    lookup = NameLookup(shipped_index(), release)
-    return [_tell(lookup, path, parameter) for path in _paths(name)]
+    return [_tell(NameLookup(release), path, parameter) for path in _paths(name)]
 
 
 def _paths(name: str) -> list[str]:
     """A name without its package stands for the likeliest ones that end so."""
     if path := path_of(name):
         return [path]
-    index = shipped_index()
     first, dot, rest = name.partition(".")
     if dot:
-        return [f"{path}.{rest}" for path in class_paths(index, first)[:1] if first[0].isupper()]
+        return [f"{path}.{rest}" for path in class_paths(first)[:1] if first[0].isupper()]
     return sorted(index.homes(name), key=usualness)[:_MOST_MEANINGS]
 
 
 def _tell(lookup: NameLookup, path: str, parameter: str | None) -> Finding:
-    index = lookup.index
-    shape = index.shape(path)
-    if parameter and shape.signed:
+    if parameter and index.shape(path).signed:
         return lookup.of_parameter(path, parameter)
-    finding = lookup.of_name(path, index.present(path), failed=False)
+    finding = lookup.of_name(path)
     if parameter and finding.present:
         return finding.adding(f"The parameters of {shown(path)} were not recorded.")
     return finding

@@ -1,14 +1,10 @@
 """Paths in the index of names: how people spell them, and which others are near one."""
 
-import difflib
 import re
-from collections.abc import Iterable
 
-from harness.tools.explain.names.index import NameIndex, Releases
+from harness.tools.explain.names import index
 
 ROOTS = ("tensorflow", "keras", "tf_keras")
-OFFERED_AS = {"Functional": "Model", "TensorFlowTrainer": "Model", "Trainer": "Model"}
-"""Classes that messages name, and the public one through which people know each."""
 
 # A generated module calls itself by the place of its file, and not by the path that reaches it.
 _GENERATED = (
@@ -29,6 +25,7 @@ _GENERATED = (
     (r"^tensorboard\.summary\._tf\.summary\b", "tensorflow.summary"),
 )
 
+_COPY = re.compile(r"^(tensorflow\.(compat\.v[12]\.|python\.)?)?(keras\.)?(tf_keras\.)?(src\.)?")
 _MOST = 3
 _MOST_TRIED = 12
 _MIRRORS = ("tensorflow.compat.v1", "tensorflow.keras", "tf_keras", "keras", "tensorflow")
@@ -49,17 +46,12 @@ def shown(path: str) -> str:
     return path if is_private else re.sub(r"^tensorflow\.", "tf.", path)
 
 
-def split_root(path: str) -> str:
+def _without_copy(path: str) -> str:
     """What follows the part that only says which copy of the API is meant."""
-    for prefix in (
-        *("tensorflow.compat.v1", "tensorflow.compat.v2", "tensorflow.python", "tensorflow"),
-        *("keras", "tf_keras", "src"),
-    ):
-        path = path.removeprefix(f"{prefix}.")
-    return path
+    return _COPY.sub("", path)
 
 
-def other_places(index: NameIndex, path: str, releases: Releases) -> list[str]:
+def other_places(path: str, releases: index.Releases) -> list[str]:
     """Paths that end in the same name and that the index has seen there, the likeliest first."""
     parent, _, name = path.rpartition(".")
     if index.shape(parent).listed:  # A member is looked for in the classes of the same name.
@@ -75,35 +67,15 @@ def other_places(index: NameIndex, path: str, releases: Releases) -> list[str]:
     present = {each: index.present(each) for each in ranked}
     there = [each for each in ranked if present[each] & releases]
     there.sort(key=lambda each: (*_distance(path, each)[:3], -present[each].bit_count()))
-    offered = [each for each in there if _is_offered(index, each)]
+    offered = list(filter(_is_offered, there))
     offered = [each for each in offered if ("keras" in each) == ("keras" in path)] or offered
     repeats = [each for each in offered if ".compat." in each][1:]
     return [each for each in offered if each not in repeats][:_MOST] or there[:1]
 
 
-def nearest_name(name: str, among: Iterable[str], *, loosely: bool = True) -> str | None:
-    """A likely slip, or what an old name was shortened from or cut down to."""
-    names = sorted(each for each in among if each != name and (each[0] != "_" or name[0] == "_"))
-    by_letters = {each.lower().replace("_", ""): each for each in names}
-    letters = name.lower().replace("_", "")
-    if letters in by_letters:
-        return by_letters[letters]
-    if close := difflib.get_close_matches(letters, by_letters, 1, 0.85):
-        return by_letters[close[0]]
-    if shorter := [
-        each for each in names if name.startswith(f"{each}_") and each != "experimental"
-    ]:
-        return max(shorter, key=len)
-    if longer := [each for each in names if len(name) > 2 and each.startswith(name)]:
-        return min(longer, key=len)
-    close = difflib.get_close_matches(letters, by_letters, 1, 0.6)
-    return by_letters[close[0]] if close and loosely else None
-
-
-def class_paths(index: NameIndex, name: str) -> list[str]:
+def class_paths(name: str) -> list[str]:
     """The classes that a message may mean by a bare name, the likeliest first."""
-    paths = [path for path in index.homes(name) if not is_private(path)]
-    return sorted(paths, key=usualness)
+    return sorted((path for path in index.homes(name) if not _is_private(path)), key=usualness)
 
 
 def usualness(path: str) -> tuple[bool, bool, bool, int, int]:
@@ -113,23 +85,23 @@ def usualness(path: str) -> tuple[bool, bool, bool, int, int]:
     return not path.startswith("tensorflow"), is_old, is_short_cut, path.count("."), len(path)
 
 
-def is_private(path: str) -> bool:
+def _is_private(path: str) -> bool:
     return any(map(f"{path}.".count, (".python.", ".src.", ".core.", ".engine.", ".compiler.")))
 
 
 def _distance(path: str, other: str) -> tuple[object, ...]:
-    is_same_rest = split_root(other) == split_root(path)
-    shared = set(split_root(path).split(".")) & set(split_root(other).split("."))
+    is_same_rest = _without_copy(other) == _without_copy(path)
+    shared = set(_without_copy(path).split(".")) & set(_without_copy(other).split("."))
     is_for_keras = "keras" in path
     is_stray = ("keras" in other) != is_for_keras or (is_for_keras and ".compat." in other)
     root = min(place for place, each in enumerate(_MIRRORS) if other.startswith(each))
-    return is_private(other), is_stray, not is_same_rest, -len(shared), other.count("."), root
+    return _is_private(other), is_stray, not is_same_rest, -len(shared), other.count("."), root
 
 
-def _is_offered(index: NameIndex, path: str) -> bool:
+def _is_offered(path: str) -> bool:
     parent = path.rpartition(".")[0]
     return bool(index.scope(parent).public or index.shape(parent).listed)
 
 
 def _is_remote(path: str) -> bool:
-    return is_private(path) or ".experimental." in path
+    return _is_private(path) or ".experimental." in path

@@ -8,18 +8,21 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from harness.engine.config import affected_releases
+from harness.engine.config.affected_releases import Conditions, cases_in_role
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.markers import read_requirement
 from harness.engine.config.platforms import Platform
-from harness.engine.config.releases import AsIs
+from harness.engine.config.releases import AsIs, parse_python
 from harness.engine.config.requirements import exact_version
-from harness.errors import UsageError
+from harness.errors import UsageError, parsed
 from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.needs import wheels
 from harness.tools.explain.needs.wheels import Offer, offer_for, offers, version_in
+
+_Problems = Iterator[tuple[str, str | None]]
+"""Each as a sentence, with the requirement that mends it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,15 @@ class Holdings:
     """With one, the list is whole: what it lacks is not installed."""
 
 
-def listed_in(files: Sequence[Path]) -> Holdings:
+def holdings_in(files: Sequence[Path], python: str | None) -> Holdings | None:
+    if files and python:
+        raise UsageError("Give -r or --python, and not both.")
+    if python:
+        return _installed_in(parsed("--python", parse_python, python))
+    return _listed_in(files) if files else None
+
+
+def _listed_in(files: Sequence[Path]) -> Holdings:
     # This and the next are slow to import, and most logs come with no packages.
     from harness.engine.config.declarations.project_files import read_requirements
 
@@ -50,7 +61,7 @@ def listed_in(files: Sequence[Path]) -> Holdings:
     )
 
 
-def installed_in(build: AsIs) -> Holdings:
+def _installed_in(build: AsIs) -> Holdings:
     from harness.engine.environments.as_is import inventory_of
 
     found = inventory_of(build)
@@ -81,10 +92,7 @@ def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario])
     for each in (Requirement(line) for _, line in problems if line):
         wanted[each.name] = wanted.get(each.name, SpecifierSet()) & each.specifier
     pin = release if len(release.release) > 2 else own.version
-    lines = [
-        f"{have.distribution}=={pin.public}",
-        *(f"{key}{each}" for key, each in wanted.items()),
-    ]
+    lines = [f"{have.distribution}=={pin.public}", *(f"{name}{wanted[name]}" for name in wanted)]
     compared = sum(name in have.packages for name in own.dependencies(have.platform, have.python))
     fits = (
         f"Nothing is amiss among the {compared} of its dependencies that are listed, by what the "
@@ -99,7 +107,7 @@ def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario])
     )
 
 
-def _dependencies(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
+def _dependencies(have: Holdings, own: Offer) -> _Problems:
     for name, needed in own.dependencies(have.platform, have.python).items():
         line = f"{name}{needed.specifier}"
         if TENSORFLOW_NAME.fullmatch(name) or name in ("setuptools", "wheel", "pip"):
@@ -116,7 +124,7 @@ def _dependencies(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]
             yield f"keras {keras} is for a later release; with this one goes {fitting}.", fitting
 
 
-def _companions(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
+def _companions(have: Holdings, own: Offer) -> _Problems:
     for name in have.packages:
         version = _exact(have, name)
         listed = next((each for each in offers(name) if each.version == version), None)
@@ -133,20 +141,16 @@ def _companions(have: Holdings, own: Offer) -> Iterator[tuple[str, str | None]]:
             yield f"{name} {version} came out for a later release; {instead}.", line
 
 
-def _known(
-    have: Holdings, own: Offer, catalogue: Sequence[Scenario]
-) -> Iterator[tuple[str, str | None]]:
+def _known(have: Holdings, own: Offer, catalogue: Sequence[Scenario]) -> _Problems:
     """A wheel sets no upper bound on what came after it. The catalogue has measured some."""
     for scenario in catalogue:
         kept = {
             read_requirement(line).name
-            for case in affected_releases.cases_in_role(scenario, Role.WORKAROUND).values()
+            for case in cases_in_role(scenario, Role.WORKAROUND).values()
             for line in case.requirements
         }
-        for case in affected_releases.cases_in_role(scenario, Role.REPRODUCTION).values():
-            if not any(
-                each.symptom for each in affected_releases.Conditions().expected(case, own.version)
-            ):
+        for case in cases_in_role(scenario, Role.REPRODUCTION).values():
+            if not any(each.symptom for each in Conditions().expected(case, own.version)):
                 continue
             for pin in map(read_requirement, case.requirements):
                 breaking, mine = version_in(exact_version(pin.specifier)), _exact(have, pin.name)

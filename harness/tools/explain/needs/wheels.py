@@ -19,9 +19,11 @@ from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.markers import applies, read_requirement, split_extra
 from harness.engine.config.platforms import Platform
 from harness.tools.explain.finding import Finding
-from harness.tools.explain.names.index import minor_of, runs, shipped_index
+from harness.tools.explain.names import index
+from harness.tools.explain.names.index import minor_of, runs
 
 FILE = Path(__file__).with_name("needs.json.xz")
+_PYTHONS = ("2.7", "", *(f"3.{minor}" for minor in range(40)))
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,9 @@ def offers(name: str) -> list[Offer]:
     return [Offer(name, Version(version), **row) for version, row in rows.items()]  # type: ignore[arg-type]
 
 
-def offer_for(release: Version, name: str = "tensorflow") -> Offer | None:
+def offer_for(release: Version) -> Offer | None:
     """A minor means its newest patch. So does a patch that is not on record."""
-    same = [each for each in offers(name) if each.version.release[:2] == release.release[:2]]
+    same = [each for each in offers("tensorflow") if minor_of(each.version) == minor_of(release)]
     exact = [each for each in same if each.version.release == release.release]
     return (exact or same)[-1] if same else None
 
@@ -91,9 +93,8 @@ def version_for(package: str, release: Version | None) -> str | None:
     if needed := own.dependencies().get(package):
         return f"{package}{needed.specifier}"
     if package == "keras":  # Before 2.6 it was only a neighbour.
-        index = shipped_index()
         place = index.bit(release).bit_length() - 1
-        return f"keras=={index.measured[place]['keras']}" if place >= 0 else None
+        return f"keras=={index.measured()[place]['keras']}" if place >= 0 else None
     found = companion_for(package, own)
     return f"{package}=={found.version}" if found else None
 
@@ -109,10 +110,8 @@ def companion_for(package: str, own: Offer) -> Offer | None:
         and (is_bounded(each) or each.published < min(later, default="9"))
     ]
     bounded = [each for each in fitting if is_bounded(each)]
-    has_bounds = any(
-        is_bounded(each) and each.published < own.published for each in offers(package)
-    )
-    return bounded[-1] if bounded else fitting[-1] if fitting and not has_bounds else None
+    had_bounds = any(is_bounded(each) for each in offers(package) if each.published < own.published)
+    return bounded[-1] if bounded else fitting[-1] if fitting and not had_bounds else None
 
 
 def is_bounded(companion: Offer) -> bool:
@@ -136,14 +135,10 @@ def minor_ranges(chosen: Iterable[Offer], among: Sequence[Offer]) -> str:
     return runs(minors, dict.fromkeys(minor_of(each.version) for each in among))
 
 
-def python_ranges(pythons: Iterable[str]) -> str:
-    return runs(set(pythons), ["2.7", "", *(f"3.{minor}" for minor in range(40))])
-
-
 def wheels_phrase(offer: Offer) -> str:
     by_pythons: dict[str, list[str]] = {}
     for platform, pythons in offer.wheels.items():
-        by_pythons.setdefault(python_ranges(pythons) or "3", []).append(platform)
+        by_pythons.setdefault(runs(pythons, _PYTHONS) or "3", []).append(platform)
     return "; ".join(f"Python {key} on {', '.join(each)}" for key, each in by_pythons.items())
 
 

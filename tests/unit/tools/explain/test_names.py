@@ -11,7 +11,7 @@ from harness.tools.explain.names.lookup import ask
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told
 
-MINORS = index.shipped_index().minors
+MINORS = index.minors()
 
 
 def between(first, last=None):

@@ -8,7 +8,7 @@ import pytest
 from packaging.version import Version
 
 from harness.engine.config import affected_releases
-from harness.tools.explain.needs.load_errors import cuda_builds
+from harness.tools.explain.needs.errors import cuda_builds
 from harness.tools.explain.needs.wheels import offer_for, version_for
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told

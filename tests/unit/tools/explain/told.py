@@ -1,6 +1,6 @@
 from packaging.version import Version
 
-from harness.tools.explain.answer import answer_for, release_in
+from harness.tools.explain.answer import answer_for
 from harness.tools.explain.search import READERS, search, symptoms_in
 
 SHIPPED = symptoms_in(None)
@@ -9,4 +9,4 @@ SHIPPED = symptoms_in(None)
 def told(log, release=None, folder=None):
     """What `explain` answers, without starting it."""
     scan = search([log], symptoms_in(folder) if folder else SHIPPED, READERS)
-    return answer_for(scan, Version(release) if release else release_in(scan))
+    return answer_for(scan, Version(release) if release else scan.release)
