@@ -48,10 +48,7 @@ class NewerFormat(UsageError):
 
 
 class Uncontained(UsageError):
-    """The engine cannot run the user's code, and they have not asked for the local backend."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)  # As it is given, so that a worker can send it back.
+    """Holds why the engine cannot run the code of a user who has not asked for the local one."""
 
     def __str__(self) -> str:
         return (

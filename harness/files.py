@@ -52,28 +52,22 @@ def text_of(data: bytes, name: str) -> str:
 
 
 def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
+    data = bytearray()
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # A pipe has none, and is counted as it is read.
-            data = b"".join(_chunks(file.fileno(), limit)) if size <= limit else b""
+            while max(size, len(data)) <= limit and (chunk := file.read1(MEGABYTE)):
+                data += chunk
     except OSError as error:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from error
     if max(size, len(data)) > limit:
         raise UsageError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
-    return data
+    return bytes(data)
 
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _chunks(descriptor: int, limit: int) -> list[bytes]:
-    chunks = []
-    while limit >= 0 and (chunk := os.read(descriptor, MEGABYTE)):
-        chunks.append(chunk)
-        limit -= len(chunk)
-    return chunks
 
 
 def write_text(path: Path, text: str) -> None:

@@ -58,7 +58,7 @@ _NOT_THE_CAUSE = re.compile(
 _PARTICULAR = re.compile(
     r"""
       (?<![^\s'"=(\[])[^\s'"=(\[/\\]*[/\\][^\s'"]*   # A path.
-    | \btmp\w+ | \b(?:0x|(?=[a-f-]*\d))[0-9a-f][0-9a-f-]{5,}\b
+    | \btmp\w+ | \b(?:0x|(?=[a-f-]{0,64}\d))[0-9a-f][0-9a-f-]{5,}\b
     | [-+]?\d+\.?\d*(?:e[-+]?\d+)?
     """,
     re.VERBOSE,
@@ -84,7 +84,12 @@ def gist_of(text: str) -> str:
 def cause_in(message: str) -> str:
     """The same for two errors that differ only in numbers, paths and made-up names."""
     own = _NOT_THE_CAUSE.sub("", _AFTERWORD.split(message)[0])
-    return _SEVERAL.sub(" # ", _PARTICULAR.sub("#", own))[:200].strip()
+    return _SEVERAL.sub(" # ", without_particulars(own))[:200].strip()
+
+
+def without_particulars(text: str) -> str:
+    """With `#` for each number, path and made-up name."""
+    return _PARTICULAR.sub("#", text)
 
 
 def parse_line(line: str) -> LogLine | None:

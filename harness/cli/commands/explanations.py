@@ -36,7 +36,7 @@ def explain_command(
     files: AnswerFlags,
 ) -> None:
     from harness.tools.explain.answer import explain_log
-    from harness.tools.explain.needs.packages import holdings_in
+    from harness.tools.explain.needs.wheels import holdings_in
 
     release = _own_release(tf)
     have = holdings_in(list(map(Path, listed(request.requirement))), python)
@@ -122,8 +122,7 @@ def triage_command(
         raise UsageError("--code, --symptom, --match and --tf correct one report, not a folder.")
     if dry_run:
         from harness.tools.triage.answer import dry_run_document
-        from harness.tools.triage.reproducer import Question
-        from harness.tools.triage.route import understood
+        from harness.tools.triage.reproducer import Question, understood
 
         for name, case in understood(source, request, Question(code, symptom)).items():
             output.show(dry_run_document(name, case))

@@ -2,30 +2,26 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, ValidationError
 
 from harness import logs
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.results import records
 from harness.engine.results.merging import shard_gaps
 from harness.engine.results.record import Record
-from harness.engine.results.records import (
-    SCRIPT,
-    EnvironmentRecord,
-    Report,
-    Result,
-    Run,
-    ScenarioRecord,
-    VersionText,
-)
+from harness.engine.results.records import Report, Result, Run, ScenarioRecord, VersionText
 from harness.errors import Fault, UsageError
 from harness.outcomes import Outcome, Role
 
+Model = TypeVar("Model", bound=Record)
+
 KIND = "tf-harness baseline"
 BASELINE_FORMAT = 2
+_ROW_DEPTH = 4  # Under "scenarios", a name, "cases" or "tests", and a name.
 
 # A row keeps every field of a result but these, so a new field is kept unless it is added here.
 _LEFT_OUT = {
@@ -91,13 +87,13 @@ class Baseline(_Written):
         results = []
         warnings = {label: column.warnings for label, column in self.columns.items()}
         for row, known in self._entries():
+            where = f"{name}: '{row['case']}'"
             for label in known.on or self.columns:
-                where = f"{name}: '{row['case']}'"
                 if label not in self.columns:
                     raise UsageError(f"{where} names the column '{label}', which is not listed.")
                 column = dict(self.columns[label], warnings=warnings.pop(label, ()))
                 fields = (known.model_extra or {}) | row | column | {"environment": label}
-                results.append(_result(fields, where))
+                results.append(validated(Result, fields, where, extra="forbid"))
         run = Run(
             id=name,
             started="",
@@ -109,7 +105,7 @@ class Baseline(_Written):
             },
             declared={place and _absolute(place): names for place, names in self.declared.items()},
         )
-        environments = dict.fromkeys(self.columns, EnvironmentRecord())
+        environments = dict.fromkeys(self.columns, records.EnvironmentRecord())
         return Report(run=run, environments=environments, results=tuple(results))
 
     def _entries(self) -> Iterator[tuple[dict[str, Any], _Known]]:
@@ -127,13 +123,13 @@ class Baseline(_Written):
                     yield from ((row, known) for known in entries)
 
 
-def _result(fields: dict[str, Any], where: str) -> Result:
+def validated(model: type[Model], data: object, where: str, **options: Any) -> Model:
     try:
-        return Result.model_validate(fields, extra="forbid")
+        return model.model_validate(data, **options)
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        raise UsageError(f"{where}: {key}: {first['msg']}.") from invalid
+        parts = (where, ".".join(map(str, first["loc"])), first["msg"])
+        raise UsageError(f"{': '.join(filter(None, parts))}.") from invalid
 
 
 def baseline_text(report: Report) -> str:
@@ -168,20 +164,18 @@ def _declared(run: Run) -> dict[str, list[str]]:
 
 def _scenario(results: Sequence[Result], about: ScenarioRecord | None, columns: int) -> object:
     described: dict[str, Any] = {"is_users_code": bool(about and about.is_users_code)}
-    if results[0].case == SCRIPT and (source := _relative(results[0].source or "")):
+    if results[0].case == records.SCRIPT and (source := _relative(results[0].source or "")):
         described["source"] = source
     for case, group in itertools.groupby(results, lambda each: each.case):
         row = list(group)
-        rows = described.setdefault("tests" if row[0].test else "cases", {})
-        rows[case] = _Line(_row(row, columns))
+        described.setdefault("tests" if row[0].test else "cases", {})[case] = _row(row, columns)
     return described
 
 
 def _column(results: Sequence[Result]) -> dict[str, Any]:
     warnings = {logs.gist_of(text) for result in results for text in result.warnings}
-    column = _Column(
-        **results[0].column._asdict(), cuda=results[0].cuda, warnings=tuple(sorted(warnings))
-    )
+    first = results[0]
+    column = _Column(**first.column._asdict(), cuda=first.cuda, warnings=tuple(sorted(warnings)))
     return column.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -228,19 +222,12 @@ def _absolute(path: str) -> str:
     return str(Path.cwd().resolve() / path)
 
 
-class _Line:
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-def _laid_out(value: object, indent: str = "") -> str:
-    """As `json.dumps` indents, except that a `_Line` stays on one."""
-    inner = indent + " "
-    if isinstance(value, Mapping) and value:
-        items = (
-            f"{inner}{_laid_out(key)}: {_laid_out(each, inner)}" for key, each in value.items()
-        )
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if isinstance(value, list):
-        return json.dumps(value, indent=1, ensure_ascii=False).replace("\n", f"\n{indent}")
-    return json.dumps(value.value if isinstance(value, _Line) else value, ensure_ascii=False)
+def _laid_out(value: object, depth: int = 0) -> str:
+    """As `json.dumps` indents, except that a row stays on one line."""
+    margin = "\n" + " " * depth
+    if depth == _ROW_DEPTH:
+        return json.dumps(value, ensure_ascii=False)
+    if not (isinstance(value, dict) and value):
+        return json.dumps(value, indent=1, ensure_ascii=False).replace("\n", margin)
+    items = (f"{margin} {_laid_out(key)}: {_laid_out(value[key], depth + 1)}" for key in value)
+    return "{" + ",".join(items) + margin + "}"

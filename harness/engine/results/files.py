@@ -3,10 +3,8 @@
 import json
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from harness.engine.config.releases import names_other_build
-from harness.engine.results.baseline import BASELINE_FORMAT, KIND, Baseline
+from harness.engine.results.baseline import BASELINE_FORMAT, KIND, Baseline, validated
 from harness.engine.results.record import FORMAT
 from harness.engine.results.records import Report
 from harness.engine.results.store import Store
@@ -33,14 +31,9 @@ def read_report(path: Path, *, or_baseline: bool = False) -> Report:
         raise UsageError(f"{path} is {what}. `tf-harness run --json` writes one.")
     if found > (newest := BASELINE_FORMAT if is_baseline else FORMAT):
         raise NewerFormat(path, found, newest)
-    try:
-        if is_baseline:
-            return Baseline.model_validate(data).as_report(str(path))
-        report = Report.model_validate(data)
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        where = filter(None, (str(path), ".".join(map(str, first["loc"]))))
-        raise UsageError(f"{': '.join(where)}: {first['msg']}.") from invalid
+    if is_baseline:
+        return validated(Baseline, data, str(path)).as_report(str(path))
+    report = validated(Report, data, str(path))
     if unknown := {result.environment for result in report.results} - report.environments.keys():
         raise UsageError(f"{path}: the environment '{min(unknown)}' is not described.")
     return report
@@ -60,9 +53,6 @@ def find_report(
 
 def is_release(reference: str) -> bool:
     """A run's id has no dot."""
-    is_word = reference.lower() in ("latest", "nightly")
-    return (
-        is_word
-        or names_other_build(reference)
-        or ("." in reference and not is_file_name(reference))
-    )
+    if reference.lower() in ("latest", "nightly") or names_other_build(reference):
+        return True
+    return "." in reference and not is_file_name(reference)

@@ -5,14 +5,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from harness.engine.results import words
-from harness.engine.results.records import (
-    ID_DIGITS,
-    ColumnRecord,
-    EnvironmentRecord,
-    Report,
-    Result,
-    Run,
-)
+from harness.engine.results.records import ID_DIGITS, EnvironmentRecord, Report, Result, Run
 from harness.errors import UsageError
 
 _Cell = tuple[str, str]
@@ -22,19 +15,17 @@ _Cell = tuple[str, str]
 def merge(reports: Sequence[Report]) -> Report:
     """A cell that ran twice is kept once, at its worst. The same files always give the same id."""
     gaps = list(shard_gaps(reports))
-    unique = sorted(
-        {(report.run.id, report.digest): report for report in reports}.values(),
-        key=lambda report: report.run.started,
-    )
+    distinct = {(report.run.id, report.digest): report for report in reports}
+    unique = sorted(distinct.values(), key=lambda report: report.run.started)
     if len(unique) == 1 and not gaps:
         return unique[0]
-    cells: dict[tuple[str, ColumnRecord], tuple[Result, Report]] = {}
+    cells: dict[object, tuple[Result, Report]] = {}
     for report in unique:
         for result in report.results:
             key = (result.name, result.column)
             if key not in cells or result.outcome.severity > cells[key][0].outcome.severity:
                 cells[key] = result, report
-    parts = sorted(report.run.id + report.digest for report in unique)
+    parts = sorted(map("".join, distinct))
     digest = hashlib.sha256(" ".join(parts + gaps).encode()).hexdigest()
     return Report(
         run=_merged_run([report.run for report in unique], digest, gaps),

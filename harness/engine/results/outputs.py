@@ -91,8 +91,9 @@ def check_is_no_input(output: Path, writer: str, inputs: Iterable[str]) -> None:
     So a command that reads JSON replaces only its own earlier answer, and none like its inputs.
     """
     files = [Path(name) for name in inputs if os.path.isfile(name)]
-    writers = [_writer_of(file) for file in files if file.suffix == ".json" or is_ours(file, JSON)]
-    found = None if _is_appended_to(output) else _writer_of(output)
+    files = [file for file in files if file.suffix == ".json" or is_ours(file, JSON)]
+    writers = [_mark_of(file, JSON) for file in files]
+    found = None if _is_appended_to(output) else _mark_of(output, JSON)
     if writers and found and (found != writer or found in writers):
         raise UsageError(
             f"--json: {output} was written by `{found}`, and may be meant as an input, so it is "
@@ -108,13 +109,10 @@ def may_replace(path: Path, kind: ReportKind) -> bool:
     return not is_script and (path.stat().st_size == 0 or is_ours(path, kind))
 
 
-def _writer_of(path: Path) -> str | None:
-    mark = _mark_of(path, JSON)
-    return mark[1] if mark else None
-
-
-def _mark_of(path: Path, kind: ReportKind) -> re.Match[str] | None:
+def _mark_of(path: Path, kind: ReportKind) -> str | None:
+    """For JSON, the command that wrote it."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # To read a pipe would empty it.
         return None
     with path.open("rb") as file:
-        return re.match(kind.mark, decode(file.read(1000)).text)
+        found = re.match(kind.mark, decode(file.read(1000)).text)
+    return found[found.lastindex or 0] if found else None

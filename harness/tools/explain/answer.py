@@ -18,8 +18,7 @@ from harness.outcomes import Role
 from harness.render.document import Answer, Document
 from harness.tools.explain.finding import Certainty, Finding
 from harness.tools.explain.log_text import decoded
-from harness.tools.explain.needs.packages import Holdings, hold
-from harness.tools.explain.occurrence import suits
+from harness.tools.explain.needs.wheels import Holdings, hold
 from harness.tools.explain.search import READERS, Hit, Scan, search, symptoms_in
 
 
@@ -136,7 +135,7 @@ def findings_for(scan: Scan, release: Version | None) -> list[Finding]:
 def match_for(hit: Hit, release: Version | None) -> Match:
     failure, symptom = known(hit.sought.scenario, release), hit.sought.declared
     settle = hit.settle
-    if release and (failure.release_affected is False or not suits(symptom, release)):
+    if release and (failure.release_affected is False or not hit.sought.suits(release)):
         failure = failure.model_copy(update={"release_affected": False})
         settle = (
             f"Your release rules it out: it does not reproduce on {release}. "

@@ -4,7 +4,6 @@ import functools
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import regex
 
@@ -41,31 +40,38 @@ class Squeezed:
         return not (words and words.isdisjoint(self._words)) and key in self.data
 
 
-@dataclass(frozen=True)
 class Finder:
-    pattern: str
-    keys: tuple[bytes, ...] = (b"",)
-    """Squeezed text that holds none of these cannot match."""
-    fixed_text: int = 0
-    """How many characters any match must have exactly."""
+    """Syntax that is not known here, such as an inline flag, is searched for as written."""
+
+    def __init__(self, pattern: str) -> None:
+        tokens = list(_TOKEN.finditer(pattern))
+        self.pattern = pattern
+        self._tokens = tokens if "".join(token[0] for token in tokens) == pattern else []
+        branches = _fixed_runs(self._tokens)
+        self._keys = [max(runs, key=len) for runs in branches]
+        """Squeezed text that holds none of these cannot match."""
+        self.fixed_text = min(sum(map(len, runs)) for runs in branches)
+        """How many characters any match must have exactly."""
 
     @functools.cached_property
-    def forms(self) -> list[regex.Pattern[str]]:
+    def _forms(self) -> list[regex.Pattern[str]]:
         """The pattern as written, then with a line break allowed before any character."""
-        tokens = _tokens(self.pattern)
-        sources = [self.pattern, *(["".join(_wrappable(tokens))] if tokens else [])]
+        sources = [self.pattern, *(["".join(_wrappable(self._tokens))] if self._tokens else [])]
         return [regex.compile(source, regex.MULTILINE) for source in sources]
 
     def may_match(self, squeezed_text: Squeezed) -> bool:
-        return any(key in squeezed_text for key in self.keys)
+        return any(key in squeezed_text for key in self._keys)
 
     def matches(self, text: str, squeezed_text: Squeezed) -> Iterator[regex.Match[str]]:
         if self.may_match(squeezed_text):
-            for form in self.forms:
+            for form in self._forms:
                 yield from form.finditer(text, timeout=PATTERN_SECONDS)
 
     def is_in(self, text: str) -> bool:
         return any(self.matches(text, Squeezed(text)))
+
+
+finder_for = functools.cache(Finder)
 
 
 def _squeezed(text: str) -> bytes:
@@ -78,21 +84,6 @@ def _words_in(key: bytes) -> frozenset[int]:
     """Wherever a key of two words' length stands, one of these fills a whole word of the text."""
     starts = range(_WORD if len(key) >= 2 * _WORD - 1 else 0)
     return frozenset(int.from_bytes(key[at : at + _WORD], sys.byteorder) for at in starts)
-
-
-@functools.cache
-def finder_for(pattern: str) -> Finder:
-    """Syntax that is not known here, such as an inline flag, is searched for as written."""
-    if not (tokens := _tokens(pattern)):
-        return Finder(pattern)
-    branches = _fixed_runs(tokens)
-    keys = tuple(max(runs, key=len) for runs in branches)
-    return Finder(pattern, keys, min(sum(map(len, runs)) for runs in branches))
-
-
-def _tokens(pattern: str) -> list[re.Match[str]]:
-    tokens = list(_TOKEN.finditer(pattern))
-    return tokens if sum(len(token[0]) for token in tokens) == len(pattern) else []
 
 
 def _wrappable(tokens: list[re.Match[str]]) -> Iterator[str]:

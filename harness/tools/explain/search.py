@@ -6,23 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from harness.engine.config import yaml_file
 from harness.engine.config.catalogue import Scenario, load_scenario, scenario_files
 from harness.engine.config.releases import typed_release
-from harness.engine.config.scenario import Symptom
+from harness.engine.config.scenario import SYSTEMS, Context, Symptom
 from harness.engine.judging.output import PATTERN_SECONDS
 from harness.engine.results.records import Result
 from harness.errors import Fault
 from harness.files import read_text
 from harness.outcomes import Level, Outcome
-from harness.tools.explain import occurrence
-from harness.tools.explain.finding import Reader
+from harness.tools.explain.finding import Occurrence, Reader, occurrences, to_line_end
 from harness.tools.explain.log_text import Piece, pieces
 from harness.tools.explain.names import errors as name_errors
 from harness.tools.explain.needs import errors as need_errors
-from harness.tools.explain.occurrence import Occurrence, occurrences, to_line_end
 from harness.tools.explain.patterns import Finder, Squeezed, finder_for
 
 READERS = name_errors.READERS | need_errors.READERS
@@ -31,6 +30,9 @@ READERS = name_errors.READERS | need_errors.READERS
 _MOST_CLUES = 200
 _ERROR = re.compile(r"[*`]{0,3}[\w.]*(?:Error|Exception): ")
 _CRASHES = ("Segmentation fault", "Bus error", "(core dumped)")
+_PATH = re.compile(r": *((?:\\\\\?\\)?(?:[A-Za-z]:)?[^:]*?) *(?::| to:|$)")
+_ABSOLUTE = re.compile(r"[A-Za-z]:|[/\\]")
+
 _MOST_RELEASES = 10
 _RELEASE = r"v?([12]\.\d{1,2}(?:\.\d{1,2})?)(?!\.?\d)"
 _FULL_RELEASE = r"v?([12]\.\d{1,2}\.\d{1,2})(?!\.?\d)"
@@ -48,9 +50,9 @@ _NAMED = (
     ),
     re.compile(rf"TF(?<!\wTF)(?:{_LABEL}{_TYPED}|[ .-]?{_FULL_RELEASE})"),
     re.compile(rf"tf(?<![\w/.-]tf)(?:{_LABEL}{_TYPED}|[ .]{_RELEASE})"),
+    re.compile(r"v[12]\.\d+\.\d+(?:-rc\d+)?-\d+-g[0-9a-f]{6,}[^\n]{0,30}"),  # `git describe`
+    re.compile(r"(2\.\d\d?\.\d)-dev\d*\+selfbuilt"),
 )
-_DESCRIBED = re.compile(r"v[12]\.\d+\.\d+(?:-rc\d+)?-\d+-g[0-9a-f]{6,}[^\n]{0,30}")
-_SELF_BUILT = re.compile(r"(2\.\d\d?\.\d)-dev\d*\+selfbuilt")
 # What an error demands, or pip fails to find, is not what the user has.
 _NOT_HAD = re.compile(
     r"(?i)(requires?|requirement|depends on|found for|(removed|available) in|since|install)\W{1,3}$"
@@ -86,32 +88,31 @@ class KnownSymptom:
         }
         return self.scenario.harmless or levels == {Level.INFO}
 
+    def suits(self, release: Version) -> bool:
+        excludes, requires = self.declared.excludes, self.declared.requires
+        if excludes and excludes.release and release.base_version in SpecifierSet(excludes.release):
+            return False
+        return release.base_version in SpecifierSet((requires and requires.release) or "")
+
 
 def symptoms_in(folder: Path | None) -> list[KnownSymptom]:
     """To check every scenario would double the time, so one is loaded once a log may show it."""
-    found = []
-    for file in scenario_files(folder):
-        patterns = _unchecked_patterns(file) or {
-            name: symptom.pattern for name, symptom in load_scenario(file).symptoms.items()
-        }
-        for name, pattern in patterns.items():
-            if pattern:  # A symptom without one, such as a silent hang, leaves nothing in a log.
-                found.append(KnownSymptom(file, name, finder_for(pattern)))
-    return found
+    return [
+        KnownSymptom(file, name, finder_for(pattern))
+        for file in scenario_files(folder)
+        for name, pattern in _patterns_in(file).items()
+        if pattern  # A symptom without one, such as a silent hang, leaves nothing in a log.
+    ]
 
 
-def _unchecked_patterns(file: Path) -> dict[str, str | None]:
-    """None are given unless every symptom is plainly written."""
-    tree = yaml_file.parse(file, read_text(file)).plain()
-    symptoms = tree.get("symptoms") if isinstance(tree, dict) else None
-    patterns: dict[str, str | None] = {}
-    for name, symptom in symptoms.items() if isinstance(symptoms, dict) else ():
-        match symptom:
-            case {"exception": str(pattern)} | {"log": str(pattern)}:
-                patterns[name] = pattern
-            case _:
-                return {}
-    return patterns
+def _patterns_in(file: Path) -> dict[str, str | None]:
+    """The scenario is checked here only if a symptom is not plainly written."""
+    match yaml_file.parse(file, read_text(file)).plain():
+        case {"symptoms": dict(found)} if all(isinstance(each, dict) for each in found.values()):
+            patterns = {key: each.get("exception", each.get("log")) for key, each in found.items()}
+            if patterns and all(isinstance(each, str) for each in patterns.values()):
+                return patterns
+    return {name: symptom.pattern for name, symptom in load_scenario(file).symptoms.items()}
 
 
 @dataclass(frozen=True)
@@ -182,18 +183,56 @@ def _specificity(hit: Hit) -> tuple[bool, bool, bool, int]:
 
 
 def _hits(sought: KnownSymptom, piece: Piece, squeezed_text: Squeezed) -> Iterator[Hit]:
+    """By all its conditions but the release, which only the whole log or the user can give."""
     if not sought.finder.may_match(squeezed_text):
         return
     symptom = sought.declared  # Its scenario is checked before its pattern is compiled.
     try:
         for seen in occurrences(sought.finder, piece, squeezed_text):
-            if not occurrence.has_other_cause(symptom, seen):
-                yield Hit(sought, seen.line, seen.text, occurrence.what_settles(symptom, seen))
+            excluded = any(holds for holds, _ in _conditions(symptom.excludes, seen))
+            required = list(_conditions(symptom.requires, seen))
+            if not (excluded or any(holds is False for holds, _ in required)):
+                unknown = [phrase for holds, phrase in required if holds is None]
+                yield Hit(sought, seen.line, seen.text, _what_settles(symptom, unknown))
     except TimeoutError:
         raise Fault(
             f"The pattern of '{sought.symptom}' in {sought.scenario.name} took more than the "
             f"limit of {PATTERN_SECONDS:g} s on this log. Make it simpler."
         ) from None
+
+
+def _what_settles(symptom: Symptom, unknown: list[str]) -> str | None:
+    required = symptom.requires
+    if required and (unknown or required.model_fields_set == {"check"}):
+        return required.check or f"It is this if {' and '.join(unknown)}."
+    return None
+
+
+def _conditions(context: Context | None, seen: Occurrence) -> Iterator[tuple[bool | None, str]]:
+    """Whether each holds, or None where the log does not tell, and what it says."""
+    if not context:
+        return
+    if context.frames:
+        holds = finder_for(context.frames).is_in(seen.traceback) or (False if seen.frames else None)
+        yield holds, f"the whole traceback has a frame that matches {context.frames}"
+    if context.text:
+        holds = finder_for(context.text).is_in(seen.around) or None
+        yield holds, f"the lines around it match {context.text}"
+    if context.platform:
+        system = seen.system
+        names = " or ".join(SYSTEMS[each] for each in context.platform)
+        yield system in context.platform if system else None, f"it ran on {names}"
+    if least := context.path_length:
+        yield _is_long(seen, least), f"the absolute path has {least} characters or more"
+
+
+def _is_long(seen: Occurrence, least: int) -> bool | None:
+    """The path is what follows the message's first colon. A relative one may be longer in full."""
+    if not (found := _PATH.search(seen.after.replace("\n", ""))):
+        return None
+    if len(found[1]) >= least:
+        return True
+    return None if found[1] and not _ABSOLUTE.match(found[1]) else False
 
 
 def _last_error(piece: Piece) -> str | None:
@@ -214,7 +253,7 @@ class Mentions:
         self._installed: Version | None = None
 
     def read(self, text: str) -> None:
-        for pattern in (*_NAMED, _DESCRIBED, _SELF_BUILT):
+        for pattern in _NAMED:
             for found in pattern.finditer(text):
                 before = text[max(0, found.start() - 2000) : found.start()].rpartition("\n")[2]
                 typed = typed_release(found[found.lastindex or 0])

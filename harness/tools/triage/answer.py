@@ -160,9 +160,8 @@ def _in_terminal(read: Understood, most_lines: int | None = None) -> doc.Facts:
 
 def _folded(read: Understood) -> list[doc.Section]:
     blocks: list[doc.Block] = [doc.Facts(_facts(read)), doc.Code(read.code, "python")]
-    return (
-        [doc.Section("What was read from the report", blocks, is_folded=True)] if read.code else []
-    )
+    section = doc.Section("What was read from the report", blocks, is_folded=True)
+    return [section] if read.code else []
 
 
 def _answer(triage: Triage) -> list[doc.Block]:
@@ -187,10 +186,7 @@ def _runs(runs: Sequence[TriageRun]) -> list[doc.Table]:
 def _headline(triage: Triage) -> str:
     if triage.verdict is TriageVerdict.NO_REPRODUCER:
         return "No reproducer."
-    start = {
-        TriageVerdict.REPRODUCED: "Reproduced",
-        TriageVerdict.NOT_REPRODUCED: "Not reproduced",
-    }.get(triage.verdict, "Cannot verify")
+    start = triage.verdict.replace("-", " ").capitalize()
     sentences = [f"{start} on {triage.reported}." if triage.reported else f"{start}."]
     newest = f"the newest release, {triage.newest}"
     if triage.latest is BugStatus.AFFECTED:
@@ -249,9 +245,8 @@ def _report_row(triage: Triage) -> tuple[str, ...]:
 def _totals(triages: Sequence[Triage]) -> str:
     counts = collections.Counter(each.verdict for each in triages)
     verdicts = ", ".join(f"{counts[each]} {each}" for each in TriageVerdict if counts[each])
-    fixed, affected = (
-        sum(t.latest is each for t in triages) for each in (BugStatus.FIXED, BugStatus.AFFECTED)
-    )
+    latest = collections.Counter(each.latest for each in triages)
+    fixed, affected = latest[BugStatus.FIXED], latest[BugStatus.AFFECTED]
     newest = next((each.newest for each in triages if each.newest), None)
     by_now = f" On {newest}: {fixed} fixed, {affected} still affected." if newest else ""
     return f"{words.count(len(triages), 'report')}: {verdicts}.{by_now}"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from harness import logs
 from harness.engine.results import printed
@@ -14,13 +14,13 @@ from harness.engine.results.metrics import Margin, Tolerance
 from harness.engine.results.records import Attempt
 from harness.outcomes import Cause
 
-CORRUPTION = re.compile(
+_CORRUPTION = re.compile(
     r"(free|malloc|realloc|munmap_chunk)\(\): |double free|corrupted (size|double|top)|stack smash"
 )
 _REFUSALS = ("InvalidArgumentError", "OutOfRangeError", "ResourceExhaustedError", "ValueError")
 _MESSAGE_LENGTH = 20_000  # AutoGraph puts a traceback ahead of what went wrong.
 
-MOST_LINES = 200
+_MOST_LINES = 200
 _MOST_SEEN_LINES = 2000
 _VALUE = re.compile(r"True|False|None|nan|inf|(b?float|u?int|complex)\d+")
 _LABEL = re.compile(r"(?i)(?:actual|output|result|got|but got)[a-z ]{0,12}: *")
@@ -28,7 +28,7 @@ _IN_A_LIST = re.compile(r"[-*] (?!.*(?i:expect))[^`]*`([^`]+)`\.?")
 # Many reports are about the last digits, so these two are apart by less than the usual tolerance.
 _SAME, _NEAR = Tolerance(Margin(1e-7, 0)), Tolerance()
 
-_INCIDENTAL = re.compile(r"\{\{[^{}]{0,500}\}\}|(?<!\S)\S{0,300}[/\\]\S*|0x[0-9a-f]+|\btmp\w+")
+_NODE = re.compile(r"\{\{[^{}]{0,500}\}\}")
 _QUOTED_NAME = re.compile(r"""['"`]([A-Za-z_][A-Za-z_.]*)['"`]""")
 _MOST_WORDS = 20
 _MOST_PROSE_WORDS = 1000
@@ -50,7 +50,7 @@ class Sighting:
 
 
 class BugClaim(Protocol):
-    kind: ClassVar[str]
+    kind: str
 
     @property
     def text(self) -> str: ...
@@ -58,7 +58,11 @@ class BugClaim(Protocol):
     def look(self, attempt: Attempt) -> Sighting: ...
 
 
-def without_it(attempt: Attempt, how: str = "it runs to its end") -> Sighting:
+def _shown(how: str | None) -> Sighting:
+    return Sighting(Seen.SHOWN, str(how))
+
+
+def _without_it(attempt: Attempt, how: str = "it runs to its end") -> Sighting:
     if attempt.outcome.has_ended_well:
         return Sighting(Seen.ABSENT, how)
     return Sighting(Seen.OTHER, f"it fails differently: {attempt.message}")
@@ -68,8 +72,7 @@ def without_it(attempt: Attempt, how: str = "it runs to its end") -> Sighting:
 class Raises:
     errors: Sequence[tuple[str, str]]
     """Each one's class, and the line of its message that tells it from others."""
-
-    kind: ClassVar[str] = "exception"
+    kind = "exception"
 
     @property
     def text(self) -> str:
@@ -77,17 +80,15 @@ class Raises:
 
     def look(self, attempt: Attempt) -> Sighting:
         """The code may catch it and print it. One that led to another exception does not count."""
+        is_raised = attempt.cause is Cause.EXCEPTION
         for name, message in self.errors:
             starts = [found.end() for found in re.finditer(rf"\b{name}(:|$)", attempt.log, re.M)]
             texts = [attempt.log[at : at + _MESSAGE_LENGTH] for at in starts[-20:]]
-            if attempt.cause is Cause.EXCEPTION:
+            if is_raised:
                 texts = [attempt.message or "", *texts[-2:]] if attempt.exception == name else []
             if any(says(message, text) for text in texts):
-                is_raised = attempt.cause is Cause.EXCEPTION
-                return Sighting(
-                    Seen.SHOWN, str(attempt.message) if is_raised else f"it prints {name}"
-                )
-        return without_it(attempt)
+                return _shown(attempt.message if is_raised else f"it prints {name}")
+        return _without_it(attempt)
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,7 @@ class Crashes:
     signal: str | None = None
     last_words: str = ""
     """The fatal log line."""
-
-    kind: ClassVar[str] = "crash"
+    kind = "crash"
 
     @property
     def text(self) -> str:
@@ -104,51 +104,48 @@ class Crashes:
 
     def look(self, attempt: Attempt) -> Sighting:
         if attempt.cause is Cause.SIGNAL:
+            crash = Crashes(attempt.signal, fatal_line(attempt.log))
             if self._is_like(attempt):
-                return Sighting(Seen.SHOWN, _crash_of(attempt))
-            return Sighting(Seen.UNCLEAR, f"it crashes in another way: {_crash_of(attempt)}")
+                return _shown(crash.text)
+            return Sighting(Seen.UNCLEAR, f"it crashes in another way: {crash.text}")
         # A crash on bad input is mended by refusing the input.
         is_tensorflows = re.match(r"tensorflow(-cpu|-gpu)?$|tf-nightly", attempt.raised_in or "")
         if is_tensorflows and attempt.exception in _REFUSALS:
             return Sighting(Seen.ABSENT, f"no crash; it raises {attempt.message}")
-        return without_it(attempt)
+        return _without_it(attempt)
 
     def _is_like(self, attempt: Attempt) -> bool:
         """Damaged memory ends in either of two signals, by chance."""
         tail = attempt.log[-_MESSAGE_LENGTH:]
-        if self.last_words and not CORRUPTION.search(self.last_words):
+        if self.last_words and not _CORRUPTION.search(self.last_words):
             return says(self.last_words, tail)
         if self.last_words or self.signal == "SIGSEGV":
-            return attempt.signal == "SIGSEGV" or bool(CORRUPTION.search(tail))
+            return attempt.signal == "SIGSEGV" or bool(_CORRUPTION.search(tail))
         return self.signal in (None, attempt.signal)
 
 
 @dataclass(frozen=True)
 class Hangs:
     text: str = "it does not end"
-
-    kind: ClassVar[str] = "hang"
+    kind = "hang"
 
     def look(self, attempt: Attempt) -> Sighting:
-        if attempt.cause is Cause.TIMEOUT:
-            return Sighting(Seen.SHOWN, str(attempt.message))
-        return without_it(attempt)
+        return _shown(attempt.message) if attempt.cause is Cause.TIMEOUT else _without_it(attempt)
 
 
 @dataclass(frozen=True)
 class Warns:
     text: str
-
-    kind: ClassVar[str] = "log"
+    kind = "log"
 
     def look(self, attempt: Attempt) -> Sighting:
         for line in (*attempt.warnings, *dict.fromkeys(attempt.log.split("\n"))):
             if says(self.text, line[:2000]):
                 parsed = logs.parse_line(line)
-                return Sighting(Seen.SHOWN, f"it logs {parsed.text if parsed else line}")
+                return _shown(f"it logs {parsed.text if parsed else line}")
         if attempt.is_log_cut:
             return Sighting(Seen.UNCLEAR, "its log is too long to keep; use --match")
-        return without_it(attempt, "it runs to its end without that line")
+        return _without_it(attempt, "it runs to its end without that line")
 
 
 @dataclass(frozen=True)
@@ -156,13 +153,10 @@ class Matches:
     """The pattern of `--match`."""
 
     text: str
-
-    kind: ClassVar[str] = "match"
+    kind = "match"
 
     def look(self, attempt: Attempt) -> Sighting:
-        return (
-            Sighting(Seen.SHOWN, str(attempt.message)) if attempt.symptom else without_it(attempt)
-        )
+        return _shown(attempt.message) if attempt.symptom else _without_it(attempt)
 
 
 def fatal_line(log: str) -> str:
@@ -172,20 +166,15 @@ def fatal_line(log: str) -> str:
             return parsed.text
         if said := re.search(r"Check failed: .*|what\(\): .*|LLVM ERROR: .*", line):
             return said[0]
-        if CORRUPTION.search(line):
+        if _CORRUPTION.search(line):
             return line.strip()
     return ""
-
-
-def _crash_of(attempt: Attempt) -> str:
-    return ": ".join(filter(None, (attempt.signal, fatal_line(attempt.log))))
 
 
 @dataclass(frozen=True)
 class Prints:
     lines: Sequence[str]
-
-    kind: ClassVar[str] = "output"
+    kind = "output"
 
     @classmethod
     def of(cls, log: str, code: str) -> "Prints":
@@ -199,7 +188,7 @@ class Prints:
                 is_wish = is_wish or bool(re.match(r"(?i)\W*(expected|should)\b", line))
             if not is_wish and (_is_from(code, line) or _has_values(line)):
                 lines.append(line)
-        return cls(lines[:MOST_LINES])
+        return cls(lines[:_MOST_LINES])
 
     @property
     def text(self) -> str:
@@ -208,7 +197,7 @@ class Prints:
     def look(self, attempt: Attempt) -> Sighting:
         if attempt.outcome.has_ended_well:
             return self.in_log(attempt.log)
-        return Sighting(Seen.UNCLEAR, without_it(attempt).text)
+        return Sighting(Seen.UNCLEAR, _without_it(attempt).text)
 
     def in_log(self, log: str) -> Sighting:
         """Each reported line must be printed, as often as it is there."""
@@ -218,21 +207,20 @@ class Prints:
         lacking = []
         for line in self.lines:
             alike = by_form[_form(line)]
-            if same := next((each for each in alike if _agree(line, each, _SAME)), None):
+            agreeing = (each for each in alike if not printed.difference(line, each, _SAME))
+            if same := next(agreeing, None):
                 alike.remove(same)
             else:
                 lacking.append(line)
         if not lacking:
-            return Sighting(Seen.SHOWN, "it prints what the report shows")
+            return _shown("it prints what the report shows")
         for line in lacking:
             alike = by_form[_form(line)]
-            if alike and not any(_agree(line, each, _NEAR) for each in alike):
+            if alike and all(printed.difference(line, each, _NEAR) for each in alike):
                 return Sighting(Seen.ABSENT, f"it prints {alike[0]} in place of {line}")
-        if near := by_form[_form(lacking[0])]:
-            return Sighting(
-                Seen.UNCLEAR, f"it prints {near[0]}, close to the report's {lacking[0]}"
-            )
-        return Sighting(Seen.UNCLEAR, f"it prints nothing like the report's {lacking[0]}")
+        near = by_form[_form(lacking[0])]
+        how = f"{near[0]}, close to" if near else "nothing like"
+        return Sighting(Seen.UNCLEAR, f"it prints {how} the report's {lacking[0]}")
 
 
 def _is_from(code: str, line: str) -> bool:
@@ -258,12 +246,9 @@ def _form(line: str) -> tuple[str, ...]:
     return tuple("#" if _is_value(token) else token for token in tokens if token not in "+-")
 
 
-def _agree(reported: str, seen: str, tolerance: Tolerance) -> bool:
-    return printed.difference(reported, seen, tolerance) is None
-
-
 def words(text: str) -> list[str]:
-    return re.findall(r"[a-z][a-z_]*[a-z]", _INCIDENTAL.sub(" ", text.lower()))
+    """Those that can tell one cause from another."""
+    return re.findall(r"[a-z][a-z_]*[a-z]", logs.without_particulars(_NODE.sub(" ", text.lower())))
 
 
 def says(reported: str, seen: str) -> bool:

@@ -15,7 +15,7 @@ _STATEMENT = re.compile(
     r"\s*(import \w|from [\w.]+ import |(def|class) \w+[(:]|@\w|(with|for|if|while|try)\b.*:\s*$"
     r"|[\w.]+(, ?\w+)* ?= ?\S|(?!tf\.Tensor\(|array\(|tensor\()[\w.]+\(|[!%]+[a-z]|pip3? install )"
 )
-_IMPORT = re.compile(r"(?m)^\s*(import [\w.]+( as \w+)?|from [\w.]+ import .+)\s*(#.*)?$")
+IMPORT = re.compile(r"(?m)^\s*(import [\w.]+( as \w+)?|from [\w.]+ import .+)\s*(#.*)?$")
 _MAGIC = re.compile(r"(?m)^([ \t]*)(\w+ = )?[!%]+[a-z].*")
 _LOG_BEGINS = re.compile(
     r"Traceback \(most|-{20,}$|[\w.]+(Error|Exception): |(?i:(actual )?(output|result|log)s?:$)"
@@ -51,26 +51,19 @@ def find_code(text: str) -> Snippet:
     end = next((at for at, line in enumerate(lines) if _is_log(line)), len(lines))
     start = next((at for at, line in enumerate(lines[:end]) if _STATEMENT.match(line)), end)
     code, tail = _without_prose(lines[start:end])
-    if not code or not (_is_python(code) or _IMPORT.search(code)):
+    if not code or not (_is_python(code) or IMPORT.search(code)):
         return Snippet(rest=text)
     output = "\n".join(lines[end:])
     return Snippet((code,), "\n".join([*lines[:start], *tail, output]), output)
 
 
-def has_import(code: str) -> bool:
-    return bool(_IMPORT.search(code))
-
-
 def needs_ipython(code: str) -> bool:
-    return _syntax_error(code) is not None and _is_python(code)
+    return not isinstance(_parse(code), ast.Module) and _is_python(code)
 
 
 def missing_imports(code: str) -> list[str]:
     """Reporters leave out those that everyone knows."""
-    try:
-        nodes = list(ast.walk(_parse(_plain(code))))
-    except SyntaxError:
-        return []
+    nodes = [node for statement in _statements(code) for node in ast.walk(statement)]
     names = [node for node in nodes if isinstance(node, ast.Name)]
     bound = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -84,22 +77,15 @@ def missing_calls(code: str) -> list[str]:
     """Of tests that were pasted without their class."""
     return [
         f"{node.name}({'tf.test.TestCase()' if node.args.args else ''})"
-        for node in _definitions_alone(code)
+        for node in definitions_alone(code)
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test")
         if [each.arg for each in node.args.args] in ([], ["self"])
     ]
 
 
-def runs_nothing(code: str) -> bool:
-    return bool(_definitions_alone(code))
-
-
-def _definitions_alone(code: str) -> list[ast.stmt]:
+def definitions_alone(code: str) -> list[ast.stmt]:
     """Its functions and classes, if it has nothing else but imports."""
-    try:
-        body = _parse(_plain(code)).body
-    except SyntaxError:
-        return []
+    body = _statements(code)
     rest = [node for node in body if not isinstance(node, ast.Import | ast.ImportFrom | ast.Pass)]
     return rest if all(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in rest) else []
 
@@ -122,13 +108,13 @@ def _without_prose(lines: list[str]) -> tuple[str, list[str]]:
     """The code, and the lines after it. Code is never cut short to make it parse."""
     lines = textwrap.dedent("\n".join(lines)).split("\n")
     for _ in range(_MOST_PROSE_LINES):
-        number = _syntax_error(_plain("\n".join(lines)))
-        if number is None or number > len(lines) or _STATEMENT.match(line := lines[number - 1]):
+        number = _parse(_plain("\n".join(lines)))
+        if not isinstance(number, int) or number > len(lines):
             break
-        after = lines[number - 1 :]
-        if not any(map(_STATEMENT.match, after)) and _is_python(
-            head := "\n".join(lines[: number - 1])
-        ):
+        head, after = "\n".join(lines[: number - 1]), lines[number - 1 :]
+        if _STATEMENT.match(line := after[0]):
+            break
+        if not any(map(_STATEMENT.match, after)) and _is_python(head):
             return head, after
         if not _SENTENCE.match(line) or keyword.iskeyword(line.split()[0]):
             break
@@ -141,26 +127,25 @@ def _is_log(line: str) -> bool:
 
 
 def _is_python(code: str) -> bool:
-    return _syntax_error(_plain(code)) is None
+    return isinstance(_parse(_plain(code)), ast.Module)
 
 
 def _plain(code: str) -> str:
     return _MAGIC.sub(r"\1pass", without_installs(with_escapes(code)))
 
 
-def _syntax_error(code: str) -> int | None:
-    """Its line."""
+def _statements(code: str) -> list[ast.stmt]:
+    """None, if it is not Python."""
+    parsed = _parse(_plain(code))
+    return parsed.body if isinstance(parsed, ast.Module) else []
+
+
+def _parse(code: str) -> ast.Module | int:
+    """Its tree, or the line of its first error."""
     try:
-        _parse(code)
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
     except SyntaxError as error:
         return error.lineno or 1
-    return None
-
-
-def _parse(code: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(code)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error)) from None
+    except (ValueError, RecursionError, MemoryError):
+        return 1

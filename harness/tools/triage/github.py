@@ -5,17 +5,15 @@ import datetime
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote
 
 from harness.engine.config.notebook import LIMIT, is_notebook
 from harness.errors import Fault, UsageError, without_credentials
 from harness.files import MEGABYTE, decode
 from harness.logs import one_line
-
-if TYPE_CHECKING:
-    import requests
 
 _API = "https://api.github.com"
 _JSON, _RAW = "application/vnd.github+json", "application/vnd.github.raw+json"
@@ -29,6 +27,7 @@ _GIST = re.compile(
     r"(?:gist\.github\.com|colab\.(?:research|sandbox)\.google\.com/gist)/(?:[\w-]+/)?"
     r"(?P<id>[0-9a-f]{20,})(?P<revision>/[0-9a-f]{40})?(?:/.*)?"
 )
+_NOTHING = "GitHub has nothing there. If it is private, set GITHUB_TOKEN."
 _MOST_SLASHES = 5  # In a branch's name. Each costs a request, of 60 an hour without a token.
 
 
@@ -88,23 +87,17 @@ def _issue(repository: str, number: str, url: str) -> Fetched:
     if comment := re.search(r"#issuecomment-(\d+)$", url):
         post = json.loads(_ask(f"repos/{repository}/issues/comments/{comment[1]}"))
     filed = datetime.date.fromisoformat(post["created_at"][:10])
-    return Fetched(
-        f"{repository.partition('/')[2]}-{number}", post["body"] or "", issue["title"], filed
-    )
+    name = f"{repository.partition('/')[2]}-{number}"
+    return Fetched(name, post["body"] or "", issue["title"], filed)
 
 
 def _file(repository: str, parts: list[str]) -> Fetched:
     """An address does not say where the branch's name ends, so each place is tried."""
-
-    def cut_at(end: int) -> Fetched:
+    for end in range(1, len(parts))[: _MOST_SLASHES + 1]:
         ref, path = quote("/".join(parts[:end])), quote("/".join(parts[end:]))
-        return Fetched(parts[-1], _ask(f"repos/{repository}/contents/{path}?ref={ref}", _RAW))
-
-    *earlier, last = range(1, len(parts))[: _MOST_SLASHES + 1]
-    for end in earlier:
         with contextlib.suppress(_NotFound):
-            return cut_at(end)
-    return cut_at(last)
+            return Fetched(parts[-1], _ask(f"repos/{repository}/contents/{path}?ref={ref}", _RAW))
+    raise _NotFound(_NOTHING)
 
 
 def _gist(files: dict[str, Any], url: str) -> Fetched:
@@ -154,12 +147,11 @@ def _get(url: str, headers: dict[str, str]) -> str:
         ) from None
     text = decode(data).text
     if not reply.ok:
-        raise _refusal(reply, text)
+        raise _refusal(reply.status_code, reply.headers, text)
     return text
 
 
-def _refusal(reply: "requests.Response", text: str) -> Fault | UsageError:
-    status, headers = reply.status_code, reply.headers
+def _refusal(status: int, headers: Mapping[str, str], text: str) -> Fault | UsageError:
     if status in (403, 429):
         if (seconds := headers.get("retry-after", "")).isdecimal():
             return Fault(f"GitHub's rate limit is reached. Try again in {seconds} s.")
@@ -172,7 +164,7 @@ def _refusal(reply: "requests.Response", text: str) -> Fault | UsageError:
         if status == 429 or "rate limit" in text:
             return Fault("GitHub's rate limit is reached. Try again in a minute.")
     if status == 404:
-        return _NotFound("GitHub has nothing there. If it is private, set GITHUB_TOKEN.")
+        return _NotFound(_NOTHING)
     wrong = {
         401: "GitHub refuses the token in GH_TOKEN or GITHUB_TOKEN. Renew it, or unset it.",
         403: "GitHub forbids reading that, with this token or without one.",

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,16 +18,16 @@ from harness.engine.config.options import BackendChoice, Options, Request, liste
 from harness.engine.config.releases import typed_release
 from harness.engine.config.shell_lines import installs_by_cell, with_escapes
 from harness.engine.environments.resolver import WHEELS_ONLY
-from harness.engine.planning.request import CheckedRequest, check
+from harness.engine.planning.request import CheckedRequest, check, read_options
 from harness.errors import UsageError
 from harness.files import write_text
 from harness.logs import one_line
 from harness.tools.triage import github
 from harness.tools.triage.answer import Triage, TriageVerdict, Understood
-from harness.tools.triage.bug_report import BugReport
+from harness.tools.triage.bug_report import BugReport, read_report, reports_in
 from harness.tools.triage.claims import BugClaim, Matches, Prints
 from harness.tools.triage.code import needs_ipython
-from harness.tools.triage.symptoms import typed_claim
+from harness.tools.triage.symptoms import claim_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Prepared:
     checked: CheckedRequest
     claim: BugClaim | None
     release: Version | None
-    is_alone: bool = True
+    is_alone: bool
 
     @property
     def understood(self) -> Understood:
@@ -68,28 +69,51 @@ class Prepared:
         )
 
 
-def contained(request: Request) -> Request:
-    """A stranger's code is never run outside a container by default."""
+def understood(source: str, request: Request, question: Question) -> dict[str, Understood | Triage]:
+    """For `--dry-run`: by report, what would run, or the answer that needs no run."""
+    names = list(map(str, reports_in(Path(source)))) if Path(source).is_dir() else [source]
+    return {
+        name: case if isinstance(case, Triage) else case.understood
+        for name, case in zip(names, prepare_all(names, request, question), strict=True)
+    }
+
+
+def prepare_all(
+    sources: Sequence[str | Path], request: Request, question: Question
+) -> list[Prepared | Triage]:
+    """Among several, one that cannot be read gets an answer and does not stop the others."""
     if request.network or request.targets or request.project or request.scheduler:
         raise UsageError("A report's code runs alone, on this machine, and with no network.")
     if len(listed(request.tf)) > 1 or (request.tf and not _release_of_flag(request)):
         raise UsageError("--tf: give the one release that the report is about, such as 2.16.1.")
-    is_auto = request.backend == BackendChoice.AUTO
-    return dataclasses.replace(request, backend=BackendChoice.DOCKER) if is_auto else request
+    if request.backend == BackendChoice.AUTO:  # It would run a stranger's code with no container.
+        request = dataclasses.replace(request, backend=BackendChoice.DOCKER)
+    read_options(request)
+    names: set[str] = set()
+
+    def prepare(source: str) -> Prepared | Triage:
+        try:
+            report = read_report(source, question.code)
+        except UsageError as error:
+            if len(sources) == 1:
+                raise
+            return Triage(source=source, verdict=TriageVerdict.CANNOT_VERIFY, reason=str(error))
+        if not report.cells:
+            return _without_code(report)
+        claim = Matches(request.match) if request.match else claim_of(report, question.symptom)
+        # A report may show a value that a prompt or a notebook displayed, and did not print.
+        displays = isinstance(claim, Prints) and "print(" not in report.cells[-1]
+        file = _write_reproducer(report, _name_for(report, names), displays=displays)
+        checked = check(dataclasses.replace(request, targets=file, tf=()))
+        pinned = typed_release(checked.requirements.pinned_release or "")
+        # What it installs outranks what its text says.
+        release = _release_of_flag(request) or pinned or report.release
+        return Prepared(report, checked, claim, release, is_alone=len(sources) == 1)
+
+    return [prepare(str(source)) for source in sources]
 
 
-def prepare_report(report: BugReport, name: str, request: Request, symptom: str | None) -> Prepared:
-    claim = typed_claim(symptom, report.code) if symptom else report.claim
-    claim = Matches(request.match) if request.match else claim
-    displays = isinstance(claim, Prints) and not _prints_last(report)
-    file = write_reproducer(report, name, displays=displays)
-    checked = check(dataclasses.replace(request, targets=file, tf=()))
-    pinned = typed_release(checked.requirements.pinned_release or "")
-    # What it installs outranks what its text says.
-    return Prepared(report, checked, claim, _release_of_flag(request) or pinned or report.release)
-
-
-def without_code(report: BugReport) -> Triage:
+def _without_code(report: BugReport) -> Triage:
     reason = "it holds no Python code that uses TensorFlow"
     if report.link and github.is_supported(report.link):
         reason += f"; to run what it links to, add --code {report.link}"
@@ -111,12 +135,7 @@ def _release_of_flag(request: Request) -> Version | None:
     return typed_release(texts[0]) if texts and not re.search(r",|\.\.|[/\\]", texts[0]) else None
 
 
-def _prints_last(report: BugReport) -> bool:
-    """Otherwise the report may show a value that a prompt or a notebook displayed."""
-    return "print(" in report.cells[-1]
-
-
-def write_reproducer(report: BugReport, name: str, *, displays: bool) -> Path:
+def _write_reproducer(report: BugReport, name: str, *, displays: bool) -> Path:
     """A script if it can be. A notebook says what it needs, and `displays` a cell's last value."""
     code, installs = report.code, list(report.installs)
     if re.search(r"\btf\.summary\.|callbacks\.TensorBoard", code):  # It left TensorFlow in 2.21.
@@ -136,7 +155,7 @@ def write_reproducer(report: BugReport, name: str, *, displays: bool) -> Path:
     return file
 
 
-def name_for(report: BugReport, taken: set[str]) -> str:
+def _name_for(report: BugReport, taken: set[str]) -> str:
     """With a dash, so that it hides no module as `keras.py` would."""
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(report.name).stem).strip("-")[:60]
     name = f"report-{stem}".removesuffix("-report")

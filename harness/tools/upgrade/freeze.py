@@ -1,6 +1,5 @@
 """`--write`: the requirements that passed, as a new file for pip or as edits to the project's."""
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,6 +29,7 @@ _LINE = re.compile(  # Only where the parts lie. What they mean is left to pip a
     rf"{_GAP}(?P<name>[\w.-]+)(?:{_GAP}\[[^]]*\])?"
     rf"(?P<gap>{_GAP}\(?{_GAP}(?=[=~!<>]))?(?P<versions>(?:{_CLAUSE}(?:{_GAP},{_GAP}{_CLAUSE})*)?)"
 )
+_LINE_END = re.compile(r"\r\n?|\n")
 _HEADING = re.compile(r"\A# tf-harness upgrade: [^\r\n]*")
 
 
@@ -91,9 +91,8 @@ class _Editor:
 
     def edited(self, text: str) -> tuple[str, set[str]]:
         """With the packages that it names."""
-        lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
-        starts = list(itertools.accumulate(map(len, lines), initial=0))
-        plain = "\n".join(line.rstrip("\r\n") for line in lines)
+        starts = [0, *(found.end() for found in _LINE_END.finditer(text))]
+        plain = _LINE_END.sub("\n", text)
         seen = set()
         for number, line in reversed(list(requirements_txt.logical_lines(plain))):
             requirement, parts = _requirement_in(line), _LINE.match(text, starts[number - 1])
@@ -108,13 +107,9 @@ class _Editor:
 
     def extended(self, text: str, names: Sequence[str]) -> str:
         added = [line for line in _settings(self.setup) if line not in text]
-        for name in names:
-            distribution = _distribution(self.setup) if name == "tensorflow" else name
-            added.append(f"{distribution}=={self._version(name)}")
-        if not added:
-            return text
-        end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-        start = end if text and not text.endswith(("\r", "\n")) else ""
+        added += [_pin(self.setup, name) for name in names]
+        end = found[0] if (found := _LINE_END.search(text)) else "\n"
+        start = end if added and text and not text.endswith(("\r", "\n")) else ""
         return text + start + "".join(line + end for line in added)
 
     def left_to_change(self, read: Requirements, seen: set[str]) -> Iterator[str]:
@@ -172,17 +167,15 @@ def _package(requirement: Requirement) -> str:
 
 
 def _freeze_text(setup: Setup) -> str:
-    lines = [
-        _heading(setup),
-        *_settings(setup),
-        f"{_distribution(setup)}=={setup.tensorflow}",
-        *(
-            f"{name}=={version}"
-            for name, version in setup.packages.items()
-            if not TENSORFLOW_NAME.fullmatch(name)
-        ),
-    ]
-    return "\n".join(lines) + "\n"
+    others = [name for name in setup.packages if not TENSORFLOW_NAME.fullmatch(name)]
+    pins = (_pin(setup, name) for name in ("tensorflow", *others))
+    return "".join(f"{line}\n" for line in (_heading(setup), *_settings(setup), *pins))
+
+
+def _pin(setup: Setup, package: str) -> str:
+    if package == "tensorflow":
+        return f"{_distribution(setup)}=={setup.tensorflow}"
+    return f"{package}=={setup.packages.get(package)}"
 
 
 def _heading(setup: Setup) -> str:

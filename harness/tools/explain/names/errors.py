@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from harness.tools.explain.finding import Finding, Reader
+from harness.tools.explain.finding import Finding, Occurrence, Reader
 from harness.tools.explain.names import index
+from harness.tools.explain.names.index import ROOTS, class_paths, path_of, shown, usualness
 from harness.tools.explain.names.lookup import NameLookup, tell_missing
-from harness.tools.explain.names.paths import ROOTS, class_paths, path_of, shown, usualness
 from harness.tools.explain.needs import wheels
-from harness.tools.explain.occurrence import Occurrence
 
 # What TensorFlow loads by a generated path from a package that must be of its own release.
 _PARTS = {
@@ -38,19 +37,14 @@ def _module_attribute(seen: Occurrence, release: Version | None) -> Finding | No
     path = f"{module}.{name}"
     if "partially initialized" in seen.before[-40:]:
         return _hidden(module, _CIRCULAR)
-    if _is_private_module(path, release):
+    scope, releases = index.scope(path), index.bit(release) or index.everywhere()
+    if scope.importable & ~scope.public & releases == releases:
         told = NameLookup(release).of_name(path)
         advice = f"Import what you need with `from {path} import NAME`."
         return told.adding(f"But a private module need not be an attribute. {advice}")
     inner = _last(rf"\.{name}((?:\.\w+)+)", seen)
     finding = tell_missing(path, index.present(path), release, [path + inner] if inner else [])
     return _with_caller(finding, seen, release)
-
-
-def _is_private_module(path: str, release: Version | None) -> bool:
-    """On the user's release, or on all if that is not known."""
-    scope, wanted = index.scope(path), index.bit(release) or index.everywhere()
-    return scope.importable & ~scope.public & wanted == wanted
 
 
 def _missing_module(seen: Occurrence, release: Version | None) -> Finding | None:

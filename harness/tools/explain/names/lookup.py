@@ -10,8 +10,7 @@ from harness.errors import UsageError
 from harness.logs import one_line
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.names import index
-from harness.tools.explain.names.index import Releases, minor_of, ranges
-from harness.tools.explain.names.paths import class_paths, other_places, path_of, shown, usualness
+from harness.tools.explain.names.index import Releases, minor_of, ranges, shown
 
 _SHADOWED = (
     "the install is broken or mixed from two releases, or a file or folder of your own named "
@@ -41,7 +40,7 @@ class NameLookup:
         everywhere = index.everywhere() if root == "classes" else index.present(root)
         unrecorded = _unrecorded(path) & ~present
         is_missing = not present & self._target
-        moved = other_places(path, self._target) if is_missing else []
+        moved = index.other_places(path, self._target) if is_missing else []
         nearest = self._nearest(path) if is_missing and not (moved or wanted) else None
         if not present:
             said = [f"No release from {self._span} has {shown(path)}."]
@@ -57,7 +56,7 @@ class NameLookup:
             said += self._why(root, present, everywhere)
         said += self._elsewhere(shown(path), moved)
         for inner in (each for each in wanted if not index.present(each) & self._target):
-            there = other_places(inner, self._target)[:2]
+            there = index.other_places(inner, self._target)[:2]
             said += self._elsewhere(shown(inner), there)
             moved = moved + there
         if failed and present and is_missing and not moved:
@@ -91,7 +90,7 @@ class NameLookup:
             said += [f"In {ranges(unnamed)} it may take others through **kwargs."]
         moved, nearest = [], None
         if not present & self._target:
-            places = other_places(path, self._target)
+            places = index.other_places(path, self._target)
             moved = [each for each in places if name in self._parameters(each)]
             nearest = _nearest_name(name, self._parameters(path))
         if moved:
@@ -188,12 +187,12 @@ def ask(question: str, release: Version | None) -> list[Finding]:
 
 def _paths(name: str) -> list[str]:
     """A name without its package stands for the likeliest ones that end so."""
-    if path := path_of(name):
+    if path := index.path_of(name):
         return [path]
     first, dot, rest = name.partition(".")
     if dot:
-        return [f"{path}.{rest}" for path in class_paths(first)[:1] if first[0].isupper()]
-    return sorted(index.homes(name), key=usualness)[:_MOST_MEANINGS]
+        return [f"{path}.{rest}" for path in index.class_paths(first)[:1] if first[0].isupper()]
+    return sorted(index.homes(name), key=index.usualness)[:_MOST_MEANINGS]
 
 
 def _tell(lookup: NameLookup, path: str, parameter: str | None) -> Finding:

@@ -7,10 +7,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
-from harness.tools.explain.finding import Finding, Reader
+from harness.tools.explain.finding import Finding, Occurrence, Reader
 from harness.tools.explain.needs import wheels
 from harness.tools.explain.needs.wheels import Offer, offer_for, offers
-from harness.tools.explain.occurrence import Occurrence
 
 _NO_NETWORK = re.compile(
     r"Retrying \(Retry|ConnectionError|SSLError|Could not fetch URL|ProxyError"
@@ -45,7 +44,7 @@ def _no_distribution(seen: Occurrence, release: Version | None) -> Finding | Non
     if not fitting:
         said = [
             f"{name} has no wheel of a final release that is {asked}. Its releases are "
-            f"{wheels.minor_ranges(known, known)}, and the last is {known[-1].version}."
+            f"{wheels.minor_ranges(known)}, and the last is {known[-1].version}."
         ]
     else:
         said = [f"{name} {fitting[-1].version} has wheels for {wheels.wheels_phrase(fitting[-1])}."]
@@ -77,7 +76,7 @@ def _for_python(
 
 
 def _releases_for(python: str, known: list[Offer]) -> str:
-    return wheels.minor_ranges((each for each in known if python in each.pythons), known)
+    return wheels.minor_ranges(known, lambda each: python in each.pythons)
 
 
 def _python_in(seen: Occurrence, known: list[Offer]) -> str | None:
@@ -131,7 +130,7 @@ def _conflict(seen: Occurrence, release: Version | None) -> Finding | None:
             and needed in each.dependencies()
             and had in each.dependencies()[needed].specifier
         ]
-        ranges = wheels.minor_ranges(taking, offers("tensorflow"))
+        ranges = wheels.minor_ranges(offers("tensorflow"), taking.__contains__)
         said += f" To keep {needed} {had}, " + (
             f"take a release that allows it: {ranges}." if taking else "use another environment."
         )
@@ -174,10 +173,8 @@ def _cuda_library(seen: Occurrence, release: Version | None) -> Finding | None:
         number = f"{number[:-1]}.{number[-1]}"
     if not is_cudnn and Version(number).major >= 11:  # From 11 on, the name has only the major.
         number = str(Version(number).major)
-    builds = cuda_builds()
-    having = [each for each in builds if _is_of((each.cudnn if is_cudnn else each.cuda), number)]
     what = f"{'cuDNN' if is_cudnn else 'CUDA'} {number}"
-    ranges = wheels.minor_ranges(having, builds)
+    ranges = _built_for(number, is_cudnn=is_cudnn)
     said = [
         f"{file} is a part of {what}, which is not installed or not on the library path. The "
         f"wheels of {ranges or 'no release'} are built for it, and another version will not do."
@@ -192,8 +189,12 @@ def _cuda_library(seen: Occurrence, release: Version | None) -> Finding | None:
     return _cuda_finding(what, said, release, seen).model_copy(update={"fatal": is_fatal})
 
 
-def _is_of(version: str | None, number: str) -> bool:
-    return f"{version}.".startswith(f"{number}.") or f"{version}.0" == number
+def _built_for(number: str, *, is_cudnn: bool = False) -> str:
+    def is_of(build: Offer) -> bool:
+        version = build.cudnn if is_cudnn else build.cuda
+        return f"{version}.".startswith(f"{number}.") or f"{version}.0" == number
+
+    return wheels.minor_ranges(cuda_builds(), is_of)
 
 
 def _other_cudnn(seen: Occurrence, release: Version | None) -> Finding:
@@ -206,19 +207,14 @@ def _other_cudnn(seen: Occurrence, release: Version | None) -> Finding:
 
 
 def _old_driver(seen: Occurrence, release: Version | None) -> Finding:
+    majors = dict.fromkeys(str(each.cuda).partition(".")[0] for each in cuda_builds())
+    table = "; ".join(f"CUDA {major}: {_built_for(major)}" for major in majors)
     said = [
         "NVIDIA's driver is older than the CUDA that was loaded. nvidia-smi shows the newest CUDA "
-        "that it can run. Update the driver, or take a release that is built for that CUDA."
+        "that it can run. Update the driver, or take a release that is built for that CUDA.",
+        *(_needs_of(release, seen) or [f"{table}."]),
     ]
-    builds = cuda_builds()
-    majors = dict.fromkeys(str(each.cuda).partition(".")[0] for each in builds)
-    table = "; ".join(
-        f"CUDA {major}: "
-        + wheels.minor_ranges((each for each in builds if _is_of(each.cuda, major)), builds)
-        for major in majors
-    )
-    text = " ".join([*said, *(_needs_of(release, seen) or [f"{table}."])])
-    return Finding(kind="cuda", name="driver", text=text)
+    return Finding(kind="cuda", name="driver", text=" ".join(said))
 
 
 def _needs_of(release: Version | None, seen: Occurrence) -> list[str]:
@@ -260,8 +256,7 @@ def _architecture(seen: Occurrence, release: Version | None) -> Finding | None:
     sign = r"(?i)tensorflow|keras|\btf\b|python" if "signal" in seen.parts else "tensorflow"
     if not re.search(sign, seen.around):
         return None
-    known = offers("tensorflow")
-    for_arm = wheels.minor_ranges((each for each in known if "macos-arm64" in each.wheels), known)
+    for_arm = wheels.minor_ranges(offers("tensorflow"), lambda each: "macos-arm64" in each.wheels)
     on_apple = (
         f"On Apple silicon, use an arm64 Python and not one under Rosetta; tensorflow has wheels "
         f'for it in {for_arm}. `python -c "import platform; print(platform.machine())"` tells.'

@@ -1,4 +1,4 @@
-"""What the published wheels say of themselves, and which of them go with a release.
+"""Which packages go with a release, by what their wheels say, and whether a user's do.
 
 maintenance/measure_needs.py records the table.
 """
@@ -7,7 +7,7 @@ import functools
 import json
 import lzma
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,15 +15,23 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from harness.engine.config.affected_releases import Conditions, cases_in_role
 from harness.engine.config.axes import TENSORFLOW_NAME
+from harness.engine.config.catalogue import Scenario
 from harness.engine.config.markers import applies, read_requirement, split_extra
 from harness.engine.config.platforms import Platform
+from harness.engine.config.releases import AsIs, parse_python
+from harness.engine.config.requirements import exact_version
+from harness.errors import UsageError, parsed
+from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.names import index
 from harness.tools.explain.names.index import minor_of, runs
 
 FILE = Path(__file__).with_name("needs.json.xz")
 _PYTHONS = ("2.7", "", *(f"3.{minor}" for minor in range(40)))
+_Problems = Iterator[tuple[str, str | None]]
+"""Each as a sentence, with the requirement that mends it."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +103,11 @@ def version_for(package: str, release: Version | None) -> str | None:
     if package == "keras":  # Before 2.6 it was only a neighbour.
         place = index.bit(release).bit_length() - 1
         return f"keras=={index.measured()[place]['keras']}" if place >= 0 else None
-    found = companion_for(package, own)
+    found = _companion_for(package, own)
     return f"{package}=={found.version}" if found else None
 
 
-def companion_for(package: str, own: Offer) -> Offer | None:
+def _companion_for(package: str, own: Offer) -> Offer | None:
     """One that bounds its releases is believed. Of others, the last before the next minor."""
     minor = own.version.release[:2]
     later = [each.published for each in offers("tensorflow") if each.version.release[:2] > minor]
@@ -107,14 +115,16 @@ def companion_for(package: str, own: Offer) -> Offer | None:
         each
         for each in offers(package)
         if (each.tensorflow is None or own.version in each.tensorflow)
-        and (is_bounded(each) or each.published < min(later, default="9"))
+        and (_is_bounded(each) or each.published < min(later, default="9"))
     ]
-    bounded = [each for each in fitting if is_bounded(each)]
-    had_bounds = any(is_bounded(each) for each in offers(package) if each.published < own.published)
+    bounded = [each for each in fitting if _is_bounded(each)]
+    had_bounds = any(
+        _is_bounded(each) for each in offers(package) if each.published < own.published
+    )
     return bounded[-1] if bounded else fitting[-1] if fitting and not had_bounds else None
 
 
-def is_bounded(companion: Offer) -> bool:
+def _is_bounded(companion: Offer) -> bool:
     return any(each.operator[0] in "<=~" for each in companion.tensorflow or ())
 
 
@@ -130,9 +140,9 @@ def command_for(package: str, release: Version | None) -> str | None:
     return pip_command([fitting]) if fitting else None
 
 
-def minor_ranges(chosen: Iterable[Offer], among: Sequence[Offer]) -> str:
-    minors = {minor_of(each.version) for each in chosen}
-    return runs(minors, dict.fromkeys(minor_of(each.version) for each in among))
+def minor_ranges(among: Sequence[Offer], is_chosen: Callable[[Offer], bool] | None = None) -> str:
+    chosen = {minor_of(each.version) for each in filter(is_chosen, among)}
+    return runs(chosen, dict.fromkeys(minor_of(each.version) for each in among))
 
 
 def wheels_phrase(offer: Offer) -> str:
@@ -158,3 +168,154 @@ def companion_finding(name: str, release: Version | None, trouble: str) -> Findi
     else:
         text = f"{trouble}{of_last} Give your release with --tf to see which goes with it."
     return Finding(kind="companion", name=name, text=text, command=command_for(name, release))
+
+
+@dataclass(frozen=True)
+class Holdings:
+    packages: Mapping[str, SpecifierSet]
+    release: Version | None
+    distribution: str = "tensorflow"
+    python: str | None = None
+    platform: Platform | None = None
+    executable: str | None = None
+    """With one, the list is whole: what it lacks is not installed."""
+
+
+def holdings_in(files: Sequence[Path], python: str | None) -> Holdings | None:
+    if files and python:
+        raise UsageError("Give -r or --python, and not both.")
+    if python:
+        return _installed_in(parsed("--python", parse_python, python))
+    return _listed_in(files) if files else None
+
+
+def _listed_in(files: Sequence[Path]) -> Holdings:
+    # This and the next are slow to import, and most logs come with no packages.
+    from harness.engine.config.declarations.project_files import read_requirements
+
+    found = read_requirements(files)
+    lines = (*found.locked, *found.optional, *found.constraints, *found.requirements)
+    packages = {each.name: each.specifier for each in map(read_requirement, lines)}
+    pinned = found.pinned_release
+    exact = (found.python or "").removeprefix("==").removesuffix(".*")
+    return Holdings(
+        packages,
+        version_in(pinned.removesuffix(".*")) if pinned else None,
+        found.tensorflow[0].name if found.tensorflow else "tensorflow",
+        exact if version_in(exact) else None,
+    )
+
+
+def _installed_in(build: AsIs) -> Holdings:
+    from harness.engine.environments.as_is import inventory_of
+
+    found = inventory_of(build)
+    versions = {name: text for name, text in found.versions.items() if version_in(text)}
+    return Holdings(
+        {name: SpecifierSet(f"=={text}") for name, text in versions.items()},
+        Version(found.versions[found.distribution]),
+        found.distribution,
+        found.python,
+        found.platform,
+        found.executable,
+    )
+
+
+def hold(have: Holdings, release: Version | None, catalogue: Sequence[Scenario]) -> Finding:
+    """It is not `fatal` where nothing is amiss."""
+    if release is None:
+        raise UsageError("These packages pin no release of TensorFlow. Name yours with --tf.")
+    own = offer_for(release)
+    if own is None:
+        raise UsageError(f"What TensorFlow {release} needs is not on record.")
+    problems = [*_dependencies(have, own), *_companions(have, own), *_known(have, own, catalogue)]
+    said = [text for text, _ in problems]
+    minor = ".".join((have.python or "").split(".")[:2])
+    if minor and minor not in own.pythons:
+        said += [f"It has no wheel for Python {minor}, only for {wheels_phrase(own)}."]
+    wanted: dict[str, SpecifierSet] = {}
+    for each in (Requirement(line) for _, line in problems if line):
+        wanted[each.name] = wanted.get(each.name, SpecifierSet()) & each.specifier
+    pin = release if len(release.release) > 2 else own.version
+    lines = [f"{have.distribution}=={pin.public}", *(f"{name}{wanted[name]}" for name in wanted)]
+    compared = sum(name in have.packages for name in own.dependencies(have.platform, have.python))
+    fits = (
+        f"Nothing is amiss among the {compared} of its dependencies that are listed, by what the "
+        "wheel asks for and by the catalogue."
+    )
+    return Finding(
+        kind="packages",
+        name=f"tensorflow=={own.version}",
+        text=" ".join([f"Held against TensorFlow {own.version}.", *(said or [fits])]),
+        fatal=bool(said),
+        command=pip_command(lines, have.executable or "python") if wanted else None,
+    )
+
+
+def _dependencies(have: Holdings, own: Offer) -> _Problems:
+    for name, needed in own.dependencies(have.platform, have.python).items():
+        line = f"{name}{needed.specifier}"
+        if TENSORFLOW_NAME.fullmatch(name) or name in ("setuptools", "wheel", "pip"):
+            continue
+        if name not in have.packages:
+            if have.executable:
+                yield f"It needs {line}, which is not installed.", line
+        elif not _overlap(have.packages[name], needed.specifier):
+            yield f"It needs {line}, and you have {name}{have.packages[name]}.", line
+    if own.version < Version("2.5") and (keras := _exact(have, "keras")):
+        fitting = version_for("keras", own.version)
+        newest = Version(fitting.partition("==")[2]) if fitting else None
+        if newest and keras.release[:2] > max(newest.release[:2], (2, 3)):
+            yield f"keras {keras} is for a later release; with this one goes {fitting}.", fitting
+
+
+def _companions(have: Holdings, own: Offer) -> _Problems:
+    for name in have.packages:
+        version = _exact(have, name)
+        listed = next((each for each in offers(name) if each.version == version), None)
+        if not listed or name in own.dependencies() or TENSORFLOW_NAME.fullmatch(name):
+            continue
+        fitting = _companion_for(name, own)
+        line = f"{name}=={fitting.version}" if fitting else None
+        instead = (
+            f"with this one goes {line}" if line else "none of its versions goes with this one"
+        )
+        if listed.tensorflow is not None and own.version not in listed.tensorflow:
+            yield f"{name} {version} is made for tensorflow{listed.tensorflow}; {instead}.", line
+        elif fitting and not _is_bounded(listed) and listed.version > fitting.version:
+            yield f"{name} {version} came out for a later release; {instead}.", line
+
+
+def _known(have: Holdings, own: Offer, catalogue: Sequence[Scenario]) -> _Problems:
+    """A wheel sets no upper bound on what came after it. The catalogue has measured some."""
+    for scenario in catalogue:
+        kept = {
+            read_requirement(line).name
+            for case in cases_in_role(scenario, Role.WORKAROUND).values()
+            for line in case.requirements
+        }
+        for case in cases_in_role(scenario, Role.REPRODUCTION).values():
+            if not any(each.symptom for each in Conditions().expected(case, own.version)):
+                continue
+            for pin in map(read_requirement, case.requirements):
+                breaking, mine = version_in(exact_version(pin.specifier)), _exact(have, pin.name)
+                if pin.name not in kept and breaking and mine and mine >= _series(breaking):
+                    line = f"{pin.name}<{_series(breaking)}"
+                    yield f"{pin.name} {mine} is too new for it: see {scenario.name}.", line
+
+
+def _series(version: Version) -> Version:
+    """NumPy 1 broke things in minor versions, and the others do in major ones."""
+    return Version(".".join(map(str, version.release[: 2 if version.major < 2 else 1])))
+
+
+def _overlap(one: SpecifierSet, other: SpecifierSet) -> bool:
+    """Two ranges that meet, meet at or just above one of their bounds, or at the very start."""
+    bounds = [each.version.removesuffix(".*") for each in (*one, *other)]
+    versions = list(filter(None, map(version_in, bounds)))
+    tried = [Version("0"), *versions, *(Version(f"{each.base_version}.0.0.1") for each in versions)]
+    return any((one & other).contains(each, prereleases=True) for each in tried)
+
+
+def _exact(have: Holdings, name: str) -> Version | None:
+    return version_in(exact_version(have.packages.get(name, SpecifierSet())))

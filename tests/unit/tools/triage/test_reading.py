@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from harness.engine.config.notebook import notebook_text
 from harness.engine.config.releases import typed_release
 from harness.tools.triage.bug_report import read_report
+from harness.tools.triage.symptoms import claim_of
 from tests.reports import CODE, ERROR, filed
 
 BULLETED = f"""**System information**
@@ -63,7 +64,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_is_understood_alike(read, form):
     report = read(FORMS[form])
-    found = (report.code.strip(), str(report.release), report.python, report.claim.text)
+    found = (report.code.strip(), str(report.release), report.python, claim_of(report).text)
     assert found == (CODE, "2.33.0", "3.10", ERROR)
     assert report.elsewhere is None
 
@@ -117,18 +118,18 @@ IN_USER_CODE = """ValueError: in user code:
     ],
 )
 def test_the_symptom_is_found(read, log, says, kind, text):
-    claim = read(filed(log=log, says=says)).claim
+    claim = claim_of(read(filed(log=log, says=says)))
     assert (claim.kind, claim.text[: len(text)]) == (kind, text)
 
 
 def test_what_should_happen_is_no_symptom(read):
-    assert read(filed(log="", says="It should raise `ValueError: bad axis`.")).claim is None
+    assert claim_of(read(filed(log="", says="It should raise `ValueError: bad axis`."))) is None
 
 
 def test_a_session_at_a_prompt_gives_its_statements_and_what_they_showed(read):
     report = read(filed(">>> for n in [1]:\n...     x = tf.fold(n)\n>>> x\n[1 2]", log=""))
     assert report.cells == ["import tensorflow as tf", "for n in [1]:\n    x = tf.fold(n)", "x"]
-    assert (report.claim.text, report.notes) == ("[1 2]", ["added `import tensorflow as tf`"])
+    assert (claim_of(report).text, report.notes) == ("[1 2]", ["added `import tensorflow as tf`"])
 
 
 def test_code_that_lost_its_indentation_is_not_cut_short(read):
@@ -148,7 +149,7 @@ def test_a_notebook_gives_its_saved_error_and_version(read):
     error["traceback"] = ["---", "\x1b[0;31m" + ERROR.replace(":", "\x1b[0m:")]
     whole["cells"][0]["outputs"], whole["cells"][1]["outputs"] = [shown], [error]
     report = read(json.dumps(whole))
-    assert (str(report.release), report.claim.text) == ("2.33.0", ERROR)
+    assert (str(report.release), claim_of(report).text) == ("2.33.0", ERROR)
 
 
 PIECES = [*filed().split("\n"), *BULLETED.split("\n"), ">>> ", "... (", "\t", "!pip install '", "$"]
@@ -158,4 +159,4 @@ PIECES = [*filed().split("\n"), *BULLETED.split("\n"), ">>> ", "... (", "\t", "!
 def test_any_mix_of_lines_is_read_without_an_error(tmp_path_factory, lines):
     (file := tmp_path_factory.getbasetemp() / "mixed.md").write_text("\n".join(lines))
     report = read_report(str(file))
-    assert report.claim is None or report.claim.kind in ("exception", "output")
+    assert claim_of(report) is None or claim_of(report).kind in ("exception", "output")

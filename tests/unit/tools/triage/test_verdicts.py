@@ -48,6 +48,7 @@ def test_a_bug_is_reproduced_and_its_beginning_and_end_are_found(triage):
         (ERROR, raises(ERROR.replace("1", "3")), "reproduced"),
         (ERROR, passes(f"{ERROR}\n"), "reproduced"),
         (ERROR, passes(), "not-reproduced"),
+        ("KeyError: no run 5fa3be21 here", raises("KeyError: no run c04dd7ef here"), "reproduced"),
         (ERROR, raises(ERROR.replace("axis", "size")), "not-reproduced"),
         (ERROR, raises("KeyError: 1", log=f"{ERROR}\n"), "not-reproduced"),
         (ERROR, raises("NameError: name 'model' is not defined"), "cannot-verify"),
