@@ -1,6 +1,7 @@
 """Choose the backend for each recipe. Only `auto` ever falls back, and not with just any code."""
 
 import functools
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -16,6 +17,16 @@ from harness.errors import Fault, Unavailable, Uncontained, UsageError
 
 if TYPE_CHECKING:
     from harness.engine.backends.docker import Docker
+
+_USUAL_SOCKET = r"\\.\pipe\docker_engine" if os.name == "nt" else "/var/run/docker.sock"
+# Rootless Docker, Podman and Docker Desktop. Only DOCKER_HOST or a context leads the SDK to them.
+_OTHER_SOCKETS = (
+    "$XDG_RUNTIME_DIR/docker.sock",
+    "$XDG_RUNTIME_DIR/podman/podman.sock",
+    "/run/podman/podman.sock",
+    "~/.docker/run/docker.sock",
+    "~/.docker/desktop/docker.sock",
+)
 
 
 @dataclass(eq=False)
@@ -47,9 +58,7 @@ class Backends:
             reason = str(first)
         elif recipe.as_is and recipe.as_is.is_examined:
             return first  # Its Python has answered there, even if it is for another processor.
-        elif obstacle := first.obstacle(recipe):
-            reason = obstacle
-        else:
+        elif not (reason := first.obstacle(recipe) or ""):
             return first
         if self.choice is not BackendChoice.AUTO:
             raise Unavailable(reason)
@@ -61,7 +70,7 @@ class Backends:
 
     def inventory_of(self, build: AsIs) -> Inventory:
         if build.python:  # It is run here to be asked.
-            if not build.is_typed and self.choice is not BackendChoice.LOCAL and _sign_of_engine():
+            if not build.is_typed and self.choice is not BackendChoice.LOCAL and sign_of_engine():
                 raise Uncontained(
                     f"the matrix names {build}, a Python of this machine, and --tf does not"
                 )
@@ -79,7 +88,7 @@ class Backends:
         if self.is_catalogue and not isinstance(recipe.release, Wheel | Vendor):
             return
         if isinstance(self._first, Fault):
-            if not (sign := _sign_of_engine()):
+            if not (sign := sign_of_engine()):
                 return
             reason += f" ({sign})"
         elif recipe.as_is and recipe.as_is.python:
@@ -112,7 +121,18 @@ class Backends:
         return docker
 
 
-def _sign_of_engine() -> str | None:
-    from harness.engine.backends.containers import sign_of_engine  # The SDK is slow to import.
+def sign_of_engine() -> str | None:
+    """What shows that this machine is meant to have an engine, whether or not it answers."""
+    from docker.context.config import get_current_context_name  # The SDK is slow to import.
 
-    return sign_of_engine()
+    if os.environ.get("DOCKER_HOST"):
+        return "DOCKER_HOST is set"
+    context = os.environ.get("DOCKER_CONTEXT") or get_current_context_name()
+    if context and context != "default":
+        return f"the Docker context is {context}"
+    if os.path.lexists(_USUAL_SOCKET):  # A Docker Desktop that is stopped leaves only the link.
+        return f"{_USUAL_SOCKET} exists"
+    for file in (os.path.expanduser(os.path.expandvars(each)) for each in _OTHER_SOCKETS):
+        if os.path.lexists(file):
+            return f"DOCKER_HOST=unix://{file} would name one"
+    return None

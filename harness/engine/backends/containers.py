@@ -4,7 +4,6 @@ No other module creates one, so every container is confined and cleaned up alike
 """
 
 import contextlib
-import os
 import socket
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +15,6 @@ import docker.errors
 import requests
 import urllib3
 from docker import DockerClient
-from docker.context.config import get_current_context_name
 from docker.models.containers import Container
 from docker.types import LogConfig, Mount
 from docker.utils import parse_repository_tag
@@ -39,35 +37,11 @@ _REFUSALS = {
     "corrupted meta file": "the file of the current Docker context is damaged",
     "paramiko": "an engine behind SSH needs the package paramiko",
 }
-_USUAL_SOCKET = r"\\.\pipe\docker_engine" if os.name == "nt" else "/var/run/docker.sock"
-# Rootless Docker, Podman and Docker Desktop. Only DOCKER_HOST or a context leads the SDK to them.
-_OTHER_SOCKETS = (
-    "$XDG_RUNTIME_DIR/docker.sock",
-    "$XDG_RUNTIME_DIR/podman/podman.sock",
-    "/run/podman/podman.sock",
-    "~/.docker/run/docker.sock",
-    "~/.docker/desktop/docker.sock",
-)
 
 LOW_PORTS = {"net.ipv4.ip_unprivileged_port_start": "0"}
 """The sysctl that lets a guest relay ports 80 and 443."""
 
 _FRAME = struct.Struct("!B3xI")  # The stream, and the bytes that follow.
-
-
-def sign_of_engine() -> str | None:
-    """What shows that this machine is meant to have an engine, whether or not it answers."""
-    if os.environ.get("DOCKER_HOST"):
-        return "DOCKER_HOST is set"
-    context = os.environ.get("DOCKER_CONTEXT") or get_current_context_name()
-    if context and context != "default":
-        return f"the Docker context is {context}"
-    if os.path.lexists(_USUAL_SOCKET):  # A Docker Desktop that is stopped leaves only the link.
-        return f"{_USUAL_SOCKET} exists"
-    for file in (os.path.expanduser(os.path.expandvars(each)) for each in _OTHER_SOCKETS):
-        if os.path.lexists(file):
-            return f"DOCKER_HOST=unix://{file} would name one"
-    return None
 
 
 def connect() -> docker.DockerClient:
@@ -96,7 +70,7 @@ def create_container(
     image: str,
     command: Sequence[str],
     *,
-    read_only: Mapping[str, Path | str],
+    read_only: Mapping[str, Path | str] | None = None,
     writable: Mapping[str, Path | str] | None = None,
     files: tuple[str, Path] | None = None,
     network: bool | str = False,
@@ -110,7 +84,7 @@ def create_container(
     """
     mounts = [
         Mount(inside, str(source), "bind" if isinstance(source, Path) else "volume", is_read_only)
-        for sources, is_read_only in ((writable or {}, False), (read_only, True))
+        for sources, is_read_only in ((writable or {}, False), (read_only or {}, True))
         for inside, source in sources.items()
     ]
     with asking_engine("create a container"), contextlib.ExitStack() as undo:
@@ -141,11 +115,7 @@ def remove_container(container: Container) -> None:
 
 
 def commit_image(
-    client: DockerClient,
-    base: str,
-    archives: Iterable[Iterable[bytes]],
-    name: str,
-    **settings: Any,
+    client: DockerClient, base: str, archives: Iterable[Iterable[bytes]], name: str, **settings: Any
 ) -> None:
     """Make an image of `base` and tar archives, through a container that is never started."""
     with asking_engine(f"make {name}"):

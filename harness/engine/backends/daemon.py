@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import tarfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,54 +56,37 @@ class Daemon:
         """Tried, since a socket on this machine may lead to an engine on another, or in a box."""
         with scratch.open_scratch() as mine, contextlib.suppress(Fault, *ENGINE_ERRORS):
             (mine.folder / "here").touch()
-            probe = self.container(self.images.empty(), ["-"], mine.owner, {"/ours": mine.folder})
+            image = self.images.empty()
+            probe = self.container(image, ["-"], mine.owner, read_only={"/ours": mine.folder})
             try:
                 return bool(b"".join(probe.get_archive("/ours/here")[0]))
             finally:
                 containers.remove_container(probe)
         return False
 
-    def why_no_gpu(self, gpu: str) -> str | None:
-        """Tried, since Podman takes the request for one and ignores it."""
-        look = ["sh", "-c", "[ -e /dev/nvidiactl -o -e /dev/dxg ] && echo found"]
-        image = self.images.get("linux", None)
-        try:
-            said = "" if self.output(image, look, gpu=gpu)[0] else "it gave none when asked"
-        except Fault as fault:
-            said = str(fault)
-        advice = "the Docker engine needs the NVIDIA Container Toolkit to give a container a GPU"
-        return f"{advice} ({said})" if said else None
-
     def output(self, image: str, command: Sequence[str], **settings: Any) -> tuple[bytes, str]:
         """Both streams of a command that needs none of this machine's files."""
         with scratch.open_scratch() as mine:
-            return containers.output_of(self.container(image, command, mine.owner, {}, **settings))
+            return containers.output_of(self.container(image, command, mine.owner, **settings))
 
     def container(
-        self,
-        image: str,
-        command: Sequence[str],
-        owner: str,
-        read_only: Mapping[str, Path | str],
-        *,
-        gpu: str | None = None,
-        **settings: Any,
+        self, image: str, command: Sequence[str], owner: str, gpu: str | None = None, **more: Any
     ) -> Container:
+        """`more` is for `create_container`."""
         asked = [DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])] if gpu else []
         return containers.create_container(
             self.client,
             image,
             command,
-            read_only=read_only,
             # SELinux would refuse every mount, and relabelling would change the user's own data.
             security=["label=disable"] if "selinux" in str(self.security_options) else [],
             device_requests=asked,
             healthcheck={"test": ["NONE"]},
-            labels=self.labels(owner),
-            **settings,
+            labels=self._labels(owner),
+            **more,
         )
 
-    def labels(self, owner: str) -> dict[str, str]:
+    def _labels(self, owner: str) -> dict[str, str]:
         return {LABEL: self.cache, f"{LABEL}.owner": owner}
 
     def caps(self, memory: int | None) -> dict[str, Any]:
@@ -178,7 +161,7 @@ class Daemon:
         with asking_engine("make a volume"):
             with contextlib.suppress(docker.errors.NotFound):
                 self.client.api.remove_volume(name)
-            self.client.volumes.create(name, labels=self.labels(work.owner))
+            self.client.volumes.create(name, labels=self._labels(work.owner))
         command = ["sh", "-c", '"$@" && echo done', "sh"]
         if recipe.target.system == "linux":
             command += compile_command(f"{PREFIX}/bin/python", f"{PREFIX}/lib")

@@ -59,8 +59,7 @@ class Docker:
     def obstacle(self, recipe: Recipe) -> str | None:
         if recipe.as_is and recipe.as_is.python:
             return f"{recipe.as_is} belongs to this machine, and cannot be moved into a container"
-        under_wine = wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64
-        if under_wine:
+        if wine.is_emulated(recipe.target) and self.platform is Platform.LINUX_X86_64:
             return None if _base_of(recipe) else self.images.without_debian()
         if recipe.target is not self.platform:
             return f"the Docker engine cannot run {recipe.target}"
@@ -69,7 +68,16 @@ class Docker:
 
     @functools.cached_property
     def why_no_gpu(self) -> str | None:
-        return self.daemon.why_no_gpu(host_gpus()[0])
+        """Tried, since Podman takes the request for one and ignores it."""
+        look = ["sh", "-c", "[ -e /dev/nvidiactl -o -e /dev/dxg ] && echo found"]
+        image = self.images.get("linux", None)
+        try:
+            found, _ = self.daemon.output(image, look, gpu=host_gpus()[0])
+            said = "" if found else "it gave none when asked"
+        except Fault as fault:
+            said = str(fault)
+        advice = "the Docker engine needs the NVIDIA Container Toolkit to give a container a GPU"
+        return f"{advice} ({said})" if said else None
 
     def prepare(self, recipe: Recipe) -> Setting:
         return Setting(self._image(recipe), "wine" if wine.is_emulated(recipe.target) else None)
@@ -115,6 +123,7 @@ class Docker:
         command = settings.pop("command")
         split = len(command) - len(launch.attached or ())  # `docker run` may replace the rest.
         settings |= {"entrypoint": command[:split], "command": command[split:]}
+        unstarted = functools.partial(self.daemon.container, base, ["-"], launch.owner)
         with contextlib.ExitStack() as stack:
             own = stack.enter_context(tempfile.TemporaryFile(dir=launch.folder))
             archives: list[Iterable[bytes]] = [own]
@@ -123,7 +132,7 @@ class Docker:
                     if isinstance(source, Path):
                         contents.add(source, target.lstrip("/"))
                         continue
-                    holder = self.daemon.container(base, ["-"], launch.owner, {target: source})
+                    holder = unstarted(read_only={target: source})
                     stack.callback(remove_container, holder)
                     with containers.asking_engine("read a volume"):
                         archives.append(holder.get_archive(target)[0])
@@ -134,29 +143,20 @@ class Docker:
         """`stack` gains what must last as long as the container."""
         image = self._image(launch.recipe)
         mounts, given = self._mounts(launch), _given(launch)
-        reach: dict[str, Any] = {"network": launch.network}
+        settings: dict[str, Any] = {"network": launch.network, "tty": tty, "shm_size": "1g"}
         if not self.keeps_environments():
             mounts |= given
-            reach["sysctls"] = containers.LOW_PORTS if launch.relays else None
+            settings["sysctls"] = containers.LOW_PORTS if launch.relays else None
         else:
             hosts = given.pop(HOSTS_FILE, None)
-            reach["files"] = ("/", packed(given, launch.folder))
+            settings["files"] = ("/", packed(given, launch.folder))
             if launch.relays:
-                reach["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
+                settings["network"] = stack.enter_context(self._tunnel(launch, image, hosts))
                 launch = dataclasses.replace(launch, relays={})
-        settings = _settings(launch)
+        settings |= _settings(launch) | self.daemon.caps(self._memory)
         settings |= _as_its_owner(launch.recipe.as_is) or {"user": self._user(launch)}
         return self.daemon.container(
-            image,
-            settings.pop("command"),
-            launch.owner,
-            mounts,
-            gpu=launch.gpu,
-            tty=tty,
-            shm_size="1g",
-            **reach,
-            **settings,
-            **self.daemon.caps(self._memory),
+            image, owner=launch.owner, gpu=launch.gpu, read_only=mounts, **settings
         )
 
     @contextlib.contextmanager
@@ -177,7 +177,7 @@ class Docker:
             image,
             [_entry_python(launch), "-I", "-S", "-c", program, *map(str, launch.dials)],
             launch.owner,
-            self._environment(launch),
+            read_only=self._environment(launch),
             sysctls=containers.LOW_PORTS,
             extra_hosts={name: address for address, *names in rows for name in names},
             **_as_its_owner(launch.recipe.as_is),

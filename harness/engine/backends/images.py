@@ -71,11 +71,14 @@ class Images:
 
     def get(self, dockerfile: str, base: str | None) -> str:
         """The id of the image of `dockerfiles/DOCKERFILE/`, on the default base or the given."""
-        if (dockerfile, base) not in self._built:  # Or building one would hold up the others' use.
+        key = (dockerfile, base)
+        if key not in self._built:  # Or building one would hold up the others' use.
             with folders.guarded(places.cache() / f"image-{dockerfile}"):
-                if (dockerfile, base) not in self._built:
-                    self._built[dockerfile, base] = self._try_to_build(dockerfile, base)
-        built = self._built[dockerfile, base]
+                try:
+                    self._built[key] = self._built.get(key) or self._build(dockerfile, base)
+                except (Fault, Unavailable) as error:
+                    self._built[key] = error
+        built = self._built[key]
         if isinstance(built, Exception):
             raise built
         return built
@@ -126,9 +129,8 @@ class Images:
 
     def without_debian(self) -> str | None:
         """Why no Debian can be had, as far as that is known without trying to pull it."""
-        if self._chosen_base or shutil.which("mmdebstrap"):
-            return None
-        if self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
+        can_be_had = self._chosen_base or shutil.which("mmdebstrap")
+        if can_be_had or self._present(PINNED, _BOOTSTRAPPED, _TAGGED):
             return None
         has_failed = self._no_pull or self._present(self._conda_base)
         return _NO_DEBIAN if has_failed else None
@@ -181,15 +183,9 @@ class Images:
             self._client.api.import_image_from_file(str(file), *name.split(":"))
         return name
 
-    def _try_to_build(self, dockerfile: str, base: str | None) -> str | Fault | Unavailable:
-        try:
-            with folders.guarded(places.cache() / "image-base"):
-                found = self.base(base, debian=dockerfile != "linux")
-            return self._build(dockerfile, found)
-        except (Fault, Unavailable) as error:
-            return error
-
-    def _build(self, dockerfile: str, base: str) -> str:
+    def _build(self, dockerfile: str, named: str | None) -> str:
+        with folders.guarded(places.cache() / "image-base"):
+            base = self.base(named, debian=dockerfile != "linux")
         context = places.shipped("dockerfiles") / dockerfile
         content = b"".join(file.read_bytes() for file in sorted(context.iterdir()))
         digest = hashlib.sha256(f"{self._find(base)}".encode() + content).hexdigest()

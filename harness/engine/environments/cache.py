@@ -21,7 +21,7 @@ from harness.engine.environments import downloads, folders, scratch, uv
 from harness.engine.environments.downloads import wheel_name
 from harness.engine.environments.lock import Lock
 from harness.engine.environments.uv import Uv
-from harness.errors import UsageError
+from harness.errors import parsed
 from harness.files import GIGABYTE, remove_tree, unlimited
 
 DEFAULT_BUDGET = "20G"
@@ -63,10 +63,8 @@ def ensure_installed(environment: Environment, uv: Uv) -> None:
 
 
 def budget() -> int:
-    try:
-        return parse_size(os.environ.get("TF_HARNESS_CACHE_BUDGET") or DEFAULT_BUDGET)
-    except ValueError as error:
-        raise UsageError(f"TF_HARNESS_CACHE_BUDGET: {error}") from None
+    name = "TF_HARNESS_CACHE_BUDGET"
+    return parsed(name, parse_size, os.environ.get(name) or DEFAULT_BUDGET)
 
 
 def installed() -> list[Path]:
@@ -95,7 +93,7 @@ def remove_environments() -> int:
 
 def remove_downloads(*, everything: bool) -> bool:
     """Remove what environments are built from, unless a live run may be building one."""
-    if scratch.live_owners():
+    if scratch.is_any_live():
         return False
     downloads.remove_all()
     always = ["pythons", "wine", "index", "reports", "health", "direct"]

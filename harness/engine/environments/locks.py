@@ -106,13 +106,11 @@ class Locks:
         return tied
 
     def get(self, recipe: Recipe) -> Lock:
-        lock = self._found_or_made(recipe)
+        lock = self.committed(recipe) or self._cached_or_new(recipe)
         _check_installable(lock)
         return lock
 
-    def _found_or_made(self, recipe: Recipe) -> Lock:
-        if lock := self.committed(recipe):
-            return lock
+    def _cached_or_new(self, recipe: Recipe) -> Lock:
         file = lock_file(self._cached, recipe)
         with folders.guarded(file):
             cached = self._from_cache(recipe)

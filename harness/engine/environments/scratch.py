@@ -76,8 +76,8 @@ def is_live(owner: str) -> bool:
         return True
 
 
-def live_owners() -> list[str]:
-    return [folder.name for folder in root().glob("*/") if folder.is_dir() and is_live(folder.name)]
+def is_any_live() -> bool:
+    return any(is_live(folder.name) for folder in root().glob("*/"))
 
 
 def is_claimed(environment: Path) -> bool:

@@ -17,7 +17,7 @@ from harness.engine.config.releases import AsIs, CondaForge, Newest, Release
 from harness.engine.config.requirements import exact_version
 from harness.engine.environments import as_is, folders
 from harness.engine.environments.cache import folder_of
-from harness.engine.environments.lock import Lock, parse_lock
+from harness.engine.environments.lock import parse_lock
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.releases import pin, published_versions
 from harness.engine.planning.artifacts import kept_in
@@ -105,7 +105,7 @@ class Planner:
         if release:
             axes = _with_release(axes, release, flag)
         if reference := self.request.asked.lock:
-            return self._columns_of_lock(axes, self._read_lock(str(reference)))
+            return self._columns_of_lock(axes, str(reference))
         if not (axes := self._or_declared_release(axes))["tensorflow"]:
             raise UsageError(f"Name a release with {flag}.")
         return [column for _, column in self._pin(select_entries(None, None, axes))]
@@ -211,8 +211,15 @@ class Planner:
             )
         return pin(column, self.locks.index)
 
-    def _columns_of_lock(self, axes: Axes, lock: Lock) -> list[Column]:
+    def _columns_of_lock(self, axes: Axes, reference: str) -> list[Column]:
         """A lock names its own release, platform and CUDA."""
+        is_file = Path(reference).is_file()
+        text = read_text(Path(reference)) if is_file else self.store.lock_text(reference)
+        if text is None:
+            raise UsageError(
+                f"--lock: '{reference}' is neither a file nor the digest of a stored lock."
+            )
+        lock = parsed("--lock", lambda text: parse_lock(text, reference), text)
         held = lock.request
         if any(package.file == as_is.INSTALLED for package in lock.conda):
             raise UsageError(
@@ -222,15 +229,6 @@ class Planner:
         axes = axes.model_copy(update={"platform": (held.platform,), "cuda": (held.cuda,)})
         columns = self._pin(select_entries(None, None, axes))
         return [self.locks.adopt(lock, column) for _, column in columns]
-
-    def _read_lock(self, reference: str) -> Lock:
-        is_file = Path(reference).is_file()
-        text = read_text(Path(reference)) if is_file else self.store.lock_text(reference)
-        if text is None:
-            raise UsageError(
-                f"--lock: '{reference}' is neither a file nor the digest of a stored lock."
-            )
-        return parsed("--lock", lambda text: parse_lock(text, reference), text)
 
     def _plan(self, wanted: Sequence[tuple[Column, Target]]) -> list[Cell]:
         options = self.request.options

@@ -188,20 +188,15 @@ def issue(hosts: tuple[str, ...]) -> Certificates:
 
     names = x509.SubjectAlternativeName([x509.DNSName(host) for host in hosts])
     server = signed(x509.Name.from_rfc4514_string(f"CN={hosts[0]}"), server_key, names)
+    form = serialization.PrivateFormat.PKCS8
+    secret = server_key.private_bytes(_PEM, form, serialization.NoEncryption())
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with folders.temporary() as folder:
+        (file := folder / "server.pem").write_bytes(secret + server)
+        context.load_cert_chain(file)
     revoked = x509.CertificateRevocationListBuilder(authority_name, now - _MARGIN, now + _MARGIN)
     return Certificates(
         signed(authority_name, authority_key, x509.BasicConstraints(ca=True, path_length=0)),
         revoked.sign(authority_key, hashes.SHA256()).public_bytes(serialization.Encoding.DER),
-        _context(server, server_key),
+        context,
     )
-
-
-def _context(certificate: bytes, key: rsa.RSAPrivateKey) -> ssl.SSLContext:
-    secret = key.private_bytes(
-        _PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with folders.temporary() as folder:
-        (file := folder / "server.pem").write_bytes(secret + certificate)
-        context.load_cert_chain(file)
-    return context

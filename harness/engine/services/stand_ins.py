@@ -109,9 +109,8 @@ class TpuWorker:
     """A remote TensorFlow worker with no local file system."""
 
     def obstacle(self, recipe: Recipe, *, isolated: bool) -> str | None:
-        if recipe.target.system != "linux":
-            return "the stand-in for a TPU worker needs a Linux build"
-        return None
+        is_linux = recipe.target.system == "linux"
+        return None if is_linux else "the stand-in for a TPU worker needs a Linux build"
 
     def provide(self, inputs: Path, *, isolated: bool) -> contextlib.nullcontext[Provision]:
         return contextlib.nullcontext(Provision(sidecars=("tpu_worker",)))

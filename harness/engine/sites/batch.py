@@ -27,6 +27,7 @@ from harness.errors import Fault
 from harness.files import remove_tree
 
 _LONGEST_HEADER = 128 * 1024 * 1024
+_KEPT_FROM_GUEST = ("patterns", "numbers", "needs", "secrets")  # These fields of a job.
 
 Testing = Callable[[int, int, str], None]
 """Is told a running test's number, how many there are, and its id."""
@@ -50,9 +51,8 @@ def run_batch(
                 for seen in _observe(_watched(guest, is_abandoned), jobs, launch.folder, testing):
                     remaining -= 1
                     blame = next(filter(None, (each.trouble() for each in provisions)), None)
-                    ending = seen.ending.model_copy(
-                        update={"trouble": seen.ending.trouble or blame}
-                    )
+                    trouble = seen.ending.trouble or blame
+                    ending = seen.ending.model_copy(update={"trouble": trouble})
                     device = Device.GPU if launch.gpu else Device.CPU
                     yield replace(seen, ending=ending, forked=fork, device=device)
         finally:
@@ -69,23 +69,20 @@ def set_up(
     backend: Backend, launch: Launch, jobs: Sequence[Job], *, fork: bool = False
 ) -> Iterator[tuple[Launch, list[Provision]]]:
     """Write the jobs' inputs and start their services, for as long as the block lasts."""
-    with contextlib.ExitStack() as stack:
-        stack.callback(_remove, launch.folder)
-        launch.inputs.mkdir()
-        provisions = [
-            stack.enter_context(
-                SERVICES[need].provide(launch.inputs, isolated=backend.is_isolated())
-            )
-            for need in dict.fromkeys(need for job in jobs for need in job.needs)
-        ]
-        _write_inputs(launch, jobs, provisions, fork)
-        values = tuple(value for job in jobs for value in job.env.values())
-        yield replace(_connected(launch, provisions), values=values), provisions
-
-
-def _remove(folder: Path) -> None:
-    with contextlib.suppress(OSError):  # The end of the run tries again.
-        remove_tree(folder)
+    needs = dict.fromkeys(need for job in jobs for need in job.needs)
+    try:
+        with contextlib.ExitStack() as stack:
+            launch.inputs.mkdir()
+            provisions = []
+            for need in needs:
+                service = SERVICES[need].provide(launch.inputs, isolated=backend.is_isolated())
+                provisions.append(stack.enter_context(service))
+            _write_inputs(launch, jobs, provisions, fork)
+            values = tuple(value for job in jobs for value in job.env.values())
+            yield replace(_connected(launch, provisions), values=values), provisions
+    finally:
+        with contextlib.suppress(OSError):  # The end of the run tries again.
+            remove_tree(launch.folder)
 
 
 def _connected(launch: Launch, provisions: Sequence[Provision]) -> Launch:
@@ -111,28 +108,15 @@ def _write_inputs(
         if folder not in places:
             places[folder] = f"files-{len(places)}"
             shutil.copytree(folder, inputs / places[folder], copy_function=_link)
+    paths = {name: path for each in provisions for name, path in each.path_variables.items()}
     described = [
         {
+            **{name: value for name, value in vars(job).items() if name not in _KEPT_FROM_GUEST},
             "files": places[job.files],
-            "script": job.script,
-            "script_is_ours": job.script_is_ours,
-            "is_command": job.is_command,
-            "args": job.args,
             "inputs": job.inputs and places[job.inputs],
-            "data_link": job.data_link,
-            "collects": job.collects,
             "env": {**job.env, **variables},
-            "paths": {
-                name: path for each in provisions for name, path in each.path_variables.items()
-            },
+            "paths": paths,
             "sidecars": [sidecar for each in provisions for sidecar in each.sidecars],
-            "links": job.links,
-            "only": job.only,
-            "cells": job.cells,
-            "keeps_output": job.keeps_output,
-            "records": job.records,
-            "timeout": job.timeout,
-            "patient": job.patient,
             "import_timeout": max(IMPORT_TIMEOUT, job.timeout),
         }
         for job in jobs

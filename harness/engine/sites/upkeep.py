@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from harness import places
 from harness.engine.backends import wine
-from harness.engine.backends.containers import sign_of_engine
+from harness.engine.backends.choice import sign_of_engine
 from harness.engine.backends.docker import Docker
 from harness.engine.backends.gpus import Card, driver_trouble, host_cards, suited_minors
 from harness.engine.backends.local import can_isolate

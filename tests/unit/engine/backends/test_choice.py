@@ -9,6 +9,7 @@ from docker.context.config import get_context_id
 from packaging.version import Version
 
 from harness import places
+from harness.engine.backends import choice as choices
 from harness.engine.backends import containers
 from harness.engine.backends.choice import Backends
 from harness.engine.config.column import Recipe
@@ -31,8 +32,8 @@ def home(tmp_path, monkeypatch):
     (home / "config.json").write_text("{}")
     monkeypatch.setenv("DOCKER_CONFIG", str(home))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(home))
-    monkeypatch.setattr(containers, "_USUAL_SOCKET", str(home / "usual.sock"))
-    monkeypatch.setattr(containers, "_OTHER_SOCKETS", containers._OTHER_SOCKETS[:2])
+    monkeypatch.setattr(choices, "_USUAL_SOCKET", str(home / "usual.sock"))
+    monkeypatch.setattr(choices, "_OTHER_SOCKETS", choices._OTHER_SOCKETS[:2])
     use_engine(monkeypatch, None)
     return home
 
