@@ -9,9 +9,8 @@ import uuid
 import pytest
 
 from harness.engine.backends import images
-from harness.engine.backends.containers import connect, create_container, output_of
+from harness.engine.backends.containers import create_container, output_of
 from harness.engine.backends.docker import Docker
-from harness.engine.backends.images import pull
 from harness.errors import Fault, Unavailable
 from tests.driver import x86_only
 from tests.folders import write
@@ -73,7 +72,7 @@ def test_a_failed_pull_gives_the_registrys_reason(
     configured({"credHelpers": {refusing_registry: "out"}})
     monkeypatch.delenv("TF_HARNESS_NO_PULL", raising=False)
     with pytest.raises(Fault, match=r"without the credentials .* the quota is spent"):
-        pull(connect(), f"{refusing_registry}/base:1")
+        Docker(print).images.base(f"{refusing_registry}/base:1", debian=False)
 
 
 @x86_only

@@ -23,18 +23,14 @@ from harness.engine.environments.lock import Package
 from harness.errors import Fault
 
 
-def folder_of(sha256: str) -> Path:
-    return places.cache() / "direct" / sha256
-
-
 def find(sha256: str) -> Path | None:
-    folder = folder_of(sha256)
+    folder = places.cache() / "direct" / sha256
     return next(folder.glob("*.whl")) if folders.is_whole(folder) else None
 
 
 def keep(sha256: str, write: Callable[[Path], object]) -> Path:
     """`write` puts the wheel into the folder that it is given, unless it is there already."""
-    folder = folder_of(sha256)
+    folder = places.cache() / "direct" / sha256
 
     def build(damaged: bool) -> None:
         folder.mkdir()

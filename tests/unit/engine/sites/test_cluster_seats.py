@@ -2,7 +2,9 @@
 
 import asyncio
 import dataclasses
+import pickle
 import types
+from pathlib import Path
 
 import pytest
 from packaging.version import Version
@@ -11,8 +13,10 @@ from harness.engine.backends import gpus
 from harness.engine.config.column import Column
 from harness.engine.config.options import BackendChoice, Options
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.releases import CondaForge, Exact, Wheel
+from harness.engine.config.releases import CondaForge, Exact, Vendor, Wheel
 from harness.engine.config.sources import Indexes
+from harness.engine.planning.jobs import Job
+from harness.engine.planning.plan import Placement
 from harness.engine.sites import cluster_workers
 from harness.engine.sites.cluster import Cluster
 from harness.engine.sites.protocol import Seat
@@ -100,3 +104,14 @@ def test_a_result_is_not_reused_on_a_cluster_with_other_cards(cluster):
         return site.prepare(site.place(on_a_gpu("2.16.1")))
 
     assert setting(T4) == setting(dataclasses.replace(T4, uuid="GPU-other")) != setting(A100)
+
+
+@pytest.mark.parametrize("release", [Wheel(Path("own.whl")), Vendor("tf-theirs", Version("2.16"))])
+def test_a_batch_travels_with_no_path_and_keeps_whose_build_it_is(release):
+    placement = Placement(Column(release, Platform.LINUX_X86_64), "local", True)
+    jobs = [Job(Path("files"), "a.py", inputs=Path("made")), Job(Path("files"), "b.py")]
+    direct = {"0" * 64: Path("direct.whl")}
+    batch = cluster_workers.RemoteBatch(placement, None, Seat(), jobs, direct, Indexes(), False)
+    sent = batch.with_paths(str)
+    assert b"pathlib" not in pickle.dumps(sent)
+    assert sent.with_paths(Path) == batch
