@@ -16,7 +16,7 @@ from harness.engine.backends.containers import ENGINE_ERRORS, LABEL, asking_engi
 from harness.engine.backends.images import Images
 from harness.engine.config.platforms import parse_platform
 from harness.engine.environments import cache, folders, scratch
-from harness.engine.environments.cache import Environment
+from harness.engine.environments.cache import IN_ENGINE, Environment
 from harness.engine.environments.pythons import site_packages
 from harness.engine.environments.uv import Uv
 from harness.errors import Fault
@@ -133,13 +133,13 @@ class Daemon:
         """Remove the volumes whose folders have left the cache."""
         with contextlib.suppress(*ENGINE_ERRORS):
             ours = self.client.volumes.list(filters={"label": f"{LABEL}={self.cache}"})
-            kept = set(map(self.volume_of, cache.installed()))
+            kept = {self.volume_of(it) for it in cache.installed() if it.name.endswith(IN_ENGINE)}
             for volume in (volume for volume in ours if volume.name not in kept):
                 with contextlib.suppress(docker.errors.APIError):  # It is in use.
                     volume.remove()
 
     def volume_of(self, folder: Path) -> str:
-        return f"{LABEL}-{self.cache}-{folder.name.partition('-')[0]}"
+        return f"{LABEL}-{self.cache}-{folder.name.removesuffix(IN_ENGINE)}"
 
     def _maker(self, name: str) -> str | None:
         """The run that filled a volume."""

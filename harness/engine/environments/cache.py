@@ -25,6 +25,7 @@ from harness.errors import parsed
 from harness.files import GIGABYTE, remove_tree, unlimited
 
 DEFAULT_BUDGET = "20G"
+IN_ENGINE = "-in-engine"
 _ONE_ENVIRONMENT = GIGABYTE
 _KEPT_FREE = 4 * GIGABYTE
 _LARGE = 100_000
@@ -45,7 +46,7 @@ class Environment:
 
 
 def folder_of(lock: Lock, *, in_engine: bool = False) -> Path:
-    suffix = "-in-engine" if in_engine else ""
+    suffix = IN_ENGINE if in_engine else ""
     return places.cache() / "environments" / f"{lock.digest[:16]}{suffix}"
 
 

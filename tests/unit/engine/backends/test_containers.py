@@ -1,6 +1,10 @@
+from unittest import mock
+
 import docker
 import pytest
 
+from harness import places
+from harness.engine.backends import daemon
 from harness.engine.backends.containers import connect
 from harness.errors import Fault
 
@@ -21,3 +25,16 @@ def test_an_engine_that_cannot_be_reached_says_why(monkeypatch, said, why):
     monkeypatch.setattr(docker, "from_env", refuse)
     with pytest.raises(Fault, match=why):
         connect()
+
+
+def test_a_volume_stays_only_for_the_folder_that_stands_for_it(monkeypatch):
+    client = mock.MagicMock()
+    client.info.return_value = {"OSType": "linux", "Architecture": "x86_64"}
+    monkeypatch.setattr(daemon, "connect", lambda: client)
+    engine = daemon.Daemon(print)
+    volumes = client.volumes.list.return_value = [mock.Mock(), mock.Mock()]
+    for volume, name in zip(volumes, ("aaaa-in-engine", "bbbb"), strict=True):
+        (folder := places.cache() / "environments" / name).mkdir(parents=True)
+        volume.name = engine.volume_of(folder)
+    engine.sweep()
+    assert [volume.remove.called for volume in volumes] == [False, True]
