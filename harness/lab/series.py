@@ -1,21 +1,20 @@
 """Compare the values of one label, number by number, over all the runs of two sides."""
 
+import itertools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.engine.results.metrics import Margin
+from harness.engine.results import words
+from harness.engine.results.metrics import USUAL_MARGIN, Margin, Tolerance
 from harness.engine.results.recorded import FoundIn
-from harness.lab.labelled import Alignment, Labelled
+from harness.lab.labelled import MOST_LISTED, Fate, Group, Labelled, Moved, Row, within
 
 Values = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Changes = Sequence[tuple[float, float]]
 
-_MOST_LISTED = 10
 _FAR = 3
 """Two ranges are far apart when this many times the wider one fits between them."""
 _SURE = 100
@@ -23,62 +22,36 @@ _SURE = 100
 _NEAR_ZERO = 1e-4
 """A smaller number is given the margin of this one. By default that is float32's noise, 1e-6."""
 _FEW = 100
-
-
-class Pair(NamedTuple):
-    """One number on both sides."""
-
-    at: int
-    before: float
-    after: float
-    could_be_chance: bool = False
-
-
-@dataclass(frozen=True)
-class Differences:
-    steady: int
-    varying: int
-    not_finite: list[Pair]
-    not_finite_count: int
-    moved: list[Pair]
-    moved_count: int
-    far_apart: list[Pair]
-    """They vary, and yet the two sides are nowhere near each other."""
-    rounded: list[Pair]
-    """They differ by no more than the last digit that was printed."""
-    healed: list[Pair]
-    """They were not finite, and now are."""
+_ROUNDED = ": too few digits were printed to tell that from rounding"
 
 
 @np.errstate(all="ignore")
-def differences(
-    before: Labelled,
-    after: Labelled,
-    aligned: Alignment,
-    margin: Margin,
-    positions: Collection[int] | None,
-    metrics: Sequence[tuple[float, float]],
-) -> Differences:
-    """`metrics` has the two values of each, since a printed copy is not judged again."""
-    old, new = np.array(aligned.before, np.float64), np.array(aligned.after, np.float64)
-    is_metric, decimals = before.source is FoundIn.METRIC, max(before.decimals, after.decimals)
-    wanted = np.ones(old.shape[1], np.bool_)
-    if positions is not None:
-        wanted = np.isin(np.arange(old.shape[1]), list(positions))
+def fates(
+    before: Labelled, after: Labelled, tolerance: Tolerance, only: Collection[str], metrics: Changes
+) -> dict[Fate, Group]:
+    """`only` holds the keys that a search follows, if any, and `metrics` both values of each."""
+    rows, change = _aligned(before, after, tolerance)
+    old, new = np.split(np.array(rows, np.float64), [len(before.rows)])
+    is_metric, decimals = before.is_metric, max(before.decimals, after.decimals)
+    followed = (key.rpartition("#") for key in only)
+    positions = [int(at) for key, _, at in followed if key == before.key]
+    wanted = np.isin(np.arange(old.shape[1]), positions) | (not only)
     was_finite, is_finite = np.isfinite(old).all(0), np.isfinite(new).all(0)
-    broken = _newly_broken(old, new)
-    judged = wanted & was_finite & is_finite
+    wandering = _wandering(old) | _wandering(new)
+    broken = _newly_broken(old, new, are_random=bool(wandering.any()))
+    judged = was_finite & is_finite
 
     spread = np.maximum(np.ptp(old, axis=0), np.ptp(new, axis=0))
     gap = np.maximum(new.min(0) - old.max(0), old.min(0) - new.max(0))
     size = np.abs(old[0]) if is_metric else _size_above_noise(old[0])
+    margin = _margin(before, tolerance)
     allowed = np.maximum(margin.relative * size, margin.absolute)
     differs = judged & (gap > allowed)
     is_far = gap > _FAR * spread
     varies = _varying(old, new, spread, allowed, (before.runs, after.runs))
     varies |= differs & (gap <= _SURE * spread if varies.any() else ~is_far)
     copies = differs & _copies(old, new, () if is_metric else metrics, decimals)
-    # A label that ends on a metric's value is that metric's history.
+    # A metric is not judged again in print. A label that ends on its value is its history.
     judged &= ~(copies | (bool(before.name) and copies[-1]))
     rounded = differs & ~varies & _is_last_digit(old[0], gap, decimals)
     moved = judged & differs & ~rounded & (is_far if is_metric else ~varies)
@@ -86,35 +59,82 @@ def differences(
     far_apart = varying & differs & is_far
     if old.shape[1] > _FEW and far_apart.mean() < 0.5:  # Among many, a few always are.
         far_apart[:] = False
-    wanders = wanted & ~broken & (_wandering(old) | _wandering(new))
-    as_before = wanted & ~was_finite & ~is_finite & ~broken & ~wanders
+    as_before = ~was_finite & ~is_finite & ~broken & ~wandering
 
-    def pairs(flags: Flags) -> list[Pair]:
-        found = []
-        for at in np.flatnonzero(flags)[:_MOST_LISTED]:
+    def group(flags: Flags, most: int = MOST_LISTED, remark: str = "") -> Group:
+        found = Group(int((flags & wanted).sum()))
+        for at in map(int, np.flatnonzero(flags & wanted)[:most]):
             first, second = float(old[0, at]), float(new[np.argmin(np.isfinite(new[:, at])), at])
-            is_close = gap[at] < _SURE * spread[at]
-            is_coarse = _is_coarse(first, decimals) and _is_coarse(second, decimals)
-            found.append(Pair(int(at), first, second, bool(is_close or is_coarse)))
+            text = f"{before.where(at)} {_both(first, second, before.decimals)}{remark}"
+            found.first.append(Moved(f"{before.key}#{at}", text, first, second))
         return found
 
-    return Differences(
-        steady=int(((judged & ~varying) | as_before).sum()),
-        varying=int((varying | wanders).sum()),
-        not_finite=pairs(wanted & broken),
-        not_finite_count=int((wanted & broken).sum()),
-        moved=pairs(moved),
-        moved_count=int(moved.sum()),
-        far_apart=pairs(far_apart),
-        rounded=pairs(judged & rounded),
-        healed=[] if wanders.any() else pairs(wanted & ~was_finite & is_finite),
-    )
+    found = {
+        Fate.STEADY: group((judged & ~varying & ~moved) | as_before, 0),
+        Fate.VARYING: group(varying | (wandering & ~broken), 0),
+        Fate.BROKEN: group(broken),
+        Fate.MOVED: group(moved),
+        Fate.NOTED: group(far_apart, 1, ": it varies from run to run, but by far less than that"),
+    }
+    found[Fate.NOTED].add(group(judged & rounded, 1, _ROUNDED))
+    found[Fate.NOTED].add(group(~was_finite & is_finite & ~wandering.any(), 1))
+    if len(before.forms | after.forms) > 1 and not before.first_not_finite().size:
+        found[Fate.BROKEN] = after.first_not_finite()
+    # Random values would explain why a line was printed more or less often.
+    if change and not (before.lines != after.lines and found[Fate.VARYING].size):
+        found[change] = Group.of(before.key, f"{before.title}: {_change_of_form(before, after)}")
+    return found
 
 
-def _newly_broken(old: Values, new: Values) -> Flags:
+def _aligned(old: Labelled, new: Labelled, tolerance: Tolerance) -> tuple[list[Row], Fate | None]:
+    """The rows of both sides, made equally long, and what a steady change of form comes to."""
+    rows = [*old.rows, *new.rows]
+    if len(old.forms | new.forms) == 1:
+        return rows, None
+    is_cut = old.is_cut or new.is_cut
+    is_steady = len(old.forms) == len(new.forms) == 1 and not is_cut
+    shortest = min(rows, key=len)
+    if not old.file and (old.is_aside or old.lines != new.lines or not is_steady):
+        matched = [found for row in rows if (found := within(shortest, row, tolerance))]
+        if len(matched) == len(rows):  # Lines came or went, and the others are as they were.
+            distinct = [value for value, _ in itertools.groupby(old.rows[0])]
+            if is_steady and not old.is_aside and not within(distinct, new.rows[0], tolerance):
+                return matched, Fate.MOVED
+            return matched, Fate.NOTED if is_steady and old.is_result else None
+    # The last of a label is its final result, however many came before it.
+    count = len(shortest)
+    cut = [row[:count] if is_cut else [*row[: count - 1], row[-1]] for row in rows]
+    return cut, Fate.MOVED if is_steady else None
+
+
+def _change_of_form(old: Labelled, new: Labelled) -> str:
+    if old.shape != new.shape:
+        return f"shape {old.shape} -> {new.shape}"
+    if old.lines != new.lines:
+        return f"printed {words.count(old.lines, 'time')} -> {new.lines}"
+    return f"{words.count(old.size, 'number')} -> {new.size}"
+
+
+def _margin(label: Labelled, tolerance: Tolerance) -> Margin:
+    for name in (label.name, label.name.rpartition(" ")[2], label.file):
+        if name in tolerance.named:
+            return tolerance.named[name]
+    if label.source is FoundIn.PRINTED and label.name.endswith("shape"):
+        return Margin()
+    return tolerance.default or USUAL_MARGIN
+
+
+def _both(before: float, after: float, decimals: int) -> str:
+    old, new = f"{before:.6g}", f"{after:.6g}"
+    if old == new:
+        return f"{before} -> {after}"
+    return f"{float(old)} -> {float(new)}" if decimals else f"{old} -> {new}"
+
+
+def _newly_broken(old: Values, new: Values, *, are_random: bool) -> Flags:
     """Holes that wander from run to run are not new, unless there are far more of them."""
     had, has = ((~np.isfinite(side)).sum(1).max() for side in (old, new))
-    if has <= 2 * had and (_wandering(old) | _wandering(new)).any():
+    if are_random and has <= 2 * had:
         return np.zeros(old.shape[1], np.bool_)
     is_other = ~np.isnan(old).any(0) & (new[:, None] != old).all(1)
     return np.asarray((~np.isfinite(new) & is_other).any(0))
@@ -147,21 +167,13 @@ def _varying(
     return np.asarray(varies | (was_drawn & (old[0] != new[0])))
 
 
-def _copies(
-    old: Values, new: Values, metrics: Sequence[tuple[float, float]], decimals: int
-) -> Flags:
+def _copies(old: Values, new: Values, metrics: Changes, decimals: int) -> Flags:
+    rounding = 0.51 * 10.0**-decimals if decimals else 1e-7
     found = np.zeros(old.shape[1], np.bool_)
     for first, second in metrics:
-        was, now = (
-            np.isclose(side, value, rtol=1e-6, atol=_rounding(decimals)).any(0)
-            for side, value in ((old, first), (new, second))
-        )
-        found |= was & now
+        was = np.isclose(old, first, rtol=1e-6, atol=rounding).any(0)
+        found |= was & np.isclose(new, second, rtol=1e-6, atol=rounding).any(0)
     return found
-
-
-def _rounding(decimals: int) -> float:
-    return 0.51 * 10.0**-decimals if decimals else 1e-7
 
 
 def _is_last_digit(values: Values, gap: Values, decimals: int) -> Flags:
@@ -169,10 +181,3 @@ def _is_last_digit(values: Values, gap: Values, decimals: int) -> Flags:
     unit = 10.0**-decimals
     has_digits = (decimals >= 4) | ((decimals >= 2) & (np.abs(values) >= 9.5 * unit))
     return np.asarray(has_digits & (gap <= 1.001 * unit))
-
-
-def _is_coarse(value: float, decimals: int) -> bool:
-    """Whether it takes few values, as a count does, or an accuracy on a small set."""
-    if not np.isfinite(value) or float(f"{value:.3g}") == value:
-        return True
-    return abs(Fraction(value).limit_denominator(64) - value) <= max(_rounding(decimals), 1e-7)

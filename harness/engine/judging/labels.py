@@ -12,12 +12,14 @@ _MONTHS = "January February March April May June July August September October N
 _DAY = 24 * 3600
 _LONGEST_LABEL = 6
 _MONTH = "|".join(f"{name}|{name[:3]}" for name in _MONTHS.split())
-_TIME_UNIT = r"(?:[munµμ]?s|m?secs?|(?:milli|micro|nano)?seconds?|mins?|minutes?|h|hrs?|hours?)"
+_TIME_UNIT = r"""(?:[munµμ]?s|m?secs?|(?:milli|micro|nano)?[Ss]e[ckg][ou]nd[aeinos]{0,2}|mins?
+    | minut[eino]{1,2}s?|h|hrs?|hours?|[毫微]?秒\w*|分钟\w*|초|сек\w*)"""
 _SIZE_UNIT = r"(?:[kKMGT]i?B|[kmg]b|B|[Bb]ytes?)"
+_CORES = r"(?i:cpus|cores|threads|workers)"
 
 # Text that is about when and where a run took place. Each starts at the start of a word.
 _CIRCUMSTANCES = re.compile(
-    rf"""(?<![\w.])(?:
+    rf"""(?<![\w.])(?=\S)(?:
       \w{{2,10}}://\S+
     | (?<![/\\)\]])(?:[A-Za-z]:|~|\.\.?)?[/\\][A-Za-z_.][^\s'",;)\]]*
     | [\w.=/\\-]{{1,200}}\.(?:py|h5|hdf5|keras|csv|json|np[yz]|txt|log|pb|png|ckpt)\b(?::\d+)?
@@ -30,6 +32,9 @@ _CIRCUMSTANCES = re.compile(
     | (?=\d*[a-f]+\d)(?!\d+e\d\d?\b)[0-9a-f]{{6,}}\b | tmp\w{{6,}}
     | \d+m\ ?[\d.]+s\b | \d+(?=\]?(?:\ -)?\ (?:DEBUG|INFO|WARNING)\b)
     | (?:(?i:tensorflow|python)|TF|Keras|NumPy)\ v?[123]\.\d\d?(?![\w.])
+    | [A-Za-z][\w-]{{0,60}}(?:-\d+){{2}}(?![.\d]) | \d{{4}}\ 年\ \d+\ 月\ \d+
+    | \d{{1,4}}(?=\ (?:[A-Za-z]+\ )?{_CORES}\b(?![:=]?\ ?\d++(?!\.\d)))
+    | (?<=improved\ from\ )(?:-?inf|None)  # A checkpoint's first best value, by release.
     )""",
     re.VERBOSE,
 )
@@ -55,14 +60,18 @@ _OF_A_RUN = re.compile(
     rf"""(?:^|\ )(?:
       (?:run|wall|up)?times?|timings?|elapsed|took|durations?|latency|eta|timestamp|throughput
     | (?:time|latency|elapsed|duration)\ (?:per|for|to|taken|spent|used|cost|p\d\d)(?:\ \w+)*
-    | per\ {_TIME_UNIT}|secs?|seconds|ms|fps|qps|\w+\ [kmg]i?b|rss|memory(?:\ us\w+)?
-    | p?pid|tid|port|(?:process|thread)(?:\ id)?|version
+    | per\ {_TIME_UNIT}|secs?|seconds|ms|fps|qps|\w+\ [kmg]i?b|rss|memory(?:\ us\w+)?|version
     )(?:\ is|\ was|(?:\ in)?\ {_TIME_UNIT})?$""",
     re.VERBOSE,
 )
-_OF_A_MODEL = re.compile(
-    rf"\b(?:predicted|forecast)\b|\b(?:loss|error|mae|r?mse)(?: is| of|(?: in)? {_TIME_UNIT})?$"
+_OF_A_MACHINE = re.compile(
+    rf"\b(?:p?pid|tid|port|(?:process|thread)(?: id)?|n jobs|cpu count|{_CORES})(?: is| was)?$"
 )
+_MEASURE = r"\b(?:loss|error|ma[ps]?e|r?mse|accuracy)(?:\ is|\ of(?:\ \w+){0,3}|\ over\ time)?"
+_OF_A_MODEL = re.compile(rf"(?x)\b(?:predicted|forecast)\b|{_MEASURE}(?:(?:\ in)?\ {_TIME_UNIT})?$")
+# Chinese and Japanese put no space around a number.
+_EDGE_OF_A_WORD = re.compile(r"(?<=[\u2e80-\ud7ff])(?=[!-~])|(?<=[!-~])(?=[\u2e80-\ud7ff])")
+_DECIMAL_COMMA = re.compile(rf"(?<![\w.,])(\d+),(?=\d\d?\ {_TIME_UNIT}\b)", re.VERBOSE)
 _WORD = re.compile(r"[^\W\d_][\w@/-]*(?:\.\w+)*")
 _CLAUSE = re.compile(r"[,;|{]| - ")
 _SYNONYMS = {
@@ -75,6 +84,8 @@ _SYNONYMS = {
 
 def without_circumstances(line: str) -> str:
     """Without dates, versions, addresses and paths, and what a library prints around a value."""
+    line = line if line.isascii() else _EDGE_OF_A_WORD.sub(" ", line)
+    line = _DECIMAL_COMMA.sub(r"\1.", line) if "," in line else line
     line = _KERAS_2_WEIGHT.sub(r"\1", line) if ":0" in line else line
     return _CIRCUMSTANCES.sub(ERASED, _WRAPPING.sub(" ", line))
 
@@ -92,11 +103,12 @@ def usual_name(name: str) -> str:
     return name.removesuffix(plain) + _SYNONYMS.get(plain, plain)
 
 
-def is_incidental(label: str, *, has_unit: bool = False) -> bool:
+def is_incidental(label: str, *, has_unit: bool = False, is_whole: bool = False) -> bool:
     """Whether its number tells of the run, as a time does. "time series error" does not."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label).replace("/", " per ")
     words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-    return bool(has_unit or _OF_A_RUN.search(words)) and not _OF_A_MODEL.search(words)
+    is_of_a_run = has_unit or _OF_A_RUN.search(words) or (is_whole and _OF_A_MACHINE.search(words))
+    return bool(is_of_a_run) and not _OF_A_MODEL.search(words)
 
 
 def is_clock_or_address(value: float) -> bool:

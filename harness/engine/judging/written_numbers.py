@@ -2,7 +2,6 @@
 
 import collections
 import csv
-import functools
 import hashlib
 import io
 import itertools
@@ -10,34 +9,27 @@ import json
 import math
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
 
 from harness import logs
 from harness.engine.judging import labels
-from harness.engine.judging.labels import NOT_FINITE
 from harness.engine.judging.masking import Mask
 from harness.engine.results.printed import NUMBER
 from harness.engine.results.recorded import MOST_LABELS, MOST_NUMBERS, FoundIn, NumberSeries
 from harness.files import MEGABYTE, decode
 from harness.guest.workspace import MOST_BYTES, MOST_FILES
 
+_Shape = tuple[int, ...]
+
 _TOO_MUCH = (
     f"it is past the limits of {MOST_BYTES // MEGABYTE} MB and {MOST_FILES} files for one run"
 )
 _MOST_NAMED_ROWS = 100
-_IS_NUMBER = re.compile(rf"\s*({NUMBER}|{NOT_FINITE})%?\s*")
-_IN_ARRAY = re.compile(rf"(?<![\w.])(?:{NUMBER}|{NOT_FINITE})")
+_IS_NUMBER = re.compile(rf"\s*({NUMBER}|{labels.NOT_FINITE})%?\s*")
+_IN_ARRAY = re.compile(rf"(?<![\w.])(?:{NUMBER}|{labels.NOT_FINITE})")
 _MISSING = ("", "NA", "N/A", "null", "None")
 # A time, a process or a temporary name. A short number may be a fold or an epoch.
 _STAMP = re.compile(r"tmp\w{6,}|(?<![a-z])(?=[a-f]*\d)[\da-f]{6,}(?![a-z])|\d{4,}(?:[-_:.T]\d+)*")
-
-
-class _Column(NamedTuple):
-    name: str
-    numbers: Sequence[float]
-    shape: tuple[int, ...]
-    decimals: int = 0
 
 
 class WrittenNumbers:
@@ -49,22 +41,14 @@ class WrittenNumbers:
         self._numbers_left, self._labels_left = MOST_NUMBERS, MOST_LABELS
 
     def feed(self, name: str, data: bytes, digest: str | None = None) -> None:
-        unread = _TOO_MUCH if digest else ""
         try:
-            columns = [] if unread else self._within_limits(self._columns(name, data))
+            if digest:
+                raise ValueError(_TOO_MUCH)
+            self._files[name] = self._within_limits(self._columns(name, data))
         except Exception as error:  # Readers of damaged archives raise many kinds.
-            columns, digest = [], hashlib.sha256(data).hexdigest()
             unread = logs.one_line(self._mask(str(error) or type(error).__name__), 100)
-        self._files[name] = [
-            NumberSeries.of(
-                numbers, source=FoundIn.FILE, name=label, shape=shape, decimals=decimals
-            )
-            for label, numbers, shape, decimals in columns
-        ]
-        if unread:
-            self._files[name].append(
-                NumberSeries(source=FoundIn.FILE, unread=unread, digest=digest or "")
-            )
+            digest = digest or hashlib.sha256(data).hexdigest()
+            self._files[name] = [NumberSeries(source=FoundIn.FILE, unread=unread, digest=digest)]
 
     def finish(self) -> list[NumberSeries]:
         """A stamp in a file's name is left out, unless it tells the file from another."""
@@ -76,23 +60,29 @@ class WrittenNumbers:
             for series in found
         ]
 
-    def _columns(self, name: str, data: bytes) -> Iterator[_Column]:
+    def _columns(self, name: str, data: bytes) -> Iterator[NumberSeries]:
         suffix = name.rpartition(".")[2].lower()
         if suffix in ("npy", "npz"):
             return _of_arrays(data, self._numbers_left)
         text = self._mask.whole_words(decode(data).text, "null")
         return _of_table(text) if suffix in ("csv", "tsv") else _of_json(text)
 
-    def _within_limits(self, found: Iterator[_Column]) -> list[_Column]:
-        results = (each for each in found if len(each.numbers) and not _is_incidental(each))
-        columns = list(itertools.islice(results, self._labels_left + 1))
-        if len(columns) > self._labels_left:
+    def _within_limits(self, columns: Iterator[NumberSeries]) -> list[NumberSeries]:
+        found = list(itertools.islice(columns, self._labels_left + 1))
+        if len(found) > self._labels_left:
             raise ValueError(f"it is past the limit of {MOST_LABELS} columns and keys")
-        count = sum(len(each.numbers) for each in columns)
+        count = sum(math.prod(each.shape) for each in found)
         _check_count(count, self._numbers_left)
         self._numbers_left -= count
-        self._labels_left -= len(columns)
-        return columns
+        self._labels_left -= len(found)
+        return found
+
+
+def _column(name: str, numbers: Sequence[float], **facts: object) -> Iterator[NumberSeries]:
+    """Nothing, if it tells of the run or holds no number."""
+    is_incidental = labels.is_incidental(name, is_whole=all(each % 1 == 0 for each in numbers))
+    if not (is_incidental or all(map(labels.is_clock_or_address, numbers))):
+        yield NumberSeries.of(numbers, source=FoundIn.FILE, name=name, **facts)
 
 
 def _check_count(count: int, left: int) -> None:
@@ -100,11 +90,7 @@ def _check_count(count: int, left: int) -> None:
         raise ValueError(f"it is past the limit of {MOST_NUMBERS} numbers")
 
 
-def _is_incidental(column: _Column) -> bool:
-    return labels.is_incidental(column.name) or all(map(labels.is_clock_or_address, column.numbers))
-
-
-def _of_arrays(data: bytes, left: int) -> Iterator[_Column]:
+def _of_arrays(data: bytes, left: int) -> Iterator[NumberSeries]:
     import numpy as np
 
     is_archive = data.startswith(b"PK")
@@ -121,40 +107,35 @@ def _of_arrays(data: bytes, left: int) -> Iterator[_Column]:
                 _check_count(array.size, left)
                 left -= array.size
                 numbers = memoryview(array.astype(np.float64).ravel())
-                yield _Column(f"{name} {part}".strip(), numbers, array.shape)
+                yield from _column(f"{name} {part}".strip(), numbers, shape=array.shape)
 
 
-def _of_table(text: str) -> Iterator[_Column]:
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
-    if not lines:
-        return
-    if delimiter := next((each for each in "\t;," if each in lines[0]), None):
-        rows = list(csv.reader(lines, delimiter=delimiter))
-    else:
-        is_spaced = all(map(_IS_NUMBER.fullmatch, lines[-1].split()))  # As np.savetxt writes.
-        rows = [line.split() for line in lines] if is_spaced else list(csv.reader(lines))
-    if delimiter == ";":
-        rows = [[cell.replace(",", ".") for cell in row] for row in rows]
-    has_header = not any(map(_IS_NUMBER.fullmatch, rows[0]))
+def _of_table(text: str) -> Iterator[NumberSeries]:
+    rows = _rows_of(text)
+    has_header = rows and not any(map(_IS_NUMBER.fullmatch, rows[0]))
     header = [labels.usual_name(cell.strip()) for cell in rows.pop(0)] if has_header else []
-    width = max(map(len, rows), default=0)
+    counts = collections.Counter(header)
+    titles = {at: title for at, title in enumerate(header) if title and counts[title] == 1}
+    width, names = max(map(len, rows), default=0), _row_names(rows)
     _check_count(width * len(rows) // 4, MOST_NUMBERS)  # One long row would pad all the others.
-    titles = [*header, *(f"column {at + 1}" for at in range(len(header), width))]
-    counts = collections.Counter(titles)
-    titles = [
-        title if title and counts[title] == 1 else f"column {at + 1}"
-        for at, title in enumerate(titles)
-    ]
-    if names := _row_names(rows):
-        for name, row in zip(names, rows, strict=True):
-            for title, cell in zip(titles[1:], row[1:], strict=False):
-                if not labels.is_incidental(name):
-                    yield _of_cells(
-                        name if width == 2 and not header else f"{name} {title}", [cell]
-                    )
-    else:
-        for title, cells in zip(titles, itertools.zip_longest(*rows, fillvalue="?"), strict=False):
-            yield _of_cells(title if header or width > 1 else "", cells)
+    is_bare = not header and width - bool(names) == 1
+    for at, cells in enumerate(itertools.zip_longest(*rows, fillvalue="?")):
+        title = "" if is_bare else titles.get(at, f"column {at + 1}")
+        if not names:
+            yield from _of_cells(title, cells)
+        for name, cell in zip(names, cells, strict=False):
+            if at and not labels.is_incidental(name, is_whole=cell.strip().isdigit()):
+                yield from _of_cells(f"{name} {title}".strip(), [cell])
+
+
+def _rows_of(text: str) -> list[list[str]]:
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    delimiter = next((each for each in "\t;," if lines and each in lines[0]), None)
+    if lines and not delimiter and all(map(_IS_NUMBER.fullmatch, lines[-1].split())):
+        return [line.split() for line in lines]  # As np.savetxt writes.
+    if delimiter == ";":
+        lines = [line.replace(",", ".") for line in lines]
+    return list(csv.reader(lines, delimiter=delimiter or ","))
 
 
 def _row_names(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -165,7 +146,7 @@ def _row_names(rows: Sequence[Sequence[str]]) -> list[str]:
     return names if is_named and not any(map(_IS_NUMBER.fullmatch, firsts)) else []
 
 
-def _of_cells(name: str, cells: Sequence[str], shape: tuple[int, ...] | None = None) -> _Column:
+def _of_cells(name: str, cells: Sequence[str], shape: _Shape = (0,)) -> Iterator[NumberSeries]:
     """Among numbers an empty cell is a NaN, which is how pandas writes one."""
     try:
         numbers = list(map(float, cells))
@@ -174,8 +155,8 @@ def _of_cells(name: str, cells: Sequence[str], shape: tuple[int, ...] | None = N
         filled = [cell for cell in cells if cell.strip() not in _MISSING]
         if 2 * sum(bool(_numbers_in(cell.strip())) for cell in filled) <= len(filled):
             numbers = []  # It is text, such as hashes, of which a few happen to be digits.
-    shape = (len(numbers),) if shape is None or math.prod(shape) != len(numbers) else shape
-    return _Column(name, numbers, shape, labels.decimals_in(" ".join(cells[:1000])))
+    shape = (len(numbers),) if math.prod(shape) != len(numbers) else shape
+    return _column(name, numbers, shape=shape, decimals=labels.decimals_in(" ".join(cells[:1000])))
 
 
 def _numbers_in(cell: str) -> list[float]:
@@ -187,17 +168,15 @@ def _numbers_in(cell: str) -> list[float]:
     return [math.nan] if cell in _MISSING else []
 
 
-def _of_json(text: str) -> Iterator[_Column]:
+def _of_json(text: str) -> Iterator[NumberSeries]:
     """The items of a list share a name, so a list of records gives columns as a table does."""
-    load: Callable[[str], Any] = functools.partial(
-        json.loads, parse_float=str, parse_int=str, parse_constant=str
-    )
+    load = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
     try:
         data = load(text)
     except ValueError:
         data = [load(line) for line in text.splitlines() if line.strip()]
     cells: dict[str, list[str]] = collections.defaultdict(list)
-    shapes: dict[str, tuple[int, ...]] = {}
+    shapes: dict[str, _Shape] = {}
 
     def visit(name: str, value: object) -> None:
         if isinstance(value, list):
@@ -214,8 +193,8 @@ def _of_json(text: str) -> Iterator[_Column]:
 
     visit("", data)
     for name, found in cells.items():
-        yield _of_cells(name, found, shapes.get(name, ()))
+        yield from _of_cells(name, found, shapes.get(name, ()))
 
 
-def _shape_of(value: object) -> tuple[int, ...]:
+def _shape_of(value: object) -> _Shape:
     return (len(value), *_shape_of(value[0])) if isinstance(value, list) and value else ()

@@ -72,6 +72,8 @@ class NumberSeries(Record):
 
     def numbers(self) -> "array.array[float]":
         """Raises ValueError if the record is damaged."""
+        if not (self.values.strip() or self.packed or self.unread):
+            raise ValueError(f"{self.name or self.file or 'output'} holds no number")
         if not self.packed:
             return array.array("d", map(float, self.values.split()))
         unpacker = zlib.decompressobj()
@@ -80,7 +82,7 @@ class NumberSeries(Record):
             planes = unpacker.decompress(base64.b64decode(self.packed[1:]), 16 * MOST_NUMBERS)
         except (KeyError, zlib.error) as error:
             raise ValueError(error) from None
-        if not unpacker.eof or len(planes) % width:
+        if not (unpacker.eof and planes) or len(planes) % width:
             raise ValueError("its numbers are cut short")
         data, count = bytearray(len(planes)), len(planes) // width
         for start in range(width):
@@ -98,9 +100,7 @@ class Recorded(Record):
     remarks: tuple[str, ...] = ()
     """With `--compare-output`, the words on the lines of bars and logs, which `outputs` lacks."""
 
-
-def metrics_only(metrics: Mapping[str, float]) -> Recorded:
-    series = (
-        NumberSeries.of([value], source=FoundIn.METRIC, name=k) for k, value in metrics.items()
-    )
-    return Recorded(series=tuple(series), is_metrics_only=True)
+    @classmethod
+    def of_metrics(cls, metrics: Mapping[str, float]) -> Self:
+        series = (NumberSeries.of([v], source=FoundIn.METRIC, name=k) for k, v in metrics.items())
+        return cls(series=tuple(series), is_metrics_only=True)

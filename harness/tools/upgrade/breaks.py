@@ -11,7 +11,7 @@ from harness.engine.results.records import Result, Verdict, without_echoes
 from harness.errors import Blocked, Unavailable
 from harness.lab.comparator import Contrast, is_same_failure
 from harness.lab.lab import Observed
-from harness.lab.numbers import Moved
+from harness.lab.labelled import Moved
 from harness.outcomes import Cause, Outcome
 
 _SAMPLES = 3

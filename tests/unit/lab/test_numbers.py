@@ -126,6 +126,12 @@ SAME = [
         "9 ms ± 1 ms per loop (mean ± std. dev. of 7 runs, 100 loops each)\nn=1",
         "1 ms ± 2 µs per loop (mean ± std. dev. of 7 runs, 1,000 loops each)\nn=1",
     ),
+    ("On ip-10-0-3-17, loss 0.5", "On ip-10-2-8-40, loss 0.5"),
+    ("Using 8 CPU cores, loss 0.5", "Using 16 CPU cores, loss 0.5"),
+    ("num_workers=4 cpu_count: 8 n=1", "num_workers=8 cpu_count: 16 n=1"),
+    ({"a.json": '{"n_cpus": 8, "f": 0.5}'}, {"a.json": '{"n_cpus": 16, "f": 0.5}'}),
+    ("Temps écoulé : 12,3 secondes\nperte 0.5", "Temps écoulé : 9,1 secondes\nperte 0.5"),
+    ("2024年3月4日 耗时12秒, 损失0.5", "2025年4月16日 耗时9秒, 损失0.5"),
     ("loss 0.0012", "loss 0.0013"),
     ("error 1e-09", "error 3e-08"),
     ("x nan 1", "x nan 1"),
@@ -165,6 +171,13 @@ MOVED = [
     ("predicted duration: 12.5 s", "predicted duration: 80.1 s", "predicted duration 12.5 -> 80.1"),
     ("conversion: 0.25", "conversion: 0.91", "conversion 0.25 -> 0.91"),
     ("time steps: 10", "time steps: 99", "time steps 10 -> 99"),
+    ("RMSE of arrival time: 4.3", "RMSE of arrival time: 5.1", "RMSE of arrival time 4.3 -> 5.1"),
+    ("f1 on 4 workers: 0.9", "f1 on 8 workers: 0.7", "f1 on workers 0.9 -> 0.7"),
+    ("score per thread: 0.9", "score per thread: 0.7", "score per thread 0.9 -> 0.7"),
+    ("correct 98 threads 4", "correct 90 threads 8", "correct 98 -> 90"),
+    ("Num GPUs Available: 1", "Num GPUs Available: 0", "Num GPUs Available 1 -> 0"),
+    ("耗时2.3秒 损失值为0.23", "耗时1.9秒 损失值为0.27", "损失值为 0.23 -> 0.27"),
+    ("正解率は0.91です", "正解率は0.85です", "正解率は 0.91 -> 0.85"),
     ("n=5 s=2", "n=5 s=7", "s 2 -> 7"),
     ("INFO:root:accuracy 0.9", "INFO:root:accuracy 0.1", "accuracy 0.9 -> 0.1"),
     ("INFO:tensorflow:loss = 0.9", "INFO:tensorflow:loss = 0.1", "loss 0.9 -> 0.1"),
@@ -240,16 +253,16 @@ def test_a_new_nan_comes_first_and_the_rest_are_counted():
     assert (texts(found)[0], len(found.moved), found.moved_count) == ("b 1 -> nan", 10, 51)
 
 
-def test_a_number_that_varies_hides_no_other_and_needs_no_repeat():
+def test_a_number_that_varies_needs_no_repeat_and_hides_no_other():
     before = result(*(f"{noise} 0.123457" for noise in (0.31, 0.52, 0.43)))
     same = compare(before, result("0.77 0.123457"))
     assert (same.numbers, same.varying, same.moved, same.runs_wanted) == (1, 1, (), 0)
     after = result(*(f"{noise} 0.234568" for noise in (0.35, 0.58, 0.41)))
     found = compare(before, after)
-    assert (texts(found), found.runs_wanted) == (["output, number 2 of 2: 0.123457 -> 0.234568"], 0)
+    assert (texts(found), found.runs_wanted) == (["output, number 2 of 2: 0.123457 -> 0.234568"], 6)
 
 
-def test_a_coarse_number_of_a_random_script_must_stay_steady_for_longer():
+def test_a_number_of_a_random_script_must_stay_steady_for_longer():
     def side(accuracy, runs):
         return result(*(f"loss 0.{run + 3}1 accuracy {accuracy}" for run in range(runs)))
 
