@@ -93,11 +93,12 @@ def oldest(session: nox.Session) -> None:
 @nox.session(default=False)
 def coverage(session: nox.Session) -> None:
     """Hold the packages that decide to 90% of their lines and branches, by unit tests alone."""
-    packages = ("engine/planning", "engine/running", "lab", "tools")
-    measured = [f"--cov=harness/{name}" for name in packages]
-    tested = [f"tests/unit/{name}" for name in packages]
-    develop(session, "pytest", "-q", "--cov-branch", "--cov-report=", *measured, *tested)
-    for name in packages:
+    folders = ("engine/planning", "engine/running", "lab", "tools")
+    measured = [f"--cov=harness/{name}" for name in folders]
+    tested = [f"tests/unit/{name}" for name in folders]
+    develop(session, "pytest", *BY_FILE, "-q", "--cov-branch", "--cov-report=", *measured, *tested)
+    tools = (f"tools/{name}" for name in ("diff", "bisect", "blame", "upgrade", "triage"))
+    for name in (*folders[:-1], *tools):
         develop(session, "coverage", "report", f"--include=harness/{name}/*", "--fail-under=90")
 
 
