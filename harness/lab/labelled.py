@@ -115,9 +115,8 @@ class Labelled:
 
     def first_not_finite(self) -> Group:
         """For numbers that have no counterparts."""
-        for value in itertools.filterfalse(math.isfinite, itertools.chain(*self.rows)):
-            return Group.of(self.key, f"{self.title} is {value}", value)
-        return Group()
+        value = next((each for row in self.rows for each in row if not math.isfinite(each)), None)
+        return Group() if value is None else Group.of(self.key, f"{self.title} is {value}", value)
 
     def is_identical_to(self, other: "Labelled") -> bool:
         ways = {(each.values, each.packed, each.shape) for each in (*self.ways, *other.ways)}
@@ -167,12 +166,11 @@ def _is_renamed(old: Labelled, new: Labelled, tolerance: Tolerance, *, by_name: 
 
 def within(few: Row, many: Row, tolerance: Tolerance) -> Row | None:
     """Those of `many` that stand for `few`, if it has them all in that order."""
-    rest, found = iter(many), []
-    for value in few:
-        alike = (
-            each for each in rest if tolerance.allows("", value, each) or repr(value) == repr(each)
-        )
-        if (match := next(alike, None)) is None:
-            return None
-        found.append(match)
-    return found
+    found: list[float] = []
+    for each in many:
+        sought = few[len(found)]
+        if tolerance.allows("", sought, each) or repr(sought) == repr(each):
+            found.append(each)
+        if len(found) == len(few):
+            return found
+    return None

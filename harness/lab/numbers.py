@@ -83,6 +83,7 @@ class _Tally:
     def __post_init__(self) -> None:
         sides = (self.before, self.after)
         self._old, self._new = (it.recorded or Recorded.of_metrics(it.metrics) for it in sides)
+        self._better = self.before.better | self.after.better
         self._followed = {re.sub(r"#\d+$", "", key) for key in self.only}
         self._echoes = [] if self.only else list(self._changed_metrics())[:_MOST_ECHOES]
 
@@ -212,19 +213,16 @@ class _Tally:
 
         found = series.fates(old, new, self.tolerance, self.only, self._echoes)
         self._add(old, Fate.BROKEN, found.pop(Fate.BROKEN))
+        way = Better.LOWER if new.rows[0][0] < old.rows[0][0] else Better.HIGHER
         if not (old.is_always_there and new.is_always_there):
             self._add(old, Fate.VARYING, Group(old.size))
         elif old.is_mean != new.is_mean and (found[Fate.MOVED].size or found[Fate.VARYING].size):
             self.means.append(old.name)
-        elif old.is_metric and found[Fate.MOVED].size and self._is_better(old, new):
+        elif old.is_metric and found[Fate.MOVED].size and self._better.get(old.name) is way:
             self._add(old, Fate.IMPROVED, found[Fate.MOVED])
         else:
             for fate, group in found.items():
                 self._add(old, fate, group)
-
-    def _is_better(self, old: Labelled, new: Labelled) -> bool:
-        way = (self.before.better | self.after.better).get(old.name)
-        return way is (Better.LOWER if new.rows[0][0] < old.rows[0][0] else Better.HIGHER)
 
     def _add(self, label: Labelled, fate: Fate, group: Group) -> None:
         """Whoever reports a metric means it to be steady. Another number must be seen to be."""

@@ -37,7 +37,8 @@ def fates(
     positions = [int(at) for key, _, at in followed if key == before.key]
     wanted = np.isin(np.arange(old.shape[1]), positions) | (not only)
     was_finite, is_finite = np.isfinite(old).all(0), np.isfinite(new).all(0)
-    wandering = _wandering(old) | _wandering(new)
+    # Finite in some runs of one side, and not in its others.
+    wandering = (~was_finite & np.isfinite(old).any(0)) | (~is_finite & np.isfinite(new).any(0))
     broken = _newly_broken(old, new, are_random=bool(wandering.any()))
     judged = was_finite & is_finite
 
@@ -77,7 +78,7 @@ def fates(
         Fate.NOTED: group(far_apart, 1, ": it varies from run to run, but by far less than that"),
     }
     found[Fate.NOTED].add(group(judged & rounded, 1, _ROUNDED))
-    found[Fate.NOTED].add(group(~was_finite & is_finite & ~wandering.any(), 1))
+    found[Fate.NOTED].add(group(np.asarray(~was_finite & is_finite & ~wandering.any()), 1))
     if len(before.forms | after.forms) > 1 and not before.first_not_finite().size:
         found[Fate.BROKEN] = after.first_not_finite()
     # Random values would explain why a line was printed more or less often.
@@ -138,11 +139,6 @@ def _newly_broken(old: Values, new: Values, *, are_random: bool) -> Flags:
         return np.zeros(old.shape[1], np.bool_)
     is_other = ~np.isnan(old).any(0) & (new[:, None] != old).all(1)
     return np.asarray((~np.isfinite(new) & is_other).any(0))
-
-
-def _wandering(side: Values) -> Flags:
-    holes = ~np.isfinite(side)
-    return np.asarray((holes != holes[0]).any(0))
 
 
 def _size_above_noise(values: Values) -> Values:

@@ -19,7 +19,7 @@ _CORES = r"(?i:cpus|cores|threads|workers)"
 
 # Text that is about when and where a run took place. Each starts at the start of a word.
 _CIRCUMSTANCES = re.compile(
-    rf"""(?<![\w.])(?=\S)(?:
+    rf"""(?<![\w.])(?!\s|\d++\.\d++(?![\w./\\=-]))(?:  # For speed, a plain decimal ends the search.
       \w{{2,10}}://\S+
     | (?<![/\\)\]])(?:[A-Za-z]:|~|\.\.?)?[/\\][A-Za-z_.][^\s'",;)\]]*
     | [\w.=/\\-]{{1,200}}\.(?:py|h5|hdf5|keras|csv|json|np[yz]|txt|log|pb|png|ckpt)\b(?::\d+)?
@@ -41,15 +41,15 @@ _CIRCUMSTANCES = re.compile(
 # What NumPy and TensorFlow print around a value.
 _WRAPPING = re.compile(
     r"""<tf\.Tensor:(?:\ id=\d+,)?
-    | \b(?:tf\.Tensor|(?:np|numpy)\.\w+|array|matrix|TensorShape|Dimension)(?=\()
-    | \bdtype[=:]\ ?\w+(?:,\ numpy=)?""",
+    | \b(?:(?:tf\.Tensor|(?:np|numpy)\.\w+|array|matrix|TensorShape|Dimension)(?=\()
+      | dtype[=:]\ ?\w+(?:,\ numpy=)?)""",
     re.VERBOSE,
 )
 _KERAS_2_WEIGHT = re.compile(r"(?<![\w/])(?:\w+/)++(\w+):0(?![\w.])")
 """Keras 3 calls "dense/kernel:0" just "kernel"."""
-# In "max 0.9 min 0.1" and "n=9 s=7" a unit's name is a label.
+# In "max 0.9 min 0.1", "first 3 second 2" and "n=9 s=7" a unit's name is a label.
 UNIT = re.compile(
-    rf"""(?!\ (?:min|[shB])(?::|\ [-\d\[]))
+    rf"""(?!\ (?:min|[shB])(?::|\ [-\d\[])|\ second[:\ ])
       \ ?(?:{_TIME_UNIT}|{_SIZE_UNIT}|fps|[kMG]?Hz|[GT]FLOPS)(?:/\w+)?(?![\w=])
     | \ ?[A-Za-z]*(?:\ ?/\ ?|\ per\ ){_TIME_UNIT}\b(?![:=])""",
     re.VERBOSE,

@@ -173,6 +173,12 @@ def _tqdm_values(bar: re.Match[str]) -> str:
     return f", {bar['values']}, " if bar["percent"] in ("100", None) else ", "
 
 
+def _between(text: str) -> tuple[str, int, bool]:
+    """Its label, the brackets that it opens, and whether that label stands right at its end."""
+    label, opened = labels.label_in(text), text.count("[") - text.count("]")
+    return label, opened, bool(label) and not _AFTER_ERASED.search(text[-100:])
+
+
 @dataclass
 class _Found:
     """The numbers of one label so far."""
@@ -192,7 +198,7 @@ class _LineReader:
         self._label = ""
         """That of an array which is not closed yet, or a heading such as "Predictions:"."""
         self._depth = 0
-        self._label_in = functools.cache(labels.label_in)
+        self._between = functools.cache(_between)
         self._is_incidental = functools.cache(labels.is_incidental)
 
     def read(self, line: str) -> None:
@@ -257,16 +263,15 @@ class _LineReader:
         """A number with no words of its own goes with the one before it."""
         label, is_new, end = self._label, not self._depth, 0
         for value in _VALUE.finditer(line):
-            between = line[end : value.start()]
-            self._depth = max(self._depth + between.count("[") - between.count("]"), 0)
-            if words := self._label_in(between):
+            words, opened, is_adjacent = self._between(line[end : value.start()])
+            self._depth = max(self._depth + opened, 0)
+            if words:
                 label, is_new = words, True
             unit = labels.UNIT.match(line, value.end())
             end = unit.end() if unit else value.end() + bool(value["imaginary"])
             text = value[0].replace(",", "")
             # "time" says nothing of a later number, unless they are in one list.
-            is_its_label = (words and not _AFTER_ERASED.search(between[-100:])) or self._depth
-            if not self._is_result(text, label if is_its_label else "", bool(unit)):
+            if not self._is_result(text, label if is_adjacent or self._depth else "", bool(unit)):
                 label = "" if words and not self._depth else label
                 continue
             following = _FOLLOWING_WORD.match(line, end)
@@ -279,10 +284,11 @@ class _LineReader:
         self._end_line(line[end:].rstrip(), label)
 
     def _end_line(self, rest: str, label: str) -> None:
-        self._depth = max(self._depth + rest.count("[") - rest.count("]"), 0)
+        words, opened, _ = self._between(rest)
+        self._depth = max(self._depth + opened, 0)
         if rest.endswith((":", "(", "[")):
-            self._label = self._label_in(rest) or label
-        elif self._depth and not self._label_in(rest):
+            self._label = words or label
+        elif self._depth and not words:
             self._label = label
         else:
             self._label, self._depth = "", 0

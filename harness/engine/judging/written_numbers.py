@@ -44,7 +44,7 @@ class WrittenNumbers:
         try:
             if digest:
                 raise ValueError(_TOO_MUCH)
-            self._files[name] = self._within_limits(self._columns(name, data))
+            self._files[name] = self._read(name, data)
         except Exception as error:  # Readers of damaged archives raise many kinds.
             unread = logs.one_line(self._mask(str(error) or type(error).__name__), 100)
             digest = digest or hashlib.sha256(data).hexdigest()
@@ -60,14 +60,13 @@ class WrittenNumbers:
             for series in found
         ]
 
-    def _columns(self, name: str, data: bytes) -> Iterator[NumberSeries]:
+    def _read(self, name: str, data: bytes) -> list[NumberSeries]:
         suffix = name.rpartition(".")[2].lower()
         if suffix in ("npy", "npz"):
-            return _of_arrays(data, self._numbers_left)
-        text = self._mask.whole_words(decode(data).text, "null")
-        return _of_table(text) if suffix in ("csv", "tsv") else _of_json(text)
-
-    def _within_limits(self, columns: Iterator[NumberSeries]) -> list[NumberSeries]:
+            columns = _of_arrays(data, self._numbers_left)
+        else:
+            text = self._mask.whole_words(decode(data).text, "null")
+            columns = _of_table(text) if suffix in ("csv", "tsv") else _of_json(text)
         found = list(itertools.islice(columns, self._labels_left + 1))
         if len(found) > self._labels_left:
             raise ValueError(f"it is past the limit of {MOST_LABELS} columns and keys")

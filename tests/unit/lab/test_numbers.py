@@ -178,6 +178,7 @@ MOVED = [
     ("Num GPUs Available: 1", "Num GPUs Available: 0", "Num GPUs Available 1 -> 0"),
     ("耗时2.3秒 损失值为0.23", "耗时1.9秒 损失值为0.27", "损失值为 0.23 -> 0.27"),
     ("正解率は0.91です", "正解率は0.85です", "正解率は 0.91 -> 0.85"),
+    ("top 0.9 second 0.4", "top 0.7 second 0.4", "top 0.9 -> 0.7"),
     ("n=5 s=2", "n=5 s=7", "s 2 -> 7"),
     ("INFO:root:accuracy 0.9", "INFO:root:accuracy 0.1", "accuracy 0.9 -> 0.1"),
     ("INFO:tensorflow:loss = 0.9", "INFO:tensorflow:loss = 0.1", "loss 0.9 -> 0.1"),
