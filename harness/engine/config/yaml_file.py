@@ -6,7 +6,7 @@ has no bound on aliases, and ruamel.yaml takes 40 times as long over a catalogue
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -86,12 +86,11 @@ def from_text(parse: Callable[[str], object]) -> BeforeValidator:
 def load(path: Path, model: type[Model], text: str | None = None) -> Model:
     """`text` stands in for what the file holds."""
     tree = parse(path, read_text(path) if text is None else text)
-    data = tree.plain()
-    found = str(data.get("format")) if isinstance(data, dict) else ""
+    found = str(tree.value.get("format")) if isinstance(tree.value, dict) else ""
     if found.isdecimal() and int(found[:9]) > FORMAT:
         raise NewerFormat(path, found, FORMAT)
     try:
-        return model.model_validate(data, context=path.parent)
+        return model.model_validate(tree.value, context=path.parent)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         below = getattr(error.get("ctx", {}).get("error"), "path", ())
@@ -125,27 +124,21 @@ Name = Annotated[str, from_text(parse_name)]
 
 
 class Node(NamedTuple):
-    value: "str | list[Node] | dict[str, Node] | None"
+    """A value as plain data, with the line of each part."""
+
+    value: object
     line: int
+    parts: "Mapping[str, Node]" = {}
+    """By key, or in a list by position."""
     size: int = 1
     height: int = 1
-
-    def plain(self) -> object:
-        if isinstance(self.value, list):
-            return [item.plain() for item in self.value]
-        if isinstance(self.value, dict):
-            return {key: item.plain() for key, item in self.value.items()}
-        return self.value
 
     def line_of(self, path: Sequence[str | int]) -> int:
         """The line of the value at `path`, or of the nearest one around it."""
         node = self
         for step in path:
-            if isinstance(node.value, list) and isinstance(step, int):
-                node = node.value[step] if step < len(node.value) else node
-            elif isinstance(node.value, dict):
-                folded = {key.lower(): item for key, item in node.value.items()}
-                node = folded.get(str(step).lower(), node)
+            folded = {key.lower(): part for key, part in node.parts.items()}
+            node = folded.get(str(step).lower(), node)
         return node.line
 
 
@@ -207,8 +200,11 @@ class _Builder:
             raise self._error(line, f"expands past the limit of {MAX_VALUES} values")
         if height > MAX_DEPTH:
             raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH}")
-        is_list = isinstance(start, yaml.SequenceStartEvent)
-        return Node(items if is_list else self._mapping(items), line, size, height)
+        if isinstance(start, yaml.SequenceStartEvent):
+            parts = {str(at): item for at, item in enumerate(items)}
+            return Node([item.value for item in items], line, parts, size, height)
+        parts = self._mapping(items)
+        return Node({key: part.value for key, part in parts.items()}, line, parts, size, height)
 
     def _mapping(self, items: list[Node]) -> dict[str, Node]:
         own: dict[str, Node] = {}
@@ -222,10 +218,10 @@ class _Builder:
             if key.value != "<<":
                 own[key.value] = item if item.line == key.line else item._replace(line=key.line)
                 continue
-            for source in item.value if isinstance(item.value, list) else [item]:
+            for source in item.parts.values() if isinstance(item.value, list) else [item]:
                 if not isinstance(source.value, dict):
                     raise self._error(key.line, "only mappings can be merged with <<")
-                merged = source.value | merged
+                merged = {**source.parts, **merged}
         return merged | own
 
     def _error(self, line: int, problem: str) -> UsageError:

@@ -107,7 +107,7 @@ def symptoms_in(folder: Path | None) -> list[KnownSymptom]:
 
 def _patterns_in(file: Path) -> dict[str, str | None]:
     """The scenario is checked here only if a symptom is not plainly written."""
-    match yaml_file.parse(file, read_text(file)).plain():
+    match yaml_file.parse(file, read_text(file)).value:
         case {"symptoms": dict(found)} if all(isinstance(each, dict) for each in found.values()):
             patterns = {key: each.get("exception", each.get("log")) for key, each in found.items()}
             if patterns and all(isinstance(each, str) for each in patterns.values()):

@@ -117,7 +117,7 @@ class _EnvironmentFile(DeclaredTable):
 
 def read_conda(file: Path, text: str, found: Requirements) -> None:
     """An environment.yml, written by hand or by `conda env export`."""
-    data = validated(yaml_file.parse(file, text).plain(), file, _EnvironmentFile)
+    data = validated(yaml_file.parse(file, text).value, file, _EnvironmentFile)
     for section in (each for each in data.dependencies if isinstance(each, dict)):
         with found.as_its_own_command():
             for _, line in logical_lines("\n".join(section.get("pip") or ())):
