@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-_BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#.*)?")
-_REDIRECTION = re.compile(r"&>>?|\d*(?:<<<|<<-?|[<>]&|>[>|]|<>|[<>])(?!\()")
-_OPERATOR = re.compile(r"&&|\|[|&]?|;;?|[&()\n]")
-_WORD = regex.compile(
-    r"""(?sx) (?: \\. | '[^']*' | "(?: \\. | \$(?&group) | [^"\\] )*+" | `[^`]*`
-    | (?: [$<>] | (?<==) ) (?&group) | (?: \$\{ | \{(?!\s[^{}]*[;\n]\s*\}) ) [^{}\n]* \}
-    | [^\s\\'"`;&|()<>] )++
+_TOKEN = regex.compile(
+    r"""(?sx) [^\S\n] | \\\n | \#[^\n]*
+    | (?<redirection> &>>? | \d* (?: <<< | <<-? | [<>]& | >[>|] | <> | [<>] ) (?!\() )
+    | (?<operator> && | \|[|&]? | ;;? | [&()\n] )
+    | (?<word> (?: \\. | '[^']*' | "(?: \\. | \$(?&group) | [^"\\] )*+" | `[^`]*`
+        | (?: [$<>] | (?<==) ) (?&group) | (?: \$\{ | \{(?!\s[^{}]*[;\n]\s*\}) ) [^{}\n]* \}
+        | [^\s\\'"`;&|()<>] )++ )
     (?(DEFINE) (?<group> \( (?: \\. | '[^']*' | "[^"]*" | [^()] | (?&group) )*+ \) ))"""
 )
 
@@ -76,37 +76,28 @@ def commands_in(script: str) -> list[ShellCommand]:
     commands = [ShellCommand("")]
     documents: list[str] = []
     redirection, at = "", 0
-    while (at := _end(_BLANK, script, at)) < len(script):
-        if found := _REDIRECTION.match(script, at):
-            redirection, at = found[0], found.end()
-        elif found := _OPERATOR.match(script, at):
-            at = found.end()
+    while token := _TOKEN.match(script, at):
+        at = token.end()
+        if token["redirection"]:
+            redirection = token[0]
+        elif token["operator"]:
             if commands[-1].words:
                 commands.append(ShellCommand(""))
-            commands[-1].after += found[0].strip()
-            while found[0] == "\n" and documents:
-                last_line = re.escape(documents.pop(0))
-                at = _end(re.compile(rf"(?ms).*?(^\t*{last_line}$\n?|\Z)"), script, at)
-        elif word := _WORD.match(script, at):
-            text = _unquoted(word[0])
+            commands[-1].after += token[0].strip()
+            while token[0] == "\n" and documents:
+                last = re.compile(rf"(?m)^\t*{re.escape(documents.pop(0))}$\n?").search(script, at)
+                at = last.end() if last else len(script)
+        elif token["word"]:
+            text = _unquoted(token[0])
             if not redirection:
-                commands[-1].words.append(ShellWord(text, at, word.end()))
+                commands[-1].words.append(ShellWord(text, *token.span()))
             elif redirection.lstrip("0123456789") in ("<<", "<<-"):
                 documents.append(text)
             elif not redirection.endswith(("&", "<<<")):
                 commands[-1].files.append(text)
-            redirection, at = "", word.end()
-        elif script[at].isspace():
-            at += 1
-        else:
-            commands.pop()
-            break
-    return [command for command in commands if command.words]
-
-
-def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
+            redirection = ""
+    complete = commands if at == len(script) else commands[:-1]
+    return [command for command in complete if command.words]
 
 
 def _unquoted(word: str) -> str:
