@@ -2,8 +2,9 @@
 
 from packaging.version import Version
 
-from harness.engine.config.affected_releases import Conditions, cases_in_role
+from harness.engine.config.affected_releases import cases_in_role
 from harness.engine.config.catalogue import load_catalogue
+from harness.engine.config.scenario import Conditions
 from harness.outcomes import Role
 from tests.driver import harness, harness_json, x86_only
 from tests.unit.tools.explain.told import told
@@ -25,7 +26,7 @@ def test_a_measured_scenario_holds_and_explains_its_own_log(tmp_path, local):
     made = harness("new", "bad-reshape", "--from", script, *team, *where)
     assert made.code == 0, made
     case = load_catalogue(tmp_path / "team")["bad-reshape"].cases["reproduce"]
-    (expected,) = Conditions().expected(case, Version("2.16.1"))
+    (expected,) = case.expectations(Version("2.16.1"), Conditions())
     assert (expected.outcome, expected.symptom) == ("fail", "exception")
 
     ran = harness_json("run", "bad-reshape", *team, *where)

@@ -10,6 +10,7 @@ from harness import places
 from harness.engine.config.catalogue import load_catalogue
 from harness.engine.config.matrix import load_matrix
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.scenario import Conditions
 from harness.engine.environments.lock import read_lock
 from harness.engine.results.files import read_report
 from tests.driver import ROOT, harness, harness_json
@@ -91,7 +92,8 @@ def test_the_matrix_keeps_its_meaning():
 )
 def test_the_scenario_keeps_its_expectations(release, platform, device, wine, expected):
     case = load_catalogue(SAMPLES / "scenarios")["sample"].cases["raises"]
-    found = case.expectation(Version(release), Platform(platform), Device(device), wine=wine)
+    where = Conditions(Platform(platform), Device(device), wine)
+    found = case.expectation(Version(release), where)
     assert (found.outcome, found.symptom) == expected
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from harness.engine.config import affected_releases
 from harness.engine.config.catalogue import load_catalogue
+from harness.engine.config.scenario import Conditions
 from harness.engine.config.schemas import MODELS, schema_text
 from harness.outcomes import Role
 from harness.tools.report.catalogue import catalogue_page
@@ -58,7 +59,7 @@ class TestEachScenario:
     def test_expects_something_of_every_release(self, scenario):
         for case in scenario.cases.values():
             assert all(
-                affected_releases.Conditions().expected(case, each)
+                case.expectations(each, Conditions())
                 for each in affected_releases.measured_releases()
             )
 

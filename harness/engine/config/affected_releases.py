@@ -10,32 +10,9 @@ from packaging.version import Version
 from harness import places
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.matrix import load_matrix
-from harness.engine.config.platforms import Device, Platform
 from harness.engine.config.releases import Exact
-from harness.engine.config.scenario import Case, Expectation
+from harness.engine.config.scenario import Case, Conditions
 from harness.outcomes import Outcome, Role
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """All that an expectation can depend on, besides the release."""
-
-    platform: Platform = Platform.LINUX_X86_64
-    device: Device = Device.CPU
-    wine: bool = False
-    distribution: str | None = None
-
-    def __str__(self) -> str:
-        wheel = f" with the wheel named {self.distribution}" if self.distribution else ""
-        gpu = " with a GPU" if self.device is Device.GPU else ""
-        return f"{self.platform}{gpu}{wheel}"
-
-    def expected(self, case: Case, release: Version) -> list[Expectation]:
-        """A case with inputs has one for each range of releases that may have saved them."""
-        find = functools.partial(case.expectation, release, self.platform, self.device)
-        savers = {Version(each.saved_since) for each in case.expect}
-        found = (find(wine=self.wine, saved_on=it, distribution=self.distribution) for it in savers)
-        return [each for each in found if each]
 
 
 @dataclass(frozen=True)
@@ -79,7 +56,7 @@ def named_conditions(scenario: Scenario) -> list[Conditions]:
 def occurs(scenario: Scenario, conditions: Conditions, release: Version) -> Claim | None:
     """A reproduction that is skipped, or fails differently, says nothing either way."""
     cases = cases_in_role(scenario, Role.REPRODUCTION).values()
-    expected = [each for case in cases for each in conditions.expected(case, release)]
+    expected = [each for case in cases for each in case.expectations(release, conditions)]
     showing = [each for each in expected if each.symptom]
     deciding = showing or [each for each in expected if each.outcome is Outcome.PASS]
     if not deciding:
@@ -89,7 +66,7 @@ def occurs(scenario: Scenario, conditions: Conditions, release: Version) -> Clai
 
 def works(case: Case, where: Iterable[Conditions], release: Version) -> Claim | None:
     """Whether a workaround passes in each of the conditions in which it is run."""
-    expected = [each for conditions in where for each in conditions.expected(case, release)]
+    expected = [each for conditions in where for each in case.expectations(release, conditions)]
     run = [each for each in expected if each.outcome.is_verdict]
     if not run:
         return None

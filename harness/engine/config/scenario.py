@@ -1,5 +1,6 @@
 """The model of scenario.yaml: a documented failure's symptoms, cases and expectations."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -150,6 +151,21 @@ class MatchSymptom(Symptom):
         return set(Cause)
 
 
+@dataclass(frozen=True)
+class Conditions:
+    """All that an expectation can depend on, besides the release."""
+
+    platform: Platform = Platform.LINUX_X86_64
+    device: Device = Device.CPU
+    wine: bool = False
+    distribution: str | None = None
+
+    def __str__(self) -> str:
+        wheel = f" with the wheel named {self.distribution}" if self.distribution else ""
+        gpu = " with a GPU" if self.device is Device.GPU else ""
+        return f"{self.platform}{gpu}{wheel}"
+
+
 class Expectation(YamlSection):
     """What holds from the release `since` until a later expectation takes over."""
 
@@ -237,14 +253,7 @@ class Case(YamlSection):
         return (self.script or name.replace("-", "_") + ".py").replace("\\", "/")
 
     def expectation(
-        self,
-        version: Version,
-        platform: Platform,
-        device: Device,
-        *,
-        wine: bool = False,
-        saved_on: Version | None = None,
-        distribution: str | None = None,
+        self, version: Version, where: Conditions, saved_on: Version | None = None
     ) -> Expectation | None:
         """The most specific that applies, then the newest. 2.16.0rc0 counts as 2.16."""
         release = Version(version.base_version)
@@ -252,13 +261,18 @@ class Case(YamlSection):
             expectation
             for expectation in self.expect
             if Version(expectation.since) <= release
-            and platform in (expectation.platform or Platform)
-            and device in (expectation.device or Device)
+            and where.platform in (expectation.platform or Platform)
+            and where.device in (expectation.device or Device)
             and Version(expectation.saved_since) <= Version((saved_on or release).base_version)
-            and (wine or not expectation.emulation)
-            and expectation.distribution in (None, distribution)
+            and (where.wine or not expectation.emulation)
+            and expectation.distribution in (None, where.distribution)
         ]
         return max(applying, key=lambda expectation: expectation.precedence, default=None)
+
+    def expectations(self, version: Version, where: Conditions) -> list[Expectation]:
+        """A case with inputs has one for each range of releases that may have saved them."""
+        savers = {Version(each.saved_since) for each in self.expect}
+        return [found for saver in savers if (found := self.expectation(version, where, saver))]
 
 
 class ScenarioFile(YamlSection):

@@ -15,7 +15,7 @@ from harness.engine.config.credentials import passwords_in, secrets_among, witho
 from harness.engine.config.matrix import Entry
 from harness.engine.config.options import DEFAULT_TIMEOUT, Options
 from harness.engine.config.platforms import Platform
-from harness.engine.config.scenario import Case, Expectation
+from harness.engine.config.scenario import Case, Conditions, Expectation
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.selection import scenarios_of
 from harness.engine.planning.snapshot import Snapshot
@@ -135,14 +135,8 @@ def plan_cells(
 
     def add(column: Column, target: Target, source: Input | None) -> None:
         case = target.case
-        expected = case.expectation(
-            column.version,
-            column.target,
-            column.device,
-            wine=is_emulated(column.target),
-            saved_on=source.version if source else None,
-            distribution=column.vendor,
-        )
+        where = Conditions(column.target, column.device, is_emulated(column.target), column.vendor)
+        expected = case.expectation(column.version, where, source.version if source else None)
         cell = Cell(len(cells), target, column, column.adding(case.requirements), expected, source)
         key = (column.name, column.device, target.scenario.name, cell.label)
         if cells.setdefault(key, cell) is cell and cell.is_maker and not cell.declared_skip:

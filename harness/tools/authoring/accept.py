@@ -6,10 +6,10 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness.engine.config.affected_releases import Conditions, measured_releases
+from harness.engine.config.affected_releases import measured_releases
 from harness.engine.config.catalogue import Scenario, scenario_file
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.scenario import Case, Expectation
+from harness.engine.config.scenario import Case, Conditions, Expectation
 from harness.engine.planning.selection import named_targets, scenarios_of
 from harness.engine.results.files import find_report
 from harness.engine.results.records import Result
@@ -107,7 +107,7 @@ def _revised(
     """The case, expecting what was measured. The other `known` releases keep what they expected."""
 
     def current(case: Case, version: Version) -> Expectation | None:
-        return case.expectation(version, where.platform, where.device, wine=where.wine)
+        return case.expectation(version, where)
 
     before = case.expect
     # A later patch of a measured release follows it, unless it has a rule of its own.

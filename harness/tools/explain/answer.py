@@ -8,10 +8,9 @@ from packaging.version import Version
 from pydantic import Field
 
 from harness.engine.config import affected_releases
-from harness.engine.config.affected_releases import Conditions
 from harness.engine.config.catalogue import Scenario, load_catalogue
 from harness.engine.config.platforms import Device, Platform
-from harness.engine.config.scenario import Case
+from harness.engine.config.scenario import Case, Conditions
 from harness.engine.results.record import FORMAT, Record
 from harness.errors import Exit
 from harness.outcomes import Role

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from harness.engine.config.affected_releases import Conditions
+from harness.engine.config.scenario import Conditions
 from harness.engine.results.records import Report, Result
 from harness.outcomes import Outcome
 from harness.render.document import Document, Facts, Line, Quoted, Section, Typed

@@ -15,13 +15,14 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from harness.engine.config.affected_releases import Conditions, cases_in_role
+from harness.engine.config.affected_releases import cases_in_role
 from harness.engine.config.axes import TENSORFLOW_NAME
 from harness.engine.config.catalogue import Scenario
 from harness.engine.config.markers import applies, read_requirement, split_extra
 from harness.engine.config.platforms import Platform
 from harness.engine.config.releases import AsIs, parse_python
 from harness.engine.config.requirements import exact_version
+from harness.engine.config.scenario import Conditions
 from harness.errors import UsageError, parsed
 from harness.outcomes import Role
 from harness.tools.explain.finding import Finding
@@ -295,7 +296,7 @@ def _known(have: Holdings, own: Offer, catalogue: Sequence[Scenario]) -> _Proble
             for line in case.requirements
         }
         for case in cases_in_role(scenario, Role.REPRODUCTION).values():
-            if not any(each.symptom for each in Conditions().expected(case, own.version)):
+            if not any(each.symptom for each in case.expectations(own.version, Conditions())):
                 continue
             for pin in map(read_requirement, case.requirements):
                 breaking, mine = version_in(exact_version(pin.specifier)), _exact(have, pin.name)

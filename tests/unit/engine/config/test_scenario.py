@@ -5,6 +5,7 @@ from packaging.version import Version
 
 from harness.engine.config.catalogue import load_scenario
 from harness.engine.config.platforms import Device, Platform
+from harness.engine.config.scenario import Conditions
 from harness.errors import UsageError
 from tests.driver import ROOT
 
@@ -34,7 +35,8 @@ def test_the_newest_and_most_specific_expectation_holds(case):
     )
 
     def outcome(version, platform="linux-x86_64", wine=False):
-        found = loaded.expectation(Version(version), Platform(platform), Device.CPU, wine=wine)
+        where = Conditions(Platform(platform), Device.CPU, wine)
+        found = loaded.expectation(Version(version), where)
         return found and found.outcome
 
     assert [outcome(each) for each in ("2.1.0", "2.9.3", "2.10.0rc0", "3.0.0.dev1")] == [
