@@ -67,6 +67,11 @@ class Axis:
         """One for each use of the flag that asks for the value."""
         return [self.text(value)]
 
+    def words(self, value: Any) -> list[str]:
+        """What asks for the value on a command line."""
+        texts = self.texts(value) or ["none"]
+        return [word for text in texts for word in (self.flag, text)] if self.flag else []
+
 
 class ReleaseAxis(Axis):
     """One item may be a range, and excluding a minor excludes its patches."""

@@ -219,13 +219,7 @@ class Column(Recipe):
 
     def flags(self) -> list[str]:
         """The flags of `run` that ask for this column."""
-        return [
-            word
-            for axis, value in self.chosen
-            if axis.flag
-            for text in axis.texts(value)
-            for word in (axis.flag, text)
-        ]
+        return [word for axis, value in self.chosen for word in axis.words(value)]
 
 
 def _joined(*parts: str | None) -> str:

@@ -104,22 +104,19 @@ class Axes(YamlSection):
     def __getitem__(self, key: str) -> tuple[Any, ...]:
         return tuple(getattr(self, key))
 
+    @property
+    def _named(self) -> list[Axis]:
+        return [axis for key, axis in MATRIX_AXES.items() if self[key]]
+
     def flags(self) -> list[str]:
         """The flags that ask for these values."""
-        return [
-            word
-            for key, axis in MATRIX_AXES.items()
-            if self[key]
-            for value in axis.choices(self[key])
-            for text in axis.texts(value) or ["none"]
-            for word in (str(axis.flag), text)
-        ]
+        values = ((axis, value) for axis in self._named for value in axis.choices(self[axis.key]))
+        return [word for axis, value in values for word in axis.words(value)]
 
     def covers(self, column: Column) -> bool:
         return all(
-            any(axis.matches(named, getattr(column, axis.field)) for named in self[key])
-            for key, axis in MATRIX_AXES.items()
-            if self[key]
+            any(axis.matches(named, getattr(column, axis.field)) for named in self[axis.key])
+            for axis in self._named
         )
 
 
