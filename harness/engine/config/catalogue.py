@@ -38,22 +38,11 @@ class Scenario:
 
 def load_scenario(file: Path) -> Scenario:
     spec = yaml_file.load(file, ScenarioFile)
+    written = {key: value for key, value in spec if key != "format"}
     folder = file.parent.resolve()
-    return Scenario(
-        folder.name,
-        folder,
-        spec.title,
-        spec.symptoms,
-        spec.cases,
-        spec.cause,
-        spec.report,
-        spec.advice,
-        source=None if folder.parent == places.shipped("scenarios") else str(folder),
-        references={
-            case.against: spec.cases[case.against] for case in spec.cases.values() if case.against
-        },
-        harmless=spec.harmless,
-    )
+    source = None if folder.parent == places.shipped("scenarios") else str(folder)
+    references = {it.against: spec.cases[it.against] for it in spec.cases.values() if it.against}
+    return Scenario(folder.name, folder, source=source, references=references, **written)
 
 
 def scenario_files(folder: Path | None) -> list[Path]:
