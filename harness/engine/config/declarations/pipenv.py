@@ -8,17 +8,11 @@ from typing import Any
 
 from pydantic import ConfigDict, RootModel
 
+from harness.engine.config import sources
 from harness.engine.config.declarations.packages import FOR_TESTS, DeclaredPackage, Source
 from harness.engine.config.declarations.tables import DeclaredTable, Place, load, validated
 from harness.engine.config.markers import all_of
-from harness.engine.config.sources import (
-    UNNAMED,
-    NamedIndex,
-    host_of,
-    index_url,
-    public_index,
-    wheel_pin,
-)
+from harness.engine.config.sources import NamedIndex
 
 Entries = dict[str, str | dict[str, Any]]
 _MARKERS = """sys_platform platform_system platform_machine os_name python_version
@@ -65,24 +59,24 @@ def read_pipfile(file: Path) -> DeclaredPackage:
             for name, entry in entries.items()
             if isinstance(entry, dict) and "index" in entry
         ],
-        trusted_hosts=[host_of(each.url) for each in data.source if not each.verify_ssl],
+        trusted_hosts=[sources.host_of(each.url) for each in data.source if not each.verify_ssl],
     )
 
 
 def pipenv_indexes(
-    sources: Sequence[PipenvSource], folder: Path, *, searches_all: bool = False
+    listed: Sequence[PipenvSource], folder: Path, *, searches_all: bool = False
 ) -> list[NamedIndex]:
     """Only the first serves a package that names none."""
     indexes = [
         NamedIndex(
             each.name or f"index-{number}",
-            index_url(os.path.expandvars(each.url), folder),
+            sources.index_url(os.path.expandvars(each.url), folder),
             explicit=number > 1 and not searches_all,
         )
-        for number, each in enumerate(sources, start=1)
+        for number, each in enumerate(listed, start=1)
     ]
     if all(each.name != "pypi" for each in indexes):
-        indexes.append(public_index(explicit=bool(indexes)))
+        indexes.append(sources.public_index(explicit=bool(indexes)))
     return indexes
 
 
@@ -91,7 +85,7 @@ def pipenv_line(name: str, written: str | Mapping[str, Any], file: Path) -> str:
     entry: Mapping[str, Any] = {"version": written} if isinstance(written, str) else written
     url = validated(entry, file, Place).as_url(file.parent)
     if url and re.fullmatch(r"[0-9a-f]{7}", name):  # Pipenv's key for what has no name.
-        name = (wheel_pin(url) or UNNAMED).partition("==")[0]
+        name = (sources.wheel_pin(url) or sources.UNNAMED).partition("==")[0]
     version = str(entry.get("version", "*")).removeprefix("*")
     version = f"=={version}" if version[:1].isdigit() else version
     markers = [f"{key} {entry[key]}" for key in _MARKERS.split() if key in entry]

@@ -11,12 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from harness.engine.config.declarations.packages import DeclaredPackage, Source
-from harness.engine.config.declarations.tables import (
-    Place,
-    TomlLock,
-    load_if_there,
-    validated,
-)
+from harness.engine.config.declarations.tables import Place, TomlLock, load_if_there, validated
 from harness.engine.config.markers import split_extra
 from harness.engine.config.sources import NamedIndex, index_url, public_index
 from harness.errors import UsageError
