@@ -152,16 +152,12 @@ def _with(expectations: Sequence[Expectation], new: Expectation) -> tuple[Expect
 
 
 def _without_repeats(expectations: Sequence[Expectation]) -> tuple[Expectation, ...]:
-    def is_repeat(expectation: Expectation) -> bool:
-        earlier = [
-            other
-            for other in expectations
-            if other.precedence < expectation.precedence
-            and other.model_copy(update={"since": expectation.since}).clashes_with(expectation)
-        ]
-        previous = max(earlier, key=lambda other: other.precedence, default=None)
-        return bool(
-            previous and previous.model_copy(update={"since": expectation.since}) == expectation
-        )
-
-    return tuple(expectation for expectation in expectations if not is_repeat(expectation))
+    """A rule goes if the last one before it in the same scope says the same."""
+    kept = []
+    for rule in expectations:
+        earlier = (each for each in expectations if each.precedence < rule.precedence)
+        ordered = sorted(earlier, key=lambda each: each.precedence, reverse=True)
+        moved = (each.model_copy(update={"since": rule.since}) for each in ordered)
+        if next(filter(rule.clashes_with, moved), None) != rule:
+            kept.append(rule)
+    return tuple(kept)

@@ -1,10 +1,12 @@
 """`new`: write the first files of a scenario, and measure its symptoms and expectations."""
 
+import collections
+import contextlib
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -68,8 +70,7 @@ class Draft:
             if folded(other.name) == folded(self.name):
                 raise UsageError(f"{other} is already there. Choose another name.")
 
-    def write(self, symptoms: Sequence[Symptom]) -> None:
-        named = [f"\n  {name}:{_fields(symptom)}" for name, symptom in _named(symptoms)]
+    def write(self, symptoms: Iterable[Symptom]) -> None:
         more = [f"timeout: {self.timeout:g}"] if self.timeout else []
         if self.notebook_needs:
             needs = ", ".join(map(_quoted, self.notebook_needs))
@@ -78,7 +79,7 @@ class Draft:
             schema=self._schema(),
             title=_quoted(self.title or self.name.replace("-", " ").capitalize()),
             report=f"report: {_quoted(self.report)}" if self.report else "# report: its address",
-            symptoms="".join(named) or " {}",
+            symptoms="".join(_declared(symptoms)) or " {}",
             case=CASE,
             more="".join(f"\n    {line}" for line in more),
         )
@@ -149,22 +150,13 @@ def measure(draft: Draft, where: Request, observer: Observer) -> Sequence[Result
         return report.results
 
     results = run()
-    if not load_scenario(draft.file).symptoms and (seen := symptoms_seen(results)):
+    is_declared = bool(load_scenario(draft.file).symptoms)
+    if not is_declared and (seen := dict.fromkeys(filter(None, map(_symptom, results)))):
         draft.write(seen)
         results = run()
     for change in revisions(results, [load_scenario(draft.file)]):
         change.write()
     return results
-
-
-def symptoms_seen(results: Iterable[Result]) -> list[Symptom]:
-    """A failure in a broken install is not the script's own."""
-    failures = [
-        result
-        for result in results
-        if result.outcome is Outcome.FAIL and not result.is_broken_install
-    ]
-    return list(dict.fromkeys(filter(None, map(_symptom, failures))))
 
 
 def pattern_for(message: str) -> str:
@@ -179,53 +171,39 @@ def pattern_for(message: str) -> str:
 
 
 def _symptom(result: Result) -> Symptom | None:
+    if result.outcome is not Outcome.FAIL or result.is_broken_install:
+        return None  # A failure in a broken install is not the script's own.
     match result.cause:
         case Cause.EXCEPTION if result.message:
-            return Symptom(exception=_as_raised(pattern_for(result.message), result))
+            # A result's message is on one line, and the exception's own text may not have been.
+            pattern = pattern_for(result.message)
+            is_exact = any(re.search(pattern, attempt.log) for attempt in result.logs)
+            return Symptom(exception=pattern if is_exact else pattern.replace(" ", r"\s+"))
         case Cause.TIMEOUT:
             return Symptom(timeout=True)
         case Cause.SIGNAL:
-            return _signal(result.signal)
+            with contextlib.suppress(ValueError):  # A scenario cannot declare every signal.
+                return Symptom(signal=result.signal)
         case Cause.EXIT:
             return Symptom(exit=result.exit_code)
     return None
 
 
-def _as_raised(pattern: str, result: Result) -> str:
-    """A result's message is on one line, and the exception's own text may not have been."""
-    is_exact = any(re.search(pattern, attempt.log) for attempt in result.logs)
-    return pattern if is_exact else pattern.replace(" ", r"\s+")
-
-
-def _signal(name: str | None) -> Symptom | None:
-    try:
-        return Symptom(signal=name)
-    except ValueError:  # Not one of the signals that a scenario can declare.
-        return None
-
-
-def _named(symptoms: Iterable[Symptom]) -> list[tuple[str, Symptom]]:
-    kinds: list[str] = []
-    named = []
+def _declared(symptoms: Iterable[Symptom]) -> Iterator[str]:
+    """As lines of YAML. Each is named for its kind, and numbered from the second of a kind."""
+    seen: collections.Counter[str] = collections.Counter()
     for symptom in symptoms:
-        kinds.append(kind := str(next(iter(symptom.causes), "log")))
-        named.append((kind if kinds.count(kind) == 1 else f"{kind}-{kinds.count(kind)}", symptom))
-    return named
+        seen[kind := str(next(iter(symptom.causes), "log"))] += 1
+        yield f"\n  {kind}:" if seen[kind] == 1 else f"\n  {kind}-{seen[kind]}:"
+        for key, value in symptom.model_dump(exclude_defaults=True).items():
+            yield f"\n    {key}: {_quoted(value)}"
 
 
-def _fields(symptom: Symptom) -> str:
-    values = symptom.model_dump(exclude_defaults=True)
-    return "".join(
-        f"\n    {key}: {_quoted(value) if isinstance(value, str) else json.dumps(value)}"
-        for key, value in values.items()
-    )
-
-
-def _quoted(text: str) -> str:
+def _quoted(value: object) -> str:
     """Single quotes leave a pattern's backslashes as they are."""
-    if text.isprintable():
-        return "'" + text.replace("'", "''") + "'"
-    return json.dumps(text)
+    if isinstance(value, str) and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return json.dumps(value)
 
 
 def _template(name: str) -> str:
