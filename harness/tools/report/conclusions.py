@@ -12,73 +12,60 @@ from harness.engine.results import words
 from harness.engine.results.records import ColumnRecord, Report, Result
 from harness.lab.history import Event, Turn, event_phrase
 from harness.outcomes import Outcome, Role
+from harness.render.document import Facts
 from harness.render.grid import grouped
 
 _MOST_REASONS = 3
 _LAST_OF_1 = (1, 15)
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    scenario: str
-    title: str
-    lines: list[tuple[str, str]]
-    """Each with its label."""
-
-
-def conclusions(report: Report) -> list[Conclusion]:
-    """For the scenarios of a catalogue of which a reproduction was asked for."""
-    found = []
+def conclusions(report: Report) -> dict[str, Facts]:
+    """For the scenarios of a catalogue of which a reproduction was asked for, by name."""
+    found = {}
     cells = collections.Counter(result.column.place for result in report.results)
     places = [place for place, _ in cells.most_common()]
     for name, results in grouped(report.results, lambda each: each.scenario).items():
         about = report.run.scenarios.get(name)
         is_documented = about and not about.is_users_code and any(r.expected for r in results)
         if about and is_documented and any(each.role is Role.REPRODUCTION for each in results):
-            lines = _Scenario(results, about.cases, places).lines()
-            found.append(Conclusion(name, about.title, list(lines)))
+            found[name] = Facts(list(_Scenario(results, about.cases, places).lines()))
     return found
 
 
+@dataclass
 class _Scenario:
-    def __init__(self, results: list[Result], summaries: dict[str, str], places: list[str]) -> None:
-        self._results = results
-        self._summaries = summaries
-        self._places = places
-        """Those of the whole run, the usual one first."""
-        judged = [each for each in results if each.outcome.is_verdict]
-        self._workarounds = grouped(
-            (each for each in judged if each.role is Role.WORKAROUND), lambda each: each.case
-        )
-        self._reproductions = grouped(
-            (each for each in judged if each.role is Role.REPRODUCTION), lambda each: each.column
-        )
+    results: list[Result]
+    summaries: dict[str, str]
+    places: list[str]
+    """Those of the whole run, the usual one first."""
+
+    def __post_init__(self) -> None:
+        self._reproductions = grouped(self._judged(Role.REPRODUCTION), lambda each: each.column)
         self._showing = [each for each in self._reproductions if self._cases_that_show(each)]
 
     def lines(self) -> Iterator[tuple[str, str]]:
-        others = [each for each in self._reproductions if each not in self._showing]
-        passing = [
-            column
-            for column in others
-            if all(each.outcome is Outcome.PASS for each in self._reproductions[column])
-        ]
-        unclear = [each for each in others if each not in passing]
-        shown = (each for c in self._showing for each in self._reproductions[c] if each.symptom)
-        stand_ins = ", ".join(words.emulations(shown))
+        others = {c: ran for c, ran in self._reproductions.items() if c not in self._showing}
+        passing = [c for c, ran in others.items() if all(r.outcome is Outcome.PASS for r in ran)]
         if self._showing:
             where = self._where(self._showing, in_full=True)
+            shown = (each for each in self._judged(Role.REPRODUCTION) if each.symptom)
+            stand_ins = ", ".join(words.emulations(shown))
             yield "Reproduced", f"{where}. Stand-ins: {stand_ins}" if stand_ins else where
         if passing:
             yield "Not reproduced", self._where(passing, in_full=True)
-        if unclear:
+        if unclear := [each for each in others if each not in passing]:
             where = self._where(unclear, in_full=True)
             yield "Cannot tell", f"{where}, where it goes wrong in another way"
         if not self._reproductions:
             yield "Cannot tell", "no reproduction ran"
         yield from (("Changes", line) for line in self._changes())
-        for case, results in self._workarounds.items() if self._showing else ():
+        workarounds = grouped(self._judged(Role.WORKAROUND), lambda each: each.case)
+        for case, results in workarounds.items() if self._showing else ():
             yield "Workaround", self._workaround(case, results)
         yield from (("Could not run", line) for line in self._could_not_run())
+
+    def _judged(self, role: Role) -> list[Result]:
+        return [each for each in self.results if each.role is role and each.outcome.is_verdict]
 
     def _cases_that_show(self, column: ColumnRecord) -> set[str]:
         return {each.case for each in self._reproductions[column] if each.symptom}
@@ -88,13 +75,13 @@ class _Scenario:
 
     def _at(self, place: str, *, in_full: bool = False) -> str:
         """The first lines name every place. After them the usual one goes without saying."""
-        is_named = len(self._places) > 1 if in_full else place != self._places[0]
+        is_named = len(self.places) > 1 if in_full else place != self.places[0]
         return f" ({place})" if is_named else ""
 
     def _where(self, columns: Sequence[ColumnRecord], *, in_full: bool = False) -> str:
         parts = []
         for place in dict.fromkeys(column.place for column in columns):
-            among = (each.tensorflow for each in self._results if each.column.place == place)
+            among = (each.tensorflow for each in self.results if each.column.place == place)
             releases = (column.tensorflow for column in columns if column.place == place)
             parts.append(spans(releases, among) + self._at(place, in_full=in_full))
         return "on " + "; ".join(parts)
@@ -131,7 +118,7 @@ class _Scenario:
             failing and f"does not hold {self._where(failing)}",
             untried and f"was not run {self._where(untried)}",
         ]
-        summary = self._summaries.get(case)
+        summary = self.summaries.get(case)
         said = f"{case} {', and '.join(each for each in parts if isinstance(each, str))}"
         return f"{said}: {summary}" if summary else said
 
@@ -139,7 +126,7 @@ class _Scenario:
         """A case that does not apply to a release is left out, since no machine would run it."""
         reasons = collections.Counter(
             logs.one_line(each.reason or "", 200).rstrip(".")
-            for each in self._results
+            for each in self.results
             if each.outcome is Outcome.ERROR
             or (each.outcome is Outcome.SKIP and each.expected is not Outcome.SKIP)
         ).most_common()

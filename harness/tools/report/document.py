@@ -41,6 +41,10 @@ def run_document(report: Report, explained: Sequence[doc.Block] = ()) -> Documen
         news = [turns, _findings(findings)]
         answer = [Line(each, Tone.BAD, is_bold=True) for each in alerts(report)]
     broken = [Line(each, Tone.BAD) for each in words.broken_installs(report)]
+    concluded = [
+        doc.Section(f"{name}: {report.run.scenarios[name].title}", [facts])
+        for name, facts in conclusions(report).items()
+    ]
     return Document(
         command="run",
         title=f"tf-harness run {report.run.id}",
@@ -49,10 +53,7 @@ def run_document(report: Report, explained: Sequence[doc.Block] = ()) -> Documen
         next_steps=[*_log_to_read(report, findings), *_how_to_refresh(report)],
         evidence=[*broken, *news, *_steps(results), *explained],
         background=[
-            [
-                doc.Section(f"{e.scenario}: {e.title}", [doc.Facts(e.lines)])
-                for e in conclusions(report)
-            ],
+            concluded,
             [doc.Grids(results), *_metrics(results), *map(chart, across_releases(results))],
         ],
     )

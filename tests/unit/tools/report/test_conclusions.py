@@ -22,7 +22,7 @@ def remedy(outcome, release):
 def told(*results, **about):
     scenarios = {"scenario": ScenarioRecord(title="It breaks", cases={"mend": "Mend it"}, **about)}
     found = conclusions(report(*results, scenarios=scenarios))
-    return [f"{label}: {text}" for each in found for label, text in each.lines]
+    return [f"{label}: {text}" for each in found.values() for label, text in each.facts]
 
 
 @pytest.mark.parametrize(
