@@ -21,6 +21,7 @@ TONES = {
 }
 _MOST_TESTS = 60
 _Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,10 @@ def drawn_grids(results: Sequence[Result]) -> tuple[list[Grid], str | None]:
     return [grid for grid in grids(results) if not grid.is_skipped], line
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], _Key]) -> dict[_Key, list[Result]]:
-    groups: dict[_Key, list[Result]] = {}
-    for result in results:
-        groups.setdefault(key(result), []).append(result)
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups
 
 

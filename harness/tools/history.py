@@ -1,23 +1,13 @@
 """`history`, and the finding of stored results by the names that a user types."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
+from harness.engine.config import releases
 from harness.engine.config.catalogue import is_script
 from harness.engine.config.matrix import Axes
-from harness.engine.config.releases import (
-    AsIs,
-    CondaForge,
-    Exact,
-    Minor,
-    Onwards,
-    Release,
-    Vendor,
-    Wheel,
-)
 from harness.engine.results import words
 from harness.engine.results.record import FORMAT, Record
 from harness.engine.results.records import Result
@@ -28,6 +18,7 @@ from harness.lab.history import Series, event_phrase, series_of
 from harness.outcomes import Outcome
 from harness.render.charts import chart
 from harness.render.document import Answer, Block, Document, Grids, Item, Items, Line, Tone
+from harness.render.grid import grouped
 from harness.tools.report.document import how_to_show
 
 
@@ -55,13 +46,11 @@ class History(Answer):
         by_source = sorted(self.series, key=lambda series: series.source or "")
         answer: list[Block] = []
         evidence: list[Block] = []
-        groups = [
-            list(group) for _, group in itertools.groupby(by_source, lambda each: each.source)
-        ]
-        for every in groups:
-            source = [Line(every[0].source, is_bold=True)] if every[0].source else []
-            evidence += [*source, Grids([result for series in every for result in series.results])]
-            answer += [*(source if len(groups) > 1 else []), _stories(every)]
+        groups = grouped(by_source, lambda series: series.source)
+        for source, every in groups.items():
+            heading = [Line(source, is_bold=True)] if source else []
+            evidence += [*heading, Grids([result for series in every for result in series.results])]
+            answer += [*(heading if len(groups) > 1 else []), _stories(every)]
         results = [result for series in by_source for result in series.results if result.attempts]
         example = max(results, key=lambda each: each.outcome.severity, default=None)
         return Document(
@@ -95,19 +84,14 @@ def _drift(drift: Drift) -> Line:
 
 def _stored_scenario(store: Store, target: str) -> tuple[str, str | None, str | None]:
     """The scenario, the script's path if one was named, and the case if one was."""
-    source = case = None
-    if is_script(target) and (
-        Path(target).is_file() or target.partition("/")[0] not in store.scenarios()
-    ):
-        script = Path(target).expanduser()
-        name = script.stem
-        source = str(script.parent.resolve() / script.name)
-    else:
-        name, _, case = target.partition("/")
     known = store.scenarios()
-    name = next(
-        (other for other in known if other.lower() == name.lower() and name not in known), name
-    )
+    name, _, case = target.partition("/")
+    source = None
+    if is_script(target) and (Path(target).is_file() or name not in known):
+        script = Path(target).expanduser()
+        name, source, case = script.stem, str(script.parent.resolve() / script.name), ""
+    if name not in known:
+        name = next((other for other in known if other.lower() == name.lower()), name)
     if name not in known:
         advice = nearest(name, known) if known else "Nothing has been run yet."
         raise UsageError(f"No result is stored for '{name}'. {advice}")
@@ -122,7 +106,11 @@ def _chooser(
     if case and case not in cases:
         raise UsageError(f"No result is stored for the case '{case}'. {nearest(case, cases)}")
     return lambda result: (
-        source in (None, result.source) and case in (None, result.case) and _is_on(result, axes)
+        source in (None, result.source)
+        and case in (None, result.case)
+        and (not axes["tensorflow"] or any(_covers(each, result) for each in axes["tensorflow"]))
+        and (not axes["platform"] or result.platform in axes["platform"])
+        and (not axes["device"] or result.device in axes["device"])
     )
 
 
@@ -159,18 +147,12 @@ def find_history(store: Store, target: str, axes: Axes) -> History:
             results.append(newest)
         if len(verdicts) > 1:
             seen = {result.outcome: time for time, result in verdicts}
-            drifts.append(
-                Drift(
-                    case=newest.case,
-                    column=newest.column.name,
-                    device=newest.device,
-                    last_seen=seen,
-                )
-            )
+            case, column = newest.case, newest.column.name
+            drifts.append(Drift(case=case, column=column, device=newest.device, last_seen=seen))
     if not results:
         raise UsageError(f"No stored result of {target} fits.")
     measured = [
-        (time, result)
+        (time[:19].replace("T", " "), result)
         for time, result in store.measured(scenario)
         if is_chosen(result) and "lock" not in result.axes
     ]
@@ -181,10 +163,7 @@ def find_history(store: Store, target: str, axes: Axes) -> History:
 
 def _trends(measured: Sequence[tuple[str, Result]]) -> Iterator[Trend]:
     """Each release stands at its newest samples, and one that `run` measured often has its own."""
-    cells: dict[object, list[tuple[str, Result]]] = {}
-    for time, result in measured:
-        label = time[:19].replace("T", " ")
-        cells.setdefault((result.source, result.case, result.column), []).append((label, result))
+    cells = grouped(measured, lambda run: (run[1].source, run[1].case, run[1].column))
     yield from across_releases(runs[-1][1] for runs in cells.values())
     for every in cells.values():
         runs = [run for run in every if not (run[1].measurement and run[1].measurement.is_probe)]
@@ -193,25 +172,17 @@ def _trends(measured: Sequence[tuple[str, Result]]) -> Iterator[Trend]:
             yield from trends_of(runs, f"{column.tensorflow}, {column.place}")
 
 
-def _is_on(result: Result, axes: Axes) -> bool:
-    return (
-        (not axes["tensorflow"] or any(_covers(release, result) for release in axes["tensorflow"]))
-        and (not axes["platform"] or result.platform in axes["platform"])
-        and (not axes["device"] or result.device in axes["device"])
-    )
-
-
-def _covers(release: Release, result: Result) -> bool:
+def _covers(release: releases.Release, result: Result) -> bool:
     version = Version(result.tensorflow)
-    minor = Minor(version.major, version.minor)
+    minor = releases.Minor(version.major, version.minor)
     match release:
-        case Exact() | Wheel():
+        case releases.Exact() | releases.Wheel():
             return version == release.version
-        case Vendor() | CondaForge() | AsIs():
+        case releases.Vendor() | releases.CondaForge() | releases.AsIs():
             return result.axes.get("tensorflow") == (str(release),)
-        case Minor():
+        case releases.Minor():
             return minor == release
-        case Onwards():
+        case releases.Onwards():
             return minor >= release.first
         case _:
             raise UsageError(f"Stored results go by version. Name one in place of '{release}'.")

@@ -10,6 +10,7 @@ from harness.engine.results import words
 from harness.engine.results.records import Report, Result, by_cause
 from harness.logs import printable
 from harness.outcomes import Outcome
+from harness.render.grid import grouped
 from harness.tools.report.document import alerts
 
 _DETAILS = (
@@ -26,9 +27,7 @@ _DETAILS = (
 
 
 def junit_xml(report: Report, *, no_skips: bool = False) -> str:
-    suites: dict[str, list[Result]] = {}
-    for result in report.results:
-        suites.setdefault(f"{result.column.name}-{result.device}", []).append(result)
+    suites = grouped(report.results, lambda each: f"{each.column.name}-{each.device}")
     groups = by_cause(result for result in report.results if result.surprise)
     causes = {id(result): number for number, group in enumerate(groups, 1) for result in group}
     root = ElementTree.Element("testsuites", name=printable(f"tf-harness {report.run.id}"))
