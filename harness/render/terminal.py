@@ -97,10 +97,11 @@ def _lines(block: doc.Block, width: int) -> Iterator[Text]:
         case doc.Items(items):
             yield from _items(items)
         case doc.Facts(facts):
-            yield from _aligned(_facts(facts, min(width, _WIDEST_PROSE)))
-        case doc.Table():
-            yield from _aligned(_table(block, width))
-            yield from [Text(inline(block.caption), "dim")] if block.caption else []
+            labelled = [(Line(label, Tone.QUIET), fact) for label, fact in facts]
+            yield from _columns(labelled, min(width, _WIDEST_PROSE), least=_LABEL_WIDTH)
+        case doc.Table(heading, cells, caption):
+            yield from _columns([[Line(name, Tone.QUIET) for name in heading], *cells], width)
+            yield from [Text(inline(caption), "dim")] if caption else []
         case doc.Code(text):
             yield Text(printable(text))
         case doc.Chart(title, caption, rows):
@@ -130,27 +131,22 @@ def _items(items: Sequence[doc.Item]) -> Iterator[Text]:
         yield from (Text(under + inline(each)) for each in item.details)
 
 
-def _facts(facts: Sequence[tuple[str, str | Line]], width: int) -> Iterator[list[Text]]:
-    labels = max([_LABEL_WIDTH, *(len(inline(label)) for label, _ in facts)])
-    for label, fact in facts:
-        said = doc.as_line(fact)
-        if isinstance(said.text, doc.Quoted):
-            lines = printable(said.text).expandtabs().split("\n")
+def _columns(rows: Sequence[Sequence[str | Line]], width: int, least: int = 0) -> Iterator[Text]:
+    """Only the last column is wrapped, and what is quoted there keeps its own lines."""
+    said = [list(map(doc.as_line, row)) for row in rows]
+    leads = [[Text(inline(c.text).ljust(least), _STYLES[c.tone]) for c in row[:-1]] for row in said]
+    taken = sum(max(map(len, column)) + _GAP for column in zip(*leads, strict=True))
+    room = max(width - taken, _NARROWEST)
+    wrap = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
+    cells = []
+    for lead, (*_, last) in zip(leads, said, strict=True):
+        if isinstance(last.text, doc.Quoted):
+            lines = printable(last.text).expandtabs().split("\n")
         else:
-            lines = _wrapped(said.text, width - labels - _GAP)
-        for number, line in enumerate(lines):
-            name = "" if number else inline(label).ljust(labels)
-            yield [Text(name, "dim"), Text(line, _STYLES[said.tone])]
-
-
-def _table(table: doc.Table, width: int) -> Iterator[list[Text]]:
-    """Only the last column is wrapped."""
-    rows = [[inline(doc.as_line(c).text) for c in row] for row in (table.heading, *table.rows)]
-    *others, _ = (max(map(len, column)) + _GAP for column in zip(*rows, strict=True))
-    for position, (*cells, last) in enumerate(rows):
-        for number, line in enumerate(_wrapped(last, width - sum(others))):
-            lead = [""] * len(cells) if number else cells
-            yield [Text(cell, "" if position else "dim") for cell in (*lead, line)]
+            lines = wrap(inline(last.text)) or [""]
+        first, *others = (Text(line, _STYLES[last.tone]) for line in lines)
+        cells += [[*lead, first], *([*(Text() for _ in lead), line] for line in others)]
+    return _aligned(cells)
 
 
 def _chart(rows: Sequence[doc.ChartRow], width: int) -> Iterator[Text]:
@@ -166,11 +162,6 @@ def _chart(rows: Sequence[doc.ChartRow], width: int) -> Iterator[Text]:
         label = Text(f"  {inline(row.label)}")
         cells.append([label, Text(row.value.rjust(values)), Text(row.interval, "dim"), drawn])
     return _aligned(cells)
-
-
-def _wrapped(text: str, room: int) -> list[str]:
-    room = max(room, _NARROWEST)
-    return textwrap.wrap(inline(text), room, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 def _grids(results: Sequence[Result], width: int) -> Iterator[Text]:
@@ -189,13 +180,7 @@ def grid_lines(grid: Grid, width: int) -> Iterator[Text]:
     labels, rows = zip(*_grid_rows(grid, max(width // 2, 12)), strict=True)
     room = width - max(label.cell_len for label in labels)
     for is_compact, gap in ((False, 2), (True, 1)):
-        columns = [
-            [
-                *_heading(release, is_compact),
-                *(_cell(r.get(release), keys, is_compact) for r in rows),
-            ]
-            for release in grid.releases
-        ]
+        columns = [_column(release, rows, keys, is_compact) for release in grid.releases]
         if len(blocks := _fitted(columns, room, gap)) == 1:
             break
     yield Text(grid.title, "bold")
@@ -227,15 +212,16 @@ def _label(mark: str, name: str, longest: int, style: str = "") -> Text:
     return Text(f"{mark:2}..{label[4 - longest :]}" if len(label) > longest else label, style)
 
 
-def _heading(release: str, is_compact: bool) -> list[Text]:
-    """Compact headings stand upright: major, minor, patch."""
-    parts = [*release.split(".", 2), ""][:3] if is_compact else [release]
-    return [Text(part, "bold") for part in parts]
+def _column(
+    release: str, rows: Iterable[dict[str, Result]], keys: _Keys, is_compact: bool
+) -> list[Text]:
+    """A compact one's heading stands upright: major, minor, patch."""
+    heading = [*release.split(".", 2), ""][:3] if is_compact else [release]
+    cells = [_cell(row[release], keys, is_compact) if release in row else Text() for row in rows]
+    return [*(Text(part, "bold") for part in heading), *cells]
 
 
-def _cell(result: Result | None, keys: _Keys, is_compact: bool) -> Text:
-    if result is None:
-        return Text()
+def _cell(result: Result, keys: _Keys, is_compact: bool) -> Text:
     key = keys[result.scenario].get(result.symptom or "", "")
     text = _LETTERS[word(result)] + key if is_compact else f"{word(result)} {key}".strip()
     style = _STYLES[TONES[result.outcome]]
