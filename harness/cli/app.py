@@ -19,8 +19,8 @@ def load(name: str) -> Any:
     """The command of this name, with its flags."""
     from harness.cli import flags
 
-    job = next(job for job, summaries in commands.JOBS.items() if name in summaries)
-    module = importlib.import_module(f"{commands.__name__}.{job.module}")
+    job = next(job for (job, _), summaries in commands.JOBS.items() if name in summaries)
+    module = importlib.import_module(f"{commands.__name__}.{job}")
     function = getattr(module, f"{name.replace('-', '_')}_command")
     text = f"{commands.SUMMARIES[name]}\n\n{inspect.getdoc(function) or ''}"
     alone = typer.Typer(add_completion=False, rich_markup_mode=None)
@@ -42,8 +42,8 @@ class _Commands(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for job, summaries in commands.JOBS.items():
-            with formatter.section(job.title):
+        for (_, title), summaries in commands.JOBS.items():
+            with formatter.section(title):
                 formatter.write_dl([(n.ljust(width), text) for n, text in summaries.items()])
 
 

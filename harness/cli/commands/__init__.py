@@ -5,34 +5,27 @@ only when the command is called, so `--help` and the noxfile need nothing but th
 function's docstring, if it has one, follows the summary in the command's own help.
 """
 
-from typing import NamedTuple
-
-
-class CommandGroup(NamedTuple):
-    module: str
-    title: str
-
-
+# By the module of each job and its title.
 JOBS = {
-    CommandGroup("runs", "Run code on several releases"): {
+    ("runs", "Run code on several releases"): {
         "run": "Run scenarios or your own code on TensorFlow releases.",
         "upgrade": "Find how far a project can upgrade, and prove the way to the newest release.",
         "prepare": "Lock, install and build the images for a run, so that it needs no network.",
         "lock": "Write the locks of a matrix to the locks/ folder beside it.",
     },
-    CommandGroup("explanations", "Understand an error or a report"): {
+    ("explanations", "Understand an error or a report"): {
         "explain": "Say what an error in a log or a traceback means, and what to do about it.",
         "api": "Say which releases have a module, name or parameter, and where it is now.",
         "triage": "Take a bug report as it was filed, and say whether it is real and whether it is"
         " fixed.",
     },
-    CommandGroup("changes", "Find what changed it"): {
+    ("changes", "Find what changed it"): {
         "bisect": "Find the release, patches included, at which a case or script changes.",
         "blame": "Name the package, and its version, that makes two environments differ.",
         "diff": "Compare two runs, result files or releases.",
         "history": "Show from stored results where a failure appeared, was fixed and came back.",
     },
-    CommandGroup("results", "Look at results"): {
+    ("results", "Look at results"): {
         "show": "Show a stored cell: its log, its packages and the command that repeats it.",
         "report": "Write a stored run as a web page (by default report.html), Markdown, JSON or "
         "JUnit.",
@@ -42,12 +35,12 @@ JOBS = {
         "services.",
         "image": "Make a self-contained image that repeats one cell with a plain `docker run`.",
     },
-    CommandGroup("builds", "Check a build"): {
+    ("builds", "Check a build"): {
         "check-build": "Say whether a build of TensorFlow supports gs://, why not, and what to "
         "change.",
         "build": "Compile a source tree into a wheel in a container, and check it.",
     },
-    CommandGroup("scenarios", "Write scenarios"): {
+    ("scenarios", "Write scenarios"): {
         "new": "Start a scenario, and measure its expectations.",
         "accept": "Write a run's results into the scenarios' expectations, once you have reviewed "
         "them.",
@@ -56,7 +49,7 @@ JOBS = {
         "schema": "Write the JSON Schema of matrix.yaml or scenario.yaml, for completion in an "
         "editor.",
     },
-    CommandGroup("machine", "Look after this machine"): {
+    ("machine", "Look after this machine"): {
         "doctor": "Check what this machine can run.",
         "clean": "Free the cache's disk space.",
     },
