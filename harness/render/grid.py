@@ -1,7 +1,6 @@
 """Arrange results as grids of cases by release: one grid for each platform, variant and device."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from packaging.version import Version
@@ -24,18 +23,22 @@ _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True)
 class Grid:
-    place: str
-    title: str
-    releases: list[str]
-    rows: dict[str, dict[str, dict[str, Result]]]
-    """By scenario, then case, then release."""
-    results: list[Result]
+    """The results of one place. Its rows go by scenario, then case, then release."""
 
-    @property
-    def is_skipped(self) -> bool:
-        return all(result.outcome is Outcome.SKIP for result in self.results)
+    def __init__(self, results: list[Result]) -> None:
+        self.results = results
+        self.place = results[0].column.place
+        self.releases = sorted({result.tensorflow for result in results}, key=Version)
+        self.is_skipped = all(result.outcome is Outcome.SKIP for result in results)
+        self.rows: dict[str, dict[str, dict[str, Result]]] = {}
+        for each in results:
+            cases = self.rows.setdefault(each.scenario, {})
+            cases.setdefault(each.case, {})[each.tensorflow] = each
+        backends = sorted({result.backend for result in results if result.backend})
+        self.title = ", ".join([self.place, *backends])
+        if emulated := words.emulations(results):
+            self.title += f" (stand-ins: {', '.join(emulated)})"
 
 
 def word(result: Result) -> str:
@@ -90,20 +93,7 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
 
 
 def grids(results: Iterable[Result]) -> list[Grid]:
-    return [_grid(group) for group in grouped(results, lambda each: each.column.place).values()]
-
-
-def _grid(results: list[Result]) -> Grid:
-    rows: dict[str, dict[str, dict[str, Result]]] = {}
-    for result in results:
-        rows.setdefault(result.scenario, {}).setdefault(result.case, {})[result.tensorflow] = result
-    place = results[0].column.place
-    backends = sorted({result.backend for result in results if result.backend})
-    releases = sorted({result.tensorflow for result in results}, key=Version)
-    title = ", ".join([place, *backends])
-    if emulated := words.emulations(results):
-        title += f" (stand-ins: {', '.join(emulated)})"
-    return Grid(place, title, releases, rows, results)
+    return [Grid(group) for group in grouped(results, lambda each: each.column.place).values()]
 
 
 def as_tables(results: Sequence[Result]) -> Iterator[Block]:
