@@ -95,16 +95,10 @@ def shown_logs(result: Result) -> Iterator[tuple[str, str]]:
     """Each under its heading. Of a measured cell's, only the first and the last are kept."""
     for position, attempt in enumerate(result.logs):
         if not result.measurement or position in (0, len(result.logs) - 1):
-            yield _log_heading(result, position), printable(attempt.log)
-
-
-def _log_heading(result: Result, position: int) -> str:
-    attempt = result.logs[position]
-    process = "forked" if attempt.forked else "fresh process"
-    verdict = words.verdict_phrase(attempt)
-    return printable(
-        f"Log {position + 1} of {len(result.logs)}: {verdict}, {process}, {attempt.seconds} s"
-    )
+            process = "forked" if attempt.forked else "fresh process"
+            how = f"{words.verdict_phrase(attempt)}, {process}, {attempt.seconds} s"
+            heading = f"Log {position + 1} of {len(result.logs)}: {how}"
+            yield printable(heading), printable(attempt.log)
 
 
 def cell_document(run: Run, result: Result, environment: EnvironmentRecord) -> Document:

@@ -5,8 +5,7 @@ import gzip
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
@@ -56,6 +55,7 @@ def html_page(report: Report) -> str:
         places=lambda results: words.listed(map(words.place, results)),
         timelines=timelines,
         axis=axis,
+        bars=bars,
         workarounds=workarounds,
         pack_size=_CELLS_A_PACK,
         packs=list(_packs(report)),
@@ -77,48 +77,33 @@ def _packs(report: Report) -> Iterator[str]:
         yield base64.b64encode(gzip.compress(json.dumps(details).encode(), 6, mtime=0)).decode()
 
 
-@dataclass(frozen=True)
-class Tick:
-    """A place on the axis: a release of the run, or the minors between two that it left out."""
-
-    label: str
-    is_gap: bool = False
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """Cases that tell the same story share one."""
-
-    cases: list[str]
-    series: Series
-
-    def bars(self, ticks: Sequence[Tick]) -> list[tuple[Result | None, int]]:
-        """Neighbours that say the same, with their number. None is where nothing is known."""
-        judged = {each.tensorflow: each for each in self.series.results if each.outcome.is_verdict}
-        along = (judged.get(tick.label) for tick in ticks)
-        runs = (list(run) for _, run in itertools.groupby(along, lambda r: r and r.signature))
-        return [(run[0], len(run)) for run in runs]
-
-
-def timelines(results: Sequence[Result]) -> list[Timeline]:
-    """Of the reproductions whose outcome changes."""
-    stories: dict[object, Timeline] = {}
+def timelines(results: Sequence[Result]) -> list[list[Series]]:
+    """Of the reproductions whose outcome changes. Cases that tell the same story share one."""
+    stories: dict[object, list[Series]] = {}
     for series in series_of(result for result in results if result.role is Role.REPRODUCTION):
         judged = [result for result in series.results if result.outcome.is_verdict]
         if series.events and not all(result.is_told_by_steps for result in judged):
             story = (series.place, *((result.tensorflow, result.signature) for result in judged))
-            stories.setdefault(story, Timeline([], series)).cases.append(series.case)
+            stories.setdefault(story, []).append(series)
     return list(stories.values())
 
 
-def axis(lines: Sequence[Timeline]) -> Iterator[Tick]:
-    """The one that the timelines share."""
-    releases = sorted({r.tensorflow for line in lines for r in line.series.results}, key=Version)
-    yield from map(Tick, releases[:1])
+def axis(lines: Sequence[Sequence[Series]]) -> dict[str, bool]:
+    """Each release of the timelines and the minors left out between two, with whether it ran."""
+    releases = sorted({r.tensorflow for line in lines for r in line[0].results}, key=Version)
+    ticks = dict.fromkeys(releases[:1], True)
     for before, after in itertools.pairwise(releases):
         if gap := gap_between(before, after):
-            yield Tick(gap, is_gap=True)
-        yield Tick(after)
+            ticks[gap] = False
+        ticks[after] = True
+    return ticks
+
+
+def bars(series: Series, ticks: Iterable[str]) -> list[tuple[Result | None, int]]:
+    """Neighbours that say the same, with their number. None is where nothing is known."""
+    judged = {each.tensorflow: each for each in series.results if each.outcome.is_verdict}
+    along = itertools.groupby(map(judged.get, ticks), lambda each: each and each.signature)
+    return [(run[0], len(run)) for run in (list(run) for _, run in along)]
 
 
 def workarounds(results: Sequence[Result]) -> Iterator[tuple[Series, str, str]]:

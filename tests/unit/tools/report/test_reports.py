@@ -117,9 +117,11 @@ def test_timelines_share_an_axis_on_which_what_did_not_run_is_a_gap():
     results = [result(outcome, release) for release, outcome in outcomes.items()]
     results += [result("pass", "2.1.0", "other"), result("fail", "2.16.1", "other")]
     lines = page.timelines(results)
-    ticks = list(page.axis(lines))
-    assert [each.label for each in ticks] == ["2.1.0", "2.2.0", "2.3 to 2.14", "2.15.1", "2.16.1"]
-    assert [[(r and r.outcome, width) for r, width in each.bars(ticks)] for each in lines] == [
+    ticks = page.axis(lines)
+    assert list(ticks) == ["2.1.0", "2.2.0", "2.3 to 2.14", "2.15.1", "2.16.1"]
+    assert [label for label, has_run in ticks.items() if not has_run] == ["2.3 to 2.14"]
+    bars = [page.bars(series, ticks) for (series,) in lines]
+    assert [[(r and r.outcome, width) for r, width in each] for each in bars] == [
         [("fail", 2), (None, 1), ("fail", 1), ("pass", 1)],
         [("pass", 1), (None, 3), ("fail", 1)],
     ]
