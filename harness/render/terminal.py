@@ -98,7 +98,7 @@ def _lines(block: doc.Block, width: int) -> Iterator[Text]:
             yield from _items(items)
         case doc.Facts(facts):
             labelled = [(Line(label, Tone.QUIET), fact) for label, fact in facts]
-            yield from _columns(labelled, min(width, _WIDEST_PROSE), least=_LABEL_WIDTH)
+            yield from _columns(labelled, min(width, _WIDEST_PROSE), are_facts=True)
         case doc.Table(heading, cells, caption):
             yield from _columns([[Line(name, Tone.QUIET) for name in heading], *cells], width)
             yield from [Text(inline(caption), "dim")] if caption else []
@@ -131,8 +131,11 @@ def _items(items: Sequence[doc.Item]) -> Iterator[Text]:
         yield from (Text(under + inline(each)) for each in item.details)
 
 
-def _columns(rows: Sequence[Sequence[str | Line]], width: int, least: int = 0) -> Iterator[Text]:
-    """Only the last column is wrapped, and what is quoted there keeps its own lines."""
+def _columns(
+    rows: Sequence[Sequence[str | Line]], width: int, *, are_facts: bool = False
+) -> Iterator[Text]:
+    """Only the last column is wrapped, but for a quoted fact, which keeps its own lines."""
+    least = _LABEL_WIDTH if are_facts else 0
     said = [list(map(doc.as_line, row)) for row in rows]
     leads = [[Text(inline(c.text).ljust(least), _STYLES[c.tone]) for c in row[:-1]] for row in said]
     taken = sum(max(map(len, column)) + _GAP for column in zip(*leads, strict=True))
@@ -140,7 +143,7 @@ def _columns(rows: Sequence[Sequence[str | Line]], width: int, least: int = 0) -
     wrap = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
     cells = []
     for lead, (*_, last) in zip(leads, said, strict=True):
-        if isinstance(last.text, doc.Quoted):
+        if are_facts and isinstance(last.text, doc.Quoted):
             lines = printable(last.text).expandtabs().split("\n")
         else:
             lines = wrap(inline(last.text)) or [""]

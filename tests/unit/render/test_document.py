@@ -121,6 +121,13 @@ def test_a_terminal_ends_with_the_answer_and_the_other_forms_begin_with_it():
     assert printed == ["far", "near", "evidence", "totals", "answer", "next_steps"]
 
 
+def test_a_terminal_wraps_a_quotation_in_a_table_and_not_among_facts():
+    long = Quoted("word " * 300 + "end")
+    assert long in in_terminal(Document(command="trial", answer=[Facts([("a", long)])]))
+    table = in_terminal(Document(command="trial", answer=[Table(["a", "b"], [["c", long]])]))
+    assert [line[:7] for line in table.splitlines()] == ["a  b", "c  word", "   word"]
+
+
 def test_two_lists_stay_two_in_markdown():
     document = Document(command="trial", answer=[Items([Item("a")]), Facts([("b", "c")])])
     assert through_markdown(document).count("<ul>") == 2
