@@ -1,14 +1,19 @@
-"""Write expectations into scenario.yaml. Only their own text is touched, so the layout stays."""
+"""Write expectations into scenario.yaml with ruamel.yaml, which keeps its comments and layout."""
 
 import contextlib
-import functools
-import json
+import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.emitter import RoundTripEmitter
+from ruamel.yaml.error import CommentMark, YAMLError
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import FoldedScalarString, LiteralScalarString
+from ruamel.yaml.tokens import CommentToken
 
 from harness.engine.config import yaml_file
 from harness.engine.config.scenario import NOT_MEASURED, Case, Expectation, ScenarioFile
@@ -16,148 +21,176 @@ from harness.errors import UsageError
 from harness.files import read_text
 
 
+class _AllText(VersionedResolver):
+    """As the harness reads a file: 2.10 and TRUE are text, and are written back as they were."""
+
+    @property
+    def versioned_resolver(self) -> Any:
+        return {"<": super().versioned_resolver["<"]}  # Only the key of a merge.
+
+
+class _Emitter(RoundTripEmitter):
+    """After a comment beside a list's key, ruamel.yaml 0.19 would drop a later line break."""
+
+    def expect_flow_mapping(self, *arguments: Any, **options: Any) -> None:
+        self.no_newline = False
+        super().expect_flow_mapping(*arguments, **options)
+
+
+class _Row(NamedTuple):
+    """An expectation in the file, with its comments."""
+
+    node: CommentedMap
+    above: str = ""
+    beside: CommentToken | None = None
+
+
 def rewritten(file: Path, changes: Mapping[str, Case]) -> str:
     """The file's text with these cases' expectations. It is read back before it is trusted."""
     text = read_text(file)
-    before = yaml_file.load(file, ScenarioFile, text).cases
-    with contextlib.suppress(yaml.YAMLError, UsageError, LookupError, ValueError):
-        for name, case in changes.items():
-            text = _with_rules(text, name, list(before[name].expect), case.expect)
-        after = yaml_file.load(file, ScenarioFile, text).cases
-        if _unordered(after) == _unordered({**before, **changes}):
-            return text
-    wanted = "".join(f"\n{name}:{_block(case.expect, 0)}" for name, case in changes.items())
+    before = yaml_file.load(file, ScenarioFile, text)
+    with contextlib.suppress(YAMLError, UsageError):
+        edited = _edited(text, before.cases, changes)
+        has_comments = all(each in edited for each in re.findall(r"(?<!\S)# \S+", text))
+        after = yaml_file.load(file, ScenarioFile, edited)
+        if has_comments and after.cases == {**before.cases, **changes}:
+            return edited
+    wanted = {name: list(map(_node, case.expect)) for name, case in changes.items()}
     raise UsageError(
         f"{file} cannot be edited without changing more than its expectations, as when cases share "
-        f"them through an alias, so it was left alone. They should be:{wanted}"
+        f"them through an alias, so it was left alone. They should be:\n{_dump(_yaml(), wanted)}"
     )
 
 
-def _unordered(cases: Mapping[str, Case]) -> dict[str, Case]:
-    return {name: c.model_copy(update={"expect": set(c.expect)}) for name, c in cases.items()}
+def _edited(text: str, old: Mapping[str, Case], new: Mapping[str, Case]) -> str:
+    start = re.match(r"( *(#.*)?\n)*---.*\n", text)  # ruamel.yaml drops all up to this line.
+    opening = start[0] if start else ""
+    yaml = _yaml()
+    root = yaml.load(text.removeprefix(opening))
+    cases = root[_key(root, "cases")]
+    step = max(cases.lc.col - root.lc.col, 2)
+    dash = _dash_offset(cases, default=step)
+    yaml.indent(mapping=step, sequence=dash + 2, offset=dash)
+    for name, case in new.items():
+        _edit(cases[name], old[name], case, margin=" " * (2 * step + dash))
+    return opening + _dump(yaml, root)
 
 
-def _with_rules(text: str, name: str, rows: list[Expectation], rules: Sequence[Expectation]) -> str:
-    path = ("cases", name, "expect")
-    case = _find(text, *path[:2])
-    if not (rows and "expect" in _keys(case) and isinstance(_find(text, *path), yaml.SequenceNode)):
-        flow = f" [{', '.join(map(_flow, rules))}]"
-        listed = flow if case.flow_style else _block(rules, case.value[0][0].start_mark.column)
-        text = _added(text, case, len(case.value), f"expect:{listed}")
-        if "expect" in _keys(case):
-            text = _removed(text, _find(text, *path[:2]), _keys(case).index("expect"))
-        return text
-    at = -1
-    for rule in rules:
-        if was := next(filter(rule.clashes_with, rows), None):
-            rows[at := rows.index(was)] = rule
-            text = _with_fields(text, (*path, at), _fields(was), _fields(rule))
+def _edit(node: CommentedMap, old: Case, new: Case, margin: str) -> None:
+    key = _key(node, "expect")
+    if key not in node:
+        last = list(node)[-1]
+        beside, below = _take_comments(node, last)
+        _put_comments(node, last, beside, "")
+        node[key] = CommentedSeq(map(_node, new.expect))
+        _put_comments(node[key], len(new.expect) - 1, None, below)
+        return
+    if not isinstance(node[key], list):
+        node[key] = CommentedSeq([node[key]])
+    rows, closing = _take_rows(node[key])
+    kept: dict[Expectation, _Row] = {}
+    orphans = ""  # The comments of what goes outlive it.
+    for was, row in zip(old.expect, rows, strict=True):
+        rule = next(filter(was.clashes_with, new.expect), None)
+        before, after = _node(was), _node(rule) if rule else {}
+        for gone in (_key(row.node, name) for name in before if name not in after):
+            orphans += _as_lines(*_take_comments(row.node, gone), margin)
+            del row.node[gone]
+        for name in (name for name in after if after[name] != before.get(name)):
+            row.node[_key(row.node, name)] = after[name]
+        if rule:
+            kept[rule] = row
         else:
-            rows.insert(at := at + 1, rule)
-            text = _added(text, _find(text, *path), at, _flow(rule))
-    for at in reversed(range(len(rows))):
-        if rows[at] not in rules:
-            text = _removed(text, _find(text, *path), at)
-    return text
+            orphans += row.above + _as_lines(row.beside, "", margin)
+    rows = [kept.get(rule) or _Row(_node(rule)) for rule in new.expect]
+    _put_rows(node[key], rows, orphans + closing)
 
 
-def _with_fields(
-    text: str, path: Sequence[str | int], old: Mapping[str, str], new: Mapping[str, str]
-) -> str:
-    for key in (key for key in {**new, **old} if old.get(key) != new.get(key)):
-        node = _find(text, *path)
-        if key not in new:
-            text = _removed(text, node, _keys(node).index(key))
-        elif key in _keys(node):
-            text = _replaced(text, *_span(text, _find(text, *path, key)), new[key])
-        else:
-            text = _added(text, node, len(node.value), f"{key}: {new[key]}")
-    return text
+def _take_rows(rules: CommentedSeq) -> tuple[list[_Row], str]:
+    """With the lines after the last. ruamel.yaml may tie a rule's lines to the rule before."""
+    rows, above = [], ""
+    for at, rule in enumerate(rules):
+        beside, below = _take_comments(rules, at)
+        own = rules.ca.items.get(at, [None, None])[1] or ()
+        above += "".join(" " * token.column + token.value for token in own)
+        rows.append(_Row(rule, above, beside))
+        above = below
+    return rows, above
 
 
-def _fields(rule: Expectation) -> dict[str, str]:
-    fields = rule.model_dump(mode="json", exclude_defaults=True)
-    if fields.pop("not_measured", None):
-        fields["outcome"] = NOT_MEASURED
-    return {key: _value(value) for key, value in fields.items()}
+def _put_rows(rules: CommentedSeq, rows: Sequence[_Row], closing: str) -> None:
+    rules.clear()
+    rules.extend(row.node for row in rows)
+    belows = [*(row.above for row in rows[1:]), rows[0].above + closing]
+    for at, (row, below) in enumerate(zip(rows, belows, strict=True)):
+        _put_comments(rules, at, row.beside, below)
 
 
-def _value(value: object) -> str:
-    if isinstance(value, list):
-        return _value(value[0]) if len(value) == 1 else f"[{', '.join(map(_value, value))}]"
-    is_plain = isinstance(value, str) and re.fullmatch(r"\w[\w.-]*", value)
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+def _as_lines(beside: CommentToken | None, below: str, margin: str) -> str:
+    return (f"{margin}{beside.value}\n" if beside else "") + below
 
 
-def _flow(rule: Expectation) -> str:
-    return "{" + ", ".join(f"{key}: {value}" for key, value in _fields(rule).items()) + "}"
-
-
-def _block(rules: Sequence[Expectation], column: int) -> str:
-    return "".join(f"\n{' ' * column}  - {_flow(rule)}" for rule in rules)
-
-
-class _Loader(yaml.BaseLoader):
-    """An alias is a word in its own place, and an anchor may be defined again."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self.anchors.clear()
-        if self.check_event(yaml.AliasEvent):
-            alias = self.get_event()  # type: ignore[no-untyped-call]
-            return yaml.ScalarNode("", "", alias.start_mark, alias.end_mark)
-        return super().compose_node(parent, index)
-
-
-@functools.lru_cache(maxsize=16)
-def _find(text: str, *path: str | int) -> Any:
-    node: Any = _find(text) if path else yaml.compose(text, _Loader)
-    for step in path:
-        is_key = isinstance(step, str)
-        node = node.value[_keys(node).index(str(step).lower())][1] if is_key else node.value[step]
+def _node(rule: Expectation) -> CommentedMap:
+    node = CommentedMap()
+    for key, value in rule.model_dump(mode="json", exclude_defaults=True).items():
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        node[key] = "true" if value is True else value
+    if node.pop("not_measured", None):
+        node["outcome"] = NOT_MEASURED
+    node.fa.set_flow_style()
     return node
 
 
-def _keys(mapping: Any) -> list[str]:
-    return [key.value.lower() for key, _ in mapping.value]
+def _comment_slot(parent: Any, key: Any) -> tuple[list[Any], int]:
+    """Where ruamel.yaml keeps the comments after an item: with its last value that has a line."""
+    child = parent[key]
+    if isinstance(child, CommentedMap | CommentedSeq) and child and not child.fa.flow_style():
+        return _comment_slot(child, list(child)[-1] if isinstance(child, dict) else len(child) - 1)
+    return parent.ca.items.setdefault(key, [None] * 4), 2 if isinstance(parent, dict) else 0
 
 
-def _span(text: str, item: Any) -> tuple[int, int]:
-    """Of a node, or of a key with its value. The comments after it are no part of it."""
-    first, last = item if isinstance(item, tuple) else (item, item)
-    if isinstance(last, yaml.CollectionNode) and not last.flow_style:
-        return first.start_mark.index, _span(text, last.value[-1])[1]
-    return first.start_mark.index, len(text[: last.end_mark.index].rstrip())
+def _take_comments(parent: Any, key: Any) -> tuple[CommentToken | None, str]:
+    """The comment beside an item, and the lines below it."""
+    slots, at = _comment_slot(parent, key)
+    token, slots[at] = slots[at], None
+    if token is None or isinstance(parent[key], FoldedScalarString | LiteralScalarString):
+        return None, " " * token.column + token.value if token else ""
+    beside, _, below = token.value.partition("\n")
+    return CommentToken(beside, token.start_mark) if beside else None, below
 
 
-def _added(text: str, parent: Any, at: int, item: str) -> str:
-    start, end = _span(text, parent.value[max(at - 1, 0)])
-    if parent.flow_style:
-        between = ", "
-    else:
-        dash = text.rindex("-", 0, start) if isinstance(parent, yaml.SequenceNode) else start
-        between = "\n" + " " * (dash - _line(text, dash)[0]) + ("- " if dash < start else "")
-        end = _line(text, end)[1]
-    place, new = (end, between + item) if at else (start, item + between)
-    return _replaced(text, place, place, new)
+def _put_comments(parent: Any, key: Any, beside: CommentToken | None, below: str) -> None:
+    """After any that are there, as on the line that has become a rule's last."""
+    slots, at = _comment_slot(parent, key)
+    if slots[at]:
+        slots[at].value += _as_lines(beside, below, " " * beside.column if beside else "")
+    elif beside or below:
+        text, mark = (beside.value, beside.start_mark) if beside else ("", CommentMark(0))
+        slots[at] = CommentToken(f"{text}\n{below}", mark)
 
 
-def _removed(text: str, parent: Any, at: int) -> str:
-    spans = [_span(text, item) for item in parent.value]
-    start, end = spans[at]
-    if spans[at + 1 :]:
-        return _replaced(text, start, spans[at + 1][0])
-    if parent.flow_style:
-        return _replaced(text, spans[at - 1][1], end)
-    return _replaced(text, _line(text, start)[0], _line(text, end)[1] + 1)
+def _dash_offset(cases: CommentedMap, default: int) -> int:
+    """How far the file's lists of expectations stand in from their key."""
+    for case in cases.values():
+        rules = case.get(_key(case, "expect"))
+        if isinstance(rules, CommentedSeq) and not rules.fa.flow_style():
+            return max(int(rules.lc.col - case.lc.col), 0)
+    return default
 
 
-def _replaced(text: str, start: int, end: int, new: str = "") -> str:
-    """The comments of what goes outlive it, on lines of their own above."""
-    line = _line(text, start)[0]
-    margin = re.findall(" *", text[line:])[0]
-    comments = "".join(f"{margin}{each}\n" for each in re.findall(r"(?<!\S)#.*", text[start:end]))
-    return text[:line] + comments + text[line:start] + new + text[end:]
+def _key(node: CommentedMap, name: str) -> str:
+    return next((key for key in node if key.lower() == name), name)
 
 
-def _line(text: str, index: int) -> tuple[int, int]:
-    return text.rfind("\n", 0, index) + 1, f"{text}\n".index("\n", index)
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.Resolver = _AllText
+    yaml.Emitter = _Emitter
+    yaml.preserve_quotes = True
+    yaml.width = 100_000
+    return yaml
+
+
+def _dump(yaml: YAML, node: object) -> str:
+    yaml.dump(node, text := io.StringIO())
+    return text.getvalue()

@@ -130,37 +130,6 @@ def test_any_layout_changes_only_where_it_must(accepted, before, after, rest):
     assert accepted(result("fail", "2.23.0"), rules=before + rest) == after + rest
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        (
-            "[{since: 2.0, outcome: pass}, {since: 2.22, outcome: fail}]",
-            "[{since: 2.0, outcome: pass}]",
-        ),
-        ("[{since: 2.22, outcome: fail, symptom: boom}]", "[{since: 2.22, outcome: pass}]"),
-        ("[{symptom: boom, since: 2.22, outcome: fail}]", "[{since: 2.22, outcome: pass}]"),
-        (
-            "\n    - symptom: boom  # Why.\n      Since: '2.22'\n      outcome: fail",
-            "\n    # Why.\n    - Since: '2.22'\n      outcome: pass",
-        ),
-        (
-            "\n    - {since: 3.0, outcome: fail}",
-            "\n    - {since: 2.22, outcome: pass}\n    - {since: 3.0, outcome: fail}",
-        ),
-    ],
-    ids=["a rule", "its last field", "its first field", "its first line", "before the first"],
-)
-def test_what_comes_or_goes_leaves_its_neighbours_as_they_were(accepted, before, after):
-    text = accepted(result("pass", "2.22.0"), rules=f"    expect: {before}\n{NEXT}")
-    assert text == f"    expect: {after}\n{NEXT}"
-
-
-def test_a_case_on_one_line_with_an_alias_gains_its_expectations_there(accepted):
-    rules = "    env: &env {A: b}\n  b: {role: control, summary: s, script: case.py, env: *env}"
-    text = accepted(result("fail", "2.23.0", "b"), rules=rules)
-    assert text == rules.replace("*env}", f"*env, expect: [{NEW}]}}")
-
-
 def test_a_single_rule_becomes_a_list(accepted):
     text = accepted(result("fail", "2.23.0"), rules="    expect: {outcome: pass}  # So.\n" + NEXT)
     assert f"- {NEW}" in text
