@@ -74,9 +74,14 @@ def guard_of(folder: Path) -> filelock.BaseFileLock:
 
 
 @contextlib.contextmanager
-def guarded(folder: Path) -> Iterator[None]:
+def guarded(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Keep other threads and processes from building or removing `folder`."""
+    interrupts.check()
     guard = guard_of(folder)
+    try:
+        guard.acquire(blocking=False)
+    except filelock.Timeout:
+        on_wait()
     while not guard.is_locked:
         interrupts.check()
         with contextlib.suppress(filelock.Timeout):

@@ -254,8 +254,8 @@ class Lane:
             self.close(task)
         return []
 
-    def close(self, task: Task) -> None:
-        self._recorder.ran(task, self.placement, self._setting)
+    def close(self, task: Task, judged: Attempt | None = None, **facts: object) -> None:
+        self._recorder.ran(task, self.placement, self._setting, judged, facts)
         self.open.remove(task)
         task.attempts = {}
 

@@ -171,15 +171,21 @@ class Recorder:
         else:
             remove_tree(folder)
 
-    def ran(self, task: Task, placement: Placement, setting: Setting) -> None:
-        """A suite is stored whole or not at all."""
-        cell, snapshot, measured = task.cell, task.snapshot, task.measured
+    def ran(
+        self,
+        task: Task,
+        placement: Placement,
+        setting: Setting,
+        judged: Attempt | None,
+        facts: dict[str, object],
+    ) -> None:
+        """A suite is stored whole or not at all. A sitting has `judged` its cell, with `facts`."""
+        cell, snapshot = task.cell, task.snapshot
         if cell is None or snapshot is None:
             return
         parts = omissions.excused(task.attempts, self._planner.missing, snapshot)
         standing = {test: judge.worst(attempts) for test, attempts in parts.items()}
-        if measured:
-            standing[None] = measured.standing
+        standing[None] = judged or standing[None]
         if not standing[None].outcome.has_ended_well:
             self._made.pop(cell.position, None)
         if cell.target.has_tests:
@@ -209,7 +215,7 @@ class Recorder:
                     key=task.key,
                     reused=task.reused,
                     logs=attempts,
-                    **(measured.facts if measured and test is None else {}),
+                    **(facts if test is None else {}),
                 )
 
     def finish(self) -> Report:

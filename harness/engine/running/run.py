@@ -1,6 +1,5 @@
 """The engine's one call: run cells, and store each result as it arrives."""
 
-import collections
 import contextlib
 import dataclasses
 import functools
@@ -10,10 +9,11 @@ import queue
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 
-from harness import interrupts
+from harness import interrupts, places
 from harness.engine.backends.protocol import Setting
 from harness.engine.config.column import Column
 from harness.engine.config.options import Options
+from harness.engine.environments import folders
 from harness.engine.environments.lock import Lock
 from harness.engine.judging.observation import Observation
 from harness.engine.planning import artifacts
@@ -22,7 +22,7 @@ from harness.engine.planning.plan import NotRun, Placement, Plan, PlannedEnviron
 from harness.engine.results.records import Report
 from harness.engine.running.lane import Batch, Lane, make_lanes
 from harness.engine.running.recorder import Recorder
-from harness.engine.running.sampling import sample_lanes
+from harness.engine.running.sampling import Sitting
 from harness.engine.running.session import MOST_INSTALLS, Session
 from harness.engine.running.tasks import Task
 from harness.engine.sites.protocol import Seat, SeatLost
@@ -58,43 +58,67 @@ def run_cells(
                 for cells, recorder in zip(stage, recorders, strict=True)
             ]
             # Each lane's environment is locked and installed, and the site executes its batches.
-            plain = [lane for side in lanes for lane in side if not lane.is_measured]
-            with interrupts.thread_pool(_MOST_THREADS) as pool:
-                _Scheduler(session, pool).run(plain)
+            _work(session, [lane for side in lanes for lane in side if not lane.is_measured])
             measured = [[lane for lane in side if lane.is_measured] for side in lanes]
-            sample_lanes(measured, session, options, baseline)
+            if options.measuring.quantities:
+                _sample(session, measured, options, baseline)
+            else:  # Scenarios compare within an environment.
+                for lane in itertools.chain(*measured):
+                    _sample(session, [[lane]], options, baseline)
+            for lane in itertools.chain(*lanes):  # Only an interrupt leaves any cell open.
+                lane.abandon(NotRun.because(Interrupted()))
         return [recorder.finish() for recorder in recorders]
 
 
+def _work(session: Session, lanes: Sequence[Lane] = (), batches: Sequence[Batch] = ()) -> None:
+    with interrupts.thread_pool(_MOST_THREADS) as pool:
+        _Scheduler(session, pool, lanes, batches).run()
+
+
+def _sample(
+    session: Session, sides: Sequence[Sequence[Lane]], options: Options, baseline: Report | None
+) -> None:
+    """No install runs beside a sample, and nor does a sample of a harness that shares our cache."""
+    lanes = list(itertools.chain(*sides))
+    _work(session, lanes)
+    waits = "Another tf-harness is measuring on this machine, so this one waits."
+    with (
+        contextlib.suppress(Interrupted),
+        folders.guarded(places.cache() / "measuring", lambda: session.observer.note(waits)),
+    ):
+        Sitting(sides, options, baseline, functools.partial(_work, session, ())).run()
+    for lane in lanes:
+        session.site.release(lane.placement)
+        session.observer.working(lane.column.name, None)
+
+
 class _Scheduler:
-    """Prepare each lane's environment just in time, and execute its batches until none is left.
+    """Prepare each lane's environment just in time, and execute batches until none is left.
 
     Workers do the slow things and post what they found. Lanes, and so the store, are touched only
     by the thread that called `run`.
     """
 
-    def __init__(self, session: Session, pool: Executor) -> None:
+    def __init__(
+        self, session: Session, pool: Executor, lanes: Sequence[Lane], batches: Sequence[Batch]
+    ) -> None:
         self._site, self._locks, self._observer = session.site, session.locks, session.observer
         self._posted: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._waiting: collections.deque[Lane] = collections.deque()
-        self._ready: list[Batch] = []
+        # Newer releases take longer, and the last to start should be quick.
+        self._waiting = sorted(lanes, key=lambda lane: lane.column.version, reverse=True)
+        self._ready = list(batches)
         self._preparing: set[Lane] = set()
         self._running = 0
-        self._width = 1
+        self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
         self._pool = pool
 
-    def run(self, lanes: Sequence[Lane]) -> None:
-        # Newer releases take longer, and the last to start should be quick.
-        self._waiting.extend(sorted(lanes, key=lambda lane: lane.column.version, reverse=True))
-        self._width = max(math.ceil(self._site.seats / max(len(lanes), 1)), 1)
-        one_for_each_image = {(lane.column.target, lane.column.image): lane for lane in lanes}
+    def run(self) -> None:
+        one_for_each_image = {(it.column.target, it.column.image): it for it in self._waiting}
         for lane in one_for_each_image.values():
             self._submit(self._prepare_early, lane)
         while self._start_work():
             with contextlib.suppress(queue.Empty):
                 self._posted.get(timeout=0.2)()
-        for lane in lanes:
-            lane.abandon(NotRun.because(Interrupted()))
 
     def _start_work(self) -> bool:
         """Start what there is room for, and say whether anything is under way."""
@@ -104,7 +128,7 @@ class _Scheduler:
             while self._waiting and len(self._preparing) < most:
                 if self._site.has_enough(len(self._ready)):
                     break
-                self._preparing.add(lane := self._waiting.popleft())
+                self._preparing.add(lane := self._waiting.pop(0))
                 self._submit(self._lock, lane)
         return bool(self._running or self._preparing)
 
@@ -113,8 +137,9 @@ class _Scheduler:
         unseated: set[Lane] = set()
         for batch in (batch for batch in ready if batch.lane.open):
             lane = batch.lane
+            must_wait = lane in unseated or (lane.is_measured and self._running)
             try:
-                seat = None if lane in unseated else self._site.take_seat(lane.placement)
+                seat = None if must_wait else self._site.take_seat(lane.placement)
             except Fault as fault:
                 self._give_up(lane, fault)
                 continue
@@ -158,7 +183,7 @@ class _Scheduler:
 
     def _run_batch(self, batch: Batch, seat: Seat) -> None:
         lane = batch.lane
-        self._observer.working(lane.column.name, "running")
+        self._observer.working(lane.column.name, "measuring" if lane.is_measured else "running")
         tasks = list(batch.tasks)
         problem = None
         try:
@@ -181,7 +206,8 @@ class _Scheduler:
     def _installed(self, lane: Lane) -> None:
         self._preparing.remove(lane)
         self._observer.working(lane.column.name, "waiting")
-        self._ready += lane.batches(self._width)
+        if not lane.is_measured:  # Its sitting says what runs when.
+            self._ready += lane.batches(self._width)
 
     def _observed(self, lane: Lane, task: Task, observation: Observation) -> None:
         self._ready[:0] = lane.observed(task, observation)
@@ -222,10 +248,15 @@ def prepare_cells(session: Session, cells: Sequence[Cell]) -> Plan:
         (column, place), image = group, None
         try:
             if isinstance(place, Placement):
-                image = session.install(place)[1].image
+                interrupts.check()
+                session.observer.working(column.name, "locking")
+                lock = session.locks.get(place.column)
+                session.observer.working(column.name, "installing")
+                image = session.site.prepare(place).image
+                session.site.install(place, lock)
         except (HarnessError, OSError) as error:
             interrupts.check()
-            place = NotRun.because(error)
+            place, image = NotRun.because(error), None
         session.observer.working(column.name, None)
         return planner.state(column, place, groups[group]).model_copy(update={"image": image})
 

@@ -1,80 +1,25 @@
 """Measured cells take turns, one at a time, until what is asked of them is clear."""
 
-import contextlib
 import itertools
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import filelock
-
-from harness import interrupts, places
+from harness import interrupts
 from harness.engine.config import hardware
 from harness.engine.config.measuring import FEWEST_SAMPLES
 from harness.engine.config.options import Options
-from harness.engine.environments import folders
 from harness.engine.judging import judge, samples
 from harness.engine.planning.cells import Cell
-from harness.engine.planning.plan import NotRun
-from harness.engine.results import statistics, words
+from harness.engine.results import amounts, statistics, words
 from harness.engine.results.measured import Comparison, Measurement, Samples, Shift
 from harness.engine.results.metrics import read_tolerance
 from harness.engine.results.records import Attempt, ColumnRecord, Report
 from harness.engine.results.statistics import compare_measurements
 from harness.engine.running.lane import Batch, Lane
-from harness.engine.running.observer import Observer
-from harness.engine.running.session import MOST_INSTALLS, Session
-from harness.engine.running.tasks import Measured, Task
-from harness.errors import Fault, HarnessError, Interrupted
+from harness.engine.running.tasks import Task
 from harness.outcomes import Outcome
-
-
-def sample_lanes(
-    sides: Sequence[Sequence[Lane]], session: Session, options: Options, baseline: Report | None
-) -> None:
-    """The last side is compared with each other one. One alone compares its releases in order."""
-    groups = [sides]
-    if not options.measuring.quantities:  # Scenarios compare within an environment.
-        groups = [[[lane]] for lanes in sides for lane in lanes]
-    for group in groups:
-        lanes = [lane for side in group for lane in side]
-        try:
-            _prepare(lanes, session)
-            with _alone(session.observer):
-                Sitting(group, session, options, baseline).run()
-        except Interrupted as error:
-            for lane in lanes:
-                lane.abandon(NotRun.because(error))
-        finally:
-            for lane in lanes:
-                session.site.release(lane.placement)
-                session.observer.working(lane.column.name, None)
-
-
-@contextlib.contextmanager
-def _alone(observer: Observer) -> Iterator[None]:
-    """Two harnesses that share a cache do not measure at once."""
-    turn = places.cache() / "measuring"
-    try:
-        with folders.guard_of(turn).acquire(blocking=False):
-            pass
-    except filelock.Timeout:
-        observer.note("Another tf-harness is measuring on this machine, so this one waits.")
-    with folders.guarded(turn):
-        yield
-
-
-def _prepare(lanes: Sequence[Lane], session: Session) -> None:
-    """All of it comes first, so that no install runs beside a sample."""
-    with interrupts.thread_pool(MOST_INSTALLS) as pool:
-        distinct = dict.fromkeys(lane.placement for lane in lanes)
-        futures = {place: pool.submit(session.install, place) for place in distinct}
-        for lane in lanes:
-            try:
-                lane.locked(*futures[lane.placement].result())
-            except (HarnessError, OSError) as error:
-                lane.abandon(NotRun.because(error))
 
 
 @dataclass(eq=False)
@@ -100,14 +45,16 @@ class _Subject:
 
 
 class Sitting:
+    """The last side is compared with each other one. One alone compares its releases in order."""
+
     def __init__(
         self,
         sides: Sequence[Sequence[Lane]],
-        session: Session,
         options: Options,
         baseline: Report | None,
+        execute: Callable[[list[Batch]], None],
     ) -> None:
-        self._session = session
+        self._execute = execute
         self._measuring = options.measuring
         self._fewest = max(FEWEST_SAMPLES, options.repeat)
         self._tolerance = read_tolerance(options.measuring.tolerance)
@@ -124,7 +71,6 @@ class Sitting:
 
     def run(self) -> None:
         for lane in dict.fromkeys(each.lane for each in self._subjects):
-            self._session.observer.working(lane.column.name, "measuring")
             self._execute(lane.batches(1))  # The health check, which also warms the disk's cache.
         for rounds in itertools.count(1):
             if not (active := [each for each in self._subjects if each.is_open]):
@@ -142,27 +88,11 @@ class Sitting:
     def _sample(self, subject: _Subject, step: int) -> None:
         task, began = subject.task, time.monotonic()
         self._execute([Batch(subject.lane, list(filter(None, (task.reference, task)))[::step])])
+        interrupts.check()
         subject.seconds += time.monotonic() - began
         if subject.is_open:
             subject.trouble = _trouble(task)
             subject.measurement = self._measurement(subject)
-
-    def _execute(self, batches: list[Batch]) -> None:
-        site = self._session.site
-        while batches:
-            batch = batches.pop(0)
-            lane, tasks = batch.lane, list(batch.tasks)
-            with contextlib.ExitStack() as stack:
-                try:
-                    if (seat := site.take_seat(lane.placement)) is None:
-                        raise Fault("there is no room to run it")
-                    stack.callback(site.leave, seat)
-                    for seen in site.run(lane.placement, seat, [t.job for t in tasks], fork=False):
-                        batches += lane.observed(tasks.pop(0), seen)
-                except (HarnessError, OSError) as error:
-                    interrupts.check()
-                    batches += lane.lost(Batch(lane, tasks), str(error))
-            interrupts.check()
 
     def _measurement(self, subject: _Subject) -> Measurement:
         judged, attempts = self._measuring.quantities, subject.attempts
@@ -249,13 +179,16 @@ class Sitting:
         standing, found = judge.worst(subject.attempts), self._against_reference(subject)
         if subject.task.reference and subject.trouble and standing.outcome.has_ended_well:
             standing = Attempt(outcome=Outcome.ERROR, reason=subject.trouble)
-        comparisons = (*found.values(), *self._steps(subject, pairs))
+        steps = list(self._steps(subject, pairs))
         for attempts in subject.task.attempts.values():  # The logs between are all alike.
             attempts[1:-1] = [each.model_copy(update={"log": ""}) for each in attempts[1:-1]]
-        measurement = subject.measurement or self._measurement(subject)
-        standing = samples.with_symptom(standing, found)
-        subject.task.measured = Measured(standing, measurement, comparisons)
-        subject.lane.close(subject.task)
+        facts: dict[str, object] = {
+            "measurement": subject.measurement,
+            "comparisons": (*found.values(), *steps),
+        }
+        if worse := [each for each in steps if each.judged and each.shift is Shift.WORSE]:
+            facts |= {"surprise": True, "message": "; ".join(map(amounts.phrase, worse))}
+        subject.lane.close(subject.task, samples.with_symptom(standing, found), **facts)
 
     def _steps(
         self, subject: _Subject, pairs: Sequence[tuple[_Subject, _Subject]]

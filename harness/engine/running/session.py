@@ -8,20 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import interrupts, places
+from harness import places
 from harness.engine.backends.choice import Backends
-from harness.engine.backends.protocol import Setting
 from harness.engine.config.matrix import find_matrix
 from harness.engine.config.options import Options, Request
 from harness.engine.config.requirements import Requirements
 from harness.engine.environments import cache
 from harness.engine.environments.index import Index
-from harness.engine.environments.lock import Lock
 from harness.engine.environments.locks import Locks
 from harness.engine.environments.scratch import Scratch, open_scratch
 from harness.engine.environments.uv import Uv
 from harness.engine.judging import masking
-from harness.engine.planning.plan import Placement
 from harness.engine.planning.planner import Planner
 from harness.engine.planning.request import CheckedRequest, check
 from harness.engine.planning.snapshot import Snapshots
@@ -46,16 +43,6 @@ class Session:
     site: Site
     store: Store
     observer: Observer
-
-    def install(self, placement: Placement) -> tuple[Lock, Setting]:
-        """Lock its environment, and make it ready to run in."""
-        interrupts.check()
-        self.observer.working(placement.column.name, "locking")
-        lock = self.locks.get(placement.column)
-        self.observer.working(placement.column.name, "installing")
-        setting = self.site.prepare(placement)
-        self.site.install(placement, lock)
-        return lock, setting
 
 
 @contextlib.contextmanager

@@ -19,25 +19,7 @@ from harness.engine.planning.cells import Cell
 from harness.engine.planning.jobs import Job
 from harness.engine.planning.plan import Placement
 from harness.engine.planning.snapshot import Files, Snapshot, Snapshots
-from harness.engine.results import amounts
-from harness.engine.results.measured import Comparison, Measurement, Shift
 from harness.engine.results.records import Attempt
-
-
-@dataclass(frozen=True)
-class Measured:
-    """What sampling adds to a cell's own result."""
-
-    standing: Attempt
-    measurement: Measurement
-    comparisons: tuple[Comparison, ...]
-
-    @property
-    def facts(self) -> dict[str, object]:
-        steps = (each for each in self.comparisons if not each.is_with_case)
-        worse = [each for each in steps if each.judged and each.shift is Shift.WORSE]
-        said = {"surprise": True, "message": "; ".join(map(amounts.phrase, worse))} if worse else {}
-        return {"measurement": self.measurement, "comparisons": self.comparisons, **said}
 
 
 @dataclass(eq=False)
@@ -56,7 +38,6 @@ class Task:
     """It runs alone, for as long as its sitting says."""
     reference: "Task | None" = None
     """The case that it is held against, which gets no result from these attempts."""
-    measured: Measured | None = None
     reused: str | None = None
     """The run that made its attempts, if not this one."""
 

@@ -2,11 +2,14 @@
 
 import json
 import random
+import threading
+from time import sleep
 
 import pytest
 
-from harness import interrupts
+from harness import interrupts, places
 from harness.engine.config import hardware
+from harness.engine.environments import folders
 from harness.errors import Fault
 from tests.unit.fakes import passes, raises, suite, uses
 
@@ -217,6 +220,23 @@ def test_a_killed_sample_is_dropped_and_a_failed_install_is_an_error(world):
     assert done.code == 3
 
 
+def test_it_waits_while_another_harness_measures(world):
+    takes(world)
+    (other := folders.guard_of(places.cache() / "measuring")).acquire()
+    meanwhile = []
+
+    def finish():
+        while not world.site.installed:
+            sleep(0.01)
+        sleep(1)
+        meanwhile.extend(world.site.batches)
+        other.release()
+
+    threading.Thread(target=finish, daemon=True).start()
+    done = world.harness("run train.py --tf 2.30.0 --measure time")
+    assert (done.code, meanwhile, "so this one waits" in done.err) == (0, [], True)
+
+
 def test_an_interrupt_leaves_no_cell_looking_measured(world, monkeypatch):
     monkeypatch.setattr(interrupts, "requested", lambda: len(world.site.started) > 2)
     takes(world)
@@ -269,6 +289,11 @@ class TestAMeasuredSymptom:
             assert (done.code, done.only["cause"], done.only["reused"]) == (0, "measured", None)
         assert "time is 8.00x" in done.only["message"]
         assert world.site.batches[1:3] == [["quick.py", "slow.py"], ["slow.py", "quick.py"]]
+
+    def test_a_killed_reference_runs_again_alone(self, run, world):
+        killed = [({"signal": "SIGKILL"}, "")]
+        done = run(lambda: sleep(0.1) or uses(8), quick=lambda: killed.pop() if killed else uses())
+        assert (done.code, world.site.batches[2], world.site.most_taken) == (0, ["quick.py"], 1)
 
     def test_is_absent_below_it(self, run):
         done = run(lambda: uses(2))
