@@ -88,7 +88,8 @@ class Lane:
         self._health = None if is_checked else Health()
         self._health_file: Path | None = None
         self._is_health_recalled = False
-        self._after_health: list[Batch] = []
+        # A GPU that does not work can take minutes to say so.
+        self._awaits_health = self.column.device is Device.GPU and not self.is_measured
         self._sharing: set[Task] = set()
         """Those whose next attempt shares its guest with other tasks."""
         self._unjudged: list[tuple[Task, Observation]] = []
@@ -110,6 +111,8 @@ class Lane:
     def batches(self, width: int) -> list[Batch]:
         """The first batches to run, with any health check foremost. `width` may run at once."""
         health = [] if self._health or self._recalls_health() else [self._health_check()]
+        if health and self._awaits_health:
+            return [Batch(self, health)]
         plain = [] if self.is_measured else self.open
         forks = [task for task in plain if self._can_fork(task)]
         fresh = [task for task in plain if self._can_share(task) and not self._can_fork(task)]
@@ -119,9 +122,6 @@ class Lane:
             for task in plain
             if not self._can_share(task) and turn < self._still_to_run(task)
         ]
-        if self.column.device is Device.GPU:  # A GPU that does not work can take minutes to say so.
-            self._after_health = [Batch(self, [task]) for task in alone]
-            return [Batch(self, health)]
         if forks:
             forks, health = health + forks, []
         return [
@@ -150,10 +150,10 @@ class Lane:
             if task in self._sharing and verdict.outcome is not Outcome.PASS:
                 return [self._alone(task)]
             self._health = self._read_health(verdict, observation)
-            if self._after_health and self._health.fault:
+            if self._awaits_health and self._health.fault:
                 self.abandon(NotRun(Outcome.ERROR, self._health.fault))
-            elif self._after_health:
-                return self._after_health
+            elif self._awaits_health:
+                return self.batches(1)
         retries = []
         while self._health and self._unjudged:
             retries += self._judge(*self._unjudged.pop(0), self._health)

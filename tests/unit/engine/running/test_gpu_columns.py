@@ -2,6 +2,7 @@ import pytest
 
 from harness.engine.config.platforms import Device
 from harness.engine.judging.judge import read_health
+from harness.engine.planning.targets import Target
 from harness.engine.results.records import Verdict
 from harness.errors import NoGpu
 from tests.unit.fakes import passes, raises
@@ -50,6 +51,12 @@ def test_cases_follow_a_health_check_that_passes(world):
     assert on_a_gpu(world).code == 0
     assert world.site.batches[0] == ["health.py"]
     assert sorted(world.site.batches[1:]) == [["other.py"], ["train.py"]]
+
+
+def test_a_target_that_needs_no_health_check_runs_at_once(world, monkeypatch):
+    monkeypatch.setattr(Target, "needs_health_check", False)
+    assert on_a_gpu(world).code == 0
+    assert sorted(world.site.batches) == [["other.py"], ["train.py"]]
 
 
 def test_a_skip_for_want_of_a_gpu_says_so_whatever_its_words(world, monkeypatch):
