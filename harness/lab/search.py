@@ -3,8 +3,9 @@
 Both go on when some of their items cannot be judged.
 """
 
+import functools
 import itertools
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -26,7 +27,8 @@ def between(items: Sequence[T], probe: Probe[T]) -> list[Boundary[T]]:
     """The changes that lead from the first item's state to the last's, both of which are known."""
     if probe(items[0]) == probe(items[-1]):
         return []
-    for middle in _from_the_middle(len(items)):
+    last = len(items) - 1
+    for middle in sorted(range(1, last), key=lambda at: abs(2 * at - last)):
         if probe(items[middle]) is not None:
             return between(items[: middle + 1], probe) + between(items[middle:], probe)
     return [Boundary(items[0], items[-1], tuple(items[1:-1]))]
@@ -78,8 +80,14 @@ def _bracket(
     return ()
 
 
-def _from_the_middle(length: int) -> Iterator[int]:
-    yield from sorted(range(1, length - 1), key=lambda at: abs(2 * at - (length - 1)))
+def likely_first(
+    changes: Sequence[T], flips: Callable[[tuple[T, ...]], bool], likely: Iterable[Container[T]]
+) -> tuple[T, ...]:
+    """A smallest set that flips, if there is one. The `likely` sets are tried first."""
+    flips = functools.cache(flips)
+    guesses = (tuple(each for each in changes if each in guess) for guess in likely)
+    found = smallest(next((each for each in guesses if each and flips(each)), changes), flips)
+    return found if flips(found) else ()
 
 
 def smallest(changes: Sequence[T], flips: Callable[[tuple[T, ...]], bool | None]) -> tuple[T, ...]:

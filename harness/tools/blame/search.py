@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from packaging.version import Version
 
@@ -38,8 +38,8 @@ class Swaps:
         self.base, self.donor = self._ends[base], self._ends[donor]
         self.differences = tuple(differences(self.base, self.donor))
 
-    def lock_with(self, packages: Collection[str]) -> Lock:
-        return splice(self.base, self.donor, packages)
+    def mix(self, packages: Collection[str]) -> Column:
+        return self.column(splice(self.base, self.donor, packages))
 
     def column(self, mix: Lock) -> Column:
         """A mix that equals an end is that end, whose result is known."""
@@ -48,22 +48,6 @@ class Swaps:
                 return end
         owner = next(end for end, lock in self._ends.items() if lock.request == mix.request)
         return self._locks.adopt(mix, owner)
-
-    def culprits(
-        self,
-        flips: Callable[[Column, Packages], bool],
-        among: Sequence[str],
-        likely: Iterable[Collection[str]],
-    ) -> Packages:
-        """A smallest set that flips the result. The `likely` sets are tried first."""
-
-        @functools.cache
-        def does_flip(packages: Packages) -> bool:
-            return flips(self.column(self.lock_with(packages)), packages)
-
-        guesses = (tuple(each for each in among if each in names) for names in likely)
-        found = search.smallest(next((g for g in guesses if g and does_flip(g)), among), does_flip)
-        return found if does_flip(found) else ()
 
 
 def find_packages(prober: Prober, befores: Sequence[Column], afters: Sequence[Column]) -> Blame:
@@ -162,14 +146,14 @@ class _Blame:
         return Blame(packages=(culprit,), note=note if moved else None)
 
     def _swap_packages(self, swaps: Swaps) -> Blame:
-        def flips(mix: Column, units: Packages) -> bool:
+        def flips(units: Packages) -> bool:
             self._prober.notify(f"Trying with the second's {', '.join(units)}")
-            return self._prober.state(mix) == self._after
+            return self._prober.state(swaps.mix(units)) == self._after
 
         if not swaps.differences:
             return Blame(note="The two hold the same packages, so the cause lies outside them.")
-        units = swaps.culprits(flips, swaps.differences, likely=[{TENSORFLOW}])
-        flipped = swaps.lock_with(units)
+        units = search.likely_first(swaps.differences, flips, likely=[{TENSORFLOW}])
+        flipped = splice(swaps.base, swaps.donor, units)
         if not units or not self._repeats(self._first, swaps.column(flipped)):
             return _FLAKY
         self._prober.notify(f"Trying the second, with the first's {', '.join(units)}")

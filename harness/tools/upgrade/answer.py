@@ -1,6 +1,6 @@
 """What `upgrade` found, and how it says so. As JSON this is a public format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from packaging.version import Version
@@ -135,12 +135,14 @@ class Upgrade(Answer):
         return Exit.OK if self.highest_safe == self.to and not self.doubts else Exit.NO_ANSWER
 
     def document(self) -> Document:
+        lists = ((heading, list(items)) for heading, items in _lists(self))
+        sections = [doc.Section(heading, [doc.Items(items)]) for heading, items in lists if items]
         return Document(
             command="upgrade",
             title=_title(self),
             answer=[Line(_conclusion(self), _TONES[self.exit_code], is_bold=True)],
             next_steps=list(_next_steps(self)),
-            evidence=[doc.Only(doc.Medium.PAGE, [_releases_in_a_row(self)]), *_sections(self)],
+            evidence=[doc.Only(doc.Medium.PAGE, [_releases_in_a_row(self)]), *sections],
             is_comment=True,
         )
 
@@ -233,43 +235,47 @@ def _standing(tried: TriedRelease) -> Line:
     return Line("pass", Tone.GOOD) if tried.whole else Line(f"{tried.tests} run, pass")
 
 
-def _sections(answer: Upgrade) -> list[doc.Section]:
-    remedy = answer.remedy
-    furthest = remedy.setup if remedy else answer.target
+def _lists(answer: Upgrade) -> Iterator[tuple[str, Iterable[Item]]]:
+    """Each with its heading."""
+    not_run = Item(f"Not run: {', '.join(answer.not_run)}. --all runs them.")
+    yield "Releases", [*map(_release, answer.releases), *([not_run] if answer.not_run else [])]
+    yield f"Set aside, as on {answer.start}", _causes(answer.set_aside, answer, _MOST_SET_ASIDE)
+    yield "Causes", _causes(answer.causes, answer, _MOST_CAUSES)
+    if remedy := answer.remedy:
+        steps = map(": ".join, zip(remedy.requirements, remedy.steps, strict=False))
+        settings = (f"{each}: set it wherever the code runs" for each in _settings(remedy))
+        yield f"Remedy for {answer.to}", map(Item, [*steps, *settings])
+        yield "Left for the code", _causes(remedy.left, answer, _MOST_CAUSES)
+    yield "Tried, and did not help", map(Item, answer.tried)
     # By release, so that the target is told once where it is the highest safe one.
-    setups = {each.tensorflow: each for each in (answer.safe, furthest) if each}.values()
-    every = [
-        ("Releases", [*map(_release, answer.releases), *_not_run(answer.not_run)]),
-        (f"Set aside, as on {answer.start}", _causes(answer.set_aside, answer, _MOST_SET_ASIDE)),
-        ("Causes", _causes(answer.causes, answer, _MOST_CAUSES)),
-        (f"Remedy for {answer.to}", list(_remedy(remedy)) if remedy else []),
-        ("Left for the code", _causes(remedy.left if remedy else (), answer, _MOST_CAUSES)),
-        ("Tried, and did not help", [Item(each) for each in answer.tried]),
-        *((f"Pins that move for {s.tensorflow}", list(map(_pin, s.moved))) for s in setups),
-        *((f"New warnings on {each.tensorflow}", _warnings(each)) for each in setups),
-        *((f"Numbers on {each.tensorflow}", _numbers(each, answer)) for each in setups),
-        *((f"Measured on {each.tensorflow}", list(_measured(each))) for each in setups),
-        ("In doubt", [Item(each) for each in answer.doubts]),
-    ]
-    return [doc.Section(heading, [doc.Items(items)]) for heading, items in every if items]
+    setups = filter(None, (answer.safe, remedy.setup if remedy else answer.target))
+    for release, setup in {each.tensorflow: each for each in setups}.items():
+        pins = (f"{p.name}{p.before} -> {p.after or 'left out'}: {p.reason}" for p in setup.moved)
+        yield f"Pins that move for {release}", map(Item, pins)
+        warnings = new_warnings(setup.warnings)
+        yield f"New warnings on {release}", [Item(each.text, each.details) for each in warnings]
+        # Where not all passed, the numbers that moved are among the causes.
+        improved = setup.drifts if setup in (answer.safe, answer.proven) else ()
+        yield f"Numbers on {release}", map(Item, (*improved, *setup.notes))
+        said = {name: list(amounts.sentences(each)) for name, each in setup.measured.items()}
+        yield f"Measured on {release}", [Item(name, each) for name, each in said.items()]
+    yield "In doubt", map(Item, answer.doubts)
+
+
+def passing(passed: int, tests: int, *, is_whole: bool) -> str:
+    return f"{passed} of {tests} pass" + ("" if is_whole else ", of those that fail elsewhere")
 
 
 def _release(tried: TriedRelease) -> Item:
-    share = f"{tried.tests - tried.broken} of {tried.tests} pass"
-    said = share if tried.whole else f"{share}, of those that fail elsewhere"
+    said = passing(tried.tests - tried.broken, tried.tests, is_whole=tried.whole)
     return Item(f"{tried.tensorflow}: {'not judged' if tried.unjudged else said}", tried.worse)
 
 
-def _not_run(releases: Sequence[str]) -> list[Item]:
-    return [Item(f"Not run: {', '.join(releases)}. --all runs them.")] if releases else []
-
-
-def _causes(causes: Sequence[Obstacle], answer: Upgrade, most: int) -> list[Item]:
-    items = [
-        Item(one_line(each.message, 300), list(_facts(each, answer))) for each in causes[:most]
-    ]
-    more = [Item(f"And {len(causes) - most} more, which --json has.")] if causes[most:] else []
-    return items + more
+def _causes(causes: Sequence[Obstacle], answer: Upgrade, most: int) -> Iterator[Item]:
+    for cause in causes[:most]:
+        yield Item(one_line(cause.message, 300), list(_facts(cause, answer)))
+    if len(causes) > most:
+        yield Item(f"And {len(causes) - most} more, which --json has.")
 
 
 def _facts(cause: Obstacle, answer: Upgrade) -> Iterator[str]:
@@ -295,33 +301,8 @@ def _when(cause: Obstacle, answer: Upgrade) -> str | None:
     return f"since {cause.since}, after {cause.after}{hidden}{gone}"
 
 
-def _remedy(remedy: Remedy) -> Iterator[Item]:
-    for requirement, step in zip(remedy.requirements, remedy.steps, strict=False):
-        yield Item(f"{requirement}: {step}")
-    yield from (Item(f"{each}: set it wherever the code runs") for each in _settings(remedy))
-
-
 def _settings(remedy: Remedy) -> list[str]:
     return [f"{name}={value}" for name, value in remedy.env.items()]
-
-
-def _pin(pin: MovedPin) -> Item:
-    return Item(f"{pin.name}{pin.before} -> {pin.after or 'left out'}: {pin.reason}")
-
-
-def _warnings(setup: Setup) -> list[Item]:
-    return [Item(each.text, each.details) for each in new_warnings(setup.warnings)]
-
-
-def _numbers(setup: Setup, answer: Upgrade) -> list[Item]:
-    """Where not all passed, those that moved are among the causes."""
-    improved = setup.drifts if setup in (answer.safe, answer.proven) else ()
-    return [Item(each) for each in (*improved, *setup.notes)]
-
-
-def _measured(setup: Setup) -> Iterator[Item]:
-    for command, comparisons in setup.measured.items():
-        yield Item(command, list(amounts.sentences(comparisons)))
 
 
 def _next_steps(answer: Upgrade) -> Iterator[doc.Block]:

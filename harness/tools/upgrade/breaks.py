@@ -128,7 +128,7 @@ class Standard:
         return contrast.is_regression or (fails and contrast.sides[0].case in self.kept)
 
     def breaks(
-        self, seen: Observed, contrasts: Iterable[Contrast], only: Mapping[str, Result] | None
+        self, seen: Observed, contrasts: Iterable[Contrast], only: Mapping[str, Result]
     ) -> Breaks:
         """Each regression and each gap in `contrasts`, with the row that shows why."""
         if isinstance(seen.refusal, Blocked | Unavailable):
@@ -154,7 +154,7 @@ class Standard:
         return {
             name: each
             for name, each in found.items()
-            if id(each.row) not in told and (only is None or name in only)
+            if id(each.row) not in told and (not only or name in only)
         }
 
 

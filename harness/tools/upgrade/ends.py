@@ -3,10 +3,8 @@
 import contextlib
 import dataclasses
 import datetime
-import functools
 import subprocess
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -22,41 +20,34 @@ from harness.engine.running.session import Session
 from harness.errors import Blocked, UsageError
 from harness.lab.lab import Lab, Observed
 from harness.tools.upgrade.breaks import Standard
-from harness.tools.upgrade.trials import KERAS_3
+from harness.tools.upgrade.trials import KERAS_3, Trials, steps_between
 
 
-@dataclass(frozen=True)
-class Ends:
-    standard: Standard
-    target: Observed
-    column: Callable[[Version], Column]
-    """Of any release, with the project's pins free to move."""
-
-
-def run_ends(lab: Lab, folder: Path, first: str | None, last: str | None) -> Ends:
+def run_ends(lab: Lab, folder: Path, first: str | None, last: str | None) -> Trials:
     """Side by side. A start that was only guessed gives way to one on which more tests pass."""
     session = lab.session
-    target = _column(session, last or "latest", "--to").version
-    starts = _starts(session, folder, first, target)
-    (version, reason), *others = starts.items()
+    goal = _column(session, last or "latest", "--to")
+    target = goal.version
+    (version, reason), *others = _starts(session, folder, first, target).items()
     if version > target:
         raise UsageError(f"An upgrade from {version} cannot end at {target}. Give --from or --to.")
     note = session.observer.note
     note(f"From {version}{reason and f', {reason},'} to {target}.")
-    column = _columns_from(session, version)
-    start, *_ = ends = lab.observe(list(dict.fromkeys([column(version), column(target)])))
-    best = Ends(Standard(start), ends[-1], column)
+    start, *_ = lab.observe([_movable(session, each, version) for each in (version, target)])
+    best = Standard(start)
     for version, reason in others if first else [*_fitting(session, start, target), *others]:
-        column = _columns_from(session, version)
-        if not _may_do_better(column(version), best.standard, lab):
+        column = _movable(session, version, version)
+        if not _may_do_better(column, best, lab):
             continue
-        standard = Standard(lab.observe([column(version)])[0])
-        if _merit(standard) > _merit(best.standard):
+        standard = Standard(lab.observe([column])[0])
+        if _merit(standard) > _merit(best):
             better = "More tests pass" if standard.kept else "It can be installed"
             note(f"{better} on {version}, {reason}, so it starts from there.")
-            # Its lock is the same, unless pins move, so the stored results serve.
-            best = Ends(standard, lab.observe([column(target)])[0], column)
-    return best
+            best = standard
+    version = best.start.column.version
+    published = published_versions(goal, session.locks.index, nightly=False)
+    steps = [_movable(session, each, version) for each in steps_between(version, target, published)]
+    return Trials(lab, best, steps)
 
 
 def _starts(
@@ -99,19 +90,15 @@ def _may_do_better(column: Column, standard: Standard, lab: Lab) -> bool:
     return bool(failing and Standard(lab.observe([column], failing)[0]).kept)
 
 
-def _columns_from(session: Session, start: Version) -> Callable[[Version], Column]:
+def _movable(session: Session, version: Version, start: Version) -> Column:
+    """That release, with the project's pins free to move."""
+    plain = _column(session, str(version), "--to")
+    if not (own := plain.project):
+        return plain
     pinned = session.planner.request.requirements.pinned_release
     written_for = (pinned or str(start)).removesuffix(".*")
-
-    @functools.cache
-    def column(version: Version) -> Column:
-        plain = _column(session, str(version), "--to")
-        if not (own := plain.project):
-            return plain
-        free = dataclasses.replace(own, movable=True, written_for=written_for, freeze_of=None)
-        return dataclasses.replace(plain, project=free)
-
-    return column
+    free = dataclasses.replace(own, movable=True, written_for=written_for, freeze_of=None)
+    return dataclasses.replace(plain, project=free)
 
 
 def _column(session: Session, release: str, flag: str) -> Column:

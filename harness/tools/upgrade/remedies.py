@@ -2,21 +2,20 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from harness.engine.config.axes import TENSORFLOW_NAME
-from harness.engine.config.column import Column
 from harness.engine.environments import tags
 from harness.engine.environments.index import Index
 from harness.engine.environments.lock import Lock
 from harness.lab import search
 from harness.outcomes import Cause
 from harness.tools.upgrade.breaks import Break, Breaks, Stage, grouped, samples
-from harness.tools.upgrade.trials import ReleaseSearch, Trial, concerns_keras, steps_between
+from harness.tools.upgrade.trials import Trial, Trials, concerns_keras, steps_between
 
 LEGACY_KERAS = "TF_USE_LEGACY_KERAS"
 MOST_TRIES = 12
@@ -85,61 +84,59 @@ def _has_wheel(name: str, version: str, now: Lock, index: Index) -> bool:
     return not wheels or any(not fitting.isdisjoint(each) for each in wheels)
 
 
-@dataclass(frozen=True)
-class Mended:
-    fixes: Fixes
-    trial: Trial
-    """Of the whole suite."""
-
-
 class RemedySearch:
-    def __init__(self, releases: ReleaseSearch, target: Column) -> None:
+    """For the fixes that leave the fewest tests broken, if any leave fewer than there were."""
+
+    def __init__(self, trials: Trials) -> None:
+        self.best: Fixes = ()
         self.tried: list[Fix] = []
-        self._releases, self._trials, self._target = releases, releases.trials, target
-        self._session = releases.trials.lab.session
+        self._trials = trials
+        self._watched: Breaks = {}
         self._moved_by: dict[str, Fix] = {}
 
-    def best(self, target: Trial) -> Mended | None:
-        """The one that leaves the fewest tests broken, if any leaves fewer than there were."""
-        best = last = Mended((), target)
-        watched: Breaks = {}
-        while last.trial.breaks and not last.trial.unjudged:
-            watched |= samples(last.trial.breaks)
-            fixes = self._pruned(self._grown(last.fixes, watched), watched)
-            if set(fixes) <= set(last.fixes):
+    def search(self) -> Trial | None:
+        """The best, with the whole suite."""
+        best = last = self._trials.target
+        fixes: Fixes = ()
+        while last.breaks and not last.unjudged:
+            self._watched |= samples(last.breaks)
+            earlier, fixes = fixes, self._pruned(self._grown(fixes))
+            if set(fixes) <= set(earlier):
                 break
-            last = Mended(fixes, self._trials.whole([self._column(fixes)], _label(fixes))[0])
-            self._trials.confirm(last.trial)
-            if not last.trial.unjudged and len(last.trial.breaks) < len(best.trial.breaks):
-                best = last
-        return best if best.fixes else None
+            last = self._trial(fixes)
+            self._trials.run([last])
+            self._trials.confirm(last)
+            if not last.unjudged and len(last.breaks) < len(best.breaks):
+                best, self.best = last, fixes
+        return best if self.best else None
 
-    def package_behind(self, cause: Mapping[str, Break], mended: Mended | None) -> str | None:
+    def package_behind(self, cause: Breaks) -> str | None:
         """That of the fix which made the cause go away, if its tests passed in the end."""
-        for name in cause:
-            fix = self._moved_by.get(name)
-            if fix and mended and fix in mended.fixes and name not in mended.trial.breaks:
-                return fix.package
-        return None
+        left = self._trial(self.best).breaks
+        fixes = (self._moved_by.get(name) for name in cause if name not in left)
+        return next((fix.package for fix in fixes if fix and fix in self.best), None)
 
-    def _grown(self, fixes: Fixes, watched: Breaks) -> Fixes:
+    def _grown(self, fixes: Fixes) -> Fixes:
         """A fix is kept if a test gets further with it, since one cause may hide the next."""
         while len(self.tried) < MOST_TRIES:
-            trial = self._run(fixes, watched)
-            before = {name: trial.breaks[name] for name in watched if name in trial.breaks}
-            if not (fix := next(self._proposals(before, trial, fixes), None)):
+            trial = self._run(fixes)
+            before = self._watched_in(trial)
+            if not (fix := next(self._proposals(before, trial.seen.lock, fixes), None)):
                 break
             self.tried.append(fix)
-            fix = self._mildest(fixes, fix, before, watched)
-            after = self._run((*fixes, fix), watched)
-            if further := _further(before, after, watched):
+            fix = self._mildest(fixes, fix, before)
+            after = self._run((*fixes, fix))
+            now = self._watched_in(after)
+            if after.unjudged or any(_fell_back(before.get(n), each) for n, each in now.items()):
+                continue
+            if further := [n for n, each in before.items() if not each.is_like(now.get(n))]:
                 fixes = (*fixes, fix)
                 self._moved_by = dict.fromkeys(further, fix) | self._moved_by
         return fixes
 
-    def _mildest(self, fixes: Fixes, fix: Fix, before: Breaks, watched: Breaks) -> Fix:
+    def _mildest(self, fixes: Fixes, fix: Fix, before: Breaks) -> Fix:
         """That still does the good that the whole step does. To crash a test is none."""
-        after = self._run((*fixes, fix), watched)
+        after = self._run((*fixes, fix))
         worse = {name for name, now in after.breaks.items() if _fell_back(before.get(name), now)}
         gone = {
             name: each
@@ -148,67 +145,64 @@ class RemedySearch:
         }
 
         def shows(step: Fix | None) -> bool | None:
-            return self._run((*fixes, step), watched).shows(gone) if step else True
+            return self._run((*fixes, step)).shows(gone) if step else True
 
         edges = search.between([fix, *fix.milder, None], shows) if gone else []
         return edges[0].before or fix if edges else fix
 
-    def _proposals(self, breaks: Breaks, trial: Trial, fixes: Fixes) -> Iterator[Fix]:
+    def _proposals(self, breaks: Breaks, now: Lock | None, fixes: Fixes) -> Iterator[Fix]:
         """To blame a package costs runs, so it is done only when the likely fixes have run out."""
-        taken, causes = {fix.installs for fix in fixes}, grouped(breaks)
-        for blames, cause in itertools.product((False, True), causes):
-            for fix in self._fixes_for(cause, trial.seen.lock, blames=blames):
+        taken = {fix.installs for fix in fixes}
+        for blames, cause in itertools.product((False, True), grouped(breaks)):
+            for fix in self._fixes_for(cause, now, blames=blames):
                 if fix not in self.tried and fix.installs not in taken:
                     yield fix
 
     def _fixes_for(self, cause: Breaks, now: Lock | None, *, blames: bool) -> Iterator[Fix]:
         name, broken = next(iter(cause.items()))
-        releases, index = self._releases, self._session.locks.index
-        if not (now and (good := releases.last_good(name))):
+        trials, index = self._trials, self._trials.lab.session.locks.index
+        if not (now and (good := trials.last_good(name))):
             return
         if not blames and broken.stage is not Stage.INSTALL:
             yield from likely_fixes(broken, good, now, index)
-        elif blames and self._trials.known[self._target].shows(cause):
-            for package in releases.culprits(cause, releases.edge(self._target.version, cause)):
+        elif blames and trials.target.shows(cause):
+            for package in trials.culprits(cause, trials.edge(trials.target, cause)):
                 yield from fixes_of(package, good, now, index)
 
-    def _pruned(self, fixes: Fixes, watched: Breaks) -> Fixes:
+    def _pruned(self, fixes: Fixes) -> Fixes:
         """Without those that only turned one failure into another."""
-        broken = self._run(fixes, watched).breaks.keys() & watched
-        for fix in fixes:
+        broken = self._watched_in(self._run(fixes)).keys()
+        needed = {self._moved_by.get(name) for name in self._watched.keys() - broken}
+        for fix in [each for each in fixes if each not in needed]:
             others = tuple(each for each in fixes if each != fix)
-            is_needed = any(self._moved_by.get(name) == fix for name in watched.keys() - broken)
-            if not is_needed:
-                without = self._run(others, watched)
-                if not without.unjudged and without.breaks.keys() & watched <= broken:
-                    fixes = others
+            without = self._run(others)
+            if not without.unjudged and self._watched_in(without).keys() <= broken:
+                fixes = others
         return fixes
 
-    def _run(self, fixes: Fixes, watched: Breaks) -> Trial:
-        return self._trials.some([self._column(fixes)], watched, _label(fixes))[0]
+    def _watched_in(self, trial: Trial) -> Breaks:
+        return {name: trial.breaks[name] for name in self._watched if name in trial.breaks}
 
-    def _column(self, fixes: Fixes) -> Column:
-        target, given = self._target, self._session.options.variables
-        variables = dict(pair for fix in fixes for pair in fix.variables) | dict(target.variables)
+    def _run(self, fixes: Fixes) -> Trial:
+        trial = self._trial(fixes)
+        self._trials.run([trial], self._watched)
+        return trial
+
+    def _trial(self, fixes: Fixes) -> Trial:
+        target, given = self._trials.target.seen.column, self._trials.lab.session.options.variables
+        lines, settings = [fix.requirement for fix in fixes], settings_of(fixes)
+        variables = settings | dict(target.variables)
         own = sorted((name, value) for name, value in variables.items() if name not in given)
-        added = target.adding([fix.requirement for fix in fixes])
-        return dataclasses.replace(added, variables=tuple(own))
+        column = dataclasses.replace(target.adding(lines), variables=tuple(own))
+        changes = [*lines, *(f"{name}={value}" for name, value in settings.items())]
+        return self._trials.of(column, f"with {', '.join(changes)}" if fixes else "")
 
 
-def _further(before: Breaks, after: Trial, watched: Breaks) -> list[str]:
-    """The tests that got further, provided that none fell back."""
-    now = {name: after.breaks[name] for name in watched if name in after.breaks}
-    if after.unjudged or any(_fell_back(before.get(name), each) for name, each in now.items()):
-        return []
-    return [name for name, each in before.items() if not each.is_like(now.get(name))]
+def settings_of(fixes: Fixes) -> dict[str, str]:
+    return dict(pair for fix in fixes for pair in fix.variables)
 
 
 def _fell_back(before: Break | None, now: Break) -> bool:
     if before is None or now.stage != before.stage:
         return before is None or now.stage < before.stage
     return now.witness.cause in (Cause.SIGNAL, Cause.TIMEOUT) and not before.is_like(now)
-
-
-def _label(fixes: Fixes) -> str:
-    settings = (f"{name}={value}" for fix in fixes for name, value in fix.variables)
-    return f"with {', '.join([*(fix.requirement for fix in fixes), *settings])}" if fixes else ""

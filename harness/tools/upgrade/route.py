@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from harness.engine.config.credentials import shown
 from harness.engine.config.matrix import load_matrix
@@ -13,7 +12,6 @@ from harness.engine.config.notebook import is_notebook
 from harness.engine.config.options import Request, listed
 from harness.engine.environments import tags
 from harness.engine.environments.lock import INTERPRETER, TENSORFLOW, Lock, MovedPin
-from harness.engine.environments.releases import published_versions
 from harness.engine.results import words
 from harness.engine.results.records import Result
 from harness.engine.running.observer import Observer
@@ -28,10 +26,10 @@ from harness.tools.explain.answer import match_for
 from harness.tools.explain.search import hits_in, symptoms_in
 from harness.tools.upgrade.answer import Obstacle, Remedy, Setup, TriedRelease, Upgrade
 from harness.tools.upgrade.breaks import Breaks, grouped, why_unjudged
-from harness.tools.upgrade.ends import Ends, run_ends
+from harness.tools.upgrade.ends import run_ends
 from harness.tools.upgrade.freeze import check_replaceable, is_mere_output, write_requirements
-from harness.tools.upgrade.remedies import Mended, RemedySearch
-from harness.tools.upgrade.trials import BOUND, ReleaseSearch, Trial, Trials, steps_between
+from harness.tools.upgrade.remedies import Fixes, RemedySearch, settings_of
+from harness.tools.upgrade.trials import BOUND, Trial, Trials
 
 
 def upgrade(
@@ -48,7 +46,7 @@ def upgrade(
             check_replaceable(write, session.planner.request.requirements)
         lab = Lab(session, reuse=resume, locks_first=True)
         folder = session.planner.request.targets[0].files.folder
-        answer = _Route(lab, run_ends(lab, folder, *ends), folder).answer(every=every)
+        answer = _Route(run_ends(lab, folder, *ends)).answer(folder.name, every=every)
         if not write:
             return answer
         read = session.planner.request.requirements
@@ -78,29 +76,19 @@ def _completed(request: Request, write: Path | None) -> Request:
 
 
 class _Route:
-    def __init__(self, lab: Lab, ends: Ends, folder: Path) -> None:
-        self._session = session = lab.session
-        self._ends = ends
-        self._standard = standard = ends.standard
-        self._trials = Trials(lab, standard)
-        start, target = standard.start.column, ends.target.column
-        published = published_versions(target, session.locks.index, nightly=False)
-        versions = steps_between(start.version, target.version, published)
-        self._releases = ReleaseSearch(self._trials, versions, ends.column)
-        self._remedies = RemedySearch(self._releases, target)
-        catalogue = session.planner.request.asked.scenarios
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._standard, self._session = trials, trials.standard, trials.lab.session
+        catalogue = self._session.planner.request.asked.scenarios
         self._symptoms = symptoms_in(Path(catalogue) if catalogue else None)
-        self._known = Upgrade(
-            project=folder.name,
-            start=str(start.version),
-            to=str(target.version),
-            tests=len(standard.kept),
-            set_aside=self._obstacles(standard.set_aside, standard.start),
-        )
 
-    def answer(self, *, every: bool) -> Upgrade:
-        found = self._search(every) if self._standard.kept else {"doubts": self._why_no_start()}
-        answer = self._known.model_copy(update=found)
+    def answer(self, project: str, *, every: bool) -> Upgrade:
+        answer = Upgrade(
+            project=project,
+            start=str(self._trials.start.version),
+            to=str(self._trials.target.version),
+            tests=len(self._standard.kept),
+            set_aside=self._obstacles(self._standard.set_aside, self._standard.start),
+        ).model_copy(update=self._search(every))
         setups = filter(None, (answer.safe, answer.proven))
         if gaps := self._gaps(pin for setup in setups for pin in setup.moved):
             unproven = {"highest_safe": None, "safe": None, "doubts": (*gaps, *answer.doubts)}
@@ -108,29 +96,36 @@ class _Route:
         return answer
 
     def _search(self, every: bool) -> dict[str, object]:
-        releases = self._releases
-        self._trials.take(self._standard.start)
-        target = self._trials.take(self._ends.target)
+        trials, target, start = self._trials, self._trials.target, self._standard.start
+        if not self._standard.kept:
+            why = dict.fromkeys([str(start.refusal)] if start.refusal else why_unjudged(start))
+            none = f"No test passes on {start.column.version}, so there is nothing to compare."
+            return {"doubts": (none, *why)}
+        trials.run([trials.start])
+        trials.run([target])
         if every:
-            self._trials.whole(list(map(releases.column, releases.versions)))
-        safe = self._highest_safe(target)
-        edges = [(cause, releases.edge(target.version, cause)) for cause in grouped(target.breaks)]
-        mended = self._remedies.best(target)
-        obstacles = [self._explained(cause, target, edge, mended) for cause, edge in edges]
-        trials = {each: trial for each in releases.versions if (trial := releases.trial(each))}
-        above = [trial for version, trial in trials.items() if version > safe.version]
-        used = [fix.words for fix in mended.fixes] if mended else []
+            trials.run(trials.releases)
+        safe = self._highest_safe()
+        edges = [(cause, trials.edge(target, cause)) for cause in grouped(target.breaks)]
+        remedies = RemedySearch(trials)
+        mended = remedies.search()
+        causes = [self._traced(c, target, edge, remedies.package_behind(c)) for c, edge in edges]
+        tried = [each for each in trials.releases if each.seen.runs or each.seen.refusal]
+        above = [each for each in tried if each.version > safe.version]
+        if above and above[0] is not target:
+            causes += list(self._stopping(above[0], causes))
+        used = [fix.words for fix in remedies.best]
         return {
             "highest_safe": str(safe.version),
             "compared": Compared.of(target.contrasts),
-            "causes": (*obstacles, *self._stopping_the_next(above, target, obstacles)),
-            "remedy": mended and self._remedy(mended),
-            "tried": tuple(fix.words for fix in self._remedies.tried if fix.words not in used),
+            "causes": tuple(causes),
+            "remedy": mended and self._remedy(remedies.best, mended),
+            "tried": tuple(fix.words for fix in remedies.tried if fix.words not in used),
             "safe": self._setup(safe),
             "target": self._setup(target),
-            "releases": tuple(map(self._tried, trials.values())),
-            "not_run": tuple(str(each) for each in releases.versions if each not in trials),
-            "doubts": tuple(self._doubts(above, [safe, mended.trial] if mended else [safe])),
+            "releases": tuple(map(self._tried, tried)),
+            "not_run": tuple(str(each.version) for each in trials.releases if each not in tried),
+            "doubts": tuple(self._doubts(above, [safe, mended or safe])),
         }
 
     def _gaps(self, moved: Iterable[MovedPin]) -> list[str]:
@@ -144,58 +139,45 @@ class _Route:
         )
         return list(dict.fromkeys([*planner.gaps, *dropped]))
 
-    def _highest_safe(self, target: Trial) -> Trial:
+    def _highest_safe(self) -> Trial:
         """It is told at once. Only a failure that proves to be flaky can raise it after that."""
-        told = None
-        while (safe := self._releases.highest_safe()) not in (told, target):
+        told, target = None, self._trials.target
+        while (safe := self._trials.highest_safe()) not in (told, target):
             if not self._gaps(safe.seen.lock.moved if safe.seen.lock else ()):
                 self._session.observer.answered(f"Safe up to {safe.version}.")
             self._trials.confirm(target)
             told = safe
         return safe
 
-    def _why_no_start(self) -> tuple[str, ...]:
-        start = self._standard.start
-        why = dict.fromkeys([str(start.refusal)] if start.refusal else why_unjudged(start))
-        return f"No test passes on {start.column.version}, so there is nothing to compare.", *why
-
-    # Causes.
-
-    def _explained(
-        self, cause: Breaks, trial: Trial, edge: Boundary[Version], mended: Mended | None
+    def _traced(
+        self, cause: Breaks, trial: Trial, edge: Boundary[Trial], package: str | None = None
     ) -> Obstacle:
+        """With where it began, and the package behind it, unless a remedy has shown that."""
         plain = self._obstacle(cause, trial.seen)
-        before = self._releases.trial(edge.before)
-        package = self._remedies.package_behind(cause, mended)
         suspect = plain.package
-        if package is None and (blamed := self._releases.culprits(cause, edge)):
+        if package is None and (blamed := self._trials.culprits(cause, edge)):
             if TENSORFLOW not in blamed:
                 package = ", ".join(blamed)
             elif suspect not in BOUND:  # Those were not put back, so it may be any of them.
                 suspect = "keras" if _passes_through_keras(cause) else TENSORFLOW
         return plain.model_copy(
             update={
-                "since": str(edge.after),
-                "after": str(edge.before),
-                "hidden_before": before is not None and not before.breaks.keys().isdisjoint(cause),
+                "since": str(edge.after.version),
+                "after": str(edge.before.version),
+                "hidden_before": not edge.before.breaks.keys().isdisjoint(cause),
                 "package": package or suspect,
                 "package_confirmed": package is not None,
             }
         )
 
-    def _stopping_the_next(
-        self, above_safe: Sequence[Trial], target: Trial, told: Sequence[Obstacle]
-    ) -> Iterator[Obstacle]:
+    def _stopping(self, trial: Trial, told: Sequence[Obstacle]) -> Iterator[Obstacle]:
         """What stops the very next release is worth knowing, though the target does not show it."""
-        if not above_safe or (trial := above_safe[0]) is target:
-            return
         self._trials.confirm(trial)
         begun = (each for each in told if each.since == str(trial.version))
         explained = {test for each in begun for test in each.tests}
         for cause in grouped(trial.breaks):
             if explained.isdisjoint(cause):
-                edge = self._releases.edge(trial.version, cause)
-                yield self._explained(cause, trial, edge, None)
+                yield self._traced(cause, trial, self._trials.edge(trial, cause))
 
     # The records of the answer.
 
@@ -246,17 +228,16 @@ class _Route:
             measured=trial.measured,
         )
 
-    def _remedy(self, mended: Mended) -> Remedy | None:
-        trial = mended.trial
+    def _remedy(self, fixes: Fixes, trial: Trial) -> Remedy | None:
         if not (where := self._setup(trial)):
             return None
         moved = (pin.name for pin in where.moved if pin.name in where.packages)
-        names = dict.fromkeys([*(fix.installs for fix in mended.fixes), *moved])
+        names = dict.fromkeys([*(fix.installs for fix in fixes), *moved])
         return Remedy(
             requirements=tuple(f"{name}=={where.packages[name]}" for name in names),
-            env=dict(pair for fix in mended.fixes for pair in fix.variables),
+            env=settings_of(fixes),
             verified=not (trial.breaks or trial.doubts),
-            steps=tuple(fix.words for fix in mended.fixes),
+            steps=tuple(fix.words for fix in fixes),
             left=self._obstacles(trial.breaks, trial.seen),
             setup=where,
         )
