@@ -37,18 +37,33 @@ class BoundaryRecord(Record):
     compared: Compared = Compared()
 
 
-class Bisection(Answer):
+class Search(Answer):
+    """What `bisect` and `blame` both tell."""
+
     format: int = FORMAT
-    boundaries: tuple[BoundaryRecord, ...] = ()
-    stepped_over: dict[str, str] = {}
     note: str | None = None
-    probes: tuple[ProbeRecord, ...]
+    probes: tuple[ProbeRecord, ...] = ()
     compared: Compared = Compared()
     measured: tuple[Comparison, ...] = ()
     """Both are of the two ends."""
-    trends: tuple[Trend, ...] = ()
     incomplete: tuple[str, ...] = ()
     """Why the answer may not hold for the whole project, in sentences."""
+
+    def of_the_ends(self) -> Iterator[Line]:
+        if self.note:
+            yield Line(self.note)
+        yield from (Line(f"From end to end, {each}") for each in amounts.sentences(self.measured))
+        if self.compared.tests:
+            yield Line(f"Between the two ends, {self.compared.sentence}")
+
+    def tried(self, noun: str) -> str:
+        return f"{words.count(len({each.environment for each in self.probes}), noun)} tried."
+
+
+class Bisection(Search):
+    boundaries: tuple[BoundaryRecord, ...] = ()
+    stepped_over: dict[str, str] = {}
+    trends: tuple[Trend, ...] = ()
     blame_command: str | None = Field(None, exclude=True)
     """It names the package at the chief boundary."""
 
@@ -66,7 +81,7 @@ class Bisection(Answer):
     def document(self) -> Document:
         edges = self.boundaries
         stepped_over = (f"Stepped over {each}: {why}" for each, why in self.stepped_over.items())
-        tried = f"{words.count(len({each.environment for each in self.probes}), 'release')} tried."
+        tried = self.tried("release")
         if edges:
             tried += " Both sides of each boundary were repeated in fresh processes."
         by_release = sorted(self.probes, key=lambda each: Version(each.tensorflow))
@@ -76,22 +91,13 @@ class Bisection(Answer):
             answer=[
                 doc.Items([_boundary(edge) for edge in edges]),
                 *(Line(one_line(each)) for each in stepped_over),
-                *([Line(self.note), *end_to_end(self.measured)] if self.note else []),
-                *([] if edges else between_ends(self.compared)),
+                *(self.of_the_ends() if self.note else ()),
                 Line(tried),
                 *gaps(self.incomplete),
             ],
             next_steps=list(_next_steps(self)),
             evidence=[*map(chart, self.trends), probes_table(by_release)],
         )
-
-
-def end_to_end(comparisons: Sequence[Comparison]) -> list[Line]:
-    return [Line(f"From end to end, {each}") for each in amounts.sentences(comparisons)]
-
-
-def between_ends(compared: Compared) -> list[Line]:
-    return [Line(f"Between the two ends, {compared.sentence}")] if compared.tests else []
 
 
 def gaps(reasons: Sequence[str]) -> list[Line]:
@@ -128,17 +134,16 @@ def _heading(edge: BoundaryRecord) -> str:
 
 def _boundary(edge: BoundaryRecord) -> Item:
     sides = "" if edge.measured else f": {edge.before_summary} -> {edge.after_summary}"
-    details = [
-        *([one_line(edge.message, 200)] if edge.message else []),
-        *amounts.sentences(edge.measured),
-        *([edge.compared.sentence] if edge.compared.tests else []),
-        *unjudged(edge.unknown),
-        *_between_nightlies(edge),
-    ]
-    return Item(one_line(_heading(edge) + sides), details, tone=TONES[edge.kind])
+    return Item(one_line(_heading(edge) + sides), list(_details(edge)), tone=TONES[edge.kind])
 
 
-def _between_nightlies(edge: BoundaryRecord) -> Iterator[str]:
+def _details(edge: BoundaryRecord) -> Iterator[str]:
+    if edge.message:
+        yield one_line(edge.message, 200)
+    yield from amounts.sentences(edge.measured)
+    if edge.compared.tests:
+        yield edge.compared.sentence
+    yield from unjudged(edge.unknown)
     if edge.commits:
         yield f"Commits {edge.commits[0]} to {edge.commits[1]}: {edge.compare}"
     if edge.keras and edge.keras[0] == edge.keras[1]:

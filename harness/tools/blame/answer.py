@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from harness.engine.environments.lock import INTERPRETER
 from harness.engine.results import words
-from harness.engine.results.measured import Comparison
-from harness.engine.results.record import FORMAT, Record
+from harness.engine.results.record import Record
 from harness.errors import Exit
-from harness.lab.comparator import Compared
-from harness.lab.prober import ProbeRecord
 from harness.logs import one_line
-from harness.render.document import Answer, Block, Document, Line, Typed
-from harness.tools.bisect.answer import between_ends, end_to_end, gaps, probes_table, unjudged
+from harness.render.document import Block, Document, Line, Typed
+from harness.tools.bisect.answer import Search, gaps, probes_table, unjudged
 
 _NAMES = {"tensorflow": "TensorFlow itself", INTERPRETER: "The Python version"}
 _IN_REVERSE = {
@@ -30,20 +27,12 @@ class BlamedPackage(Record):
     unknown: tuple[str, ...] = ()
 
 
-class Blame(Answer):
-    format: int = FORMAT
+class Blame(Search):
     packages: tuple[BlamedPackage, ...] = ()
     reverse: bool | None = None
     """Whether undoing these alone, in the second environment, brings the first outcome back."""
     message: str | None = None
     """What differs between the two ends."""
-    note: str | None = None
-    probes: tuple[ProbeRecord, ...] = ()
-    compared: Compared = Compared()
-    measured: tuple[Comparison, ...] = ()
-    """Both are of the two ends."""
-    incomplete: tuple[str, ...] = ()
-    """Why the answer may not hold for the whole project, in sentences."""
 
     @property
     def is_confirmed(self) -> bool:
@@ -80,11 +69,7 @@ def _answer(blame: Blame) -> Iterator[Block]:
         yield from map(Line, unjudged(each.unknown))
     if blame.packages and blame.packages[0].name != INTERPRETER:
         yield Line(_IN_REVERSE[blame.reverse])
-    if blame.note:
-        yield Line(blame.note)
-    yield from end_to_end(blame.measured)
-    yield from between_ends(blame.compared)
-    tried = {probe.environment for probe in blame.probes}
-    yield Line(f"{words.count(len(tried), 'environment')} tried.")
+    yield from blame.of_the_ends()
+    yield Line(blame.tried("environment"))
     is_open = blame.packages and not blame.is_confirmed
     yield from gaps([*blame.incomplete, *([_NOT_CONFIRMED] if is_open else [])])
