@@ -1,5 +1,6 @@
 """Cases that misbehave, through the real backends."""
 
+import shutil
 import signal
 
 import pytest
@@ -112,8 +113,8 @@ def test_a_stopped_run_keeps_its_results_and_leaves_nothing_running(tmp_path, ba
 def test_the_proof_of_a_gpu_cannot_fall_back_to_the_cpu(tmp_path, local):
     """A CPU build is asked for the proof, and must refuse it."""
     (script := tmp_path / "empty.py").write_text("")
-    case = ROOT / "harness" / "guest" / "start.py"
-    shell = f"TF_HARNESS_DEVICE=gpu python '{case}' record empty.py; cat record"
+    shutil.copytree(ROOT / "harness" / "guest", tmp_path / "guest")  # The case has its own /tmp.
+    shell = "TF_HARNESS_DEVICE=gpu python guest/start.py record empty.py; cat record"
     done = harness("shell", script, "--tf", RELEASE, "--backend", "local", "--", "sh", "-c", shell)
     assert "'gpu_problem': " in done.out and "TensorFlow finds no GPU" in done.out, done
     assert "'gpu': " not in done.out
