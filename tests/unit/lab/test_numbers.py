@@ -83,7 +83,7 @@ SAME = [
     ("TensorFlow 2.1, Keras 2.15.0: 0.5", "TensorFlow 2.22, Keras 3.16.0: 0.5"),
     ("<Dense at 0x7f06fc943790> pid 12 n=1", "<Dense at 0x7fa1b2c3d4e5> pid 345 n=1"),
     ("saved /tmp/tmpab12cd34/7/m.h5 n=1", "saved /tmp/tmp9zz8yy7x/8/m.h5 n=1"),
-    (f"at {time.time()} n=1", f"at {time.time() * 1000:.0f} n=1"),
+    pytest.param(f"at {time.time()} n=1", f"at {time.time() * 1000:.0f} n=1", id="the clock"),
     ("w [0.25, 1.0]", "w [np.float32(0.25), np.float32(1.0)]"),
     ("w [1. 2.\n 3.]", "w array([1.,\n       2., 3.], dtype=float32)"),
     ("loss 0.5", "loss tf.Tensor(0.5, shape=(), dtype=float32)"),
