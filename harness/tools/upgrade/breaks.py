@@ -1,5 +1,6 @@
 """Which tests are worse than at the start, or were not seen to pass, and because of what."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,7 @@ from harness.lab.labelled import Moved
 from harness.outcomes import Cause, Outcome
 
 _SAMPLES = 3
+_OPENING_WORDS = 8
 _MISSING_NAMES = ("AttributeError", "ImportError", "ModuleNotFoundError")
 _NOTHING_COLLECTED = 5  # The exit code of pytest, and of unittest from Python 3.12.
 
@@ -83,7 +85,7 @@ class Break:
         if self.stage is Stage.INSTALL:
             return self.key == other.key
         is_alike = self.witness.outcome is other.witness.outcome
-        return is_alike and is_same_failure(self.witness, other.witness)
+        return is_alike and is_same_failure(_opening(self.witness), _opening(other.witness))
 
 
 Breaks = dict[str, Break]
@@ -213,3 +215,9 @@ def _as_verdict(refusal: Blocked | Unavailable) -> Verdict:
         return Verdict(outcome=Outcome.SKIP, message=str(refusal))
     package = next(iter(refusal.packages), None)
     return Verdict(outcome=Outcome.FAIL, message=str(refusal), raised_in=package)
+
+
+def _opening(failure: Verdict) -> Verdict:
+    """To find where a failure began. Later releases often add advice to its message."""
+    opening = " ".join(re.findall(r"\w+", failure.gist or "")[:_OPENING_WORDS])
+    return failure.model_copy(update={"message": opening})

@@ -89,3 +89,14 @@ def test_parameters_that_vanish_on_a_new_release_were_not_removed(world, baselin
     if is_edited:
         world.write("notes.txt", "The pin has moved.")
     assert world.harness(f"run --project . --tf 2.31.0 --baseline {baseline} -- pytest").code == 3
+
+
+def test_upgrade_follows_a_cause_whose_advice_was_reworded(world):
+    def run(on):
+        advice = "Use a .h5 file" if on.tensorflow < "2.37" else "Wrap it in a layer"
+        said = f"ValueError: This format is not supported for a saved model. {advice}"
+        return passes() if on.tensorflow < "2.33" else raises(said)
+
+    world.site.behaviour = run
+    (cause,) = world.harness("upgrade --from 2.30.0 -- python train.py").json["causes"]
+    assert cause["since"] == "2.33.0"
