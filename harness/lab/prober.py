@@ -69,8 +69,9 @@ class Prober:
     def state(self, column: Column) -> Hashable | None:
         """Equal for columns that are the same, and None for one that cannot be told."""
         if column not in self._states:
-            for end in self._ends if column not in self._ends else ():
-                self.state(end)
+            if column not in self._ends:
+                for end in self._ends:
+                    self.state(end)
             self._states[column] = self._sorted(column)
         return None if self._obstacle(column) else self._states[column]
 
@@ -124,11 +125,12 @@ class Prober:
             return _amounts(result)
         groups = dict.fromkeys(filter(None, self._states.values()))
         well = [each for each in groups if self.result(each).outcome.has_ended_well]
-        says_the_same = [words.got(self.result(each)) == words.got(result) for each in well]
+        outcome = words.got(result)
+        says_the_same = [words.got(self.result(each)) == outcome for each in well]
         if state in well and (self._follows_values or sum(says_the_same) > 1):
             letter = string.ascii_uppercase[well.index(state) % 26]
             return f"{'output' if result.outputs else 'numbers'} {letter}"
-        return words.got(result)
+        return outcome
 
     def _sorted(self, column: Column) -> Column | None:
         firsts: dict[Hashable, Column] = {}

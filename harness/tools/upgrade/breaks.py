@@ -146,12 +146,14 @@ class Standard:
             name, row = each.sides[0].case, each.after
             if row and self.is_worse(each):
                 is_echo = row.is_session and row.outcome is Outcome.FAIL and row not in sessions
-                found |= {} if is_echo else {name: _regression(each, row)}
+                if not is_echo:
+                    found[name] = _regression(each, row)
             elif row and name in self.kept and (row.flaky or _is_skipped(row)):
                 found[name] = Break(row, row if row.flaky else _as_skipped(row), Stage.TEST)
             elif not row and name in self.kept and each.is_gap:
                 lost = _lost(self.kept[name], seen, sessions, is_in_doubt=is_in_doubt)
-                found |= {name: lost} if lost else {}
+                if lost:
+                    found[name] = lost
         told = {id(each.witness) for each in found.values() if each.witness is not each.row}
         return {
             name: each
