@@ -64,15 +64,14 @@ def _solved(specs: tuple[str, ...], platform: Platform, day: datetime.date) -> _
     return solve_specs(specs, platform)
 
 
-def solve_specs(specs: Sequence[str], platform: Platform, *, cuda: str | None = None) -> _Packages:
+def solve_specs(
+    specs: Sequence[str], platform: Platform, *, cuda: str | None = None, has_avx2: bool = False
+) -> _Packages:
     """`cuda` is the newest CUDA that the machine is taken to run. Without it, it runs none."""
     offered = _SYSTEMS[platform.system] | ({"__cuda": cuda} if cuda else {})
-    system = [
-        rattler.GenericVirtualPackage(
-            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
-        )
-        for name, version in offered.items()
-    ]
+    system = [_virtual(name, version) for name, version in offered.items()]
+    if has_avx2 and platform.endswith("x86_64"):
+        system.append(_virtual("__archspec", "1", "x86_64_v3"))
     solving = rattler.solve(
         [_channel()],
         specs,
@@ -100,6 +99,12 @@ def solve_specs(specs: Sequence[str], platform: Platform, *, cuda: str | None = 
         for record in records
     ]
     return tuple(sorted(packages, key=lambda package: package.name))
+
+
+def _virtual(name: str, version: str, build: str = "0") -> rattler.GenericVirtualPackage:
+    return rattler.GenericVirtualPackage(
+        rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+    )
 
 
 def install(packages: Sequence[CondaPackage], platform: Platform, prefix: Path) -> None:
@@ -234,4 +239,4 @@ def _solved_build(recipe: Recipe, build: CondaForge) -> _Packages:
     needed = (each for each in wanted if applies(each, recipe.target, recipe.python or "3.11"))
     specs += [f"{each.name} {each.specifier}".strip() for each in needed]
     cuda = _DRIVERS_CUDA if recipe.cuda == "tested" else recipe.cuda
-    return solve_specs(specs, recipe.target, cuda=cuda)
+    return solve_specs(specs, recipe.target, cuda=cuda, has_avx2=True)  # Its builds of 2.19 ask.
