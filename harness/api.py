@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import dataclasses
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.engine.config.options import Request
+from harness.engine.config.options import Request, listed
 from harness.errors import Exit, HarnessError, UsageError
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from harness.tools.blame.answer import Blame
     from harness.tools.diff.answer import Change, Diff, GatedReport, MeasuredCell
     from harness.tools.history import History
+    from harness.tools.sweep.answer import ApiChange, NotCompared, Sweep
+    from harness.tools.sweep.differences import SweepKind
     from harness.tools.triage.answer import (
         Triage,
         TriagedFolder,
@@ -63,6 +65,7 @@ else:
         "harness.tools.blame.answer",
         "harness.tools.upgrade.answer",
         "harness.tools.triage.answer",
+        "harness.tools.sweep.answer",
     )
 
     def __getattr__(name: str) -> object:
@@ -78,7 +81,7 @@ else:
 
 __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Request", "plan", "prepare", "run", "report", "history", "diff", "bisect", "blame", "upgrade",
-    "triage", "triage_folder",
+    "sweep", "triage", "triage_folder",
     "Observer", "Plan", "PlannedEnvironment", "Readiness",
     "Report", "GatedReport", "Run", "EnvironmentRecord", "Result", "ColumnRecord", "Attempt",
     "Outcome", "Cause", "Level",
@@ -86,6 +89,7 @@ __all__ = [  # noqa: RUF022 - in the order of the manual.
     "Usage", "Measurement", "Samples", "Comparison", "Shift", "Better", "MeasuredCell",
     "Trend", "Point",
     "Upgrade", "Obstacle", "Remedy", "Setup", "MovedPin", "TriedRelease",
+    "Sweep", "ApiChange", "SweepKind", "NotCompared",
     "Triage", "TriagedFolder", "TriageVerdict", "TriageRun", "Understood",
     "Exit", "HarnessError", "UsageError",
 ]  # fmt: skip
@@ -213,6 +217,22 @@ def upgrade(
     return route.upgrade(
         request or Request(), (first, last), observer, every=every, resume=resume, write=file
     )
+
+
+def sweep(
+    before: str | Path | None = None,
+    after: str | Path | None = None,
+    request: Request | None = None,
+    observer: Observer | None = None,
+    *,
+    only: str | Sequence[str] = (),
+    xla: bool = False,
+) -> Sweep:
+    """Call the public API on two builds, or a request's two columns, and find what differs."""
+    from harness.tools.sweep import route
+
+    ends = (str(before) if before else None, str(after) if after else None)
+    return route.sweep(ends, request or Request(), observer, listed(only), xla=xla)
 
 
 def triage(

@@ -9,6 +9,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from harness import interrupts
@@ -68,9 +69,9 @@ def open_lab(
     observer: Observer | None = None,
     target: Target | None = None,
     *,
-    is_stored: bool = True,
+    store: Path | None = None,
 ) -> Iterator["Lab"]:
-    with open_session(request, observer, target, is_stored=is_stored) as session:
+    with open_session(request, observer, target, store=store) as session:
         yield Lab(session)
 
 

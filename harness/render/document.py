@@ -143,6 +143,8 @@ class Document:
     """More of it, in groups, each farther from the answer than the last."""
     is_comment: bool = False
     """Its Markdown is to be posted on GitHub, so its mark names the command and its size is cut."""
+    is_filtered: bool = False
+    """Its page has a box that hides the folded sections and rows without the words typed."""
 
     def head(self, medium: Medium) -> list[Block]:
         if medium is Medium.TERMINAL:

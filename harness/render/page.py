@@ -1,6 +1,8 @@
 """Write a document as a web page that needs no other file."""
 
+import base64
 import functools
+import hashlib
 from pathlib import Path
 
 import jinja2
@@ -14,14 +16,19 @@ _FOLDER = Path(__file__).parent
 
 def page(document: Document) -> str:
     head, body = document.head(Medium.PAGE), document.body(Medium.PAGE)
-    return filled(_FOLDER / "page.html", document=document, head=head, body=body)
+    script = (_FOLDER / "filter.js").read_text("utf-8") if document.is_filtered else ""
+    return filled(_FOLDER / "page.html", script, document=document, head=head, body=body)
 
 
-def filled(template: Path, **values: object) -> str:
-    """Another folder's template may extend `page.html`, and draw blocks with its macro."""
+def filled(template: Path, script: str, **values: object) -> str:
+    """Another folder's template may extend `page.html`, and draw blocks with its macro.
+
+    The page's policy lets no script run but this one.
+    """
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     style = (_FOLDER / "page.css").read_text("utf-8")
     found = _templates(template.parent).get_template(template.name)
-    return printable(found.render(style=style, **values))
+    return printable(found.render(style=style, script=script, script_hash=digest, **values))
 
 
 @functools.cache

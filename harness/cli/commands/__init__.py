@@ -23,6 +23,8 @@ JOBS = {
         "bisect": "Find the release, patches included, at which a case or script changes.",
         "blame": "Name the package, and its version, that makes two environments differ.",
         "diff": "Compare two runs, result files or releases.",
+        "sweep": "Call the public API on two releases or builds, and report what behaves "
+        "differently.",
         "history": "Show from stored results where a failure appeared, was fixed and came back.",
     },
     ("results", "Look at results"): {

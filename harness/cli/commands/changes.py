@@ -1,10 +1,10 @@
-"""`bisect`, `blame`, `diff` and `history`."""
+"""`bisect`, `blame`, `diff`, `sweep` and `history`."""
 
 from typing import Annotated
 
 from harness import api
 from harness.cli import flags, output
-from harness.cli.flags import AnswerFlags, Takes, argument, option
+from harness.cli.flags import AnswerFlags, Takes, argument, option, switch
 from harness.engine.config.options import Request, Scope
 
 _COMPARED = (*flags.RUNNING, "compare_output", Scope.COMPARING)
@@ -57,6 +57,32 @@ def diff_command(
     """It exits with 1 on a regression."""
     with output.progress().shown() as progress:
         answer = api.diff(before, after, request, progress)
+    output.send(answer, files)
+
+
+def sweep_command(
+    before: Annotated[str, argument("A", "A release or build, as --tf takes it.")],
+    after: Annotated[str | None, argument("[B]", "Another.")] = None,
+    only: Annotated[
+        flags.Values,
+        option("--only", "PATTERN", "Only names with this in them, as keras.losses or nn.*pool."),
+    ] = None,
+    xla: Annotated[bool, switch("--xla", "Also compile each callable with XLA.")] = False,
+    *,
+    request: Annotated[
+        Request,
+        Takes(
+            *flags.AXES,
+            *("env", "memory", "backend", "jobs", "scheduler"),
+            shard=("K/N", "Take the Kth of N shares of the callables."),
+            fresh=("", "Run again what an earlier sweep has run."),
+        ),
+    ],
+    files: AnswerFlags,
+) -> None:
+    """Without B, give one axis two values, as in --device cpu,gpu. It exits with 1 on a change."""
+    with output.progress().shown() as progress:
+        answer = api.sweep(before, after, request, progress, only=only or (), xla=xla)
     output.send(answer, files)
 
 

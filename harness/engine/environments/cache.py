@@ -97,7 +97,7 @@ def remove_downloads(*, everything: bool) -> bool:
     if scratch.is_any_live():
         return False
     downloads.remove_all()
-    always = ["pythons", "wine", "index", "reports", "health", "direct"]
+    always = ["pythons", "wine", "index", "reports", "health", "direct", "sweeps"]
     for name in [*always, "locks", "builds"] if everything else always:
         remove_tree(places.cache() / name)
     return True

@@ -75,6 +75,9 @@ class Cell:
         whole = dataclasses.replace(scenario, cases=scenario.references)
         return dataclasses.replace(self, target=Target(whole, self.case.against), expected=None)
 
+    def keeps_artifacts(self, options: Options) -> bool:
+        return bool(options.artifacts) or self.is_maker
+
     def is_measured(self, options: Options) -> bool:
         return bool(options.measuring.quantities or self.case.against)
 
@@ -104,7 +107,7 @@ class Cell:
             secrets=tuple(self.secrets(options).values()),
             keeps_output=options.compare_output,
             records=options.compare_output or (is_users_code and not self.target.has_tests),
-            collects=bool(options.artifacts) or self.is_maker,
+            collects=self.keeps_artifacts(options) or self.target.reads_artifacts,
         )
 
     def command(self, options: Options, backend: str | None, test: str | None = None) -> str:

@@ -41,6 +41,8 @@ class Target:
     is_searched_whole: ClassVar[bool] = True
     """Whether `bisect` and `blame` take it with no test named."""
     needs_health_check: ClassVar[bool] = True
+    reads_artifacts: ClassVar[bool] = False
+    """Whether `judge` takes what it needs from the files that it wrote."""
     packages: ClassVar[tuple[str, ...]] = ()
     """What must be installed for it to start."""
 

@@ -105,7 +105,8 @@ class Lane:
             may_reuse = self._options.reuse and not self._options.network  # It may have changed.
             for task in list(self.open):
                 task.key = task.key and key_for(task.key, lock, self.placement, setting)
-                if task.key and may_reuse and not (task.job.collects or task.attempts):
+                needs_files = task.cell and task.cell.keeps_artifacts(self._options)
+                if task.key and may_reuse and not (needs_files or task.attempts):
                     self._reuse(task, task.key)
 
     def batches(self, width: int) -> list[Batch]:

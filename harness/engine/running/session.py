@@ -32,6 +32,7 @@ from harness.engine.sites.protocol import Site
 from harness.errors import Fault, UsageError
 
 MOST_INSTALLS = 4
+UNSTORED = Path(":memory:")
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def open_session(
     observer: Observer | None,
     target: Target | None = None,
     *,
-    is_stored: bool = True,
+    store: Path | None = None,
 ) -> Iterator[Session]:
-    """A tool's own `target` replaces the request's. Unstored runs end with the session."""
+    """A tool's own `target` replaces the request's. It may name a `store` of its own too."""
     observer = observer or Observer()
     checked = check(request, target)
     cache.budget()  # A wrong one is refused before anything runs.
@@ -63,7 +64,7 @@ def open_session(
     options, uv = checked.options, Uv(checked.requirements.indexes)
     locks = Locks([checked.locks], Index(observer.note, uv), observer.note)
     with (
-        open_store(None if is_stored else Path(":memory:")) as store,
+        open_store(store) as opened,
         open_scratch() as scratch,
         _open_site(checked, observer, scratch, uv) as site,
     ):
@@ -76,8 +77,8 @@ def open_session(
             direct = DirectDependencies(builder, scratch, options, uv, observer)
             direct.add_to(checked.requirements, platforms)
         _say_what_was_read(checked, observer)
-        planner = Planner(checked, site, locks, store, observer.note, builder.missing)
-        yield Session(options, planner, snapshots, locks, site, store, observer)
+        planner = Planner(checked, site, locks, opened, observer.note, builder.missing)
+        yield Session(options, planner, snapshots, locks, site, opened, observer)
 
 
 def requirements_in(matrix: Path, observer: Observer) -> Requirements:

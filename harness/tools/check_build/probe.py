@@ -22,6 +22,7 @@ from harness.engine.planning.targets import Target
 from harness.engine.results.record import Record
 from harness.engine.results.records import Result
 from harness.engine.running.observer import Observer
+from harness.engine.running.session import UNSTORED
 from harness.errors import Fault, Unavailable, UsageError
 from harness.lab.lab import open_lab
 from harness.outcomes import Cause, Outcome, Role
@@ -235,7 +236,7 @@ class Probe:
             network=bool(bucket),
         )
         target = _ProbeTarget(scenario, "probe")
-        with open_lab(request, _Notes(self.notify), target, is_stored=False) as lab:
+        with open_lab(request, _Notes(self.notify), target, store=UNSTORED) as lab:
             (seen,) = lab.observe(lab.columns(self.build))
         return seen.rows[target.name]
 

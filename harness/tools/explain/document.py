@@ -70,6 +70,7 @@ def _sections(answer: Explanation) -> Iterator[Section]:
                 (f"Line {each.line}", each.quoted),
                 ("To settle it", each.settle),
                 ("Answer", each.text),
+                *((f"In {change.release}", change.sentence) for change in each.changes),
             ]
             yield _section(_possibly(each, each.name), fields, each.command)
         else:

@@ -11,6 +11,7 @@ from harness import logs
 from harness.engine.results.record import Record
 from harness.tools.explain.log_text import OVERLAP, Piece
 from harness.tools.explain.patterns import Finder, Squeezed
+from harness.tools.sweep.known import KnownChange
 
 _QUOTED = 160
 _AFTER = 1500
@@ -132,6 +133,8 @@ class Finding(Record):
     moved_to: list[str] = []
     nearest: str | None = None
     command: str | None = None
+    changes: list[KnownChange] = []
+    """How its results changed, by the sweeps between neighbouring minors."""
 
     def adding(self, sentence: str) -> "Finding":
         return self.model_copy(update={"text": f"{self.text} {sentence}"})

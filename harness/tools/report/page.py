@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import hashlib
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -60,7 +59,6 @@ def html_page(report: Report) -> str:
         pack_size=_CELLS_A_PACK,
         packs=list(_packs(report)),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 

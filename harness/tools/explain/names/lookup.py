@@ -11,6 +11,7 @@ from harness.logs import one_line
 from harness.tools.explain.finding import Finding
 from harness.tools.explain.names import index
 from harness.tools.explain.names.index import Releases, minor_of, ranges, shown
+from harness.tools.sweep import known
 
 _SHADOWED = (
     "the install is broken or mixed from two releases, or a file or folder of your own named "
@@ -182,7 +183,18 @@ def ask(question: str, release: Version | None) -> list[Finding]:
             "keras.engine or 'tf.keras.Model.fit(workers)'."
         )
     name, parameter = found.groups()
-    return [_tell(NameLookup(release), path, parameter) for path in _paths(name)]
+    told = ((path, _tell(NameLookup(release), path, parameter)) for path in _paths(name))
+    return [_with_results(path, finding) for path, finding in told]
+
+
+def _with_results(path: str, finding: Finding) -> Finding:
+    """With what the sweeps between neighbouring minors found."""
+    changes = known.changes_to(path)
+    if not changes:
+        return finding
+    releases = ", ".join(dict.fromkeys(each.release for each in changes))
+    finding = finding.adding(f"Its results changed in {' and '.join(releases.rsplit(', ', 1))}.")
+    return finding.model_copy(update={"changes": changes})
 
 
 def _paths(name: str) -> list[str]:

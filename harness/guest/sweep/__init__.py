@@ -1,0 +1,1 @@
+"""Call TensorFlow's public API, and write down what each call gives. It may use NumPy."""

@@ -1,0 +1,5 @@
+import sys
+
+from .workers import main
+
+main(sys.argv[1])
