@@ -1,4 +1,5 @@
 # One job for each environment of matrix.yaml, merged into one report and compared with the last.
+# Another sweeps the newest release against nightly.
 name: matrix
 
 on:
@@ -52,6 +53,24 @@ jobs:
           name: results-${{ strategy.job-index }}
           path: results
           if-no-files-found: error
+
+  sweep:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/install
+      # Nightly always has changes, which are there to be read. Only a sweep that stops fails.
+      - run: |
+          mkdir sweep
+          tf-harness sweep latest nightly --json sweep/sweep.json --html sweep/index.html \
+            --markdown "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
+          jq --exit-status '.incomplete == []' sweep/sweep.json
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: sweep
+          path: sweep
 
   report:
     needs: run

@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.tools.report.page import html_page
+from harness.render.page import page as drawn
+from harness.tools.sweep.answer import ApiChange, Names, NotCompared, Sweep
 from tests.driver import missing
 from tests.samples import report, result
 
@@ -83,3 +85,33 @@ def test_regressions_and_workarounds_are_told_in_words(page):
 def test_a_narrow_window_needs_no_sideways_scrolling(page):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_sweeps_page_is_filtered_by_every_word_and_its_text_stays_text(browser, tmp_path):
+    def change(name, kind, entry):
+        texts = dict.fromkeys(("before", "after", "call", "script"), HOSTILE)
+        return ApiChange(api=name, kind=kind, entry=entry, area="nn", **texts)
+
+    answer = Sweep(
+        before="2.1.0",
+        after="2.2.0",
+        releases=None,
+        compared=3,
+        calls=3,
+        changes=[change("tf.relu", "value", 1), change("tf.elu", "value", 1), change("tf.pool", "raises", 2)],
+        crashes=[],
+        not_compared=[NotCompared(api=name, reason="random") for name in ("tf.flip", "tf.crop")],
+        names=Names(came=[], went=[]),
+        areas=[],
+        incomplete=[],
+    )
+    (file := tmp_path / "sweep.html").write_text(drawn(answer.document()), "utf-8")
+    page = browser.new_context(offline=True).new_page()
+    page.goto(file.as_uri())
+    for typed, shown in (("TF.ELU", "tf.relu"), ("raises pool", "tf.pool"), ("crop", "Not compared")):
+        page.get_by_label("Filter").fill(typed)
+        expect(page.locator("summary:visible")).to_contain_text([shown])
+        expect(page.locator("summary:visible")).to_have_count(1)
+    page.locator("summary:visible").click()
+    expect(page.locator("tbody tr:visible")).to_have_count(1)
+    assert page.title() != "taken" and page.locator("img").count() == 0

@@ -94,6 +94,7 @@ class Started:
     only: tuple
     earlier: int
     """How often this script has run on these packages."""
+    files: Path
 
 
 class FakeSite:
@@ -175,9 +176,8 @@ class FakeSite:
         with self._mutex:
             seen = self.checks if job.script == "health.py" else self.started
             earlier = sum((s.tensorflow, s.python, s.packages, s.script) == where for s in seen)
-            seen.append(
-                Started(*where, job.args, dict(job.env), fork, job.inputs, job.only, earlier)
-            )
+            how = (job.args, dict(job.env), fork, job.inputs, job.only)
+            seen.append(Started(*where, *how, earlier, job.files))
             return seen[-1]
 
     def _artifacts(self, started, files):

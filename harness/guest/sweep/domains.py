@@ -18,11 +18,10 @@ NOT_CALLED = {
     r"|_uid$|load_|Abort|nondifferentiable|backend\.(manual|learning|reset|get_session)": (
         "it changes the state of the process"
     ),
-    r"(?i)\.(load|save|snapshot|distributed_save|print|list_files|make_csv|make_batched|sql|csv_?d)"
+    r"\.(load|save|snapshot|distributed_save|print|make_batched|Sql)"
     r"|TFRecord|TFSM|Snapshot.*Dataset|TPU|Xla|SparseCore|Boosted|Collective|Infeed|Cudnn|Debug"
-    r"|RegisterDataset|\.(Unb|B)atch(Function|Grad)?$|Summary|ReadFile|MatchingFiles|Sleep|PyFunc": (
-        "it works on files, devices or other processes"
-    ),
+    r"|RegisterDataset|raw_ops\.(Unb|B)atch(Function|Grad)?$|Summary|ReadFile|MatchingFiles"
+    r"|Sleep|PyFunc": ("it works on files, devices or other processes"),
     r"\.(arg)?partition$": "its result is not unique",
     r"raw_ops\.Inplace": "it writes into its input",
     r"\.(de)?serialize$|\.get$|Spec$|Options$|_scope$|\.empty(_like)?$": "it computes nothing",
@@ -40,8 +39,10 @@ WRAPPED = {
     r"keras.*\.svd$": 'from_factors("usvh", API({make}))',
     r"(?i)\.(batch)?svd$": 'from_factors("usv", API({make}))',
     r"(?i)\.qr$": 'from_factors("qr", API({make}))',
-    r"data\.experimental\.(assert_|bucket|dense_to|enumerate|group|ignore|map_and|pad_to|parallel"
+    r"data\.experimental\.(assert_|bucket|dense_to|enumerate|group|ignore|map_and|parallel"
     r"|scan|take_while|unique)": "tf.data.Dataset.range(1, 8).apply(API({make}))",
+    r"pad_to_cardinality": 'tf.data.Dataset.from_tensors({{"a": 1}}).apply(API({make}))',
+    r"table_from_dataset": 'API({make}).lookup(tf.constant(["b", "c"]))',
     r"Dataset\.as_numpy": "list(API({make}))",
     r"raw_ops\..*Dataset(V\d)?$": (
         "tf.data.experimental.from_variant(API({make}), tf.TensorSpec(None, tf.int64))"
@@ -56,7 +57,7 @@ WRAPPED = {
 """The expression for a result that is not unique, or that is no tensor as it stands."""
 
 NARROW = {
-    r"(?i)cholesky|eig|svd|\.qr$|sqrtm|logm|expm|exponential$(?<=MatrixExponential)|lstsq|solve"
+    r"(?i)cholesky|eig|svd|\.qr$|sqrtm|logm|expm|MatrixExp|lstsq|solve"
     r"|pinv|\.inv$|inverse$|\.lu|det$|determinant|matrix_rank|LinearOperator|conjugate_grad"
     r"|while_loop|decode_?[gijp]|jpeg|stateless|range$|space$|non_?max|crop_?and_?resize|bounding": "its domain is narrow"
 }
@@ -82,8 +83,9 @@ _BY_WORD = {
 }
 """For an option that is None by default, by the first such word in its documentation."""
 _LEFT_ALONE = re.compile(
-    r"name|seed2?|out|scope|dtype_policy|use_locking|.*(initializer|regularizer|constraint)(?<!^initializer)"
-    r"|explicit_paddings|.*parallel_.*|deterministic|sloppy|swap_memory|back_prop|metadata|summarize|message|.*collection.*"
+    r"name|seed2?|out|scope|use_locking|.+_(initializer|regularizer|constraint)|explicit_paddings"
+    r"|.*parallel_.*|deterministic|sloppy|swap_memory|back_prop|metadata|summarize|message"
+    r"|.*collection.*|filename|shuffle"
 )
 _IS_A_FRACTION = re.compile(r"-?\d\.\d*[1-9]$")
 _TAKES_SEVERAL = re.compile(r"(?i)tuple|list|axes|dimensions|vector|1-?D")
@@ -100,7 +102,7 @@ _SHAPES: Mapping[str, Sequence[Shape]] = {
         (2, 4, 6, 3)
     ],
     r"(?i)linalg|matrix|cholesky|eig|mat_?mul|solve|det$|\.inv$": [(3, 3)],
-    r"keras.(losses|metrics)": [(4, 4)],
+    r"keras.(losses|metrics)": [(4, 3)],
 }
 _USUAL_SHAPES = ((3, 4), (3, 3), (4,), (2, 4, 3), (2, 4, 6, 3), ())
 
@@ -152,7 +154,7 @@ def patterns(subject: "Subject", parameter: "Parameter") -> Tuple[List[str], Lis
             listed or registered or list(list(by_word)[(word.lastindex or 0) - 1] if word else ())
         )
     if parameter.name == "axis" and not _TAKES_SEVERAL.search(parameter.doc):
-        found = [each for each in found if each != "[0, 1]"]
+        found = [each for each in found if each != "[0, -1]"]
     found = [each for each in dict.fromkeys(found) if each.strip('"') != str(default)]
     if parameter.dtypes and not listed:  # The registry says that it is a tensor.
         found = ["<any>"]

@@ -21,8 +21,8 @@ _LONGEST_SIDE = 6
 _PROMPT = re.compile(r"(?m)^ *>>> ?(.*(?:\n *\.\.\..*)*)")
 _FENCE = re.compile(r"(?s)```\w*\n(.*?)```")
 _UNSAFE = re.compile(
-    r"\b(set_|enable|disable|use_|clear_|register|load|save|get_file|distribute|config\.|while |for "
-    r"|fit\(|compile\(|predict\(|input\(|import |with |list\(|os\.|sleep|Session)"
+    r"\b(set_|enable|disable|use_|clear_|register|load|save|get_file|distribute|config\.|for "
+    r"|while |fit\(|compile\(|predict\(|input\(|import |with |list\(|os\.|sleep|Session)"
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set,
 
 from . import domains, program
 from .examples import Arguments, examples_of
-from .program import DYNAMIC, EAGER, GRADIENT, GRAPH, XLA, Call
+from .program import DYNAMIC, EAGER, FUNCTIONAL, GRADIENT, GRAPH, RANKLESS, XLA, Call
 from .running import Outcome, Watch, is_telling, run
 from .subjects import Parameter, Subject, parameters_of
 from .tensors import EDGES, Argument, Shape, Tensor, argument, source
@@ -158,14 +158,25 @@ class _Explorer:
     def _trace(self, arguments: Arguments) -> None:
         if self._form[1].startswith(("over_", "with_", "from_", "list(")):  # These need values.
             return
+        if self._subject.module.startswith(("keras.layers", "keras.ops")):
+            self._keep(arguments, [FUNCTIONAL])
+        elif self._is_of_python:
+            self._keep(arguments, [RANKLESS])
         if self._keep(arguments, [DYNAMIC])[DYNAMIC]["state"] != "result":
             self._keep(arguments, [GRAPH])
         if self._xla:
             self._keep(arguments, [XLA])
 
+    @property
+    def _is_of_python(self) -> bool:
+        """Whether it is TensorFlow's own Python, which takes other paths under tf.function."""
+        return not self._subject.op and not self._subject.module.startswith(("keras", "compat"))
+
     def _vary_options(self, bases: Sequence[Arguments], theme: Theme) -> None:
         """Each alone, and then three at a time, since some act only together."""
         valid: List[Arguments] = []
+        is_cheap = not (inspect.isclass(self._subject.target) or self._subject.op)
+        others = [*bases[1:3], *_in_other_ranks(bases[0])] if is_cheap else []
         for parameter in self.parameters:
             values = self._values(parameter, theme, len(self._patterns[parameter.key][0]))
             found = []
@@ -173,8 +184,12 @@ class _Explorer:
                 change = {parameter.key: value}
                 if any(self._works(base, change) for base in bases[:2]):
                     found.append(change)
-            if not parameter.is_required:
-                valid += found[:1]
+            valid += found[:1]
+            if parameter is self.parameters[0] and is_cheap:
+                others += [{**bases[0], **change} for change in found[:1]]
+            elif "type" not in parameter.name:
+                for base, change in itertools.product(others, found[:2]):
+                    self._works(base, change, [EAGER], program.UNUSUAL)
         if self._subject.area in ("Keras losses", "Keras metrics"):
             # Labels of shape (n,) with a column of predictions are a common slip.
             labels = Tensor("bits", (4,), "float32", values=(0.0, 1.0, 1.0, 0.0))
@@ -185,15 +200,23 @@ class _Explorer:
             self._works(bases[0], dict(it for each in valid[start:][:3] for it in each.items()))
         if len(valid) > 3:
             self._works(bases[0], dict(item for each in valid for item in each.items()))
+        for change in valid if self._is_of_python and "{use}" not in self._form[1] else ():
+            self._works(bases[0], change, [DYNAMIC])
 
-    def _works(self, base: Arguments, change: Arguments) -> bool:
+    def _works(
+        self,
+        base: Arguments,
+        change: Arguments,
+        modes: Sequence[str] = (),
+        input_class: str = program.ORDINARY,
+    ) -> bool:
         said = ", ".join(f"{name}={_brief(value)}" for (_, name), value in change.items())
-        input_class = program.UNUSUAL if "type=" in said else program.ORDINARY
-        outcomes = self._keep({**base, **change}, self._modes, said, input_class)
-        return bool(outcomes[EAGER]["state"] == "result")
+        input_class = program.UNUSUAL if "type=" in said else input_class
+        outcomes = self._keep({**base, **change}, modes or self._modes, said, input_class)
+        return bool(outcomes.get(EAGER, {}).get("state") == "result")
 
     def _vary_tensors(self, base: Arguments) -> None:
-        tensors = [each for value in base.values() for each in value if isinstance(each, Tensor)]
+        tensors = _tensors(base)
         if not tensors:
             return
         main, floats = tensors[0], [each for each in tensors if each.is_float]
@@ -204,14 +227,9 @@ class _Explorer:
             input_class = program.EDGE if is_edge else program.UNUSUAL
             self._keep(_replaced(base, which, change), modes, said, input_class)
 
-        def reshaped(shape: Shape) -> Callable[[Tensor], Argument]:
-            return lambda each: (each._replace(shape=shape, values=None),)
-
-        shapes = {"one more batch dimension": (2, *main.shape)}
-        if main.shape:
-            shapes["one dimension fewer"] = main.shape[1:]
-        for said, shape in shapes.items():
-            vary(said, alike, reshaped(shape), [EAGER])
+        batched, fewer = _in_other_ranks(base)
+        self._keep(batched, self._modes, "one more batch dimension", program.UNUSUAL)
+        self._keep(fewer, [EAGER], "one dimension fewer", program.UNUSUAL)
         if len(alike) > 1 and len(main.shape) > 1:
             vary("broadcasting", alike[1:2], reshaped(main.shape[-1:]), self._modes)
             vary("broadcasting", alike[:1], reshaped(main.shape[-1:]), self._modes)
@@ -295,6 +313,22 @@ class _Explorer:
         filled = {group: ", ".join(texts) for group, texts in groups.items()}
         setup, expression = (str(each).format(**filled) for each in self._form[:2])
         return Call(inputs, setup, expression, keywords=keywords)
+
+
+def _tensors(arguments: Arguments) -> List[Tensor]:
+    return [each for value in arguments.values() for each in value if isinstance(each, Tensor)]
+
+
+def reshaped(shape: Shape) -> Callable[[Tensor], Argument]:
+    return lambda each: (each._replace(shape=shape, values=None),)
+
+
+def _in_other_ranks(arguments: Arguments) -> List[Arguments]:
+    """With one more batch dimension, and with one dimension fewer."""
+    tensors = _tensors(arguments)
+    alike = [each for each in tensors if each.shape == tensors[0].shape]
+    shapes = [(2, *alike[0].shape), alike[0].shape[1:]] if alike else []
+    return [_replaced(arguments, alike, reshaped(shape)) for shape in shapes]
 
 
 def _replaced(

@@ -51,10 +51,20 @@ def gradients(call: Callable[[], Any], inputs: List[Any]) -> List[Any]:
 
 
 def traced(call: Callable[..., Any], inputs: List[Any], shapes: str) -> Any:
-    """Under tf.function, with shapes that are `known` or `unknown`, or compiled by `xla`."""
-    specs = [tf.TensorSpec([None] * len(each.shape), each.dtype) for each in inputs]
-    options: Any = {"unknown": {"input_signature": specs}, "xla": {"jit_compile": True}}
-    return tf.function(call, autograph=False, **options.get(shapes, {}))(*inputs)
+    """Under tf.function, with shapes `known`, `unknown` or of `no rank`; or compiled by `xla`."""
+    options: Any = {"jit_compile": True} if shapes == "xla" else {}
+    if shapes in ("unknown", "no rank"):
+        sides = [[None] * len(each.shape) if shapes == "unknown" else None for each in inputs]
+        options["input_signature"] = list(map(tf.TensorSpec, sides, [it.dtype for it in inputs]))
+    return tf.function(call, autograph=False, **options)(*inputs)
+
+
+def in_a_model(call: Callable[..., Any], inputs: List[Any]) -> List[Any]:
+    """The shapes that Keras works out for the result, and the result."""
+    symbols = [tf.keras.Input(it.shape[1:], it.shape[0], dtype=it.dtype.name) for it in inputs]
+    outputs = call(*symbols)
+    shapes = [str(tuple(each.shape)) for each in tf.nest.flatten(outputs)]
+    return [shapes, tf.keras.Model(symbols, outputs)(inputs)]
 
 
 def weights_of(layer: Any) -> List[Any]:
@@ -97,6 +107,34 @@ def over_steps(optimizer: Any, start: Any, steps: int = 3, sparse: bool = False)
         optimizer.apply_gradients([(gradient, variable)])
         moves.append(variable.numpy() - start)
     return moves
+
+
+def over_methods(operator: Any) -> List[Any]:
+    """What a LinearOperator says of itself, and what each of its methods gives."""
+    hints = "is_square is_non_singular is_self_adjoint is_positive_definite"
+    results = [str([getattr(operator, name) for name in hints.split()]), operator.to_dense()]
+    x = tf.constant(numbers([operator.shape[-1], 2], -1, 1), operator.dtype)
+    for method in (
+        *(operator.shape_tensor, operator.batch_shape_tensor, operator.diag_part, operator.trace),
+        *(operator.determinant, operator.log_abs_determinant),
+        lambda: [operator.matmul(x), operator.matvec(x[:, 0]), operator.matmul(x, adjoint=True)],
+        lambda: [operator.solve(x), operator.solvevec(x[:, 0]), operator.solve(x, adjoint=True)],
+        lambda: operator.matmul(tf.transpose(x), adjoint_arg=True),
+        lambda: operator.add_to_tensor(operator.to_dense()),
+        lambda: [operator.adjoint().to_dense(), operator.matmul(operator).to_dense()],
+        lambda: operator.inverse().to_dense(),
+    ):
+        try:
+            results.append(method())
+        except Exception:
+            results.append("raises")
+    return results
+
+
+def written(text: str) -> str:
+    with open("sweep.csv", "w") as file:
+        file.write(text)
+    return "sweep.csv"
 
 
 def with_variables(call: Callable[[Any], Any]) -> List[Any]:

@@ -14,8 +14,9 @@ API = "API"
 ORDINARY, UNUSUAL, EDGE = "ordinary", "unusual", "edge"
 
 EAGER, GRADIENT = "eager", "gradient"
-GRAPH, DYNAMIC, XLA = "tf.function", "tf.function with unknown shapes", "XLA"
-_SHAPES = {GRAPH: "known", DYNAMIC: "unknown", XLA: "xla"}
+GRAPH, XLA, FUNCTIONAL = "tf.function", "XLA", "in a functional model"
+DYNAMIC, RANKLESS = "tf.function with unknown shapes", "tf.function with unknown ranks"
+_SHAPES = {GRAPH: "known", DYNAMIC: "unknown", RANKLESS: "no rank", XLA: "xla"}
 
 
 class Share(NamedTuple):
@@ -62,4 +63,6 @@ class Call(NamedTuple):
                 inputs += " + [each for each in weights_of(layer) if each.trainable]"
             return f"gradients(lambda: {self.expression}, {inputs})"
         names = ", ".join(name for name, _, _ in self.inputs)
+        if mode == FUNCTIONAL:
+            return f"in_a_model(lambda {names}: {self.expression}, [{names}])"
         return f'traced(lambda {names}: {self.expression}, [{names}], "{_SHAPES[mode]}")'

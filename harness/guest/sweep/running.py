@@ -99,7 +99,11 @@ def _encoded(part: Any) -> Optional[List[Any]]:
         values = values[values.dtype.names[0]]
     if values.dtype.kind not in "biufc" or dtype.startswith(("bfloat", "float8")):
         values = values.astype("float32")
-    return [dtype, array.shape, values.dtype.str + ":" + base64.b64encode(values.tobytes()).decode()]
+    return [
+        dtype,
+        array.shape,
+        values.dtype.str + ":" + base64.b64encode(values.tobytes()).decode(),
+    ]
 
 
 def is_telling(outcome: Outcome) -> bool:

@@ -23,7 +23,7 @@ _AREAS = {
     "sparse and ragged": "sparse ragged sets RaggedTensor",
     "tensors": ". quantization random",
     "NumPy API": "experimental.numpy",
-    "tf.data": "data.Dataset data.experimental",
+    "tf.data": "data.Dataset data data.experimental",
     "Keras layers": "keras.layers keras.activations keras.constraints keras.regularizers",
     "Keras losses": "keras.losses",
     "Keras metrics": "keras.metrics",
@@ -36,7 +36,7 @@ _OF_VERSION_1 = ("math", "linalg", "nn", "image", "strings", "sparse", "ragged",
 _NUMPY_BEHAVIOUR = "tf.experimental.numpy.experimental_enable_numpy_behavior()"
 
 # By the module of a class: its setup, its expression, and the method that takes `use`.
-_FORMS = {
+_FORMS: Dict[str, Tuple[str, str, Optional[str]]] = {
     "keras.layers": ("layer = API({make})\nset_weights(layer, {use})", "layer({use})", "call"),
     "keras.losses": ("", "API({make})({use})", "__call__"),
     "keras.constraints": ("", "API({make})({use})", "__call__"),
@@ -44,7 +44,7 @@ _FORMS = {
     "keras.metrics": ("", "over_updates(API({make}), {use})", "update_state"),
     "keras.optimizers": ("", "over_steps(API({make}), {use})", "start"),
     "keras.optimizers.schedules": ("", "list(map(API({make}), {use}))", "steps"),
-    "linalg": ("", "API({make}).{use}", "method"),
+    "linalg": ("", "over_methods(API({make}))", None),
 }
 
 

@@ -58,6 +58,7 @@ def main(file: str) -> None:
     records = os.path.join(os.environ["TF_HARNESS_ARTIFACTS"], RECORDS)
     fatal: Dict[int, Dict[str, Outcome]] = {}
     open(records, "w").close()
+    _tell([{"test": name, "event": "collected"} for name, _ in plan])
     while done.value < len(plan):
         step.value = b""
         end = done.value + (_CONFIRMED_IN_ONE if is_confirming else _IN_ONE_PROCESS)
@@ -93,6 +94,13 @@ def _death_of(worker: Any, progress: Callable[[], object], seconds: float) -> Ou
     return {"state": "crashes", "text": ": ".join([str(how), *_CHECK.findall(_printed())[-1:]])}
 
 
+def _tell(notes: List[Dict[str, str]]) -> None:
+    """How far we are, in the notes from which the supervisor reads a test suite's progress."""
+    os.makedirs(os.environ["TF_HARNESS_TESTS"], exist_ok=True)
+    with open(os.path.join(os.environ["TF_HARNESS_TESTS"], "sweep.notes"), "a") as file:
+        file.writelines(json.dumps(note) + "\n" for note in notes)
+
+
 def _printed() -> str:
     with open(_LOG, encoding="utf-8", errors="replace") as log:
         return log.read()[-4000:]
@@ -115,6 +123,8 @@ def _serve(file: str, records: str, end: int, done: Any, step: Any, beats: Any, 
     tf.compat.v1.enable_eager_execution()
     tf.add(1, 1)  # The first operation starts the runtime, which is no call's time.
     for name, work in _plan(file)[0][done.value : end]:
+        if done.value not in fatal:
+            _tell([{"test": name or "the list of names", "event": "started"}])
         began = time.process_time()
         try:
             record = work(Watch(step, beats, fatal.get(done.value, {})))

@@ -121,11 +121,9 @@ class Sweep(Answer):
 
     @property
     def exit_code(self) -> Exit:
-        if self.incomplete:
-            return Exit.NO_ANSWER
         if self.changes or self.names.went:
             return Exit.SURPRISE
-        return Exit.OK if self.compared else Exit.NO_ANSWER
+        return Exit.OK if self.compared and not self.incomplete else Exit.NO_ANSWER
 
     @property
     def entries(self) -> list[list[ApiChange]]:

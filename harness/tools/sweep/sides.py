@@ -82,7 +82,8 @@ class Sweeper:
     def __init__(self, lab: Lab, sides: Sequence[Side]) -> None:
         self._lab, self._sides = lab, sides
         options = lab.session.options
-        self._options = dataclasses.replace(options, reuse=not options.fresh)
+        # A shard is one of the callables here, and not of the columns.
+        self._options = dataclasses.replace(options, reuse=not options.fresh, shard=None)
         self._rounds = 0
         self.gaps: list[str] = []
 
