@@ -4,6 +4,7 @@ import contextlib
 import functools
 import glob
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -105,22 +106,27 @@ def _parts(nvml: Any, gpu: object) -> Iterator[object]:
 
 
 def _visible(devices: Sequence[tuple[str, list[Card]]], setting: str | None) -> list[Card]:
-    """As CUDA reads it: numbers or the starts of UUIDs, until one names no single device."""
+    """As CUDA reads it: numbers or the starts of UUIDs, until one names no single device.
+
+    Whatever follows a number is passed over. A card that is named twice in one way hides them all.
+    """
     cards = [card for _, parts in devices for card in parts]
     if setting is None:
         return cards
-    chosen: list[Card] = []
+    chosen: list[tuple[bool, Card]] = []
     for name in (name.strip() for name in setting.split(",")):
-        if name.isdecimal():
-            named = [parts for _, parts in devices[int(name) : int(name) + 1]]
+        start = name[:4] + name[4:].lower()
+        if number := re.match(r"\+?[0-9]{1,9}", name):
+            named = [parts for _, parts in devices[int(number[0]) :][:1]]
         elif name.startswith("MIG-"):
-            named = [[card] for card in cards if card.uuid.startswith(name)]
+            named = [[card] for card in cards if card.uuid.startswith(start)]
         else:
-            named = [parts for uuid, parts in devices if name[4:] and uuid.startswith(name)]
+            named = [parts for uuid, parts in devices if name[4:] and uuid.startswith(start)]
         if len(named) != 1:
             break
-        chosen += named[0]
-    return list(dict.fromkeys(chosen))
+        chosen += [(bool(number), card) for card in named[0]]
+    is_valid = len(set(chosen)) == len(chosen)
+    return list(dict.fromkeys(card for _, card in chosen)) if is_valid else []
 
 
 def why_unsuited(card: Card, recipe: Recipe, lock: Lock | None = None) -> str | None:

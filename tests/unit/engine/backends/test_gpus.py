@@ -76,7 +76,8 @@ def test_a_card_is_read_with_its_capability_and_its_drivers_cuda(driver):
         ("MIG-x2", "MIG-x2"),
         ("0,-1,1", "GPU-aa"),
         ("0,7,1", "GPU-aa"),
-        *((setting, "") for setting in ("GPU-a", "-1", "", "none")),
+        *((setting, "GPU-aa") for setting in ("+0", "0x", "GPU-AA", "0,GPU-aa")),
+        *((setting, "") for setting in ("GPU-a", "-1", "", "none", "0,0", "gpu-aa")),
     ],
 )
 def test_gpus_that_the_user_has_hidden_are_not_used(driver, monkeypatch, visible, found):
