@@ -294,12 +294,13 @@ def _wait(
 ) -> Dict[str, Any]:
     clocks = Clocks(job)
     progress = _SuiteProgress(workspace.tests)
-    silent = 0.0
+    is_measured, silent = "TF_HARNESS_MEASURED" in job["env"], 0.0
     disk_full = False  # Whoever fills it may clear it again before the end.
     before = time.monotonic()
     code = child.poll()
     while code is None and not clocks.have_run_out():
-        time.sleep(_TICK)
+        # Watching takes a few percent of a core, which only a measured case needs for long.
+        time.sleep(_TICK if is_measured else min(max(clocks.seconds / 200, _TICK), 10 * _TICK))
         now = time.monotonic()
         step, before = min(now - before, 5.0), now  # A machine that slept did not hang.
         gauge.sample()

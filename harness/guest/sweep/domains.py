@@ -15,7 +15,7 @@ DTYPES = ("float32", "int32", "complex64", "int64", "string", "bool", "quint8", 
 
 NOT_CALLED = {
     r"\.(set_(?!diag|diff)|enable|disable|experimental_enable|clear_|register|Register|no_gradient)"
-    r"|_uid$|load_|Abort|nondifferentiable|backend\.(manual|learning|reset|get_session)": (
+    r"|Session|reset_|_uid$|load_|Abort|nondifferentiable|backend\.(manual|learning|reset|get_session)": (
         "it changes the state of the process"
     ),
     r"\.(load|save|snapshot|distributed_save|print|make_batched|Sql)"

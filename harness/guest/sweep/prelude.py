@@ -63,7 +63,7 @@ def in_a_model(call: Callable[..., Any], inputs: List[Any]) -> List[Any]:
     """The shapes that Keras works out for the result, and the result."""
     symbols = [tf.keras.Input(it.shape[1:], it.shape[0], dtype=it.dtype.name) for it in inputs]
     outputs = call(*symbols)
-    shapes = [str(tuple(each.shape)) for each in tf.nest.flatten(outputs)]
+    shapes = [tf.TensorShape(each.shape) for each in tf.nest.flatten(outputs)]
     return [shapes, tf.keras.Model(symbols, outputs)(inputs)]
 
 

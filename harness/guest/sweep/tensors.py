@@ -93,13 +93,18 @@ def _repeated(tensor: Tensor) -> List[float]:
     return list(map(float, np.roll(_REPEATED[tensor.domain], tensor.salt)))
 
 
+def _tiled(values: Any, shape: Shape) -> Any:
+    """An old NumPy cannot resize to a scalar."""
+    return np.resize(values, int(np.prod(shape))).reshape(shape)
+
+
 def _values(tensor: Tensor) -> Any:
     domain, shape, dtype, salt = tensor[:4]
     if tensor.values is not None:
         values = np.reshape(np.array(tensor.values, object if dtype == "string" else None), shape)
     elif dtype == "string":
         words = ["1.5", "2", "-3", "40"] if domain == "digits" else _WORDS
-        values = np.resize(np.roll(words, salt), shape)
+        values = _tiled(np.roll(words, salt), shape)
     elif dtype == "bool":
         values = numbers(shape, 0, 1, salt) < 0.6
     else:
@@ -115,7 +120,7 @@ def _values(tensor: Tensor) -> Any:
 def _numbers(tensor: Tensor) -> Any:
     domain, shape, _, salt = tensor[:4]
     if domain in _REPEATED:
-        return np.resize(_repeated(tensor), shape)
+        return _tiled(_repeated(tensor), shape)
     if domain in _RANGES:
         return numbers(shape, *_RANGES[domain], salt)
     unit, count = numbers(shape, 0.05, 0.95, salt), np.arange(int(np.prod(shape))).reshape(shape)
@@ -134,7 +139,7 @@ def _numbers(tensor: Tensor) -> Any:
     if domain == "one_hot":
         return 1.0 * (unit == unit.max(-1, keepdims=True))
     if domain == "boxes":
-        return np.round(unit * 0.45 + np.resize([0, 0, 0.5, 0.5], shape), 3)
+        return np.round(unit * 0.45 + _tiled([0, 0, 0.5, 0.5], shape), 3)
     if len(shape) < 2:
         raise ValueError(f"A {domain} matrix cannot have the shape {shape}")
     # A heavy diagonal keeps a matrix far from singular, and its eigenvalues apart.

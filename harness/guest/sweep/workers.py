@@ -1,6 +1,7 @@
 """Work through callables in a child process, and start another after a crash or a hang."""
 
 import functools
+import gc
 import json
 import multiprocessing
 import os
@@ -19,7 +20,7 @@ from .running import Outcome, Watch, raised
 
 _LOG = "worker.log"
 
-_SECONDS, _SECONDS_TO_CONFIRM = 5, 20
+_SECONDS, _SECONDS_TO_CONFIRM = 3, 10
 _IN_ONE_PROCESS, _CONFIRMED_IN_ONE = 400, 20
 _MOST_MEMORY = 2 << 30
 _CHECK = re.compile(r"(?m)(?:^| )F(?:\d{4} .*?|.*?:\d+)\] (.*)")
@@ -56,9 +57,11 @@ def main(file: str) -> None:
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     done, beats, step = context.RawValue("i"), context.RawValue("i"), context.RawArray("c", 200)
     records = os.path.join(os.environ["TF_HARNESS_ARTIFACTS"], RECORDS)
+    getattr(gc, "freeze", lambda: None)()  # Or a worker would copy every page to collect garbage.
     fatal: Dict[int, Dict[str, Outcome]] = {}
-    open(records, "w").close()
-    _tell([{"test": name, "event": "collected"} for name, _ in plan])
+    _write(records)
+    os.makedirs(os.environ["TF_HARNESS_TESTS"], exist_ok=True)
+    _write(_notes(), *({"test": name, "event": "collected"} for name, _ in plan))
     while done.value < len(plan):
         step.value = b""
         end = done.value + (_CONFIRMED_IN_ONE if is_confirming else _IN_ONE_PROCESS)
@@ -67,11 +70,13 @@ def main(file: str) -> None:
         worker.start()
         seconds = _SECONDS_TO_CONFIRM if is_confirming else _SECONDS
         death = _death_of(worker, lambda: beats.value if step.value else time.monotonic(), seconds)
-        if death:
-            known = fatal.setdefault(done.value, {})
-            if not step.value or step.value.decode() in known:
-                sys.exit(f"{_printed()}\nThe worker cannot go on: {death['text']}")
-            known[step.value.decode()] = death
+        if death and not step.value:
+            sys.exit(f"{_printed()}\nThe worker did not get as far as a call: {death['text']}")
+        if death and step.value.decode() in fatal.setdefault(done.value, {}):
+            _write(records, {"names": [plan[done.value][0]], "fault": death["text"]})
+            done.value += 1  # It dies between two calls, so leaving one out does not help.
+        elif death:
+            fatal[done.value][step.value.decode()] = death
     print(f"swept {len(plan)} callables")
 
 
@@ -94,11 +99,14 @@ def _death_of(worker: Any, progress: Callable[[], object], seconds: float) -> Ou
     return {"state": "crashes", "text": ": ".join([str(how), *_CHECK.findall(_printed())[-1:]])}
 
 
-def _tell(notes: List[Dict[str, str]]) -> None:
-    """How far we are, in the notes from which the supervisor reads a test suite's progress."""
-    os.makedirs(os.environ["TF_HARNESS_TESTS"], exist_ok=True)
-    with open(os.path.join(os.environ["TF_HARNESS_TESTS"], "sweep.notes"), "a") as file:
-        file.writelines(json.dumps(note) + "\n" for note in notes)
+def _notes() -> str:
+    """The supervisor reads how far we are from there, as it does for a test suite."""
+    return os.path.join(os.environ["TF_HARNESS_TESTS"], "sweep.notes")
+
+
+def _write(path: str, *records: Dict[str, Any]) -> None:
+    with open(path, "a") as file:
+        file.writelines(json.dumps(each) + "\n" for each in records)
 
 
 def _printed() -> str:
@@ -124,14 +132,12 @@ def _serve(file: str, records: str, end: int, done: Any, step: Any, beats: Any, 
     tf.add(1, 1)  # The first operation starts the runtime, which is no call's time.
     for name, work in _plan(file)[0][done.value : end]:
         if done.value not in fatal:
-            _tell([{"test": name or "the list of names", "event": "started"}])
+            _write(_notes(), {"test": name or "the list of names", "event": "started"})
         began = time.process_time()
         try:
             record = work(Watch(step, beats, fatal.get(done.value, {})))
         except Exception as error:
             record = {"names": [name], "fault": raised(error)["text"]}
-        line = json.dumps(dict(record, seconds=round(time.process_time() - began, 3)))
-        with open(records, "a") as written:
-            written.write(line + "\n")
+        _write(records, dict(record, seconds=round(time.process_time() - began, 3)))
         done.value += 1
     os._exit(0)  # TensorFlow's exit handlers are slow.

@@ -157,9 +157,11 @@ def _confirm(sweeper: Sweeper, pairs: Sequence[Pair], say: Callable[[str], None]
 def _due(pair: Pair, most: int | None = None) -> list[Witness]:
     """The plainest calls of each kind, up to the first that is confirmed."""
     due: dict[Witness, None] = {}
-    for witnesses in (*pair.changes().values(), pair.crashes()):
+    for kind, witnesses in (*pair.changes().items(), (SweepKind.CRASH, pair.crashes())):
         confirmed = next((at for at, it in enumerate(witnesses) if it.is_confirmed), None)
-        due |= dict.fromkeys(witnesses[:confirmed][:most])
+        due |= dict.fromkeys(
+            witnesses[:confirmed][: 1 if kind is SweepKind.HANG and most else most]
+        )
     return list(due)
 
 
