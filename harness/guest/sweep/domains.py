@@ -18,8 +18,8 @@ NOT_CALLED = {
     r"|Session|reset_|_uid$|load_|Abort|nondifferentiable|backend\.(manual|learning|reset|get_session)": (
         "it changes the state of the process"
     ),
-    r"\.(load|save|snapshot|distributed_save|print|make_batched|Sql)"
-    r"|TFRecord|TFSM|Snapshot.*Dataset|TPU|Xla|SparseCore|Boosted|Collective|Infeed|Cudnn|Debug"
+    r"\.(load|save|snapshot|distributed_save|print|Sql)"
+    r"|TFRecordWriter|TFSM|Snapshot.*Dataset|TPU|Xla|SparseCore|Boosted|Collective|Infeed|Cudnn|Debug"
     r"|RegisterDataset|raw_ops\.(Unb|B)atch(Function|Grad)?$|Summary|ReadFile|MatchingFiles"
     r"|Sleep|PyFunc": ("it works on files, devices or other processes"),
     r"\.(arg)?partition$": "its result is not unique",

@@ -144,5 +144,6 @@ def _tensor(value: Any, keeps_values: bool) -> Tensor:
         if array.dtype.kind == "f":
             values = [float(format(each, ".7g")) for each in values]
         return Tensor("any", array.shape, dtype, values=tuple(values))
-    shape = tuple(min(side, _LONGEST_SIDE) for side in array.shape)
+    longest = _LONGEST_SIDE if array.ndim < 5 else _LONGEST_SIDE // 2
+    shape = tuple(min(side, longest) for side in array.shape)
     return Tensor("unit" if "float" in dtype else "bits", shape, dtype, len(shape))

@@ -137,6 +137,15 @@ def written(text: str) -> str:
     return "sweep.csv"
 
 
+def recorded(values: Any) -> str:
+    with tf.io.TFRecordWriter("sweep.tfrecord") as file:
+        for value in values:
+            example = tf.train.Example()
+            example.features.feature["a"].int64_list.value.append(value)
+            file.write(example.SerializeToString())
+    return "sweep.tfrecord"
+
+
 def with_variables(call: Callable[[Any], Any]) -> List[Any]:
     """What an operation returns, and the variables that it was given."""
     variables = []

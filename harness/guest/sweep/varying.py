@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import re
 from typing import Any, List, Sequence
 
 from . import domains
@@ -23,6 +24,7 @@ from .subjects import Subject
 from .tensors import EDGES, Argument, Tensor
 
 _DTYPES = ("float64", "float16", "bfloat16", "int32", "uint8", "complex64")
+_IS_CHANNELS_FIRST = re.compile(r"channels_first|\bNC[DHW]+\b")
 _NEEDS_VALUES = ("over_", "with_", "from_", "list(")
 
 
@@ -78,6 +80,10 @@ def _vary_options(
         values = caller.values(parameter, theme, guesses=False)
         changes = [{parameter.key: it} for it in values if it != plain.get(parameter.key)]
         found = [it for it in changes if any(keep(base, it, modes, ORDINARY) for base in valid[:2])]
+        for change in (it for it in changes if _IS_CHANNELS_FIRST.search(str(it))):
+            moved = _with_channels_first(plain)
+            if change not in found and keep(moved, change, modes, ORDINARY):
+                keep(_in_other_ranks(moved)[1], change, [EAGER], UNUSUAL)
         working += found[:1]
         if parameter is caller.parameters[0] and is_cheap:
             others += [{**plain, **change} for change in found[:1]]
@@ -92,7 +98,8 @@ def _vary_options(
     if subject.area in ("Keras losses", "Keras metrics"):
         # Labels of shape (n,) beside a column of predictions are everyday input.
         labels = Tensor("bits", (4,), "float32", values=(0.0, 1.0, 1.0, 0.0))
-        column, group = Tensor("unit", (4, 1), "float32", 1), "use" if caller.form[2] else "make"
+        column = Tensor("unit", (4, 1), "float32", values=(0.3, 0.6, 0.8, 0.1))
+        group = "use" if caller.form[2] else "make"
         keep(plain, {(group, "y_true"): (labels,), (group, "y_pred"): (column,)}, modes, ORDINARY)
 
 
@@ -100,8 +107,11 @@ def _vary_shapes(caller: Caller, plain: Arguments, modes: Sequence[str]) -> None
     batched, fewer = _in_other_ranks(plain)
     caller.keep(batched, modes, "one more batch dimension", UNUSUAL)
     caller.keep(fewer, [EAGER], "one dimension fewer", UNUSUAL)
-    alike = _like_the_first(_tensors(plain))
+    alike, all_batched = _like_the_first(_tensors(plain)), plain
     shape = alike[0].shape
+    for each in _tensors(plain):
+        all_batched = _changed(all_batched, [each], shape=(2, *each.shape), values=None)
+    caller.keep(all_batched, modes, "one more batch dimension", UNUSUAL)
     for one in alike[:2] if len(alike) > 1 and len(shape) > 1 else ():
         narrow = _changed(plain, [one], shape=shape[-1:], values=None)
         caller.keep(narrow, modes, "broadcasting", UNUSUAL)
@@ -120,7 +130,7 @@ def _vary_dtypes(caller: Caller, plain: Arguments, modes: Sequence[str]) -> None
     is_slow = inspect.isclass(caller.subject.target) or caller.subject.area == "tf.data"
     for dtype in ("float64", "int32") if is_slow else _DTYPES:
         recast = _changed(plain, free, dtype=dtype)
-        caller.keep(recast, modes if dtype == "complex64" else [EAGER], dtype, UNUSUAL)
+        caller.keep(recast, modes if dtype in ("float64", "complex64") else [EAGER], dtype, UNUSUAL)
 
 
 def _vary_values(caller: Caller, plain: Arguments, modes: Sequence[str]) -> None:
@@ -146,8 +156,15 @@ def _like_the_first(tensors: Sequence[Tensor]) -> List[Tensor]:
 def _in_other_ranks(arguments: Arguments) -> List[Arguments]:
     """With one more batch dimension, and with one dimension fewer."""
     alike = _like_the_first(_tensors(arguments))
-    shapes = [(2, *alike[0].shape), alike[0].shape[1:]] if alike else []
+    shape = alike[0].shape if alike else ()
+    shapes = [(2, *shape), shape[1:]]
     return [_changed(arguments, alike, shape=shape, values=None) for shape in shapes]
+
+
+def _with_channels_first(arguments: Arguments) -> Arguments:
+    alike = _like_the_first(_tensors(arguments))
+    shape = alike[0].shape if alike else ()
+    return _changed(arguments, alike, shape=(*shape[:1], *shape[-1:], *shape[1:-1]), values=None)
 
 
 def _changed(

@@ -5,13 +5,15 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.guest.sweep.program import EAGER, GRADIENT, ORDINARY
+from harness.guest.sweep.program import EAGER
 from harness.tools.sweep.answer import ApiChange
 from harness.tools.sweep.differences import SweepKind
 from harness.tools.sweep.pairs import Pair, Witness
 from harness.tools.sweep.references import wrong_side
 from harness.tools.sweep.scripts import named, script_for, script_for_default
 
+_OF_ONE_BASE = ("Keras losses", "Keras metrics", "Keras optimizers")
+"""In these a base class takes the options and shapes the input."""
 _DETAILS = re.compile(r"\[Op:.*|\{\{.*|Received:.*|\([^()]*\)|\[[^\[\]]*\]|\b[\d.]+\b| to [A-Z]\w+")
 
 
@@ -107,23 +109,22 @@ def _number(text: str) -> str:
 
 def _grouped(found: Sequence[_Found]) -> list[list[_Found]]:
     """Two changes are of one group if they share any sign of a cause."""
+    by_name = {(each.change.api, each.change.kind): each for each in found}
+    signs = {id(each): {id(each), *_signs(each)} for each in found}
     groups: dict[Hashable, list[_Found]] = {}
-    signs = {id(each): set(_signs(each)) for each in found}
-    changed = {(each.change.api, _manner(each.change)) for each in found}
     for each in found:
-        manner = _manner(each.change)
-        signs[id(each)] |= {(it, manner) for it in (each.change.api, *each.through)} & changed
+        called = filter(None, (by_name.get((name, each.change.kind)) for name in each.through))
+        signs[id(each)] |= {id(it) for it in called if _explains(it.change, each.change)}
         met = {id(groups[sign]): groups[sign] for sign in signs[id(each)] if sign in groups}
         merged = [*(member for group in met.values() for member in group), each]
         groups |= {sign: merged for member in merged for sign in signs[id(member)]}
     return list({id(group): group for group in groups.values()}.values())
 
 
-def _manner(change: ApiChange) -> Hashable:
-    """What must be alike in two changes, for one to be put down to the other."""
-    is_plain = change.input == ORDINARY and change.kind in (SweepKind.VALUE, SweepKind.GRADIENT)
-    is_eager = change.mode in (EAGER, GRADIENT)
-    return change.kind, is_eager, None if is_plain else change.varied
+def _explains(called: ApiChange, caller: ApiChange) -> bool:
+    """An error is put down to another only by its text."""
+    is_alike = called.varied in (None, caller.varied) and called.mode in (EAGER, caller.mode)
+    return is_alike and called.kind not in (SweepKind.RAISES, SweepKind.RUNS)
 
 
 def _signs(found: _Found) -> Iterator[Hashable]:
@@ -131,6 +132,8 @@ def _signs(found: _Found) -> Iterator[Hashable]:
     kind, family = change.kind, change.api.startswith("tf.keras")
     yield change.api, change.call, change.varied, change.mode
     yield change.api.rpartition(".")[2].lower().replace("_", ""), change.before, change.after
+    if change.area in _OF_ONE_BASE and "=" in (change.varied or "") and change.harm == 0:
+        yield kind, change.area, change.varied
     if kind in (SweepKind.RAISES, SweepKind.RUNS, SweepKind.CRASH):
         error = change.before if change.is_mended else change.after
         gist = _DETAILS.sub("", error.replace(change.api.rpartition(".")[2], ""))

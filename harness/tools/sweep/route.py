@@ -23,7 +23,7 @@ from harness.tools.sweep.pairs import Pair, Witness, paired
 from harness.tools.sweep.records import CallState
 from harness.tools.sweep.sides import Asked, Side, Sweeper, SweepTarget
 
-_WITNESSES = (2, 8, None, None)
+_WITNESSES = (1, 8, None, None)
 """How many calls of each suspected change every round examines."""
 _NOT_STEADY = {CallState.UNSTABLE, CallState.OUT_OF_MEMORY, CallState.HANGS}
 
