@@ -51,7 +51,7 @@ def main(before: str = "2.19.1", after: str = "2.22.1") -> None:
     print(f"whole          {seconds:6.0f} s, {memory / 2**30:.1f} GB")
     print(f"again          {swept(before, after)[1]:6.1f} s")
     print(f"one callable   {swept(before, after, '--only', 'hard_sigmoid', '--fresh')[1]:6.1f} s")
-    print(f"one script     {one_import:6.1f} s, and {one_import * answer['compared']:.0f} s for all")
+    print(f"a script each  {one_import * answer['compared']:6.0f} s, at {one_import:.1f} s for one")
 
 
 if __name__ == "__main__":

@@ -36,18 +36,19 @@ def rows_of(answer: api.Sweep, minor: str) -> dict[str, list[list[object]]]:
 def main() -> None:
     newest = {minor_of(each): each for each in affected_releases.measured_releases()}
     releases = [each for each in newest.values() if each.release >= FIRST]
-    changes, names = collections.defaultdict(list), {}
+    changes, names, gaps = collections.defaultdict(list), {}, []
     for old, new in itertools.pairwise(releases):
         answer = api.sweep(str(old), str(new))
         print(f"{old} to {new}: {len(answer.changes)} changes in {answer.compared}", flush=True)
-        if answer.incomplete:
-            sys.exit("\n".join(answer.incomplete))
+        gaps += answer.incomplete
         aliases = {each.api: each.aliases for each in answer.changes}
         for name, rows in rows_of(answer, minor_of(new)).items():
             every = [each.removeprefix("tf.") for each in (name, *aliases[name])]
             usual = next((names[each] for each in every if each in names), every[0])
             names |= {each: usual for each in every if each not in names}
             changes[usual] += [row for row in rows if row not in changes[usual]]
+    if gaps:
+        sys.exit("\n".join(gaps))
     tables = {"aliases": {k: v for k, v in names.items() if k != v}, "changes": changes}
     text = f'"releases": {json.dumps(list(map(minor_of, releases)))}'
     for title, table in tables.items():

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.tools.report.page import html_page
 from harness.render.page import page as drawn
+from harness.tools.report.page import html_page
 from harness.tools.sweep.answer import ApiChange, Names, NotCompared, Sweep
 from tests.driver import missing
 from tests.samples import report, result
@@ -98,7 +98,11 @@ def test_a_sweeps_page_is_filtered_by_every_word_and_its_text_stays_text(browser
         releases=None,
         compared=3,
         calls=3,
-        changes=[change("tf.relu", "value", 1), change("tf.elu", "value", 1), change("tf.pool", "raises", 2)],
+        changes=[
+            change("tf.relu", "value", 1),
+            change("tf.elu", "value", 1),
+            change("tf.pool", "raises", 2),
+        ],
         crashes=[],
         not_compared=[NotCompared(api=name, reason="random") for name in ("tf.flip", "tf.crop")],
         names=Names(came=[], went=[]),
@@ -108,7 +112,11 @@ def test_a_sweeps_page_is_filtered_by_every_word_and_its_text_stays_text(browser
     (file := tmp_path / "sweep.html").write_text(drawn(answer.document()), "utf-8")
     page = browser.new_context(offline=True).new_page()
     page.goto(file.as_uri())
-    for typed, shown in (("TF.ELU", "tf.relu"), ("raises pool", "tf.pool"), ("crop", "Not compared")):
+    for typed, shown in (
+        ("TF.ELU", "tf.relu"),
+        ("raises pool", "tf.pool"),
+        ("crop", "Not compared"),
+    ):
         page.get_by_label("Filter").fill(typed)
         expect(page.locator("summary:visible")).to_contain_text([shown])
         expect(page.locator("summary:visible")).to_have_count(1)

@@ -30,7 +30,7 @@ spoil("cosh", lambda original, x: original(x) + x * x / 64)
 spoil("sinh", crashes)
 spoil("expm1", flipped)
 spoil("log1p", lambda original, x: original(x) + random.random())
-spoil("atanh", lambda original, x: original(x) * (1 + 2e-7) if x.dtype == tf.float32 else original(x))
+spoil("atanh", lambda same, x: same(x) * (1 + 2e-7) if x.dtype == tf.float32 else same(x))
 if os.environ.get("HANG"):
     spoil("asinh", hangs)
 del tf.math.zeta
@@ -62,7 +62,9 @@ def test_the_silent_changes_of_keras_3_are_found_and_a_script_leads_bisect_to_th
 def test_the_oldest_releases_are_swept_and_factors_that_are_not_unique_raise_no_alarm(engine):
     done = harness_json("sweep", "1.15.0", "2.2.0", "--only", "tf.linalg.svd,tf.linalg.qr,.eigh")
     assert done.json["compared"] >= 3 and not done.json["incomplete"], done
-    assert not [each for each in done.json["changes"] if each["kind"] == "value"]
+    # 2.2.0 really gives two singular values of 0 in float16.
+    moved = [(it["api"], it["varied"]) for it in done.json["changes"] if it["kind"] == "value"]
+    assert moved == [("tf.linalg.svd", "float16")]
 
 
 @pytest.fixture
@@ -85,7 +87,9 @@ def spoilt(tmp_path):
 
 
 def test_each_kind_of_fault_is_told_apart_and_its_script_shows_it(local, spoilt):
-    only = ",".join(f"tf.math.{it}" for it in "cosh sinh expm1 log1p atanh zeta acosh".split())
+    only = ",".join(
+        f"tf.math.{it}" for it in ["cosh", "sinh", "expm1", "log1p", "atanh", "zeta", "acosh"]
+    )
     done = harness_json("sweep", "2.16.1", spoilt, "--only", only)
     found = changes(done)
     assert done.code == 1 and not done.json["incomplete"], done
@@ -105,7 +109,9 @@ def test_each_kind_of_fault_is_told_apart_and_its_script_shows_it(local, spoilt)
 
 @pytest.mark.slow
 def test_a_hang_is_a_finding_and_the_sweep_goes_on(local, spoilt):
-    done = harness_json("sweep", "2.16.1", spoilt, "--only", "math.asinh,math.cosh", "--env", "HANG=1")
+    done = harness_json(
+        "sweep", "2.16.1", spoilt, "--only", "math.asinh,math.cosh", "--env", "HANG=1"
+    )
     assert changes(done).keys() >= {("tf.math.asinh", "hang"), ("tf.math.cosh", "value")}, done
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from typing import TYPE_CHECKING, List, Mapping, Optional, Sequence, Tuple
 
+from .program import RANDOM
 from .tensors import Shape
 
 if TYPE_CHECKING:
@@ -15,21 +16,18 @@ DTYPES = ("float32", "int32", "complex64", "int64", "string", "bool", "quint8", 
 
 NOT_CALLED = {
     r"\.(set_(?!diag|diff)|enable|disable|experimental_enable|clear_|register|Register|no_gradient)"
-    r"|Session|reset_|_uid$|load_|Abort|nondifferentiable|backend\.(manual|learning|reset|get_session)": (
-        "it changes the state of the process"
-    ),
-    r"\.(load|save|snapshot|distributed_save|print|Sql)"
-    r"|TFRecordWriter|TFSM|Snapshot.*Dataset|TPU|Xla|SparseCore|Boosted|Collective|Infeed|Cudnn|Debug"
-    r"|RegisterDataset|raw_ops\.(Unb|B)atch(Function|Grad)?$|Summary|ReadFile|MatchingFiles"
-    r"|Sleep|PyFunc": ("it works on files, devices or other processes"),
+    r"|[Ss]ession|reset_(?!shape)|_uid$|load_|Abort|nondifferentiable"
+    r"|backend\.(manual|learning)": "it changes the state of the process",
+    r"\.(load|save|snapshot|distributed_save|print|Sql)|TFRecordWriter|TFSM|Snapshot.*Dataset"
+    r"|TPU|Xla|SparseCore|Boosted|Collective|Infeed|Cudnn|Debug|Summary|ReadFile|MatchingFiles"
+    r"|RegisterDataset|raw_ops\.(Unb|B)atch(Function|Grad)?$"
+    r"|Sleep|PyFunc": "it works on files, devices or other processes",
     r"\.(arg)?partition$": "its result is not unique",
     r"raw_ops\.Inplace": "it writes into its input",
     r"\.(de)?serialize$|\.get$|Spec$|Options$|_scope$|\.empty(_like)?$": "it computes nothing",
     r"keras\.layers\.(Rand|.*Mix|Mosaic)|\.random_|\.(shuffle|sample_|rejection)|_sampler$"
-    r"|sampled_softmax|nce_loss"
-    r"|tf\.random\.(?!stateless|split|fold_in)|\.(truncated_normal|Shuffle|RandomDataset)": (
-        "it is random"
-    ),
+    r"|sampled_softmax|nce_loss|tf\.random\.(?!stateless|split|fold_in)"
+    r"|\.(truncated_normal|Shuffle|RandomDataset)": RANDOM,
 }
 OF_VARIABLES = re.compile(r"^Resource(Apply|SparseApply|Scatter|Gather|Strided)|^(Assign|Read).*Op")
 """The operations with state that we call all the same."""
@@ -57,9 +55,10 @@ WRAPPED = {
 """The expression for a result that is not unique, or that is no tensor as it stands."""
 
 NARROW = {
-    r"(?i)cholesky|eig|svd|\.qr$|sqrtm|logm|expm|MatrixExp|lstsq|solve"
+    r"(?i)cholesky|eig|svd|\.qr$|sqrtm|logm|expm$|MatrixExp|lstsq|solve"
     r"|pinv|\.inv$|inverse$|\.lu|det$|determinant|matrix_rank|LinearOperator|conjugate_grad"
-    r"|while_loop|decode_?[gijp]|jpeg|stateless|range$|space$|non_?max|crop_?and_?resize|bounding": "its domain is narrow"
+    r"|while_loop|decode_?[gijp]|jpeg|stateless|range$|space$|non_?max"
+    r"|crop_?and_?resize|bounding": "its domain is narrow"
 }
 """Those for which zeros, infinities and NaN are no valid input."""
 
@@ -98,9 +97,8 @@ _SHAPES: Mapping[str, Sequence[Shape]] = {
     r"(?i)(?<!fft)3d|volume": [(2, 4, 3, 4, 2)],
     r"ConvLSTM1D": [(1, 2, 4, 2)],
     r"(?i)(?<!fft)1d|(RNN|GRU|LSTM)$|attention|Bidirectional|TimeDistributed|temporal": [(2, 4, 3)],
-    r"(?i)(?<!fft)2d|image|scale_?and|instance_?norm|conv(?!ert_to)|pool|resiz|crop|adjust|FusedBatch|lrn|rgb|glimpse": [
-        (2, 4, 6, 3)
-    ],
+    r"(?i)(?<!fft)2d|image|scale_?and|instance_?norm|conv(?!ert_to)|pool|resiz|crop|adjust"
+    r"|FusedBatch|lrn|rgb|glimpse": [(2, 4, 6, 3)],
     r"(?i)linalg|matrix|cholesky|eig|mat_?mul|solve|det$|\.inv$": [(3, 3)],
     r"keras.(losses|metrics)": [(4, 3)],
 }

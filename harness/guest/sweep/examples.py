@@ -133,7 +133,7 @@ def _is_of(values: Any, kind: type) -> bool:
 
 def _tensor(value: Any, keeps_values: bool) -> Tensor:
     """What may have come from a random stream keeps only its shape."""
-    array = np.asarray(value)
+    array = np.asarray(value.numpy() if hasattr(value, "numpy") else value)
     dtype = "string" if array.dtype.kind in "OSU" else array.dtype.name
     if isinstance(value, np.ndarray):  # NumPy's default dtypes depend on its version and system.
         dtype = {"float64": "float32", "int64": "int32"}.get(dtype, dtype)
@@ -141,6 +141,8 @@ def _tensor(value: Any, keeps_values: bool) -> Tensor:
         raise TypeError(array.dtype)
     if keeps_values and array.size <= _LARGEST:
         values = array.ravel().tolist()
+        if dtype == "string" and not all(isinstance(each, (str, bytes)) for each in values):
+            raise TypeError("it holds objects")
         if array.dtype.kind == "f":
             values = [float(format(each, ".7g")) for each in values]
         return Tensor("any", array.shape, dtype, values=tuple(values))

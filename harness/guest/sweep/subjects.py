@@ -193,7 +193,7 @@ def parameters_of(subject: Subject) -> List[Parameter]:
 
 def _signature(function: Any, group: str, doc: str) -> List[Parameter]:
     found = []
-    if function is object.__init__:
+    if not inspect.isfunction(unwrapped(function)):  # It is written in C.
         return []
     for each in inspect.signature(unwrapped(function)).parameters.values():
         if each.kind is each.VAR_POSITIONAL:

@@ -143,7 +143,7 @@ def _confirm(sweeper: Sweeper, pairs: Sequence[Pair], say: Callable[[str], None]
     names = [pair.name for pair in suspects]
     for most in _WITNESSES:
         due = {pair: found for pair in suspects if (found := _due(pair, most))}
-        if not due or (sweeper.gaps and most != _WITNESSES[0]):
+        if not due:
             return
         say(f"Repeating the calls of {len(due):,} callables in fresh processes.")
         answers = sweeper.replay([_asked(due.items())] * 2, names)

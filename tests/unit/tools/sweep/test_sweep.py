@@ -116,7 +116,7 @@ def test_a_default_that_moved_is_a_change_and_one_that_is_spelt_anew_is_not(swee
 
 
 def test_silent_changes_come_first_and_those_with_one_cause_are_one_entry(sweep):
-    names = "tf.a_loud tf.b_loud tf.caller tf.crash tf.mended tf.other tf.root".split()
+    names = ["tf.a_loud", "tf.b_loud", "tf.caller", "tf.crash", "tf.mended", "tf.other", "tf.root"]
     old = {name: Function(gives([1])) for name in names} | {"tf.mended": Function(CRASHES)}
     outcomes = [
         RAISES,
