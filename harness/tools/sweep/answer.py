@@ -90,6 +90,8 @@ class NotCompared(Record):
     reason: str
     only: str | None = None
     """The call that this is about, if the callable's others were compared."""
+    was_steady: bool = False
+    """On the first side it is, on ordinary input, so the second may have a fault."""
 
 
 class Names(Record):
@@ -163,6 +165,9 @@ class Sweep(Answer):
             yield Line(text, Tone.WARNING if self.names.went else Tone.GOOD, is_bold=True)
         if went := self.names.went:
             yield Line(f"{self.after} lacks {words.listed(went, _MOST_NAMED)}.")
+        if shaky := [each.api for each in self.not_compared if each.was_steady]:
+            named = words.listed(shaky, _MOST_NAMED)
+            yield Line(f"Steady only on {self.before}, and so not compared: {named}.", Tone.WARNING)
         if not (self.compared or self.incomplete) and self.not_compared:
             yield Line(f"{self.not_compared[0].api}: {self.not_compared[0].reason}.")
 
@@ -174,7 +179,8 @@ class Sweep(Answer):
         if self.names.came:
             said += f" {self.after} adds {words.count(len(self.names.came), 'name')}."
         if self.crashes:
-            said += f" Both sides crash in {words.listed([it.api for it in self.crashes], 2)}."
+            named = words.listed([each.api for each in self.crashes], 2)
+            said += f" Some input crashes both sides in {named}."
         return said
 
     def _next_steps(self) -> Iterator[Block]:

@@ -1,6 +1,8 @@
 """A sweep, top to bottom: explore each side, cross their calls, confirm what differs, answer."""
 
 import collections
+import dataclasses
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,8 +15,8 @@ from harness.engine.planning.jobs import GUEST_FOLDER
 from harness.engine.planning.plan import NotRun
 from harness.engine.running.observer import Observer
 from harness.errors import Unavailable, UsageError, nearest
-from harness.files import remove_tree, write_text
-from harness.guest.sweep.program import Call, Share
+from harness.files import write_text
+from harness.guest.sweep.program import ORDINARY, RANDOM, Call, Share
 from harness.lab.lab import Lab, open_lab
 from harness.tools.sweep.answer import ApiChange, Names, NotCompared, Reach, Sweep
 from harness.tools.sweep.causes import change_of, changes_of
@@ -40,20 +42,26 @@ def sweep(
         raise UsageError("A sweep calls TensorFlow's own API, and takes no script or project.")
     patterns = [each.strip() for text in only for each in re.split("[,|]", text) if each.strip()]
     folder = places.cache() / "sweeps"
+    # A project that a matrix file in the working folder declares has no say.
+    request = dataclasses.replace(request, matrix=request.matrix or places.shipped("matrix.yaml"))
     target = SweepTarget.of("sweep", GUEST_FOLDER)
     with open_lab(request, observer, target, store=folder / "sweeps.db") as lab:
-        sides, say = _sides(lab, ends, target), lab.session.observer.note
+        sides, say = _sides(lab, ends), lab.session.observer.note
         share = Share(tuple(patterns) or Share().only, lab.session.options.shard or (1, 1))
         sweeper = Sweeper(lab, sides)
         sweeper.explore(share, xla=xla)
-        is_whole = not sweeper.gaps
-        if is_whole:
+        if not sweeper.gaps:
             _check_patterns(patterns, sides)
         pairs = paired(*sides) if all(side.names for side in sides) else []
         _cross(sweeper, pairs, say)
         _confirm(sweeper, pairs, say)
+    return _answer(sides, pairs, share, sweeper.gaps, folder / "scripts")
+
+
+def _answer(
+    sides: Sequence[Side], pairs: Sequence[Pair], share: Share, gaps: Sequence[str], scripts: Path
+) -> Sweep:
     old, new = sides
-    changes = changes_of(pairs)
     crashes = [
         change_of(pair, each, SweepKind.CRASH)
         for pair in pairs
@@ -75,23 +83,24 @@ def sweep(
         before=old.label,
         after=new.label,
         releases=_releases(old.column, new.column),
-        changes=_with_files(changes, folder / f"{old.column.name}--{new.column.name}"),
-        crashes=crashes,
+        changes=[_with_file(each, scripts) for each in changes_of(pairs)],
+        crashes=[_with_file(each, scripts) for each in crashes],
         compared=len(compared),
         calls=sum(bool(each.both) for pair in compared for each in pair.witnesses.values()),
         not_compared=[each for pair in pairs for each in _not_compared(pair, sides)],
         names=Names(came=came, went=went),
         areas=[Reach(area=it, public=public[it], compared=reached[it]) for it in sorted(public)],
-        incomplete=list(dict.fromkeys([*sweeper.gaps, *_unsettled(pairs)])),
+        incomplete=list(dict.fromkeys([*gaps, *_unsettled(pairs)])),
     )
 
 
-def _sides(lab: Lab, ends: tuple[str | None, str | None], target: SweepTarget) -> list[Side]:
+def _sides(lab: Lab, ends: tuple[str | None, str | None]) -> list[Side]:
     """An axis with two values gives its first to the first side, and its second to the second."""
     first, second = ends
     befores = lab.columns(first, "sweep")
     afters = lab.columns(second, "sweep") if second else befores
-    if max(len(befores), len(afters)) > 2 or (not second and len(befores) < 2):
+    has_a_third = second and any(it[0].release != it[-1].release for it in (befores, afters))
+    if has_a_third or max(len(befores), len(afters)) > 2 or (not second and len(befores) < 2):
         raise UsageError(
             "A sweep compares two sides. Name two releases, as in `sweep 2.19 2.22`, or one with "
             "two values of an axis, as in `sweep 2.22 --device cpu,gpu`."
@@ -191,7 +200,8 @@ def _not_compared(pair: Pair, sides: Sequence[Side]) -> Iterator[NotCompared]:
     if any(reasons) and not pair.is_compared:
         at = 1 if reasons[1] else 0
         where = "" if all(reasons) else f" on {sides[at].label}"
-        yield NotCompared(api=pair.name, reason=f"{reasons[at]}{where}")
+        is_new = reasons == [None, RANDOM]
+        yield NotCompared(api=pair.name, reason=f"{reasons[at]}{where}", was_steady=is_new)
         return
     for each in pair.witnesses.values():
         where = " and ".join(
@@ -200,18 +210,18 @@ def _not_compared(pair: Pair, sides: Sequence[Side]) -> Iterator[NotCompared]:
         if where and not each.differences:
             state = next(it for it in each.states if it in _NOT_STEADY)
             what = each.call.varied or "its plain call"
-            yield NotCompared(api=pair.name, reason=f"{state} on {where}", only=what)
+            is_new = each.states[0] is CallState.RESULT and each.call.input_class == ORDINARY
+            yield NotCompared(
+                api=pair.name, reason=f"{state} on {where}", only=what, was_steady=is_new
+            )
             return
     if not pair.is_compared:
         yield NotCompared(api=pair.name, reason="no call gave a result on both sides")
 
 
-def _with_files(changes: Sequence[ApiChange], folder: Path) -> list[ApiChange]:
-    """`bisect`, `blame` and `new` take a file."""
-    remove_tree(folder)
-    written = []
-    for change in changes:
-        file = folder / f"{change.entry}-{change.api.removeprefix('tf.')}-{change.kind}.py"
-        write_text(file, change.script)
-        written.append(change.model_copy(update={"script_file": str(file)}))
-    return written
+def _with_file(change: ApiChange, scripts: Path) -> ApiChange:
+    """`bisect`, `blame` and `new` take a file, and copy the folder that it lies in."""
+    folder = scripts / hashlib.sha256(change.script.encode()).hexdigest()[:8]
+    file = folder / (re.sub(r"[^\w.]", "_", change.api) + ".py")
+    write_text(file, change.script)
+    return change.model_copy(update={"script_file": str(file)})

@@ -3,13 +3,14 @@
 import dataclasses
 import json
 import math
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from harness import logs
 from harness.engine.config.catalogue import Scenario
@@ -39,6 +40,8 @@ _VARIABLES = {
     "NVIDIA_TF32_OVERRIDE": "0",  # Or every product of matrices would differ on a recent GPU.
     "TF_CPP_MIN_LOG_LEVEL": "2",
 }
+_MESSAGE = re.compile(r'(?:(?<="text": ")|(?<="reason": ")|(?<="fault": "))(?:[^"\\]|\\.)+')
+"""Only an error's text can hold a secret, and masking the rest could spoil the records."""
 _SWEPT = TypeAdapter(Swept)
 
 
@@ -62,7 +65,8 @@ class SweepTarget(Target):
         whole = self._attempt(observation, health, any_warning=False)
         records = observation.artifacts and observation.artifacts / RECORDS
         if whole.outcome.has_ended_well and not health.broken and records and records.is_file():
-            log = observation.mask(records.read_text("ascii", "replace"))
+            text = records.read_text("ascii", "replace")
+            log = _MESSAGE.sub(lambda found: observation.mask(found[0]), text)
             return {None: Attempt(outcome=Outcome.PASS, seconds=whole.seconds, log=log)}
         last_words = whole.log.strip().rpartition("\n")[2]
         reason = health.broken or whole.reason or f"{whole.message}: {last_words}"
@@ -137,7 +141,11 @@ class Sweeper:
         if result.outcome is not Outcome.PASS:
             self.gaps.append(f"{side.label} was not swept whole: {result.reason}.")
             return []
-        records = list(map(_SWEPT.validate_json, result.logs[-1].log.splitlines()))
+        try:
+            records = list(map(_SWEPT.validate_json, result.logs[-1].log.splitlines()))
+        except ValidationError:
+            self.gaps.append(f"Some records of {side.label} are damaged. Add --fresh.")
+            return []
         for each in (each for each in records if each.fault):
             self.gaps.append(f"{each.names[0]} could not be swept on {side.label}: {each.fault}.")
         return records

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.guest.sweep.program import RANDOM
-from tests.unit.fakes import raises
+from harness.guest.sweep.program import RANDOM, RECORDS
+from harness.tools.sweep.records import CallOutcome, CallState
+from tests.unit.fakes import passes, raises
 from tests.unit.tools.sweep.made_up import CRASHES, HANGS, RAISES, Function, gives, guest, varied
 
 OLD, NEW = "2.30.0", "2.31.0"
@@ -56,6 +57,7 @@ def test_a_difference_that_does_not_repeat_is_listed_as_unstable(sweep):
     done = sweep({"tf.f": Function(gives([1]))}, {"tf.f": Function([gives([2]), gives([3])])})
     assert (done.code, changes(done), done.json["compared"]) == (0, [], 1)
     assert done.json["not_compared"][0]["reason"] == "unstable on 2.31.0"
+    assert "Steady only on 2.30.0, and so not compared: tf.f." in done.out
 
 
 def test_an_unstable_call_does_not_hide_a_steady_change_of_the_same_callable(sweep):
@@ -174,6 +176,26 @@ def test_a_fault_at_one_callable_or_a_broken_install_gives_no_answer(world, swee
     assert done.code == 3 and "TensorFlow cannot be imported" in done.out
 
 
+def test_a_secret_is_masked_in_errors_and_spoils_no_record(sweep, monkeypatch):
+    monkeypatch.setenv("WORD", "result")
+    leaks = CallOutcome(CallState.RAISES, "ValueError: the result")
+    done = sweep({"tf.f": Function(gives([1]))}, {"tf.f": Function(leaks)}, "--env", "WORD")
+    (change,) = done.json["changes"]
+    assert change["after"].startswith("ValueError") and "result" not in change["after"]
+
+
+def test_damaged_records_give_no_answer(world):
+    world.site.behaviour = lambda started: passes(files={RECORDS: '{"names": ["tf.'})
+    done = sweep_in(world, OLD, NEW)
+    assert done.code == 3 and "damaged" in done.out
+
+
+def test_a_project_in_the_working_folder_is_left_out(world, sweep):
+    world.write("requirements.txt", "six")
+    world.write("matrix.yaml", "project: {path: ., commands: {t: python train.py}}\nmatrix: []")
+    assert sweep({}, {}).json["releases"] == [OLD, NEW]
+
+
 def test_shards_take_each_callable_once(sweep):
     old, new = ({f"tf.f{n}": Function(gives([value])) for n in range(20)} for value in (1, 2))
     found = [changes(sweep(old, new, "--shard", f"{number}/3")) for number in (1, 2, 3)]
@@ -197,6 +219,7 @@ def test_only_takes_patterns_and_refuses_one_that_names_nothing(world, sweep):
     [
         ([OLD], 2, "compares two sides"),
         ([f"{OLD},{NEW}", NEW, "--python", "3.10,3.11"], 2, "compares two sides"),
+        ([f"{OLD},{NEW}", "2.32.0"], 2, "compares two sides"),
         ([OLD, "--device", "cpu,gpu"], 3, "no GPU"),
     ],
 )
