@@ -10,6 +10,7 @@ from harness.engine.results import words
 from harness.engine.results.record import Record
 from harness.errors import Exit
 from harness.guest.sweep.program import EAGER, GRADIENT, ORDINARY
+from harness.logs import one_line
 from harness.render.document import (
     Answer,
     Block,
@@ -111,6 +112,8 @@ class Sweep(Answer):
     after: str
     releases: tuple[str, str] | None
     """The two, if the sides differ in nothing else."""
+    share: str | None = None
+    """Which callables were swept, if not all."""
     compared: int
     calls: int
     changes: Sequence[ApiChange]
@@ -161,7 +164,7 @@ class Sweep(Answer):
         elif self.incomplete or not (self.compared or self.names.went):
             yield Line(f"The sweep {sides} has no answer.", Tone.UNKNOWN, is_bold=True)
         else:
-            text = f"No result changed {sides}, in {words.count(self.compared, 'callable')}."
+            text = f"No result changed {sides}" + (f", in {self.share}." if self.share else ".")
             yield Line(text, Tone.WARNING if self.names.went else Tone.GOOD, is_bold=True)
         if went := self.names.went:
             yield Line(f"{self.after} lacks {words.listed(went, _MOST_NAMED)}.")
@@ -208,7 +211,7 @@ class Sweep(Answer):
         return Section(_HEADINGS[harm], [Items(items), *rest])
 
     def _details(self, lead: ApiChange, others: Sequence[ApiChange]) -> Iterator[str]:
-        yield f"{lead.before} -> {lead.after}"
+        yield _step(lead)
         if lead.wrong and lead.kind not in _FATAL:
             yield self._blame(lead)
         if names := list(dict.fromkeys(each.api for each in others if each.api != lead.api)):
@@ -216,7 +219,7 @@ class Sweep(Answer):
 
     def _blame(self, change: ApiChange) -> str:
         side = self.before if change.wrong == "before" else self.after
-        return f"{side} is wrong: {change.why_wrong}" if change.wrong else ""
+        return f"{side} is wrong: {change.why_wrong}"
 
     def _folded(self, entry: Sequence[ApiChange]) -> Section:
         lead, *others = entry
@@ -224,12 +227,9 @@ class Sweep(Answer):
         facts += [("Verdict", self._blame(lead))] if lead.wrong else []
         blocks: list[Block] = [Facts(facts), Code(lead.script, "python")]
         blocks += [self._command(lead, "it")] if lead.script_file else []
-        if others:
-            rows = [(_title(it), it.kind, it.before, it.after, self._blame(it)) for it in others]
-            blocks.append(Table(("Likewise", "Kind", self.before, self.after, "Verdict"), rows))
+        blocks += [Line("Likewise:"), *(self._folded([it]) for it in others)] if others else []
         more = f", and {len(others)} more" if others else ""
-        change = f"{lead.before[:60]} -> {lead.after[:60]}"
-        return Section(f"{_title(lead)}{more}. {lead.kind.title()}: {change}", blocks, True)
+        return Section(f"{_title(lead)}{more}. {lead.kind.title()}: {_step(lead)}", blocks, True)
 
     def _background(self) -> Iterator[Section]:
         if self.crashes:
@@ -255,4 +255,8 @@ class Sweep(Answer):
 
 
 def _title(change: ApiChange) -> str:
-    return change.api + (f" ({change.circumstances})" if change.circumstances else "")
+    return change.api + (f" ({one_line(change.circumstances, 80)})" if change.circumstances else "")
+
+
+def _step(change: ApiChange) -> str:
+    return f"{one_line(change.before, 100)} -> {one_line(change.after, 100)}"

@@ -22,7 +22,6 @@ class Witness:
     call: Call
     mode: str
     outcomes: list[CallOutcome | None] = field(default_factory=lambda: [None, None])
-    examinations: int = 0
     is_confirmed: bool = False
     """Both sides have given the same again, in fresh processes."""
 
@@ -49,8 +48,7 @@ class Witness:
         return rank, self.mode not in (EAGER, GRADIENT), is_varied, options, size, call.expression
 
     def examined(self, again: Sequence[CallOutcome | None]) -> None:
-        """A hang or a lack of memory may have been the machine's, so it gives way to a result."""
-        self.examinations += 1
+        """A hang may have been the machine's, so it gives way to what is then seen twice."""
         self.is_confirmed = all(again)
         for at, (earlier, later) in enumerate(zip(self.outcomes, again, strict=True)):
             if earlier and later:
@@ -92,9 +90,8 @@ class Pair:
     def add(self, at: int, swept: Swept) -> None:
         for key, trial in swept.trials.items():
             for mode, outcome in trial.outcomes.items():
-                self.witnesses.setdefault((key, mode), Witness(trial.call, mode)).outcomes[at] = (
-                    outcome
-                )
+                witness = self.witnesses.setdefault((key, mode), Witness(trial.call, mode))
+                witness.outcomes[at] = outcome
 
     def missing(self, at: int) -> Iterator[Witness]:
         """What only the other side has run. An option that is new has no earlier behaviour."""
@@ -122,10 +119,8 @@ class Pair:
         """Where the eager call already differs or fails, its other modes say nothing more."""
         for (key, mode), each in self.witnesses.items():
             eager = self.witnesses.get((key, EAGER))
-            is_settled = eager and (
-                set(eager.states) - {CallState.RESULT, None} or eager.differences
-            )
-            if mode == EAGER or not is_settled:
+            ends_well = eager and set(eager.states) <= {CallState.RESULT, None}
+            if mode == EAGER or not eager or (ends_well and not eager.differences):
                 yield each
 
 

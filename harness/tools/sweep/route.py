@@ -83,6 +83,7 @@ def _answer(
         before=old.label,
         after=new.label,
         releases=_releases(old.column, new.column),
+        share=_in_words(share),
         changes=[_with_file(each, scripts) for each in changes_of(pairs)],
         crashes=[_with_file(each, scripts) for each in crashes],
         compared=len(compared),
@@ -127,6 +128,12 @@ def _releases(old: Column, new: Column) -> tuple[str, str] | None:
         new.device,
     )
     return (str(old.version), str(new.version)) if is_plain and old.version != new.version else None
+
+
+def _in_words(share: Share) -> str | None:
+    shard = "shard {}/{}".format(*share.shard) if share.shard != Share().shard else None
+    only = f"the names with {' or '.join(share.only)}" if share.only != Share().only else None
+    return " of ".join(filter(None, (shard, only))) or None
 
 
 def _check_patterns(patterns: Sequence[str], sides: Sequence[Side]) -> None:

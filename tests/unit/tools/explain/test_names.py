@@ -1,6 +1,8 @@
 """Errors about names, answered from the shipped index. An integration test holds it to imports."""
 # ruff: noqa: E501 - a table of messages reads best with one to a line.
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from harness.engine.config import affected_releases
 from harness.tools.explain.names import index
 from harness.tools.explain.names.lookup import ask
+from harness.tools.sweep import known
 from tests.driver import harness, harness_json
 from tests.unit.tools.explain.told import told
 
@@ -186,3 +189,21 @@ def test_a_harmless_notice_does_not_explain_the_error_after_it(end):
     notice = "Your CPU supports instructions that this TensorFlow binary was not compiled to use"
     answer = told(f"{notice}\n{end}\n")
     assert (answer.matches, answer.unknown_error) == ([], end)
+
+
+@pytest.mark.parametrize(
+    "name", ["keras.activations.hard_sigmoid", "tensorflow.keras.activations.hard_sigmoid"]
+)
+def test_api_says_on_which_releases_a_names_results_changed(world, name):
+    done = world.harness("api", name)
+    (finding,) = done.json["findings"]
+    silent = [each for each in finding["changes"] if each["is_ordinary"]]
+    assert [(each["release"], each["kind"]) for each in silent] == [("2.16", "value")]
+    assert "Its results changed in 2.16" in done.out
+
+
+def test_the_sweeps_findings_cover_every_minor_and_are_small():
+    assert json.loads(known.FILE.read_bytes())["releases"] == list(index.minors()[1:])
+    assert known.FILE.stat().st_size < 400_000
+    assert known.changes_to("tf.keras.losses.kld") == known.changes_to("keras.losses.KLD") != []
+    assert known.changes_to("tf.no_such_name") == []

@@ -36,7 +36,7 @@ def changes(done):
 def test_sides_that_agree_run_once_and_are_then_reused(world, sweep):
     done = sweep({}, {})
     assert (done.code, done.json["compared"], changes(done)) == (0, 1, [])
-    assert "No result changed between 2.30.0 and 2.31.0, in 1 callable." in done.out
+    assert "No result changed between 2.30.0 and 2.31.0." in done.out
     count = len(world.site.started)
     assert sweep({}, {}).code == 0 and len(world.site.started) == count
     assert sweep({}, {}, "--fresh").code == 0 and len(world.site.started) == 2 * count
@@ -140,7 +140,7 @@ def test_silent_changes_come_first_and_those_with_one_cause_are_one_entry(sweep)
         (5, "tf.mended", "before"),
     ]
     assert (
-        "Likewise tf.caller" in done.out and Path("page.html").read_text().count("<details>") == 5
+        "Likewise tf.caller" in done.out and Path("page.html").read_text().count("<details>") == 7
     )
 
 
@@ -200,6 +200,10 @@ def test_shards_take_each_callable_once(sweep):
     old, new = ({f"tf.f{n}": Function(gives([value])) for n in range(20)} for value in (1, 2))
     found = [changes(sweep(old, new, "--shard", f"{number}/3")) for number in (1, 2, 3)]
     assert all(found) and sorted(name for each in found for name, _ in each) == sorted(old)
+
+
+def test_a_part_of_the_api_is_not_passed_off_as_the_whole(sweep):
+    assert "2.31.0, in the names with same." in sweep({}, {}, "--only", "same").out
 
 
 def test_only_takes_patterns_and_refuses_one_that_names_nothing(world, sweep):
