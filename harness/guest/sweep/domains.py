@@ -27,7 +27,7 @@ NOT_CALLED = {
     r"\.(de)?serialize$|\.get$|Spec$|Options$|_scope$|\.empty(_like)?$": "it computes nothing",
     r"keras\.layers\.(Rand|.*Mix|Mosaic)|\.random_|\.(shuffle|sample_|rejection)|_sampler$"
     r"|sampled_softmax|nce_loss|tf\.random\.(?!stateless|split|fold_in)"
-    r"|\.(truncated_normal|Shuffle|RandomDataset)": RANDOM,
+    r"|\.(truncated_normal|Shuffle|RandomDataset|KmeansPlus)": RANDOM,
 }
 OF_VARIABLES = re.compile(r"^Resource(Apply|SparseApply|Scatter|Gather|Strided)|^(Assign|Read).*Op")
 """The operations with state that we call all the same."""

@@ -21,6 +21,7 @@ from .running import Outcome, Watch, raised
 _LOG = "worker.log"
 
 _SECONDS, _SECONDS_TO_CONFIRM = 3, 10
+_SLOWER_ON_A_GPU = 10  # There a first call loads cuDNN or cuBLAS.
 _IN_ONE_PROCESS, _CONFIRMED_IN_ONE = 400, 20
 _MOST_MEMORY = 2 << 30
 _CHECK = re.compile(r"(?m)(?:^| )F(?:\d{4} .*?|.*?:\d+)\] (.*)")
@@ -69,6 +70,7 @@ def main(file: str) -> None:
         worker = context.Process(target=_serve, args=shared)
         worker.start()
         seconds = _SECONDS_TO_CONFIRM if is_confirming else _SECONDS
+        seconds *= _SLOWER_ON_A_GPU if os.environ.get("TF_HARNESS_DEVICE") == "gpu" else 1
         death = _death_of(worker, lambda: beats.value if step.value else time.monotonic(), seconds)
         if death and not step.value:
             sys.exit(f"{_printed()}\nThe worker did not get as far as a call: {death['text']}")

@@ -199,11 +199,11 @@ def test_api_says_on_which_releases_a_names_results_changed(world, name):
     (finding,) = done.json["findings"]
     silent = [each for each in finding["changes"] if each["is_ordinary"]]
     assert [(each["release"], each["kind"]) for each in silent] == [("2.16", "value")]
-    assert "Its results changed in 2.16" in done.out
+    assert "Its results changed in 2.16." in finding["text"] and "In 2.16" in done.out
 
 
 def test_the_sweeps_findings_cover_every_minor_and_are_small():
     assert json.loads(known.FILE.read_bytes())["releases"] == list(index.minors()[1:])
     assert known.FILE.stat().st_size < 400_000
-    assert known.changes_to("tf.keras.losses.kld") == known.changes_to("keras.losses.KLD") != []
+    assert known.changes_to("tf.keras.losses.mse") == known.changes_to("keras.losses.MSE") != []
     assert known.changes_to("tf.no_such_name") == []
