@@ -210,7 +210,7 @@ def any_name_has(pattern, prefix):
     return any(pattern in each["patterns"][0] for each in sources(prefix))
 
 
-def main(seed="1"):
+def main(seed="4"):
     with tempfile.TemporaryDirectory(dir=places.cache()) as folder:
         (script := Path(folder, "where.py")).write_text("import sys\nprint(sys.prefix)\n")
         (result,) = api.run(api.Request(script, tf=RELEASE, backend="local")).results
