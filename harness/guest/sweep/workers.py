@@ -135,11 +135,10 @@ def _serve(file: str, records: str, end: int, done: Any, step: Any, beats: Any, 
     for name, work in _plan(file)[0][done.value : end]:
         if done.value not in fatal:
             _write(_notes(), {"test": name or "the list of names", "event": "started"})
-        began = time.process_time()
         try:
             record = work(Watch(step, beats, fatal.get(done.value, {})))
         except Exception as error:
             record = {"names": [name], "fault": raised(error)["text"]}
-        _write(records, dict(record, seconds=round(time.process_time() - began, 3)))
+        _write(records, record)
         done.value += 1
     os._exit(0)  # TensorFlow's exit handlers are slow.

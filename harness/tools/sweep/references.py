@@ -47,7 +47,7 @@ def wrong_side(
 
 
 def _counterpart(name: str) -> tuple[Callable[..., Any] | None, str]:
-    name = re.sub(r"\.special\.(bessel_)?|(?<=\.)bessel_", ".", name).replace("..", ".")
+    name = re.sub(r"\.(special\.)?bessel_|\.special\.", ".", name)
     word = re.sub(r"^reduce_", "", name.rpartition(".")[2].lower())
     if _LIKE_NUMPY.fullmatch(name) and not _NO_ARITHMETIC.match(word):
         modules = ["scipy.linalg"] if word in _LINALG else ["numpy", "numpy.linalg", "numpy.fft"]

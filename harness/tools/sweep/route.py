@@ -170,7 +170,7 @@ def _confirm(sweeper: Sweeper, pairs: Sequence[Pair], say: Callable[[str], None]
                 each.examined([it.outcomes[each.mode] if it else None for it in again])
 
 
-def _due(pair: Pair, most: int | None = None) -> list[Witness]:
+def _due(pair: Pair, most: int | None) -> list[Witness]:
     """The plainest calls of each kind, up to the first that is confirmed."""
     due: dict[Witness, None] = {}
     for kind, witnesses in (*pair.changes().items(), (SweepKind.CRASH, pair.crashes())):

@@ -129,7 +129,7 @@ class NameLookup:
 
     def _elsewhere(self, what: str, places: Sequence[str]) -> list[str]:
         name = what.rpartition(".")[2]
-        listed = " and ".join(", ".join(map(shown, places)).rsplit(", ", 1))
+        listed = _with_and(map(shown, places))
         return [f"In {self._where}, {name} is at {listed}."] if places else []
 
     def _nearest(self, path: str) -> str | None:
@@ -150,6 +150,10 @@ def tell_missing(
     """For a name that an error had missing, so that the user's release is one which lacks it."""
     lacking = index.present(path.partition(".")[0]) & ~present & ~_unrecorded(path)
     return NameLookup(release, lacking).told(path, present, wanted, failed=True)
+
+
+def _with_and(names: Iterable[str]) -> str:
+    return " and ".join(", ".join(names).rsplit(", ", 1))
 
 
 def _nearest_name(name: str, among: Iterable[str], *, loosely: bool = True) -> str | None:
@@ -192,8 +196,8 @@ def _with_results(path: str, finding: Finding) -> Finding:
     changes = known.changes_to(path)
     if not changes:
         return finding
-    releases = ", ".join(dict.fromkeys(each.release for each in changes))
-    finding = finding.adding(f"Its results changed in {' and '.join(releases.rsplit(', ', 1))}.")
+    releases = _with_and(dict.fromkeys(each.release for each in changes))
+    finding = finding.adding(f"Its results changed in {releases}.")
     return finding.model_copy(update={"changes": changes})
 
 
